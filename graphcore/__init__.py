@@ -1,0 +1,1 @@
+"""Lifeweave remembers a person's life from what they say."""

@@ -1,0 +1,1 @@
+"""Parses to units, entities, relations and tellings."""

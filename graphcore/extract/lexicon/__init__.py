@@ -1,0 +1,1 @@
+"""What words mean: concepts, kin terms and names."""

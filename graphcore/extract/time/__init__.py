@@ -1,0 +1,1 @@
+"""Time expressions, read as intervals."""

@@ -1,0 +1,1 @@
+"""Text to Universal Dependencies trees and vectors, in one encoder pass."""

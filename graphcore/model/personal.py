@@ -1,0 +1,86 @@
+"""The personal graph: entities joined by ordered relations (Personal Space Graph, section 3)."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from graphcore.model.parse import Language
+from graphcore.model.time import When
+from graphcore.model.truth import Role
+
+Act = Literal[
+    "inform", "answer", "question", "request", "agreement", "disagreement",
+    "greeting", "goodbye", "thanking", "apology", "feedback", "stalling",
+]  # fmt: skip
+EntityKind = Literal["self", "person", "animal", "place", "organisation", "event", "thing", "unresolved"]
+Gender = Literal["Fem", "Masc"]
+Status = Literal["happened", "negated", "planned", "hypothetical", "reported"]
+Modality = Literal["plan", "wish", "fear", "dream", "condition", "question", "possibility", "obligation"]
+Tense = Literal["past", "present", "future"]
+
+
+class Unit(Struct, frozen=True):
+    """A functional unit of a turn, with its ISO 24617-2 dialogue act."""
+
+    id: str
+    turn_id: str
+    start: int
+    end: int
+    act: Act
+
+
+class Entity(Struct, frozen=True):
+    id: str
+    name: str
+    """The proper name if one is known, else the noun as first said."""
+    kind: EntityKind
+    aliases: tuple[str, ...] = ()
+    concept: str | None = None
+    """The lexicon's language-neutral key: "sister" for "sorella" and "hermana" too."""
+    proper_name: str | None = None
+    owner_id: str | None = None
+    """Whose mother, whose car."""
+    qualifier: str | None = None
+    """What tells it from its like: "older" of two sisters."""
+    gender: Gender | None = None
+    plural: bool = False
+    died: bool = False
+
+
+class Relation(Struct, frozen=True):
+    """One predicate with its participants: an edge of the personal graph."""
+
+    id: str
+    turn_id: str
+    order: int
+    """Counts the patient's relations across turns."""
+    narrative: int
+    """Counts the patient's turns that gave a relation; decay reads it."""
+    said_at: datetime
+    role: Role
+    language: Language
+    start: int
+    """The clause's characters in the turn."""
+    end: int
+    word: int
+    """The content predicate's index in the turn's parse."""
+    lemma: str
+    predicate: str
+    subjects: tuple[str, ...]
+    others: tuple[str, ...]
+    """Direct objects first."""
+    status: Status
+    fact: str
+    """Shared by the relations that say the same thing: a new one revives the others."""
+    tense: Tense = "present"
+    negated: bool = False
+    modality: Modality | None = None
+    source_id: str | None = None
+    """Whose claim it is, if not the patient's."""
+    habitual: bool = False
+    when: When | None = None
+    only_dates: bool = False
+    """Named only to give another relation its time: "two years after we married"."""
+    superseded_by: str | None = None
+    """The later relation that ended or denied this state."""

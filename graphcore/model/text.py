@@ -1,0 +1,12 @@
+"""The form in which words are compared."""
+
+import unicodedata
+
+
+_APOSTROPHES = str.maketrans("’‘`´ʼ", "'''''")
+
+
+def fold(word: str) -> str:
+    """Lower case, no accents, one kind of apostrophe: people type all three carelessly."""
+    letters = unicodedata.normalize("NFD", word.translate(_APOSTROPHES).lower())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -1,0 +1,33 @@
+"""Time as an interval with a source."""
+
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct
+
+TimeSource = Literal["said", "relative", "age", "historical", "linked", "life_stage", "inferred", "corrected"]
+
+OWN_BIRTH = "birth:self"
+
+
+class When(Struct, frozen=True):
+    """When something happened, as wide as the words leave it. An open or unknown end is None."""
+
+    first: date | None
+    last: date | None
+    source: TimeSource
+    words: str = ""
+    """The expression as said."""
+    anchor: str | None = None
+    """What the time is counted from, as "event type:entity id". Kept, so that a later date re-dates this."""
+    days_after_first: int | None = None
+    """`first` is this many days after the anchor's first day; None leaves it open."""
+    days_after_last: int | None = None
+    """`last` is this many days after the anchor's last day; None leaves it open."""
+    doubtful: bool = False
+    """A public event that the words may or may not mean: shown for review, not used."""
+
+    @property
+    def days(self) -> tuple[date | None, date | None] | None:
+        """The interval to rely on, if any."""
+        return None if self.doubtful or not (self.first or self.last) else (self.first, self.last)

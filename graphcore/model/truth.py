@@ -1,0 +1,86 @@
+"""What is stored as given. Everything else is derived from these records."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from graphcore.model.parse import Language
+
+Role = Literal["patient", "companion", "clinician", "agent"]
+SOURCES_OF_FACT: tuple[Role, ...] = ("patient", "companion")
+
+RiskKind = Literal["harm_done", "suicide", "self_harm", "abuse", "threat", "person_at_risk"]
+CorrectionKind = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do_not_raise"]
+
+
+class Profile(Struct, frozen=True):
+    id: str
+    """The patient's id."""
+    language: Language | None = None
+    """None: detected turn by turn."""
+    timezone: str = "UTC"
+    country: str | None = None
+    born: date | None = None
+    derived_with: str = ""
+    """The version of the rules that derived this graph; empty while a turn awaits its analysis."""
+
+
+class Turn(Struct, frozen=True):
+    id: str
+    text: str
+    said_at: datetime
+    """In UTC; the profile's zone gives the patient's own day."""
+    arrival: int
+    """Counts the patient's turns as they were stored, and breaks ties of `said_at`."""
+    role: Role = "patient"
+    session: str | None = None
+    speaker: str | None = None
+    language: Language | None = None
+    """The patient's stated language when the turn was stored; None: detected."""
+    quotes: tuple[str, ...] = ()
+    """The turns that an agent's turn draws on. It is forgotten with any of them."""
+    moves: tuple[str, ...] = ()
+    """What an agent's turn did, so that the next one can follow it up and not repeat it."""
+
+
+class Flag(Struct, frozen=True):
+    """A disclosure of risk. It never decays, and `rebuild` keeps it."""
+
+    id: str
+    kind: RiskKind
+    turn_id: str
+    words: str
+    said_at: datetime
+    session: str | None = None
+    past: bool = False
+    """Found in an old transcript, not in a live conversation."""
+    acknowledged_by: str | None = None
+    acknowledged_at: datetime | None = None
+
+
+class Correction(Struct, frozen=True):
+    """A clinician's edit of entities, events or topics."""
+
+    kind: CorrectionKind
+    targets: tuple[str, ...]
+    """Ids. A merge keeps the first; a split of an event names tellings, and of an entity, relations too."""
+    name: str | None = None
+    """For rename; for retheme, a topic's id or a new theme's name."""
+    first: date | None = None
+    """For redate, with `last`."""
+    last: date | None = None
+    by: str | None = None
+    id: str = ""
+    """This and the rest are filled in when the correction is stored."""
+    made_at: datetime | None = None
+    quotes: tuple[str, ...] = ()
+    """The turns that the targets come from. It is forgotten with any of them."""
+
+
+class Link(Struct, frozen=True):
+    """A patient's key to their own chat. Only its digest is kept."""
+
+    digest: str
+    patient_id: str
+    made_at: datetime

@@ -1,0 +1,1 @@
+"""Reads: decay, search, ranking, the brief and the agent's context."""

@@ -1,0 +1,1 @@
+"""The risk screen and the help numbers."""

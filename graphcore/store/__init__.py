@@ -1,0 +1,1 @@
+"""SQLite and Neo4j behind one interface."""

@@ -1,0 +1,1 @@
+"""Tellings to events, topics, the tree and the timeline."""
