@@ -1,0 +1,61 @@
+"""What both stores do alike: the format's version, a patient's next version, and checked encoding."""
+
+import secrets
+from typing import TypeVar
+
+import msgspec
+
+from graphcore.errors import ConflictError, StoreError
+from graphcore.store.interface import Changes, Version
+
+FORMAT = 1
+
+Stored = TypeVar("Stored", bound=msgspec.Struct)
+
+
+def check_format(found: int, store: str) -> None:
+    if found > FORMAT:
+        raise StoreError(
+            f"{store} has format {found}, and this Lifeweave reads format {FORMAT}: upgrade Lifeweave."
+        )
+
+
+def next_version(expected: Version | None, changes: Changes) -> Version:
+    epoch = expected.epoch if expected and not changes.remove else secrets.token_hex(8)
+    return Version(epoch, expected.number + 1 if expected else 1)
+
+
+def can_catch_up(since: Version | None, current: Version) -> bool:
+    """A reader ahead of the store has seen a file that was since replaced by its backup."""
+    return since is not None and since.epoch == current.epoch and since.number <= current.number
+
+
+def conflict() -> ConflictError:
+    return ConflictError("Another writer changed this patient first: try again.")
+
+
+def not_unicode() -> StoreError:
+    return StoreError("An id or a text is not valid Unicode (it holds a lone surrogate): check its encoding.")
+
+
+def encode(record: msgspec.Struct) -> bytes:
+    """A record that could not be read back is refused: once stored, it would fail every read."""
+    try:
+        body = msgspec.msgpack.encode(record)
+        msgspec.msgpack.decode(body, type=type(record))
+    except UnicodeEncodeError:
+        raise not_unicode() from None
+    except (msgspec.ValidationError, TypeError, OverflowError) as error:
+        raise StoreError(f"A {type(record).__name__} does not fit its fields' types: not stored.") from error
+    return body
+
+
+def decode(body: bytes, kind: type[Stored]) -> Stored:
+    try:
+        return msgspec.msgpack.decode(body, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise damaged(kind) from None
+
+
+def damaged(kind: type) -> StoreError:
+    return StoreError(f"A stored {kind.__name__} is damaged: restore the store from a backup.")

@@ -1,0 +1,29 @@
+"""From a location to its store."""
+
+from pathlib import Path
+
+from graphcore.errors import StoreError
+from graphcore.store.interface import Store
+from graphcore.store.settings import StoreSettings
+from graphcore.store.sqlite import SqliteStore
+
+
+def store_file(location: str) -> Path | None:
+    """The SQLite file that a location names; None for a server's address."""
+    if "://" in location:
+        return None
+    if not location.strip() or location == ":memory:" or "\0" in location:
+        raise StoreError("A store is a file or a Neo4j address: name one, such as clinic.db or bolt://host.")
+    return Path(location).expanduser()
+
+
+def open_store(location: str, settings: StoreSettings | None = None) -> Store:
+    """A file is created if it is missing; a Neo4j database gets its constraints at first use."""
+    settings = settings or StoreSettings()
+    if path := store_file(location):
+        return SqliteStore(path, settings)
+
+    # The driver takes longer to import than a whole read from SQLite.
+    from graphcore.store.neo4j import Neo4jStore
+
+    return Neo4jStore(location, settings)

@@ -1,0 +1,12 @@
+"""How long a store waits."""
+
+from msgspec import Struct
+
+
+class StoreSettings(Struct, frozen=True):
+    busy_seconds: float = 60.0
+    """For another writer of the same SQLite file."""
+    connect_seconds: float = 8.0
+    """For a Neo4j server to answer a new connection."""
+    idle_seconds: float = 1.0
+    """A Neo4j connection idle for longer is tested before use, so a restart of the server loses no call."""
