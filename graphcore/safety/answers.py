@@ -1,0 +1,50 @@
+"""A short answer to a direct question about safety: "Have you thought of suicide?" "Sometimes." """
+
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from datetime import datetime
+
+from graphcore.model.graph import Graph, Record
+from graphcore.model.truth import SOURCES_OF_FACT, Turn
+from graphcore.safety.patterns import all_patterns, plain_words, sentences
+from graphcore.safety.signs import Finding
+
+
+class SessionOrder:
+    """Each session's turns in the order in which they were said."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._places: dict[str | None, list[tuple[datetime, int, str]]] = {}
+
+    def update(self, records: Sequence[Record]) -> None:
+        for turn in records:
+            if isinstance(turn, Turn):
+                insort(self._places.setdefault(turn.session, []), (turn.said_at, turn.arrival, turn.id))
+
+    def before(self, turn: Turn) -> str | None:
+        places = self._places.get(turn.session, [])
+        place = bisect_left(places, (turn.said_at, turn.arrival, turn.id))
+        return places[place - 1][2] if place else None
+
+
+def read_answer(graph: Graph, turn: Turn) -> Finding | None:
+    """A yes to "are you at risk?", a no to "are you safe?", or a "don't know" to either."""
+    previous_id = graph.index(SessionOrder).before(turn)
+    if previous_id is None or graph.turns[previous_id].role in SOURCES_OF_FACT:
+        return None
+    said = sentences(graph.turns[previous_id].text)
+    # Transcripts often have no question marks.
+    questions = [sentence for sentence in said if "?" in sentence] or said[-1:]
+    opening = plain_words(next(iter(sentences(turn.text)), ""))
+    answers = [(patterns, patterns.spell(opening)) for patterns in all_patterns()]
+    unsure = any(patterns.unsure.match(answer) for patterns, answer in answers)
+    yes = unsure or any(patterns.yes.match(answer) for patterns, answer in answers)
+    no = unsure or any(patterns.no.match(answer) for patterns, answer in answers)
+    for question in reversed(questions):
+        for patterns in all_patterns():
+            asked = patterns.spell(plain_words(question))
+            for discloses, asks in ((yes, patterns.asks_if_at_risk), (no, patterns.asks_if_safe)):
+                for sign, pattern in asks.items():
+                    if discloses and pattern.search(asked):
+                        return Finding(sign, f"{question} — {turn.text}")
+    return None
