@@ -1,0 +1,81 @@
+"""First names and places, known even when typed in lower case."""
+
+from functools import cache
+
+from msgspec import Struct
+
+from graphcore.extract.lexicon.people import people
+from graphcore.extract.lexicon.table import Sense, key, table
+from graphcore.model.parse import LANGUAGES, Language
+from graphcore.model.personal import Gender
+from graphcore.resources import read_data
+
+
+class _Names(Struct, frozen=True):
+    feminine: list[str]
+    masculine: list[str]
+    either: list[str]
+    common_words: list[str]
+    towns: list[str]
+    places: dict[str, list[str]]
+
+
+def name_sense(name: str, language: Language) -> Sense | None:
+    """A person or a place. A name that is both is the person: `place_sense` gives the other reading."""
+    if sense := _first_names(language).get(key(name)) or place_sense(name, language):
+        return sense
+    first_word = key(name).partition(" ")[0]
+    return _first_names(language).get(first_word)
+
+
+def place_sense(name: str, language: Language) -> Sense | None:
+    if sense := _places(language).get(key(name)):
+        return sense
+    entry = table(language).places.get(key(name))
+    return Sense(entry[0], "place", ambiguous=entry[1]) if entry else None
+
+
+@cache
+def _first_names(language: Language) -> dict[str, Sense]:
+    senses = {}
+    for source, data in _own_last(language):
+        groups: dict[Gender | None, list[str]] = {
+            "Fem": data.feminine,
+            "Masc": data.masculine,
+            None: data.either,
+        }
+        for gender, names in groups.items():
+            for name in map(key, names):
+                senses[name] = Sense(name, "person", gender, ambiguous=_is_word(name, source, language))
+    return senses
+
+
+@cache
+def _places(language: Language) -> dict[str, Sense]:
+    senses = {}
+    for source, data in _own_last(language):
+        for concept, names in ({key(town): [town] for town in data.towns} | data.places).items():
+            for name in map(key, names):
+                senses[name] = Sense(concept, "place", ambiguous=_is_word(name, source, language))
+    return senses
+
+
+def _own_last(language: Language) -> list[tuple[Language, _Names]]:
+    """The speaker's language overrides the others: Andrea is a man in Italian alone."""
+    order = sorted(LANGUAGES, key=lambda other: other == language)
+    return [(source, read_data(f"{source}/names", _Names)) for source in order]
+
+
+def _is_word(name: str, source: Language, language: Language) -> bool:
+    """WordNet is asked only about foreign names: it knows "john" and "anna" as common nouns."""
+    if name in _common_words(language):
+        return True
+    words = table(language)
+    return source != language and (
+        name in words.nouns or name in words.verbs or name in people(language, False)
+    )
+
+
+@cache
+def _common_words(language: Language) -> frozenset[str]:
+    return frozenset(map(key, read_data(f"{language}/names", _Names).common_words))

@@ -1,0 +1,80 @@
+"""Kin terms and roles: what each concept implies, and each language's words for it."""
+
+from functools import cache
+
+from msgspec import Struct, structs
+
+from graphcore.extract.lexicon.table import Sense, key
+from graphcore.model.parse import Language
+from graphcore.model.personal import Gender
+from graphcore.resources import read_data
+
+Words = dict[str, list[str]]
+
+
+class _Role(Struct, frozen=True):
+    gender: Gender | None = None
+    unique: bool = False
+    includes: tuple[str, ...] = ()
+
+
+class _Roles(Struct, frozen=True):
+    kin: dict[str, _Role]
+    roles: dict[str, _Role]
+    others: dict[str, _Role]
+
+
+class _People(Struct, frozen=True):
+    singular: Words
+    feminine: Words
+    masculine: Words
+    plural: Words
+    owned: Words
+    owned_plural: Words
+
+
+@cache
+def roles() -> dict[str, Sense]:
+    """Every kin term and role, by concept."""
+    data = read_data("lexicon/roles", _Roles)
+    return {
+        concept: Sense(
+            concept,
+            "person",
+            role.gender,
+            relationship=concept not in data.others,
+            kin=concept in data.kin,
+            unique=role.unique,
+            includes=role.includes,
+        )
+        for concept, role in (data.kin | data.roles | data.others).items()
+    }
+
+
+@cache
+def people(language: Language, owned: bool) -> dict[str, Sense]:
+    """The language's words for people; with `owned`, as they read after a possessive."""
+    data = read_data(f"{language}/people", _People)
+    senses = (
+        _senses(data.plural, plural=True)
+        | _senses(data.masculine, gender="Masc")
+        | _senses(data.feminine, gender="Fem")
+        | _senses(data.singular)
+    )
+    return senses | _senses(data.owned) | _senses(data.owned_plural, plural=True) if owned else senses
+
+
+def term_for(concept: str, language: Language, gender: Gender | None = None) -> str | None:
+    """The language's standard word for a kin term or role."""
+    data = read_data(f"{language}/people", _People)
+    gendered = (data.feminine, data.singular) if gender == "Fem" else (data.singular, data.masculine)
+    tables = (*gendered, data.feminine, data.masculine, data.plural)
+    return next((words[concept][0] for words in tables if concept in words), None)
+
+
+def _senses(words: Words, **changes: object) -> dict[str, Sense]:
+    return {
+        key(form): structs.replace(roles()[concept], **changes)
+        for concept, forms in words.items()
+        for form in forms
+    }

@@ -1,0 +1,50 @@
+"""What a common word means, whatever its language, inflection, case or accents."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphcore.extract.lexicon.people import people
+from graphcore.extract.lexicon.table import Sense, key, table
+from graphcore.model.parse import Language
+
+LONGEST_PHRASE = 5
+"""In words, hyphens included: "mother - in - law"."""
+
+
+class Phrase(NamedTuple):
+    sense: Sense
+    start: int
+    end: int
+
+
+def noun_sense(lemma: str, form: str, language: Language, *, owned: bool = False) -> Sense | None:
+    """The noun's everyday sense. `owned`: it has a possessive, which makes "mujer" a wife.
+
+    For people the form is read before the lemma, which would make "nonna" a "nonno".
+    """
+    known = people(language, owned)
+    lemma, form = key(lemma), key(form)
+    if sense := known.get(form) or known.get(lemma):
+        return sense
+    nouns = table(language).nouns
+    entry = nouns.get(lemma) or nouns.get(form)
+    return Sense(*entry) if entry else None
+
+
+def phrase_sense(
+    forms: Sequence[str], head: int, language: Language, *, owned: bool = False
+) -> Phrase | None:
+    """The longest kin term or role of several words that holds `forms[head]`: "best friend", "ex marito"."""
+    known = people(language, owned)
+    for length in range(LONGEST_PHRASE, 1, -1):
+        for start in range(max(0, head - length + 1), min(head, len(forms) - length) + 1):
+            words = forms[start : start + length]
+            whole = key(words[0]) and key(words[-1])
+            if whole and (sense := known.get(key(" ".join(words)))):
+                return Phrase(sense, start, start + length)
+    return None
+
+
+def verb_concept(lemma: str, language: Language) -> str | None:
+    """Shared by synonyms and translations: "argue" for "quarrel", "litigare" and "discutir"."""
+    return table(language).verbs.get(key(lemma))
