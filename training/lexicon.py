@@ -153,17 +153,12 @@ def _leading(weights: Counter[int], language: Language) -> int:
 def _synsets_of_rows(
     weights: dict[Language, dict[str, Counter[int]]], rows: list[Row]
 ) -> dict[int, tuple[str, Kind]]:
-    """Of the synsets that hold a word of the row in every language, the likeliest for its first word."""
+    """A row stands for the likeliest synset of its first word, if its translations have that sense too."""
     named = {}
     for row in rows:
-        votes = [
-            Counter(offset for word in row.words[language] for offset in weights[language].get(word, ()))
-            for language in LANGUAGES
-        ]
-        if shared := sorted(set(votes[0]).intersection(*votes[1:])):
-            head = weights["en"].get(row.concept, Counter())
-            best = max(shared, key=lambda o: (head[o], sum(vote[o] for vote in votes)))
-            named[best] = (row.concept, row.kind)
+        for offset, _ in weights["en"].get(row.concept, Counter()).most_common(1):
+            if all(any(offset in weights[lang].get(w, ()) for w in row.words[lang]) for lang in LANGUAGES):
+                named[offset] = (row.concept, row.kind)
     return named
 
 
