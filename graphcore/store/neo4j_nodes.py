@@ -37,7 +37,7 @@ def node_record(properties: Mapping[str, Any], kind: type[Stored]) -> Stored:
 
 def parse_node(turn_id: str, parse: Parse) -> Properties:
     """The words are parallel lists, like the columns of CoNLL-U."""
-    properties = _flatten(_as_read(parse)) | {"id": turn_id}
+    properties: Properties = _flatten(_as_read(parse)) | {"id": turn_id}
     words = properties.pop("words")
     for column in Word.__struct_fields__:
         properties[f"word_{column}"] = [getattr(word, column) for word in words]

@@ -1,0 +1,85 @@
+"""Who speaks in a transcript, and which of them is the patient."""
+
+from collections.abc import Collection, Sequence
+
+from graphcore.errors import InputError
+from graphcore.formats.transcript import ImportOptions, Transcript
+from graphcore.formats.words import role_named, words_of
+from graphcore.model.truth import Role
+
+MOST_LISTED = 8
+
+
+def is_called(speaker: str, name: str) -> bool:
+    """Either may be a part of the other, as "Anna" is of "Anna Rossi"."""
+    one, other = set(words_of(speaker)), set(words_of(name))
+    return bool(one and other) and (one <= other or other <= one)
+
+
+def roles_of(transcript: Transcript, patient_id: str, options: ImportOptions) -> dict[str | None, Role]:
+    """Whoever is not known to be the patient or a companion is a clinician, and so no source of facts."""
+    speakers = list(dict.fromkeys(said.speaker for said in transcript.utterances if said.speaker))
+    if not speakers:
+        if options.speakers:
+            raise InputError(
+                'no line starts with "Name:", so --speaker picks nobody: '
+                "leave it out if all the words are the patient's."
+            )
+        return {None: "patient"}
+    companions = [one for name in options.companions for one in _called(name, speakers, "--companion")]
+    stated = {one: transcript.cast.get(one) or role_named(one) for one in speakers if one not in companions}
+    patients = _named(options.speakers, speakers) if options.speakers else _evident(stated, patient_id)
+    if both := [one for one in patients if one in companions]:
+        raise InputError(f"{_listed(both)} cannot be both --speaker and --companion.")
+    roles: dict[str | None, Role] = {
+        one: "agent" if stated.get(one) == "agent" else "clinician" for one in speakers
+    }
+    roles.update(dict.fromkeys(companions, "companion"))
+    roles.update(dict.fromkeys(patients, "patient"))
+    return roles
+
+
+def _named(names: Sequence[str], speakers: Sequence[str]) -> list[str]:
+    patients = [one for name in names for one in _called(name, speakers, "--speaker")]
+    if not patients:
+        raise InputError(
+            f"nobody is called {_listed(names)}: give --speaker with one of {_listed(speakers)}."
+        )
+    return patients
+
+
+def _called(name: str, speakers: Sequence[str], option: str) -> list[str]:
+    """Finding nobody is no error: the same options serve many files, and a companion may miss a session."""
+    exact = [one for one in speakers if words_of(one) == words_of(name)]
+    found = exact or [one for one in speakers if is_called(one, name)]
+    if len(found) > 1:
+        raise InputError(
+            f"{_listed([name])} may be any of {_listed(found)}: give {option} with the full name."
+        )
+    return found
+
+
+def _evident(stated: dict[str, Role | None], patient_id: str) -> list[str]:
+    """The one speaker with the patient's name or title, or else the only one who is not staff."""
+    unknown = [one for one, role in stated.items() if role is None]
+    named = [one for one in unknown if _has_id(one, patient_id)]
+    candidates = [one for one, role in stated.items() if role == "patient"] + named or unknown
+    if len(candidates) != 1:
+        raise InputError(
+            f"it is not clear who the patient is among {_listed(candidates or stated)}: "
+            "give --speaker NAME, or --plain if all the words are the patient's."
+        )
+    return candidates
+
+
+def _has_id(speaker: str, patient_id: str) -> bool:
+    """Stricter than a name that the user typed: the "a" of "case-a" is not the speaker "A"."""
+    words = words_of(speaker)
+    return words == words_of(patient_id) or (
+        is_called(speaker, patient_id) and words[0] == words_of(patient_id)[0]
+    )
+
+
+def _listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(f'"{name}"' for name in list(names)[:MOST_LISTED]) + more

@@ -1,0 +1,37 @@
+"""What every reader makes of a file, whatever its format, and what the user can say about one."""
+
+from datetime import date
+
+from msgspec import Struct, field
+
+from graphcore.formats.stamps import DateOrder, Stamp
+from graphcore.model.truth import Role
+
+
+class ImportOptions(Struct, frozen=True):
+    speakers: tuple[str, ...] = ()
+    """The names under which the patient speaks."""
+    companions: tuple[str, ...] = ()
+    day: date | None = None
+    """The session's date, where the file has none."""
+    date_order: DateOrder | None = None
+    plain: bool = False
+    """The whole file is the patient's own words, whatever looks like a speaker's name."""
+
+
+class Utterance(Struct):
+    parts: list[str]
+    """Its lines, or cues, in order."""
+    speaker: str | None = None
+    stamp: Stamp | None = None
+    """The last date written before it."""
+
+
+class Transcript(Struct):
+    utterances: list[Utterance] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
+    """Lines that nobody said, apart from dates."""
+    title_stamps: list[Stamp] = field(default_factory=list)
+    """Dates in the titles or the file's name: probably the session's, so used if nothing else gives it."""
+    cast: dict[str, Role] = field(default_factory=dict)
+    """Roles that the file declares, by the speaker's name: "Patient: Anna Rossi" above the dialogue."""

@@ -1,0 +1,94 @@
+"""From a transcript to the arguments of `add`: each turn's role, time, session and id."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import TypedDict
+
+from graphcore.arguments import LONGEST_TEXT
+from graphcore.errors import InputError
+from graphcore.formats.speakers import roles_of
+from graphcore.formats.stamps import UNSTATED_HOUR, Stamp, settled, shown_order
+from graphcore.formats.transcript import ImportOptions, Transcript
+from graphcore.formats.words import words_of
+from graphcore.model.truth import Role
+
+# As much as a turn holds, cut at the last sentence's end, or else at the last space.
+PIECE = re.compile(
+    rf"(?=\S)(?:.{{1,{LONGEST_TEXT}}}$|.{{1,{LONGEST_TEXT - 1}}}[.!?…](?= )"
+    rf"|.{{1,{LONGEST_TEXT}}}(?= )|.{{{LONGEST_TEXT}}})"
+)
+
+
+class NewTurn(TypedDict):
+    text: str
+    said_at: datetime
+    turn_id: str
+    session: str
+    speaker: str | None
+    role: Role
+
+
+def new_turns(transcript: Transcript, patient_id: str, options: ImportOptions) -> list[NewTurn]:
+    """A turn's id comes from its day, speaker and words, and its position after the turn before it.
+
+    So a file that was renamed, saved in another way or added to gives the same ids for what it held.
+    """
+    roles = roles_of(transcript, patient_id, options)
+    turns: list[NewTurn] = []
+    sessions: dict[date, str] = {}
+    repeats: Counter[str] = Counter()
+    previous = ""
+    for utterance, said_at in zip(transcript.utterances, _times(transcript, options), strict=True):
+        whole = unicodedata.normalize("NFC", " ".join(" ".join(utterance.parts).split()))
+        speaker, day = utterance.speaker, said_at.date()
+        for text in PIECE.findall(whole):
+            content = _digest(day, " ".join(words_of(speaker or "")), text)
+            place = _digest(content, previous if day in sessions else "")
+            repeats[place] += 1
+            turn_id, previous = _digest(place, repeats[place]), content
+            session = sessions.setdefault(day, f"{day}-{turn_id[:6]}")
+            turns.append(
+                NewTurn(
+                    text=text,
+                    said_at=said_at,
+                    turn_id=turn_id,
+                    session=session,
+                    speaker=speaker,
+                    role=roles[speaker],
+                )
+            )
+    return turns
+
+
+def _times(transcript: Transcript, options: ImportOptions) -> list[datetime]:
+    stamps = [utterance.stamp for utterance in transcript.utterances]
+    written = [stamp for stamp in stamps if stamp]
+    order = options.date_order or shown_order([*transcript.title_stamps, *written], options.day)
+
+    def opening() -> datetime:
+        if options.day:
+            return datetime.combine(options.day, UNSTATED_HOUR)
+        return _only_day([settled(stamp, order) for stamp in transcript.title_stamps], written)
+
+    return [settled(stamp, order) if stamp else opening() for stamp in stamps]
+
+
+def _only_day(in_titles: Sequence[datetime], written: Sequence[Stamp]) -> datetime:
+    days = sorted({moment.date() for moment in in_titles})
+    if len(days) == 1:
+        return in_titles[0]
+    if days:
+        cause = f"its titles give several dates ({days[0]}, {days[-1]})"
+    elif written:
+        cause = f"the text above line {written[0].line} has no date"
+    else:
+        cause = 'it has no date, and words like "yesterday" need one'
+    raise InputError(f"{cause}: give --date YYYY-MM-DD.")
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=8).hexdigest()

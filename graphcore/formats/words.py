@@ -1,0 +1,95 @@
+"""The words of a transcript's layout. A file may mix languages, so all are read as one."""
+
+import re
+from functools import cache
+
+from msgspec import Struct
+
+from graphcore.extract.lexicon.people import people
+from graphcore.model.parse import LANGUAGES
+from graphcore.model.text import fold
+from graphcore.model.truth import Role
+from graphcore.resources import read_data
+
+SHORTEST_ABBREVIATION = 3
+
+
+class LayoutWords(Struct, frozen=True):
+    patients: frozenset[str]
+    clinicians: frozenset[str]
+    agents: frozenset[str]
+    headings: frozenset[str]
+    columns: frozenset[str]
+    other_dates: frozenset[str]
+    fillers: frozenset[str]
+    prose: frozenset[str]
+    name_particles: frozenset[str]
+
+
+class _Calendar(Struct, frozen=True):
+    months: tuple[str, ...]
+    weekdays: tuple[str, ...]
+
+
+@cache
+def layout_words() -> LayoutWords:
+    languages = [read_data(f"{language}/transcripts", LayoutWords) for language in LANGUAGES]
+    return LayoutWords(
+        *(
+            frozenset().union(*(getattr(one, name) for one in languages))
+            for name in LayoutWords.__struct_fields__
+        )
+    )
+
+
+@cache
+def month_numbers() -> dict[str, int]:
+    return {
+        short: number
+        for calendar in _calendars()
+        for number, month in enumerate(calendar.months, start=1)
+        for short in _abbreviations(month)
+    }
+
+
+@cache
+def weekdays() -> frozenset[str]:
+    return frozenset(short for one in _calendars() for day in one.weekdays for short in _abbreviations(day))
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Names are compared in this form, so that "DR. PÉREZ" is "Dr Perez"."""
+    return tuple(re.findall(r"[^\W_]+", fold(text)))
+
+
+def is_person_word(word: str) -> bool:
+    return bool(role_named(word)) or any(word in people(language, False) for language in LANGUAGES)
+
+
+def role_named(label: str) -> Role | None:
+    """The role that a speaker's label states: "Client", "Dr Rossi", "Anna (patient)"."""
+    words = words_of(label)
+    known = layout_words()
+    roles: dict[Role, frozenset[str]] = {
+        "clinician": known.clinicians,
+        "agent": known.agents,
+        "patient": known.patients,
+    }
+    # "Patient's mother" and "Madre del paziente" are not the patient.
+    bracketed = words_of(label.partition("(")[2])
+    for role, names in roles.items():
+        if names.intersection(words) and (role != "patient" or _only_a_title(bracketed or words, names)):
+            return role
+    return None
+
+
+def _only_a_title(words: tuple[str, ...], titles: frozenset[str]) -> bool:
+    return all(word in titles or word in layout_words().fillers or word.isdigit() for word in words)
+
+
+def _calendars() -> list[_Calendar]:
+    return [read_data(f"{language}/transcripts", _Calendar) for language in LANGUAGES]
+
+
+def _abbreviations(word: str) -> list[str]:
+    return [word[:length] for length in range(SHORTEST_ABBREVIATION, len(word) + 1)]
