@@ -1,4 +1,4 @@
-"""What search keeps of each turn."""
+"""What search and reply selection keep of each turn."""
 
 from msgspec import Struct
 
@@ -7,4 +7,9 @@ class Passage(Struct, frozen=True):
     id: str
     """The turn's id."""
     terms: tuple[str, ...]
+    """For each content word, the keys that it is found by, joined by spaces."""
     vector: bytes
+    starts: tuple[int, ...] = ()
+    """Each content word's first character in the turn."""
+    signs: bytes = b""
+    """Each content word's vector, at one bit a dimension."""

@@ -1,0 +1,55 @@
+"""What an agent may bring up by itself. Replies, slots and `context` all ask here."""
+
+from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.model.by_turn import in_time
+from graphcore.model.graph import Graph
+from graphcore.model.truth import Turn
+from graphcore.recall.links import Links, sitting
+
+
+def may_quote(graph: Graph, turn_id: str) -> bool:
+    """The patient's own words, with no disclosure, no trauma and no do-not-raise subject in them."""
+    turn = graph.turns[turn_id]
+    return turn.role == "patient" and not (
+        _follows_flag(graph, turn) or _tells_trauma(graph, turn_id) or is_marked(graph, turn_id)
+    )
+
+
+def may_name(graph: Graph, entity_id: str) -> bool:
+    """The patient has spoken of this person, place or thing in words that may be quoted."""
+    return any(may_quote(graph, turn_id) for turn_id in graph.index(Links).turns(entity_id))
+
+
+def is_marked(graph: Graph, turn_id: str) -> bool:
+    """The turn tells of an event, a topic or an entity that a clinician marked do-not-raise."""
+    links = graph.index(Links)
+    return not links.entities(turn_id).isdisjoint(_barred(graph)) or any(
+        event.do_not_raise or graph.topics[event.topic_id].do_not_raise for event in links.events(turn_id)
+    )
+
+
+def _tells_trauma(graph: Graph, turn_id: str) -> bool:
+    links = graph.index(Links)
+    types = [event.event_type for event in links.events(turn_id)] + [
+        t.event_type for t in links.tellings(turn_id)
+    ]
+    return any(EVENT_TYPES[name].trauma for name in types)
+
+
+def _barred(graph: Graph) -> set[str]:
+    return {
+        target
+        for edit in graph.corrections.values()
+        if edit.kind == "do_not_raise"
+        for target in edit.targets
+    }
+
+
+def _follows_flag(graph: Graph, turn: Turn) -> bool:
+    """A session has one flag a kind, so whatever comes after it may be more of the same disclosure."""
+    flagged = (graph.turns.get(flag.turn_id) for flag in graph.flags.values())
+    return any(
+        in_time(earlier) <= in_time(turn) and sitting(graph, earlier) == sitting(graph, turn)
+        for earlier in flagged
+        if earlier
+    )

@@ -1,0 +1,87 @@
+"""The ways back from entities, turns and tellings that the records do not hold themselves."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.graph import Graph, Record
+from graphcore.model.personal import Relation
+from graphcore.model.story import Event, Telling
+from graphcore.model.truth import Turn
+from graphcore.recall.results import Quote
+
+
+class Links:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._tellings: dict[str, dict[str, Telling]] = defaultdict(dict)
+        self._event_of_telling: dict[str, str] = {}
+        self._entities_of_record: dict[str, tuple[str, ...]] = {}
+        self._mentions: dict[str, dict[str, str]] = defaultdict(dict)
+        """By entity, the turn of each record that names it."""
+
+    def update(self, records: Sequence[Record]) -> None:
+        for record in records:
+            if isinstance(record, Relation):
+                self._mention(record, record.subjects + record.others)
+            elif isinstance(record, Telling):
+                self._tellings[record.turn_id][record.id] = record
+                self._mention(record, record.entity_ids)
+            elif isinstance(record, Event):
+                self._event_of_telling.update(dict.fromkeys(record.telling_ids, record.id))
+
+    def tellings(self, turn_id: str) -> list[Telling]:
+        return sorted(self._tellings.get(turn_id, {}).values(), key=lambda telling: telling.start)
+
+    def event(self, telling_id: str) -> Event | None:
+        return self._graph.events.get(self._event_of_telling.get(telling_id, ""))
+
+    def events(self, turn_id: str) -> list[Event]:
+        found = filter(None, (self.event(telling.id) for telling in self.tellings(turn_id)))
+        return list({event.id: event for event in found}.values())
+
+    def telling_of(self, relation: Relation) -> Telling | None:
+        return next((t for t in self.tellings(relation.turn_id) if relation.id in t.relation_ids), None)
+
+    def event_of(self, relation: Relation) -> Event | None:
+        telling = self.telling_of(relation)
+        return self.event(telling.id) if telling else None
+
+    def mention(self, entity_id: str, turn_id: str) -> Relation | Telling:
+        """Where that turn speaks of that entity."""
+        return next(told for told in self._told(turn_id) if entity_id in self._entities_of_record[told.id])
+
+    def entities(self, turn_id: str) -> set[str]:
+        """All that the turn mentions, by name, by pronoun or by leaving the subject out."""
+        return {entity_id for told in self._told(turn_id) for entity_id in self._entities_of_record[told.id]}
+
+    def turns(self, entity_id: str) -> set[str]:
+        return set(self._mentions.get(entity_id, {}).values())
+
+    def _told(self, turn_id: str) -> list[Relation | Telling]:
+        return [*self._graph.index(ByTurn).relations(turn_id), *self.tellings(turn_id)]
+
+    def _mention(self, record: Relation | Telling, entity_ids: tuple[str, ...]) -> None:
+        for entity_id in self._entities_of_record.get(record.id, ()):
+            self._mentions[entity_id].pop(record.id, None)
+        self._entities_of_record[record.id] = entity_ids
+        for entity_id in entity_ids:
+            self._mentions[entity_id][record.id] = record.turn_id
+
+
+def sitting(graph: Graph, turn: Turn) -> str:
+    """The turn's session; turns that have none go by their day."""
+    return turn.session or graph.local_day(turn.said_at).isoformat()
+
+
+def quote(graph: Graph, said: Relation | Telling) -> Quote:
+    """Whole units, since "I lose my job" without "I'm afraid" would be a false quotation."""
+    turn = graph.turns[said.turn_id]
+    spans = [
+        (u.start, u.end)
+        for u in graph.index(ByTurn).units(turn.id)
+        if u.start < said.end and said.start < u.end
+    ]
+    starts, ends = zip((said.start, said.end), *spans, strict=True)
+    words = turn.text[min(starts) : max(ends)].strip()
+    return Quote(turn.id, graph.local_day(turn.said_at), words, turn.role, turn.speaker)

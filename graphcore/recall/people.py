@@ -1,0 +1,59 @@
+"""Finds the entities that a word of a question or a reply may mean."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from graphcore.extract.lexicon.people import roles, term_for
+from graphcore.extract.lexicon.senses import noun_sense
+from graphcore.extract.lexicon.table import key
+from graphcore.model.graph import Graph, Record
+from graphcore.model.ids import SELF
+from graphcore.model.parse import Language
+from graphcore.model.personal import Entity
+from graphcore.recall.wording import wording
+
+
+class Cast:
+    """The people and animals of the life, by their names and concepts."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._by_name: dict[str, dict[str, Entity]] = defaultdict(dict)
+        self._names: dict[str, set[str]] = {}
+
+    def update(self, records: Sequence[Record]) -> None:
+        for entity in records:
+            if isinstance(entity, Entity):
+                for name in self._names.get(entity.id, ()):
+                    del self._by_name[name][entity.id]
+                self._names[entity.id] = _names(entity)
+                for name in self._names[entity.id]:
+                    self._by_name[name][entity.id] = entity
+
+    def called(self, form: str, lemma: str, language: Language) -> list[Entity]:
+        """Those with that name or role. The patient's own sister is meant before anyone else's."""
+        names = {key(form)}
+        for owned in (False, True):
+            if sense := noun_sense(lemma, form, language, owned=owned):
+                wider = (concept for concept, role in roles().items() if sense.concept in role.includes)
+                names.update(map(key, (sense.concept, *sense.includes, *wider)))
+        found = {e.id: e for name in names for e in self._by_name.get(name, {}).values()}
+        in_order = [found[entity_id] for entity_id in sorted(found)]
+        return [entity for entity in in_order if entity.owner_id in (SELF, None)] or in_order
+
+
+def _names(entity: Entity) -> set[str]:
+    if entity.kind not in ("person", "animal"):
+        return set()
+    names = (entity.name, entity.concept, *entity.aliases, *(entity.proper_name or "").split())
+    return {key(name) for name in names if name}
+
+
+def described(graph: Graph, entity: Entity, language: Language, *, with_death: bool = True) -> str:
+    """As "Anna (sister)", "boss" or "Tom (Anna's husband, has died)"."""
+    templates = wording(language).answers
+    role = term_for(entity.concept or "", language, entity.gender) if not entity.plural else None
+    role = role or (entity.concept if entity.proper_name else entity.name)
+    if role and entity.owner_id not in (SELF, None):
+        role = templates.owned.format(role=role, owner=graph.entities[entity.owner_id or ""].name)
+    name, *notes = filter(None, [entity.proper_name, role, templates.died * (entity.died and with_death)])
+    return f"{name} ({', '.join(notes)})" if notes else name

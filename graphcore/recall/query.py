@@ -1,0 +1,112 @@
+"""Reads a search: what it looks for, whom it names, its period, and the kind of answer it asks for."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from graphcore.extract.lexicon.senses import noun_sense
+from graphcore.extract.time.find import find_times
+from graphcore.extract.time.resolve import resolve
+from graphcore.extract.time.settings import TimeSettings
+from graphcore.model.graph import Graph
+from graphcore.model.parse import LANGUAGES, Parse, Word
+from graphcore.model.text import fold
+from graphcore.model.vectors import Vectors, unpack
+from graphcore.recall.index import SearchIndex
+from graphcore.recall.passages import word_vectors
+from graphcore.recall.people import Cast
+from graphcore.recall.results import Asked
+from graphcore.recall.terms import NOUN, Term, concept_key, keys, terms
+from graphcore.recall.wording import among, wording
+
+Period = tuple[date | None, date | None]
+
+MOST_TERMS = 48
+"""A page pasted as a query is looked up by its beginning."""
+
+
+@dataclass(frozen=True)
+class Query:
+    parse: Parse
+    terms: list[Term]
+    vectors: Vectors
+    """One row a term."""
+    vector: Vectors
+    speakers: list[int]
+    """Those that it names, by their numbers in the index."""
+    people: dict[int, set[str]]
+    """By word, the entities that it may mean."""
+    period: Period | None
+    asks: Asked | None
+    opening: int
+    """So many words say what it asks."""
+
+
+def read_query(graph: Graph, parse: Parse, now: datetime) -> Query:
+    index, words = graph.index(SearchIndex), parse.words
+    asks, opening = _asks(parse)
+    period, timed = _period(graph, parse, now)
+    speakers = {i: number for i, word in enumerate(words) if (number := _speaker(index, word)) is not None}
+
+    content = [term for term in terms(parse) if term.word >= opening and term.word not in speakers]
+    framing = wording(parse.language).framing
+    sought = [term for term in content if term.word not in timed and not among(parse, term.word, framing)]
+    if not (sought or period or speakers):
+        sought = content or [Term(i, ()) for i in range(len(words))]
+    sought = [_as_indexed(index, parse, term) for term in sought[:MOST_TERMS]]
+
+    cast = graph.index(Cast)
+    named = {
+        term.word: cast.called(words[term.word].text, words[term.word].lemma, parse.language)
+        for term in sought
+    }
+    return Query(
+        parse,
+        sought,
+        word_vectors(parse, [term.word for term in sought]),
+        unpack(parse.vector)[0],
+        list(speakers.values()),
+        {word: {entity.id for entity in entities} for word, entities in named.items() if entities},
+        period,
+        asks,
+        opening,
+    )
+
+
+def _asks(parse: Parse) -> tuple[Asked | None, int]:
+    """The kind of question, and the number of words that say so."""
+    asks = wording(parse.language).asks
+    found: tuple[Asked | None, int] = (None, 0)
+    opening: list[str] = []
+    for end, word in enumerate(parse.words[:6], 1):
+        if word.text.isalpha():
+            opening.append(fold(word.text))
+            found = next(
+                ((kind, end) for kind, phrases in asks.items() if " ".join(opening) in phrases), found
+            )
+    return found
+
+
+def _period(graph: Graph, parse: Parse, now: datetime) -> tuple[Period | None, set[int]]:
+    """The days that the query names, and the words that name them."""
+    times = [t for t in find_times(parse, TimeSettings()) if not t.habitual and t.anchor_word is None]
+    when = resolve(times, graph.local_day(now), "past", graph.profile.country, None) if times else None
+    if not (when and when.days):
+        return None, set()
+    return when.days, {word for time in times for word in range(time.start, time.end)}
+
+
+def _speaker(index: SearchIndex, word: Word) -> int | None:
+    name = fold(word.text)
+    return next((number for speaker, number in index.speakers.items() if name in speaker.split()[:1]), None)
+
+
+def _as_indexed(index: SearchIndex, parse: Parse, term: Term) -> Term:
+    """A query is too short to be tagged surely, or its language told: if no key is known, try the others."""
+    word = parse.words[term.word]
+    found = list(term.keys)
+    if sense := noun_sense(word.lemma, word.text, parse.language):
+        found += [concept_key(NOUN, narrower) for narrower in sense.includes]
+    if not any(index.postings.get(key) for key in found):
+        readings = ((upos, language) for upos in ("NOUN", "VERB") for language in LANGUAGES)
+        found += [key for reading in readings for key in keys(word.text, word.lemma, *reading)]
+    return Term(term.word, tuple(dict.fromkeys(found)))

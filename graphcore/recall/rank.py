@@ -1,0 +1,111 @@
+"""Scores candidate replies by the graph (Personal Space Graph, section 4).
+
+A reply is aligned word by word with what the patient said. It gains by being grounded in a turn, by how
+recent that turn is, and by the subject's having come back; it loses by naming the wrong person, by
+taking for fact what was not one, and by a tone that does not suit the news.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+
+import numpy as np
+
+from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.graph import Graph
+from graphcore.model.parse import Parse
+from graphcore.model.truth import Turn
+from graphcore.model.vectors import unpack
+from graphcore.recall.alignment import Alignment
+from graphcore.recall.decay import SECONDS_A_DAY, DecaySettings
+from graphcore.recall.excerpt import Excerpt
+from graphcore.recall.index import SearchIndex
+from graphcore.recall.links import Links, sitting
+from graphcore.recall.mismatch import wrong_person, wrong_status, wrong_tone
+from graphcore.recall.settings import RankSettings, RecallSettings
+from graphcore.recall.signals import Scores
+
+
+def rank(
+    graph: Graph,
+    candidates: Sequence[tuple[str, Parse]],
+    now: datetime,
+    settings: RecallSettings,
+    decay: DecaySettings | None = None,
+) -> list[float]:
+    """One score a candidate, higher for a better one. It does not depend on the other candidates."""
+    found = reply_signals(
+        graph, [parse for _, parse in candidates], now, settings.rank, decay or DecaySettings()
+    )
+    return [
+        sum(getattr(settings.rank.weights, name) * value for name, value in signals.items())
+        for signals in found
+    ]
+
+
+def reply_signals(
+    graph: Graph, replies: list[Parse], now: datetime, settings: RankSettings, decay: DecaySettings
+) -> list[dict[str, float]]:
+    said = (turn for turn in reversed(graph.index(ByTurn).turns) if _is_own(graph, turn))
+    latest = list(islice(said, settings.latest_turns))[::-1]
+    if not latest:
+        return [{"grounded": 0.0} for _ in replies]
+    usual = Excerpt(graph, latest)
+    found = []
+    for reply in replies:
+        earlier = _recalled(graph, reply, latest[0], settings) if len(latest) == settings.latest_turns else []
+        excerpt = Excerpt(graph, earlier + latest) if earlier else usual
+        alignment = Alignment(graph, excerpt, reply, settings)
+        freshness = -np.log1p(_half_lives(graph, excerpt.turns, now, decay) / settings.fresh_half_lives)
+        subject = int(np.argmax(np.log(alignment.about) + freshness))
+        found.append(
+            {
+                "grounded": alignment.grounded,
+                "recent": float(np.log(alignment.about[subject]) + freshness[subject]),
+                "revived": _revived(graph, alignment, subject),
+                "wrong_person": wrong_person(graph, alignment),
+                "wrong_status": wrong_status(graph, alignment, subject, graph.local_day(now)),
+                "wrong_tone": wrong_tone(graph, alignment, subject, settings),
+            }
+        )
+    return found
+
+
+def _is_own(graph: Graph, turn: Turn) -> bool:
+    return turn.role == "patient" and turn.id in graph.passages
+
+
+def _recalled(graph: Graph, reply: Parse, oldest: Turn, settings: RankSettings) -> list[Turn]:
+    """The older turns that the reply is most like."""
+    index = graph.index(SearchIndex)
+    alike = index.vectors.all @ unpack(reply.vector)[0]
+    rows = np.flatnonzero(alike >= settings.recalled_above)
+    turns = (graph.turns[index.turn_ids[row]] for row in rows[np.argsort(-alike[rows])])
+    older = (turn for turn in turns if _is_own(graph, turn) and in_time(turn) < in_time(oldest))
+    return sorted(islice(older, settings.recalled_turns), key=in_time)
+
+
+def _half_lives(graph: Graph, turns: Sequence[Turn], now: datetime, decay: DecaySettings) -> Scores:
+    """Each turn's age as decay counts it. One that gave no relation is as old as the next that did."""
+    narratives, number = [], None
+    for turn in reversed(turns):
+        number = next((relation.narrative for relation in graph.index(ByTurn).relations(turn.id)), number)
+        narratives.append(number)
+    newest = max((number for number in narratives if number is not None), default=0)
+    since = np.array([0 if number is None else newest - number for number in reversed(narratives)])
+    days = np.array([max(0, (now - turn.said_at).total_seconds()) for turn in turns]) / SECONDS_A_DAY
+    half_lives: Scores = since / decay.half_life_narratives + days / decay.half_life_days
+    return half_lives
+
+
+def _revived(graph: Graph, alignment: Alignment, subject: int) -> float:
+    """From 0 to 1: how surely an earlier session told of the same thing."""
+    links, turns = graph.index(Links), alignment.excerpt.turns
+    session = sitting(graph, turns[subject])
+    retold = (graph.tellings[told].turn_id for e in links.events(turns[subject].id) for told in e.telling_ids)
+    if any(
+        _is_own(graph, turn := graph.turns[turn_id]) and sitting(graph, turn) != session for turn_id in retold
+    ):
+        return 1.0
+    others = [sitting(graph, turn) != session for turn in turns]
+    return float(alignment.about[others].max(initial=0))

@@ -1,0 +1,95 @@
+"""What search and the brief take and give."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from graphcore.model.personal import Status
+from graphcore.model.truth import SOURCES_OF_FACT, Flag, Role
+
+Asked = Literal["who", "when", "how_often"]
+
+
+class Filters(Struct, frozen=True, forbid_unknown_fields=True):
+    """A turn must pass all that are set."""
+
+    person: str | None = None
+    """A name, a kin term in any language, or an entity's id: the turn is about them, or said by them."""
+    since: date | None = None
+    """With `until`, a period in which the turn was said, or of which it tells."""
+    until: date | None = None
+    status: Status | None = None
+    topic: str | None = None
+    """A topic's id, or part of its label."""
+    roles: tuple[Role, ...] = SOURCES_OF_FACT
+
+
+class EventName(Struct, frozen=True):
+    id: str
+    summary: str
+
+
+class Hit(Struct, frozen=True):
+    turn_id: str
+    text: str
+    said_at: datetime
+    session: str | None
+    speaker: str | None
+    role: Role
+    score: float
+    """Orders the hits of one query, and means nothing beyond it."""
+    events: tuple[EventName, ...]
+
+
+class Quote(Struct, frozen=True):
+    """Words as they were said, with their source."""
+
+    turn_id: str
+    day: date
+    """When they were said, in the patient's zone."""
+    words: str
+    role: Role
+    speaker: str | None
+
+
+class Answer(Struct, frozen=True):
+    kind: Asked
+    text: str
+    """In the language of the question."""
+    quotes: tuple[Quote, ...]
+    entity_ids: tuple[str, ...] = ()
+    """For who."""
+    first: date | None = None
+    """For when, with `last`."""
+    last: date | None = None
+    count: int | None = None
+    """For how often: the separate occasions told. Habits are quoted, not counted."""
+
+
+class Line(Struct, frozen=True):
+    """One line of the brief."""
+
+    text: str
+    quote: Quote
+    status: Status = "happened"
+    event_id: str | None = None
+    occasions: int = 1
+    """How often it happened."""
+    sessions: int = 1
+    """In how many it was told."""
+    due: date | None = None
+    """For a plan, its first day."""
+    do_not_raise: bool = False
+
+
+class Brief(Struct, frozen=True):
+    day: date
+    last_session: date | None
+    flags: tuple[Flag, ...]
+    """All that are open: those of live conversations first, the latest first."""
+    new: tuple[Line, ...]
+    recurring: tuple[Line, ...]
+    distressing: tuple[Line, ...]
+    due: tuple[Line, ...]
+    quiet: tuple[Line, ...]

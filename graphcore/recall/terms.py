@@ -1,0 +1,60 @@
+"""The content words of a text, each with the keys under which it is indexed and looked up."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from Stemmer import Stemmer
+
+from graphcore.extract.event_types import named_type
+from graphcore.extract.lexicon.names import place_sense
+from graphcore.extract.lexicon.senses import noun_sense, verb_concept
+from graphcore.model.parse import Language, Parse, Word
+from graphcore.model.text import fold
+
+FUNCTION_WORDS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ"})
+NOUN, VERB, EVENT_TYPE = "=", "~", "#"
+"""Prefixes of the language-neutral keys. A stem has none."""
+
+_PIECE = re.compile(r"[^\W_]+")
+
+
+class Term(NamedTuple):
+    word: int
+    keys: tuple[str, ...]
+
+
+def terms(parse: Parse) -> list[Term]:
+    found = (
+        Term(i, word_keys(word, parse.language))
+        for i, word in enumerate(parse.words)
+        if word.upos not in FUNCTION_WORDS
+    )
+    return [term for term in found if term.keys]
+
+
+def word_keys(word: Word, language: Language) -> tuple[str, ...]:
+    return keys(word.text, word.lemma, word.upos, language)
+
+
+@lru_cache(maxsize=50_000)
+def keys(form: str, lemma: str, upos: str, language: Language) -> tuple[str, ...]:
+    """Stems of the form and the lemma, then the concept and the event type that other languages share."""
+    pieces = _PIECE.findall(fold(f"{lemma} {form}"))
+    found = Stemmer(language, 0).stemWords(pieces)
+    if upos == "VERB":
+        if concept := verb_concept(lemma, language):
+            found.append(concept_key(VERB, concept))
+    elif upos in ("NOUN", "PROPN"):
+        noun = noun_sense(lemma, form, language)
+        # "Mum" is often taken for a name; "Bill" and "Rosa" are no nouns.
+        sense = noun if upos == "NOUN" or (noun and noun.relationship) else place_sense(form, language)
+        if sense:
+            found.append(concept_key(NOUN, sense.concept))
+    if event_type := named_type(lemma, language):
+        found.append(concept_key(EVENT_TYPE, event_type))
+    return tuple(dict.fromkeys(found))
+
+
+def concept_key(prefix: str, concept: str) -> str:
+    return prefix + concept.replace(" ", "_")

@@ -1,0 +1,57 @@
+"""The words of one language that search and reply selection consult. They are in data/*/recall.toml."""
+
+from functools import cache
+
+from msgspec import Struct, structs
+
+from graphcore.model.parse import Language, Parse
+from graphcore.model.text import fold
+from graphcore.recall.results import Asked
+from graphcore.resources import read_data
+
+Words = frozenset[str]
+
+LONGEST_PHRASE = 4
+
+
+class AnswerTemplates(Struct, frozen=True, forbid_unknown_fields=True):
+    once: str
+    times: str
+    said_on: str
+    until: str
+    since: str
+    died: str
+    owned: str
+
+
+class Wording(Struct, frozen=True, forbid_unknown_fields=True):
+    framing: Words
+    conversational: Words
+    bright: Words
+    sober: Words
+    asks: dict[Asked, Words]
+    answers: AnswerTemplates
+
+
+@cache
+def wording(language: Language) -> Wording:
+    data = read_data(f"{language}/recall", Wording)
+    lists = {
+        name: _folded(words) for name, words in structs.asdict(data).items() if isinstance(words, frozenset)
+    }
+    return structs.replace(data, asks={kind: _folded(words) for kind, words in data.asks.items()}, **lists)
+
+
+def among(parse: Parse, start: int, phrases: Words) -> bool:
+    """A phrase begins at that word, which may stand as said or as its lemma."""
+    word = parse.words[start]
+    rest = [fold(following.text) for following in parse.words[start + 1 : start + LONGEST_PHRASE]]
+    return any(
+        " ".join([first, *rest[:length]]) in phrases
+        for first in (fold(word.lemma), fold(word.text))
+        for length in range(len(rest) + 1)
+    )
+
+
+def _folded(words: Words) -> Words:
+    return frozenset(map(fold, words))
