@@ -1,1 +1,20 @@
 """Lifeweave remembers a person's life from what they say."""
+
+from graphcore.errors import InputError, LifeweaveError, ModelError, NotFoundError, ServiceError, StoreError
+from graphcore.memory import Memory
+from graphcore.model.truth import Correction
+from graphcore.patient import Patient
+from graphcore.settings import Settings
+
+__all__ = [
+    "Correction",
+    "InputError",
+    "LifeweaveError",
+    "Memory",
+    "ModelError",
+    "NotFoundError",
+    "Patient",
+    "ServiceError",
+    "Settings",
+    "StoreError",
+]

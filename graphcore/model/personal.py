@@ -16,7 +16,9 @@ Act = Literal[
 EntityKind = Literal["self", "person", "animal", "place", "organisation", "event", "thing", "unresolved"]
 Gender = Literal["Fem", "Masc"]
 Status = Literal["happened", "negated", "planned", "hypothetical", "reported"]
-Modality = Literal["plan", "wish", "fear", "dream", "condition", "question", "possibility", "obligation"]
+Modality = Literal[
+    "plan", "intention", "wish", "fear", "dream", "condition", "question", "possibility", "belief", "obligation",
+]  # fmt: skip
 Tense = Literal["past", "present", "future"]
 
 
@@ -46,6 +48,8 @@ class Entity(Struct, frozen=True):
     gender: Gender | None = None
     plural: bool = False
     died: bool = False
+    born: When | None = None
+    """Worked out from an age: "I am 74"."""
 
 
 class Relation(Struct, frozen=True):
@@ -73,6 +77,10 @@ class Relation(Struct, frozen=True):
     status: Status
     fact: str
     """Shared by the relations that say the same thing: a new one revives the others."""
+    concept: str = ""
+    """Language-neutral where known: the type of event that its words name, else its verb's concept."""
+    passive: bool = False
+    """The subjects underwent it."""
     tense: Tense = "present"
     negated: bool = False
     modality: Modality | None = None

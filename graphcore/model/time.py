@@ -24,6 +24,8 @@ class When(Struct, frozen=True):
     """`first` is this many days after the anchor's first day; None leaves it open."""
     days_after_last: int | None = None
     """`last` is this many days after the anchor's last day; None leaves it open."""
+    by_year: bool = False
+    """Counted in calendar years: "the year my father died"."""
     doubtful: bool = False
     """A public event that the words may or may not mean: shown for review, not used."""
 

@@ -1,0 +1,96 @@
+"""From the truth to the graph: one turn at a time for `add`, or all again for `consolidate`."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from graphcore.extract.dating import LONGEST_CHAIN, redated
+from graphcore.extract.grammar import grammar_of
+from graphcore.extract.pipeline import extract
+from graphcore.extract.tellings import find_tellings
+from graphcore.language.analyser import Analyser
+from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.graph import Graph, Record
+from graphcore.model.parse import Language, Parse
+from graphcore.model.story import Telling
+from graphcore.model.truth import SOURCES_OF_FACT, Profile, Turn
+from graphcore.recall.passages import passage
+from graphcore.safety.screen import screen
+from graphcore.settings import Settings
+from graphcore.story.consolidate import consolidate
+from graphcore.story.grow import grow
+
+RULES = "1"
+"""Raise it when the same turns would give another graph: each stored one is derived again at its next write."""
+
+Put = Callable[[Sequence[Record]], None]
+ParseOf = Callable[[str], Parse | None]
+
+log = logging.getLogger(__name__)
+
+
+def derive_turn(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings) -> None:
+    """The provisional pass: the turn is read against the graph as it stands, and the tree grows by it."""
+    if tellings := _read(graph, put, turn, parse_of, settings):
+        put(grow(graph, tellings, settings.story, settings.language.device))
+
+
+def derive_all(truth: Graph, without: set[str], parses: Mapping[str, Parse], settings: Settings) -> Graph:
+    """A new graph from the turns, flags and corrections alone, less the turns `without` and what quotes them."""
+    turns = sorted((turn for turn in truth.turns.values() if turn.id not in without), key=in_time)
+    complete = all(turn.id in parses for turn in turns)
+    graph = Graph(replace(truth.profile, derived_with=RULES if complete else ""))
+    graph.put([flag for flag in truth.flags.values() if flag.turn_id not in without])
+    graph.put([edit for edit in truth.corrections.values() if without.isdisjoint((edit.id, *edit.quotes))])
+    for turn in turns:
+        graph.put([turn])
+        _read(graph, graph.put, turn, parses.get, settings)
+    graph.put(consolidate(graph, settings.story, settings.language.device))
+    return graph
+
+
+def rehearse(language: Language, analyser: Analyser, settings: Settings) -> None:
+    """Take a line through every stage, on a graph that is thrown away, so that all is loaded."""
+    turn = Turn("rehearsal", grammar_of(language).sample, datetime.now(UTC), 0)
+    graph, parse = Graph(Profile("rehearsal"), [turn]), analyser.parse(turn.text, language)
+    screen(graph, turn, parse, past=False, settings=settings.safety)
+    derive_turn(graph, graph.put, turn, lambda _: parse, settings)
+
+
+def _read(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings) -> list[Telling]:
+    parse = parse_of(turn.id)
+    if parse is None:
+        return []
+    put([passage(turn, parse)])
+    try:
+        extraction = extract(
+            graph, turn, parse, _other_speakers_turn(graph, turn, parse_of), settings.extract
+        )
+    except (RecursionError, LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:
+        if settings.strict:
+            raise
+        # One odd turn must not keep the others from being read. The error's text could quote the patient.
+        log.error(
+            "Turn %r is stored and searchable, but gave no relations: %s", turn.id, type(error).__name__
+        )
+        return []
+    changed: Sequence[Record] = extraction.records
+    for _ in range(LONGEST_CHAIN):
+        put(changed)
+        if not (changed := redated(graph, changed)):
+            break
+    extraction.relations[:] = [graph.relations[relation.id] for relation in extraction.relations]
+    tellings = find_tellings(graph, turn, parse, extraction) if turn.role in SOURCES_OF_FACT else []
+    put(tellings)
+    return tellings
+
+
+def _other_speakers_turn(graph: Graph, turn: Turn, parse_of: ParseOf) -> tuple[Turn, Parse] | None:
+    before = graph.index(ByTurn).before(turn)
+    if turn.role not in SOURCES_OF_FACT or before is None or before.session != turn.session:
+        return None
+    same_speaker = before.role == turn.role and (turn.role == "patient" or before.speaker == turn.speaker)
+    parse = None if same_speaker else parse_of(before.id)
+    return (before, parse) if parse else None

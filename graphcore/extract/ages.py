@@ -1,0 +1,57 @@
+"""A present age dates a birth: "I am 74", "mia madre ha novant'anni"."""
+
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+from msgspec.structs import replace
+
+from graphcore.extract.clauses import Clause
+from graphcore.extract.linking import Cast
+from graphcore.extract.reading import Reading
+from graphcore.extract.time import grammar as time_grammar
+from graphcore.extract.time.tokens import tokenize
+from graphcore.model.time import When
+
+OLDEST = 115
+
+
+def note_ages(reading: Reading, cast: Cast, today: date) -> None:
+    for statement in reading.candidates:
+        stance = statement.stance
+        if stance.tense != "present" or stance.status != "happened" or len(statement.subjects) != 1:
+            continue
+        person = cast.get(statement.subjects[0])
+        if (
+            person
+            and person.kind in ("self", "person")
+            and not person.plural
+            and not reading.asks(statement.clause)
+        ):
+            if age := _age(statement.clause):
+                last = today - relativedelta(years=age)
+                first = last - relativedelta(years=1) + timedelta(days=1)
+                cast.put(replace(person, born=When(first, last, "age")))
+
+
+def _age(clause: Clause) -> int | None:
+    grammar, node = clause.tree.grammar, clause.node
+    if clause.among(grammar.having) and grammar.null_subjects:
+        # "Ho vent'anni di esperienza" is no age.
+        years = [
+            word
+            for word in node.kids("obj", "obl")
+            if word.lemma in grammar.age_words and not word.kids("nmod", "case")
+        ]
+        numbers = [number for word in years for number in word.kids("nummod")]
+    elif clause.copular and not node.preposition and not grammar.null_subjects:
+        measures = [node, *node.kids("obl", "nmod")] if node.lemma in grammar.age_words else []
+        bare = [node] if node.upos == "NUM" and not node.kids("nmod") else []
+        numbers = bare + [
+            number for word in measures for number in word.kids("nummod") if word.lemma in grammar.age_words
+        ]
+    else:
+        return None
+    times = time_grammar.grammar_of(clause.tree.language)
+    texts = [token.text for token in tokenize([number.word for number in numbers], times.contractions)]
+    values = (int(found.value) for found in times.numbers.read(texts) if found.value.isdecimal())
+    return next((value for value in values if value <= OLDEST), None)

@@ -1,0 +1,114 @@
+"""A short answer takes its meaning from the question before it. The question alone asserts nothing."""
+
+from dataclasses import replace
+
+from graphcore.extract.acts import FORMULAS
+from graphcore.extract.reading import Reading, Statement
+from graphcore.extract.tree import Node
+
+
+def short_answer(question: Reading, answer: Reading) -> Statement | None:
+    """What the answer's opening words, which have no clause of their own, say with the question."""
+    asked = _asked(question)
+    fragment = _opening_fragment(answer)
+    if asked is None or not fragment:
+        return None
+    stance = replace(
+        asked.stance,
+        modality=None
+        if asked.stance.modality in ("question", "belief", "possibility")
+        else asked.stance.modality,
+    )
+    told = replace(asked, node=fragment[0], words=fragment, stance=stance, times=[], only_dates=False)
+    gap = _question_word(asked, question)
+    filled = _fill(told, gap, fragment, answer) if gap else _yes_or_no(told, fragment, answer)
+    return filled if filled and question.is_about_life(filled) else None
+
+
+def _asked(question: Reading) -> Statement | None:
+    """The last thing asked: the innermost of "do you think that she knows?"."""
+    words = [node for node in question.tree.nodes if node.upos not in ("PUNCT", "SYM")]
+    if not words:
+        return None
+    last = [found for found in question.candidates if found.clause.node.sentence == words[-1].sentence]
+    spine = [
+        found for found in last if found.clause.link not in ("relative", "adverbial") and not found.only_dates
+    ]
+    addressee = question.voice.addressee
+    open_ones = [found for found in spine if question.asks(found.clause) or addressee in found.subjects]
+    if not open_ones or any(
+        "disjunction" in word.cues for word in words if word.sentence == words[-1].sentence
+    ):
+        return None
+    units = {found.clause.node.unit for found in open_ones}
+    in_last = [found for found in open_ones if found.clause.node.unit == max(units)]
+    return next(
+        (found for found in in_last if found.clause.frame not in ("think", "know", "say")), in_last[0]
+    )
+
+
+def _opening_fragment(answer: Reading) -> list[Node]:
+    """The words of the units ahead of the first that says something by itself."""
+    first_told = min(
+        (told.clause.node.unit for told in answer.statements), default=len(answer.tree.parse.units)
+    )
+    words = [
+        node for node in answer.tree.nodes if node.unit < first_told and node.upos not in ("PUNCT", "SYM")
+    ]
+    in_question = any(answer.asks(clause) for clause in answer.clauses if clause.node.unit < first_told)
+    return [] if in_question else words
+
+
+def _question_word(asked: Statement, question: Reading) -> Node | None:
+    unit = question.tree.unit(asked.clause.node.unit)
+    openers = (word for word in unit if word.index <= asked.clause.node.index and word.rel != "mark")
+    return next((word for word in openers if "question_word" in word.cues), None)
+
+
+def _yes_or_no(told: Statement, fragment: list[Node], answer: Reading) -> Statement | None:
+    if any(
+        word.cues & {"possibility", "stalling"}
+        and word.upos not in ("INTJ", "ADV", "PRON")
+        or "possibility" in word.cues
+        for word in fragment
+    ):
+        return None
+    yes = any("agreement" in word.cues for word in fragment)
+    no = any(word.cues & {"disagreement", "negation"} for word in fragment)
+    opens_so = any(word.cues & {"agreement", "disagreement"} for word in fragment[:2])
+    # "Yes" to "you don't drink?" can mean either.
+    if not opens_so or yes == no or (yes and told.stance.negated):
+        return None
+    return replace(told, stance=replace(told.stance, negated=no), times=answer.times.loose)
+
+
+def _fill(told: Statement, gap: Node, fragment: list[Node], answer: Reading) -> Statement | None:
+    content = [word for word in fragment if not word.cues.intersection(FORMULAS)]
+    if any("negation" in word.cues for word in fragment) or any(
+        word.upos == "VERB" for word in content if word.index not in answer.timed
+    ):
+        return None
+    times = answer.times.loose or [
+        time for clause in answer.clauses for time in answer.times.own(clause) if clause.node in fragment
+    ]
+    nouns = [
+        word
+        for word in content
+        if word.index not in answer.timed and word.rel in ("root", "conj", "obl", "parataxis", "nsubj", "obj")
+    ]
+    found = tuple(dict.fromkeys(one for noun in nouns for one in answer.referents.of(noun, answer.voice)))
+    if gap.rel == "nsubj" and found:
+        return replace(told, subjects=found, times=times)
+    adjectives = [word.lemma for word in nouns if word.upos == "ADJ"]
+    if not (found or times or adjectives):
+        return None
+    said = [word for noun in nouns for word in ([noun] if noun.upos == "ADJ" else noun.kids("case")[:1])]
+    new = tuple(one for one in found if one not in told.subjects + told.others)
+    return replace(
+        told,
+        predicate=f"{told.predicate} {answer.tree.said(said[:1]).lower()}".strip(),
+        completion=told.completion + adjectives,
+        objects=told.objects + new * (gap.rel == "obj"),
+        others=told.others + new,
+        times=times,
+    )

@@ -1,0 +1,195 @@
+"""Find the predicates of a turn, and how each hangs on another."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from graphcore.extract.event_types import named_type
+from graphcore.extract.grammar import Cue, Frame
+from graphcore.extract.tree import VERBAL, Node, Tree
+from graphcore.model.personal import Tense
+
+Link = Literal["main", "conjunct", "complement", "adverbial", "relative"]
+
+_NEVER_PREDICATES = ("aux", "cop", "amod", "fixed", "case", "mark", "compound", "reparandum", "det", "flat")
+_TAKE_BARE_CLAUSES: tuple[Frame, ...] = ("say", "think", "fear", "wish", "dream", "hearsay", "wonder", "deny")
+
+
+@dataclass(eq=False)
+class Clause:
+    node: Node
+    """The content predicate: a verb, or the adjective or noun after a copula."""
+    tree: Tree
+    parent: "Clause | None" = None
+    link: Link = "main"
+    governing: Frame | None = None
+    """For a complement, the frame of the word that it completes."""
+    children: list["Clause"] = field(default_factory=list)
+    words: list[Node] = field(default_factory=list)
+    """Its own: those of the clauses inside it are left out."""
+
+    @cached_property
+    def auxiliaries(self) -> list[Node]:
+        """Its own, or the first conjunct's if it cannot stand without: "has eaten and slept"."""
+        own = self.node.kids("aux", "cop")
+        if own or not self.parent or self.link != "conjunct" or self.node.kids("nsubj"):
+            return own
+        return [] if self.node.feat("VerbForm") == "Fin" else self.parent.auxiliaries
+
+    @cached_property
+    def finite(self) -> Node | None:
+        """The verb that agrees with the subject."""
+        verbs = (*self.auxiliaries, self.node)
+        return next((verb for verb in verbs if verb.feat("VerbForm") == "Fin" or verb.feat("Mood")), None)
+
+    @property
+    def copular(self) -> bool:
+        return self.node.upos not in VERBAL
+
+    @property
+    def passive(self) -> bool:
+        return bool(self.node.kids("aux:pass", "nsubj:pass", "obl:agent"))
+
+    @property
+    def gerund(self) -> bool:
+        form = self.node.feat("VerbForm")
+        return form == "Ger" or (form == "Part" and self.node.feat("Tense") == "Pres")
+
+    @property
+    def perfect(self) -> bool:
+        perfects = self.tree.grammar.perfect_auxiliaries
+        last = max(
+            [*self.auxiliaries, *[self.node] * (not self.copular)], key=lambda verb: verb.index, default=None
+        )
+        if last is None or self.gerund or last.feat("VerbForm") in ("Fin", None):
+            return False
+        return any(aux.lemma in perfects and aux is not last for aux in self.auxiliaries)
+
+    @cached_property
+    def tense(self) -> Tense | None:
+        """None for a clause that takes its tense from another."""
+        tense = self.finite.feat("Tense") if self.finite else None
+        if tense == "Fut" or "will" in self.operators:
+            return "future"
+        if tense in ("Past", "Imp", "Pqp") or self.perfect:
+            return "past"
+        if self.finite:
+            return "present"
+        diary_past = self.link == "main" and self.node.feat("VerbForm") == "Part" and not self.gerund
+        return "past" if diary_past else None
+
+    @cached_property
+    def operators(self) -> list[Frame]:
+        """The frames of its modal auxiliaries."""
+        frames = self.tree.tables.frame
+        found = (frames.get(f"aux {aux.lemma}") or frames.get(f"aux {aux.form}") for aux in self.auxiliaries)
+        return [frame for frame in found if frame]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The predicate as the grammar's lists may name it, longest first: "give up", "have", "quit job"."""
+        node = self.node
+        partners = node.kids("compound", "obj", "xcomp", "advmod", "obl", "expl", "fixed", "nmod")
+        pairs = [f"{node.lemma} {word}" for partner in partners for word in (partner.lemma, partner.form)]
+        governed = node.kids("obl", "xcomp", "advcl")
+        pairs += [f"{node.lemma} {mark.lemma}" for word in governed for mark in word.kids("case", "mark")]
+        return [*pairs, node.lemma, node.form]
+
+    def among(self, words: frozenset[str]) -> bool:
+        return not words.isdisjoint(self.keys)
+
+    @cached_property
+    def frame(self) -> Frame | None:
+        """Its verb's, or that of the noun or adjective that carries the sense: "have a fear", "my dream is"."""
+        carriers = self.node.kids("obj", "nsubj", "xcomp", "obl") if self._is_light() else []
+        words = [*self.keys[:-2], *(f"noun {noun.lemma}" for noun in [self.node, *carriers]), *self.keys[-2:]]
+        return next(filter(None, map(self.tree.tables.frame.get, words)), None)
+
+    @cached_property
+    def marks(self) -> set[Cue]:
+        """The cues of the words that introduce it."""
+        marks = self.node.kids("mark", "case") + [
+            adverb for adverb in self.node.kids("advmod") if adverb.index < self.node.index and adverb.cues
+        ]
+        return {cue for mark in marks for cue in mark.cues}
+
+    @cached_property
+    def cues(self) -> set[Cue]:
+        return {cue for word in self.words for cue in word.cues}
+
+    @property
+    def complements(self) -> list["Clause"]:
+        return [child for child in self.children if child.link == "complement"]
+
+    def _is_light(self) -> bool:
+        return self.copular or self.among(self.tree.grammar.light_verbs | self.tree.grammar.having)
+
+
+def find_clauses(tree: Tree, timed: set[int], anchors: set[int]) -> list[Clause]:
+    """In the order of their predicates. Words inside a time (`timed`) are none, unless it counts from them."""
+    clauses: dict[Node, Clause] = {}
+    for node in tree.nodes:
+        if node.index in anchors or _is_predicate(node, tree, timed, clauses):
+            clauses[node] = Clause(node, tree)
+    for node in tree.nodes:
+        if owner := next((clauses[up] for up in (node, *node.ancestors()) if up in clauses), None):
+            owner.words.append(node)
+    for clause in clauses.values():
+        clause.parent = next((clauses[up] for up in clause.node.ancestors() if up in clauses), None)
+    for clause in sorted(clauses.values(), key=lambda clause: sum(1 for _ in clause.node.ancestors())):
+        if clause.parent:
+            clause.parent.children.append(clause)
+            clause.link, clause.governing = _link(clause, clause.parent)
+    return list(clauses.values())
+
+
+def _is_predicate(node: Node, tree: Tree, timed: set[int], found: dict[Node, Clause]) -> bool:
+    if copulas := node.kids("cop"):
+        return copulas[0].index not in timed
+    if node.index in timed or node.rel in _NEVER_PREDICATES:
+        return False
+    if node.upos in VERBAL:
+        return not node.form.endswith(("~", "-"))
+    if node.upos == "ADJ" and node.rel in ("conj", "parataxis") and node.head in found:
+        return found[node.head].copular or node.lemma in tree.grammar.feelings
+    if node.head is None and node.upos == "ADJ":
+        return node.lemma in tree.grammar.feelings or bool(node.kids("nsubj"))
+    return node.head is None and node.upos == "NOUN" and bool(named_type(node.lemma, tree.language))
+
+
+def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
+    node, head = clause.node, clause.node.head
+    assert head
+    introduced = node.kids("mark", "case")
+    completes = "complement" in clause.marks or not (introduced or clause.finite)
+    if head is not parent.node:
+        frame = clause.tree.tables.frame.get(f"noun {head.lemma}")
+        if head.upos == "ADJ":
+            frame = frame or clause.tree.tables.frame.get(head.lemma)
+        if frame and node.rel != "conj" and (completes or not node.kids("nsubj", "obj")):
+            return "complement", frame
+        if node.rel == "acl":
+            return "relative", None
+    if node.dep == "acl:relcl" and not parent.frame:
+        return "relative", None
+    if node.rel in ("xcomp", "ccomp", "csubj", "obj"):
+        return "complement", parent.frame
+    if parent.frame and node.index > head.index and not node.kids("cc") and not parent.complements:
+        if (completes and node.rel != "parataxis") or (not introduced and _follows_bare(clause, parent)):
+            return "complement", parent.frame
+        if parent.frame in ("think", "wonder") and clause.marks & {"condition", "comparison"}:
+            return "complement", parent.frame
+    if node.rel == "acl":
+        return "relative", None
+    if node.rel == "advcl" or (introduced and node.rel != "conj"):
+        return "adverbial", None
+    return ("conjunct" if node.rel == "conj" else "main"), None
+
+
+def _follows_bare(clause: Clause, parent: Clause) -> bool:
+    """ "I'm scared he'll leave": with no "that", parsers often see two clauses side by side."""
+    between = clause.tree.nodes[parent.node.index : clause.node.index]
+    return parent.frame in _TAKE_BARE_CLAUSES and not any(
+        word.form in (",", ";") or word.upos in ("CCONJ", "SCONJ") or "simultaneous" in word.cues
+        for word in between
+    )

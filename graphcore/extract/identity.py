@@ -1,0 +1,72 @@
+"""Clauses that say who someone is: "Anna is my sister", "mia sorella si chiama Anna", "her name is Anna"."""
+
+from graphcore.extract.clauses import Clause
+from graphcore.extract.linking import Cast
+from graphcore.extract.noun_phrases import NounPhrase, is_name, possessor_of
+from graphcore.extract.referents import Referents, Voice
+from graphcore.extract.tree import Node
+
+
+def identified(
+    clause: Clause, subject: Node, voice: Voice, cast: Cast, referents: Referents
+) -> tuple[str, ...]:
+    """The one entity that both sides of the clause name, if it is such a clause."""
+    if "negation" in clause.cues or clause.operators or clause.link not in ("main", "conjunct"):
+        return ()
+    tree = clause.tree
+    other_side = given_name(clause) or (
+        clause.node if clause.copular and not clause.node.preposition else None
+    )
+    predicate = referents.phrase(other_side) if other_side else None
+    if predicate is None:
+        return ()
+    if subject.lemma in tree.grammar.naming and predicate.description.proper_name:
+        bearer = possessor_of(subject, tree)
+        if bearer and bearer.form in tree.tables.possessive and (phrase := referents.phrase(subject)):
+            owner = referents.owned(phrase, voice, ()).owner_id
+            return name(cast, referents, (owner,) if owner else (), predicate)
+        return name(cast, referents, referents.of(bearer, voice), predicate) if bearer else ()
+    phrase = referents.phrase(subject)
+    if phrase is None:
+        if predicate.description.proper_name and given_name(clause):
+            return name(cast, referents, referents.of(subject, voice), predicate)
+        if predicate.description.relationship and predicate.possessor:
+            known = tuple(one for one in referents.of(subject, voice) if one != voice.speaker)
+            if (
+                len(known) == 1
+                and (entity := cast.get(known[0]))
+                and entity.kind == "person"
+                and not entity.concept
+            ):
+                cast.describe(entity.id, referents.owned(predicate, voice, ()))
+        return ()
+    role, named = (predicate, phrase) if phrase.description.proper_name else (phrase, predicate)
+    if role.description.proper_name or not named.description.proper_name or named.description.noun:
+        return ()
+    if not (role.description.relationship or role.description.kind == "animal"):
+        return ()
+    found = referents.link(role, referents.owned(role, voice, ()).named(named.description))
+    referents.mentions.update((part.index, found) for part in named.parts)
+    return found
+
+
+def given_name(clause: Clause) -> Node | None:
+    """The name in "is called Anna" or "si chiama Anna", but not in "I called Anna"."""
+    verb = clause.node
+    if verb.lemma not in clause.tree.grammar.naming or not (clause.passive or verb.kids("expl")):
+        return None
+    names = (
+        word
+        for word in verb.kids("xcomp", "obj", "nsubj")
+        if word.index > verb.index and not word.preposition
+    )
+    return next((word for word in names if is_name(word, clause.tree)), None)
+
+
+def name(cast: Cast, referents: Referents, bearers: tuple[str, ...], phrase: NounPhrase) -> tuple[str, ...]:
+    entity = cast.get(bearers[0]) if len(bearers) == 1 else None
+    if entity is None or entity.kind == "unresolved":
+        return ()
+    cast.describe(entity.id, phrase.description)
+    referents.mentions.update((part.index, bearers) for part in phrase.parts)
+    return bearers

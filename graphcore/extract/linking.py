@@ -1,0 +1,228 @@
+"""Entity linking: every mention of one person, place or thing becomes one entity."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from graphcore.extract.entity_corrections import EntityCorrections
+from graphcore.extract.lexicon.people import roles
+from graphcore.extract.noun_phrases import Description
+from graphcore.model.graph import Graph, Record
+from graphcore.model.ids import SELF
+from graphcore.model.personal import Entity, Relation
+from graphcore.model.text import fold
+
+LATEST_NAMESAKES = 20
+"""How many entities of one name or concept are weighed: "a friend" makes a new one each time."""
+
+
+class Directory:
+    """Entities by concept and by alias, and when each was last mentioned."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.by_key: dict[str, set[str]] = defaultdict(set)
+        self.last_order: dict[str, int] = {}
+
+    def update(self, records: Sequence[Record]) -> None:
+        for record in records:
+            if isinstance(record, Entity):
+                for key in _keys(record):
+                    self.by_key[key].add(record.id)
+            elif isinstance(record, Relation):
+                for entity_id in record.subjects + record.others:
+                    self.last_order[entity_id] = max(record.order, self.last_order.get(entity_id, -1))
+
+
+class Cast:
+    """The graph's entities as one turn changes them. The graph itself is left as it is."""
+
+    def __init__(self, graph: Graph, self_name: str) -> None:
+        self._graph = graph
+        self._directory = graph.index(Directory)
+        self._corrections = graph.index(EntityCorrections)
+        self._changed: dict[str, Entity] = {}
+        self._new_keys: dict[str, set[str]] = defaultdict(set)
+        self._mentioned: dict[str, int] = {}
+        self._clock = len(graph.relations)
+        if SELF not in graph.entities:
+            self.put(Entity(SELF, self_name, "self"))
+
+    def get(self, entity_id: str) -> Entity | None:
+        return self._changed.get(entity_id) or self._graph.entities.get(entity_id)
+
+    def put(self, entity: Entity) -> None:
+        entity = self._corrections.renamed(entity)
+        self._changed[entity.id] = entity
+        for key in _keys(entity):
+            self._new_keys[key].add(entity.id)
+
+    def is_person(self, entity_id: str) -> bool:
+        entity = self.get(entity_id)
+        return bool(entity and entity.kind in ("self", "person", "unresolved"))
+
+    def link(self, description: Description, new_id: str, salient: Iterable[str] = ()) -> str:
+        """The entity that the description means, made under `new_id` if there is none."""
+        known = self._find(description, salient)
+        entity_id = known.id if known else self._corrections.kept(new_id)
+        self.describe(entity_id, description)
+        self._clock += 1
+        self._mentioned[entity_id] = self._clock
+        return entity_id
+
+    def describe(self, entity_id: str, description: Description) -> None:
+        """Add what the description says to the entity, which keeps what it had."""
+        said = [name for name in (description.proper_name, description.noun) if name]
+        old = self.get(entity_id) or Entity(entity_id, said[0], description.kind, plural=description.plural)
+        proper_name = max(
+            filter(None, (old.proper_name, description.proper_name)), key=_word_count, default=None
+        )
+        known = {fold(alias) for alias in old.aliases}
+        first_role = description.concept and not old.concept and old.kind != "self"
+        self.put(
+            replace(
+                old,
+                name=old.name if old.kind == "self" else proper_name or old.name,
+                kind=description.kind if first_role else old.kind,
+                aliases=(*old.aliases, *(name for name in said if fold(name) not in known)),
+                concept=description.concept
+                if first_role or _narrows(description.concept, old)
+                else old.concept,
+                proper_name=proper_name,
+                owner_id=old.owner_id
+                or (description.owner_id if description.owner_id != entity_id else None),
+                qualifier=old.qualifier
+                or (description.qualifier if description.qualifier != "other" else None),
+                gender=(description.gender if first_role else None) or old.gender or description.gender,
+            )
+        )
+
+    def take_back(self) -> None:
+        """Undo what was added to known entities: another speaker's words are context, and no source."""
+        self._changed = {
+            key: entity for key, entity in self._changed.items() if key not in self._graph.entities
+        }
+
+    def changes(self, used: Iterable[str]) -> list[Entity]:
+        """The entities to store: the patient, those that relations use, and their owners."""
+        kept: dict[str, Entity] = {}
+        for entity_id in (SELF, *used, *(known for known in self._changed if known in self._graph.entities)):
+            entity = self._changed.get(entity_id)
+            while entity and entity.id not in kept:
+                kept[entity.id] = entity
+                entity = self._changed.get(entity.owner_id or "")
+        return [entity for entity in kept.values() if entity != self._graph.entities.get(entity.id)]
+
+    def _find(self, wanted: Description, salient: Iterable[str]) -> Entity | None:
+        if wanted.proper_name:
+            named = self._look_up(fold(wanted.proper_name), _first_word(wanted.proper_name))
+            if found := next((entity for entity in named if _is_named(entity, wanted)), None):
+                return found
+        if not wanted.concept:
+            return None
+        narrower = wanted.sense.includes if wanted.sense and not wanted.plural else ()
+        keys = [_concept_key(concept) for concept in (wanted.concept, *narrower, *_broader(wanted.concept))]
+        alike = [entity for entity in self._look_up(*keys, fold(wanted.noun or "")) if _fits(entity, wanted)]
+        if wanted.kind != "person" or wanted.plural:
+            return next((entity for entity in alike if not (wanted.proper_name and entity.proper_name)), None)
+        return self._which_person(wanted, alike, set(salient))
+
+    def _which_person(self, wanted: Description, alike: list[Entity], salient: set[str]) -> Entity | None:
+        unique = bool(wanted.sense and wanted.sense.unique)
+        kin = bool(wanted.sense and wanted.sense.kin)
+        exact = [entity for entity in alike if entity.concept == wanted.concept]
+        alike = exact or [
+            entity for entity in alike if len(alike) == 1 and (unique or kin or entity.id in salient)
+        ]
+        if wanted.qualifier == "other":
+            return alike[1] if len(alike) == 2 and not wanted.proper_name else None
+        if wanted.proper_name:
+            # Adopted only where it cannot be another's name: one unnamed sister, or the friend just spoken of.
+            sole = len(alike) == 1 and not alike[0].proper_name and not wanted.indefinite
+            return alike[0] if sole and (unique or kin or alike[0].id in salient) else None
+        if wanted.indefinite:
+            return None
+        if wanted.qualifier:
+            same = [entity for entity in alike if entity.qualifier == wanted.qualifier]
+            return next(iter(same or (alike if len(alike) == 1 and wanted.qualifier != "new" else ())), None)
+        if alike and (unique or len(alike) == 1 or alike[0].id in salient):
+            return alike[0]
+        # "My sister", of two, with neither in mind: she is given to neither.
+        return next((entity for entity in alike if not (entity.proper_name or entity.qualifier)), None)
+
+    def _look_up(self, *keys: str) -> list[Entity]:
+        """The last mentioned first."""
+        tables = (self._directory.by_key, self._new_keys)
+        ids = {entity_id for key in keys for table in tables for entity_id in table.get(key, ())}
+        last_order = self._directory.last_order
+        latest = sorted(
+            ids, key=lambda known: (-self._mentioned.get(known, last_order.get(known, -1)), known)
+        )
+        return list(filter(None, map(self.get, latest[:LATEST_NAMESAKES])))
+
+
+def _is_named(entity: Entity, wanted: Description) -> bool:
+    name = fold(wanted.proper_name or "")
+    aliases = {fold(alias) for alias in entity.aliases}
+    own = fold(entity.proper_name or "")
+    if not own or not (name in aliases or name == _first_word(own) or own == _first_word(name)):
+        return False
+    if entity.kind == "self":
+        return not wanted.concept and wanted.kind == "person"
+    if wanted.noun and entity.concept:
+        owners_differ = wanted.owner_id and entity.owner_id and wanted.owner_id != entity.owner_id
+        return not owners_differ and _roles_agree(wanted.concept or "", entity.concept)
+    # An unknown name is a guess at its kind: "in Anna's car" must not make a second Anna.
+    return (entity.kind == "place") == (wanted.kind == "place") or not (entity.concept or wanted.concept)
+
+
+def _roles_agree(one: str, other: str) -> bool:
+    """A sister called Anna is not the daughter called Anna, but a colleague can be a friend too."""
+    if one == other or one in _broader(other) or other in _broader(one):
+        return True
+    first, second = roles().get(one), roles().get(other)
+    if not (first and second and first.relationship and second.relationship):
+        return True
+    partners = roles()["partner"].includes + roles()["ex"].includes
+    return not (first.kin or second.kin) or (one in partners and other in partners)
+
+
+def _fits(entity: Entity, wanted: Description) -> bool:
+    if entity.kind in ("self", "unresolved") or (wanted.kind == "person" and entity.plural != wanted.plural):
+        return False
+    if wanted.kind == "person" and wanted.gender and entity.gender and wanted.gender != entity.gender:
+        return False
+    if wanted.qualifier not in (None, "other") and entity.qualifier not in (None, wanted.qualifier):
+        return False
+    if wanted.relationship or (wanted.owner_id and entity.owner_id):
+        return wanted.owner_id == entity.owner_id
+    # "The van" is anyone's van, but "a van" is not the neighbour's, nor "his job" the one that nobody owned.
+    owner = wanted.owner_id or entity.owner_id
+    return owner in (None, SELF) or (not wanted.owner_id and not wanted.indefinite)
+
+
+def _broader(concept: str) -> list[str]:
+    return [name for name, role in roles().items() if concept in role.includes] if concept in roles() else []
+
+
+def _narrows(concept: str | None, entity: Entity) -> bool:
+    return bool(concept and entity.concept in _broader(concept))
+
+
+def _keys(entity: Entity) -> set[str]:
+    keys = {fold(alias) for alias in entity.aliases}
+    if entity.proper_name:
+        keys.add(_first_word(entity.proper_name))
+    return keys | {_concept_key(entity.concept)} if entity.concept else keys
+
+
+def _concept_key(concept: str) -> str:
+    return f"concept:{concept}"
+
+
+def _first_word(name: str) -> str:
+    return fold(name).partition(" ")[0]
+
+
+def _word_count(name: str) -> int:
+    return name.count(" ")

@@ -1,0 +1,232 @@
+"""What a noun phrase says about the entity that it names (Personal Space Graph: the nodes)."""
+
+from dataclasses import dataclass, replace
+
+from graphcore.extract.event_types import named_type
+from graphcore.extract.lexicon.names import name_sense, place_sense
+from graphcore.extract.lexicon.remote import remote_concept
+from graphcore.extract.lexicon.senses import noun_sense, phrase_sense
+from graphcore.extract.lexicon.settings import LexiconSettings
+from graphcore.extract.lexicon.table import Sense
+from graphcore.extract.tree import Node, Tree
+from graphcore.model.personal import EntityKind, Gender
+
+_PHRASE_REACH = 4
+
+
+@dataclass(frozen=True)
+class Description:
+    kind: EntityKind
+    noun: str | None = None
+    sense: Sense | None = None
+    concept: str | None = None
+    proper_name: str | None = None
+    owner_id: str | None = None
+    qualifier: str | None = None
+    gender: Gender | None = None
+    plural: bool = False
+    indefinite: bool = False
+
+    @property
+    def relationship(self) -> bool:
+        return bool(self.sense and self.sense.relationship)
+
+    def named(self, name: "Description") -> "Description":
+        return replace(self, proper_name=name.proper_name, gender=self.gender or name.gender)
+
+
+@dataclass(frozen=True)
+class NounPhrase:
+    description: Description
+    head: Node
+    """The common noun if there is one, else the name."""
+    possessor: Node | None
+    parts: frozenset[Node]
+    """The words that name it, which are no participants of their own."""
+
+
+def read_noun_phrase(node: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | None:
+    """None for a word that names no entity: "thing", "a while", a number."""
+    name, noun = (node, _role_beside(node, tree)) if is_name(node, tree) else (_name_beside(node, tree), node)
+    common = _common(noun, tree, settings) if noun else None
+    if name is None:
+        return common
+    parts = _name_parts(name, tree)
+    proper = _proper(name, parts, tree)
+    if common is None:
+        return NounPhrase(proper, name, None, frozenset(parts))
+    return replace(common, description=common.description.named(proper), parts=common.parts.union(parts))
+
+
+def is_name(node: Node, tree: Tree) -> bool:
+    if node.upos not in ("PROPN", "NOUN", "X", "ADJ"):
+        return False
+    sense = noun_sense(node.lemma, node.form, tree.language)
+    if sense and (sense.relationship or sense.kind == "time" and not name_sense(node.form, tree.language)):
+        return False
+    if node.upos == "PROPN":
+        return not (named_type(node.form, tree.language) or possessor_of(node, tree) and sense)
+    known = name_sense(node.form, tree.language)
+    return bool(known and not known.ambiguous and not node.kids("det") and (node.upos != "ADJ" or not sense))
+
+
+def possessor_of(noun: Node, tree: Tree) -> Node | None:
+    for child in noun.children:
+        if child.dep in ("nmod:poss", "det:poss") or (
+            child.form in tree.tables.possessive
+            and child.rel in ("det", "amod", "nmod")
+            and not child.preposition
+        ):
+            return child
+    return None
+
+
+def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | None:
+    possessor = possessor_of(noun, tree) or _owner_after_of(noun, tree)
+    first = max(0, noun.index - _PHRASE_REACH)
+    forms = [node.word.text for node in tree.nodes[first : noun.index + _PHRASE_REACH + 1]]
+    if phrase := phrase_sense(forms, noun.index - first, tree.language, owned=bool(possessor)):
+        sense: Sense | None = phrase.sense
+        parts = tree.nodes[first + phrase.start : first + phrase.end]
+        possessor = possessor or next(filter(None, (possessor_of(part, tree) for part in parts)), None)
+        concept = phrase.sense.concept
+    else:
+        sense = noun_sense(noun.lemma, noun.form, tree.language, owned=bool(possessor))
+        modifiers = [] if sense and sense.kind == "person" else _classifiers(noun, tree)
+        vague = noun.lemma in tree.grammar.vague_nouns or (sense and sense.kind == "time")
+        if (vague and not modifiers) or not any(letter.isalpha() for letter in noun.form):
+            return None
+        parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
+        concept = " ".join(_concept(word, tree, settings) for word in [*modifiers, noun])
+    plural = noun.feat("Number") == "Plur" or bool(sense and sense.plural)
+    kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
+    if kind == "thing" and named_type(noun.lemma, tree.language):
+        kind = "event"
+    qualifiers = (
+        tree.tables.qualifier.get(word.form) for word in noun.kids("amod", "det") if word not in parts
+    )
+    description = Description(
+        kind,
+        tree.said(parts).lower() if not noun.word.text.isupper() else tree.said(parts),
+        sense,
+        concept,
+        qualifier=next(filter(None, qualifiers), None) if kind == "person" else None,
+        gender=(sense.gender if sense else None) or _grammatical_gender(noun, kind),
+        plural=plural,
+        indefinite=any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det", "nummod")),
+    )
+    return NounPhrase(description, noun, possessor, frozenset(parts))
+
+
+def _concept(noun: Node, tree: Tree, settings: LexiconSettings) -> str:
+    if sense := noun_sense(noun.lemma, noun.form, tree.language):
+        return sense.concept
+    common = noun.upos == "NOUN" and noun.word.text.islower()
+    return (common and remote_concept(noun.word.lemma, tree.language, settings)) or noun.lemma
+
+
+def _grammatical_gender(noun: Node, kind: EntityKind) -> Gender | None:
+    """A person's is read from the article: "la collega"."""
+    words = [*noun.kids("det"), noun] if kind == "person" else [noun]
+    gender = next(filter(None, (word.feat("Gender") for word in words if word.dep != "nmod:poss")), None)
+    return "Fem" if gender == "Fem" else "Masc" if gender == "Masc" else None
+
+
+def _classifiers(noun: Node, tree: Tree) -> list[Node]:
+    """The nouns that say what sort it is: "PANIC attack", "attacco di PANICO"."""
+    bare = [
+        child
+        for child in noun.kids("nmod")
+        if child.preposition in tree.grammar.of and child.upos == "NOUN" and len(child.children) == 1
+        if child.children[0].form in tree.grammar.of and noun.lemma not in tree.grammar.vague_nouns
+    ]
+    compounds = [child for child in noun.kids("compound") if child.index < noun.index]
+    return [word for word in compounds + bare if not _is_person(word, tree)]
+
+
+def _owner_after_of(noun: Node, tree: Tree) -> Node | None:
+    if f"noun {noun.lemma}" in tree.tables.frame:
+        return None
+    owners = (child for child in noun.kids("nmod") if child.preposition in tree.grammar.of)
+    return next((owner for owner in owners if _is_person(owner, tree)), None)
+
+
+def _is_person(node: Node, tree: Tree) -> bool:
+    if pronoun := tree.pronoun(node):
+        return pronoun.refers_to != "thing"
+    if is_name(node, tree):
+        return not place_sense(node.form, tree.language) or _first_name(node, tree)
+    sense = noun_sense(node.lemma, node.form, tree.language, owned=bool(possessor_of(node, tree)))
+    return bool(sense and sense.kind == "person")
+
+
+def _first_name(node: Node, tree: Tree) -> bool:
+    sense = name_sense(node.form, tree.language)
+    return bool(sense and sense.kind == "person")
+
+
+def _beside(node: Node, other: Node) -> bool:
+    """Whether two nouns stand in apposition, however the parser joined them."""
+    if (
+        other.preposition
+        and other.index > node.index
+        or any(case.index > other.index for case in other.kids("case"))
+    ):
+        return False
+    joined = (
+        other.head is node and other.rel in ("appos", "flat", "compound", "nmod") and other.dep != "nmod:poss"
+    )
+    return joined and not (other.preposition and other.index < node.index and other.rel == "nmod")
+
+
+def _name_beside(noun: Node, tree: Tree) -> Node | None:
+    sense = noun_sense(noun.lemma, noun.form, tree.language, owned=True)
+    if not sense or sense.kind not in ("person", "animal"):
+        return None
+    following = tree.after(noun)
+    if following and following.sentence == noun.sentence and _first_name(following, tree):
+        in_own_clause = following.rel == "nsubj" and noun.head is not following.head
+        if is_name(following, tree) and not (following.kids("case") or in_own_clause):
+            return following
+    names = (child for child in noun.children if child.index > noun.index and _beside(noun, child))
+    return next((name for name in names if is_name(name, tree)), None)
+
+
+def _role_beside(name: Node, tree: Tree) -> Node | None:
+    before = tree.nodes[name.index - 1 : name.index] if _first_name(name, tree) else []
+    sisters = [
+        word for word in before if word.head is name.head and word.rel == name.rel and not name.kids("case")
+    ]
+    for word in (*(child for child in name.children if _beside(name, child)), *sisters):
+        sense = noun_sense(word.lemma, word.form, tree.language, owned=True)
+        if word.upos in ("NOUN", "PROPN") and sense and not is_name(word, tree):
+            if sense.relationship or (word.rel == "appos" and sense.kind in ("person", "animal")):
+                return word
+    return None
+
+
+def _name_parts(name: Node, tree: Tree) -> list[Node]:
+    siblings = [word for word in tree.nodes[name.index + 1 : name.index + 2] if word.rel == "flat"]
+    parts = [name, *name.kids("flat", "compound", "amod"), *siblings]
+    return [part for part in parts if part is name or is_name(part, tree)]
+
+
+def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
+    said = tree.said(parts)
+    said = said.title() if said.islower() else said
+    sense, place = name_sense(said, tree.language), place_sense(said, tree.language)
+    grammar = tree.grammar
+    first = name.head if name.rel == "conj" and name.head and not name.preposition else name
+    located = first.preposition in grammar.place_prepositions
+    moving = first.head and tree.tables.frame.get(first.head.lemma) in ("motion", "going")
+    heading = first.preposition in grammar.direction_prepositions and first.rel != "obj"
+    if place and (located or (heading and moving) or (sense and sense.kind == "place")):
+        return Description("place", concept=place.concept, proper_name=said)
+    if sense:
+        return Description("person", proper_name=said, gender=sense.gender)
+    if located or (heading and (moving or first.preposition not in grammar.personal_prepositions)):
+        return Description("place", proper_name=said)
+    common = noun_sense(name.lemma, name.form, tree.language)
+    if name.kids("det") or said.isupper() or (common and common.kind not in ("person", "animal")):
+        return Description(common.kind if common and common.kind != "time" else "thing", proper_name=said)
+    return Description("person", proper_name=said, gender=_grammatical_gender(name, "person"))

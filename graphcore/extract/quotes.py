@@ -1,0 +1,65 @@
+"""Direct speech: which clauses are quoted, and by which verb of saying."""
+
+from graphcore.extract.clauses import Clause
+from graphcore.extract.tree import Node, Tree
+
+_CLOSING = {'"': '"”', "“": '”"', "«": "»", "‘": "’'", "'": "'’", "``": "''"}
+
+
+def find_quotes(tree: Tree, clauses: list[Clause]) -> dict[Clause, Clause | None]:
+    """Each quoted clause, with the clause that quotes it if there is one."""
+    quoted: dict[Clause, Clause | None] = {}
+    for start, end in _quoted_ranges(tree):
+        inside = [clause for clause in clauses if start < clause.node.index < end]
+        if any(clause.finite for clause in inside):
+            outside = [clause for clause in clauses if not start < clause.node.index < end]
+            quoter = _nearest_saying(outside, tree.nodes[start], tree.nodes[min(end, len(tree.nodes) - 1)])
+            quoted.update(dict.fromkeys(inside, quoter))
+    for place, clause in enumerate(clauses):
+        if clause.frame == "say" and clause not in quoted:
+            for said in _after_colon(clause, clauses[place + 1 :]):
+                quoted.setdefault(said, clause)
+    return quoted
+
+
+def _quoted_ranges(tree: Tree) -> list[tuple[int, int]]:
+    ranges = []
+    opening: Node | None = None
+    for node in tree.nodes:
+        text, following = node.word.text, tree.after(node)
+        if opening and text in _CLOSING[opening.word.text] and node.rel != "case":
+            ranges.append((opening.index, node.index))
+            opening = None
+        elif not opening and text in _CLOSING and following:
+            # A lone apostrophe opens a quotation only after a space and against its first word.
+            spaced = node.index == 0 or tree.nodes[node.index - 1].word.end < node.word.start
+            if text not in "'‘" or (spaced and following.word.start == node.word.end):
+                opening = node
+    if opening and opening.word.text not in "'‘":
+        ranges.append((opening.index, tree.parse.sentences[tree.nodes[opening.index + 1].sentence][1]))
+    return ranges
+
+
+def _nearest_saying(clauses: list[Clause], opening: Node, closing: Node) -> Clause | None:
+    def distance(clause: Clause) -> int:
+        return min(abs(clause.node.index - mark.index) for mark in (opening, closing))
+
+    near = [
+        clause for clause in clauses if opening.sentence - 1 <= clause.node.sentence <= closing.sentence + 1
+    ]
+    saying = [clause for clause in near if clause.frame in ("say", "think", "wonder", "direct", "intend")]
+    leading = [
+        clause
+        for clause in near
+        if clause.node.sentence == opening.sentence and clause.node.index < opening.index
+    ]
+    return min(saying, key=distance) if saying else next(reversed(leading), None)
+
+
+def _after_colon(saying: Clause, later: list[Clause]) -> list[Clause]:
+    if not later:
+        return []
+    between = saying.tree.nodes[saying.node.index : later[0].node.index]
+    if not any(word.form == ":" for word in between):
+        return []
+    return [clause for clause in later if clause.node.sentence == later[0].node.sentence]

@@ -1,0 +1,145 @@
+"""From a noun or a pronoun to the entities that it means."""
+
+from dataclasses import dataclass, replace
+
+from graphcore.extract.grammar import Pronoun
+from graphcore.extract.lexicon.settings import LexiconSettings
+from graphcore.extract.linking import Cast
+from graphcore.extract.noun_phrases import Description, NounPhrase, read_noun_phrase
+from graphcore.extract.salience import Salience
+from graphcore.extract.tree import NOMINAL, Node, Tree
+from graphcore.model.ids import derived_id
+from graphcore.model.personal import Entity
+
+OUTSIDER = "outsider"
+"""The agent, the clinician or anyone at all: a "you" who is no part of the patient's life."""
+
+
+@dataclass(frozen=True)
+class Voice:
+    """Who "I" and "you" are."""
+
+    speaker: str
+    addressee: str
+
+
+class Referents:
+    def __init__(
+        self, tree: Tree, turn_id: str, cast: Cast, salience: Salience, settings: LexiconSettings
+    ) -> None:
+        self.mentions: dict[int, tuple[str, ...]] = {}
+        """By word."""
+        self.phrases: dict[int, NounPhrase] = {}
+        self._tree = tree
+        self._turn_id = turn_id
+        self._cast = cast
+        self._salience = salience
+        self._settings = settings
+
+    def of(
+        self, node: Node, voice: Voice, subjects: tuple[str, ...] = (), *, had: bool = False
+    ) -> tuple[str, ...]:
+        """The node's own entities, its conjuncts aside. `had`: it is what the subjects have."""
+        if node.index not in self.mentions:
+            # Marked first, as a malformed tree can make a noun its own possessor.
+            self.mentions[node.index] = ()
+            self.mentions[node.index] = self._resolve(node, voice, subjects, had)
+        return self.mentions[node.index]
+
+    def phrase(self, node: Node) -> NounPhrase | None:
+        return read_noun_phrase(node, self._tree, self._settings) if node.upos != "PRON" else None
+
+    def owned(self, phrase: NounPhrase, voice: Voice, subjects: tuple[str, ...]) -> Description:
+        """The phrase's description, with its owner."""
+        description, possessor = phrase.description, phrase.possessor
+        if possessor and (pronoun := self._tree.tables.possessive.get(possessor.form)):
+            owners = self._possessor(possessor, pronoun, voice, subjects)
+        elif possessor:
+            owners = self.of(possessor, voice)
+        elif description.relationship:
+            owners = self._unspoken_owner(phrase, voice, subjects)
+        else:
+            owners = ()
+        return replace(description, owner_id=next(iter(owners), None))
+
+    def link(self, phrase: NounPhrase, description: Description) -> tuple[str, ...]:
+        new_id = derived_id("entity", self._turn_id, phrase.head.word.start)
+        if description.owner_id == OUTSIDER:
+            return (OUTSIDER,)
+        found = (self._cast.link(description, new_id, self._salience.in_mind()),)
+        self.mentions.update((part.index, found) for part in phrase.parts)
+        self.phrases[phrase.head.index] = phrase
+        return found
+
+    def personal(self, pronoun: Pronoun, voice: Voice) -> tuple[str, ...]:
+        """A first or second person."""
+        if pronoun.person == 2:
+            return (voice.addressee,)
+        return (
+            (voice.speaker, *self._salience.partners_of(voice.speaker))
+            if pronoun.plural
+            else (voice.speaker,)
+        )
+
+    def unresolved(self, node: Node, name: str, pronoun: Pronoun) -> tuple[str, ...]:
+        """A node of its own, which later pronouns may share: never a guess at someone known."""
+        entity_id = derived_id("entity", self._turn_id, node.word.start)
+        self._cast.put(
+            Entity(entity_id, name, "unresolved", gender=pronoun.gender, plural=bool(pronoun.plural))
+        )
+        return (entity_id,)
+
+    def _resolve(self, node: Node, voice: Voice, subjects: tuple[str, ...], had: bool) -> tuple[str, ...]:
+        if pronoun := self._tree.pronoun(node):
+            return self._pronoun(node, pronoun, voice, subjects)
+        if whole := self._whole(node):
+            return self.of(whole, voice, subjects, had=had)
+        if node.upos not in ("NOUN", "PROPN", "X") or not (phrase := self.phrase(node)):
+            return ()
+        description = self.owned(phrase, voice, subjects)
+        if had and subjects and not phrase.possessor and description.kind in ("person", "animal", "thing"):
+            kin = bool(description.sense and description.sense.kin and not description.qualifier)
+            owner = subjects[0] if description.kind != "thing" else None
+            description = replace(description, owner_id=owner, indefinite=description.indefinite and not kin)
+        return self.link(phrase, description)
+
+    def _whole(self, part: Node) -> Node | None:
+        """The "friends" of "one of my friends"."""
+        if part.upos == "NOUN" and part.lemma not in self._tree.grammar.vague_nouns:
+            return None
+        wholes = (child for child in part.kids("nmod") if child.preposition in self._tree.grammar.of)
+        return next((whole for whole in wholes if whole.upos in NOMINAL and part.upos != "PROPN"), None)
+
+    def _pronoun(
+        self, node: Node, pronoun: Pronoun, voice: Voice, subjects: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        if pronoun.reflexive:
+            return subjects
+        if pronoun.person != 3:
+            return self.personal(pronoun, voice)
+        found = self._salience.antecedent(pronoun, (*subjects, voice.speaker, voice.addressee))
+        if found or pronoun.refers_to == "thing" or (pronoun.refers_to == "either" and not pronoun.clitic):
+            return found
+        return self.unresolved(node, node.word.text.lower(), pronoun) if pronoun.refers_to == "person" else ()
+
+    def _possessor(
+        self, node: Node, pronoun: Pronoun, voice: Voice, subjects: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        if pronoun.person != 3:
+            return self.personal(pronoun, voice)
+        found = self._salience.antecedent(pronoun, (voice.speaker, voice.addressee))
+        if found or pronoun.refers_to == "thing":
+            return found
+        return self.unresolved(node, node.word.text.lower(), pronoun)
+
+    def _unspoken_owner(self, phrase: NounPhrase, voice: Voice, subjects: tuple[str, ...]) -> tuple[str, ...]:
+        """ "Mum" and "the GP" are the speaker's, but in "Luca ha chiamato la moglie" she is Luca's."""
+        sense, grammar = phrase.description.sense, self._tree.grammar
+        by_article = (
+            grammar.null_subjects and sense and sense.kin and phrase.head.form not in grammar.familiar_kin
+        )
+        if by_article and not phrase.description.indefinite and voice.speaker not in subjects:
+            people = tuple(filter(self._cast.is_person, subjects))
+            if people and not phrase.description.plural:
+                return people
+        return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)

@@ -1,0 +1,114 @@
+"""Who and what is in mind, so that a pronoun or a null subject can find its antecedent."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from graphcore.extract.grammar import Pronoun
+from graphcore.extract.linking import Cast
+from graphcore.model.personal import Entity
+
+SUBJECT_BONUS = 1.5
+"""In clauses: the subject of the clause before last still beats the last one's object."""
+AGREEMENT_BONUS = 2.0
+"""For a gender that is known to agree, over one that is unknown."""
+OWNER_PENALTY = 1.0
+THING_PENALTY = 1.75
+THING_REACH = 2
+"""In clauses."""
+
+
+@dataclass
+class Scene:
+    """One clause's participants."""
+
+    subjects: tuple[str, ...]
+    others: list[str] = field(default_factory=list)
+
+
+class Salience:
+    def __init__(self, cast: Cast, scenes: list[Scene], reach: int) -> None:
+        self._cast = cast
+        self._scenes = scenes
+        self._reach = reach
+
+    def enter(self, subjects: tuple[str, ...], others: Sequence[str] = ()) -> Scene:
+        self._scenes.append(Scene(subjects, list(others)))
+        return self._scenes[-1]
+
+    def in_mind(self) -> Iterator[str]:
+        for _, scene in self._latest():
+            yield from (*scene.subjects, *scene.others)
+
+    def last_subjects(self) -> tuple[str, ...]:
+        """Those of the last clause that had a person for one."""
+        scenes = (scene for age, scene in self._latest() if age < THING_REACH)
+        return next(
+            (scene.subjects for scene in scenes if any(map(self._cast.is_person, scene.subjects))), ()
+        )
+
+    def partners_of(self, speaker: str) -> tuple[str, ...]:
+        """Who else "we" is: the people whom the speaker was last said to be with."""
+        for age, scene in self._latest():
+            present = (*scene.subjects, *scene.others)
+            people = tuple(one for one in present if one != speaker and self._is_known_person(one))
+            if age > THING_REACH or (people and speaker not in present):
+                break
+            if people:
+                return people
+        return ()
+
+    def antecedent(
+        self, pronoun: Pronoun, excluded: Sequence[str], *, things: int = THING_REACH
+    ) -> tuple[str, ...]:
+        """Empty when there is none, or two are equally likely. `things`: how many clauses back one may be."""
+        scores: dict[tuple[str, ...], float] = {}
+        for age, scene in self._latest():
+            for group, bonus in self._candidates(scene):
+                entities = [
+                    entity for one in group if one not in excluded and (entity := self._cast.get(one))
+                ]
+                fit = _fit(entities, pronoun, near=age < things) if len(entities) == len(group) else None
+                if fit is not None:
+                    scores[group] = max(scores.get(group, -float("inf")), bonus + fit - age)
+        ranked = sorted(scores, key=lambda group: -scores[group])
+        tied = len(ranked) > 1 and scores[ranked[0]] == scores[ranked[1]]
+        if tied and all(self._cast.is_person(group[0]) for group in ranked[:2]):
+            return ()
+        return ranked[0] if ranked else ()
+
+    def _candidates(self, scene: Scene) -> Iterator[tuple[tuple[str, ...], float]]:
+        for members, bonus in ((scene.subjects, SUBJECT_BONUS), (scene.others, 0.0)):
+            for one in members:
+                yield (one,), bonus
+                entity = self._cast.get(one)
+                if entity and entity.owner_id:
+                    yield (entity.owner_id,), bonus * (entity.kind != "person") - OWNER_PENALTY
+            if len(people := tuple(filter(self._is_known_person, members))) > 1:
+                yield people, bonus + OWNER_PENALTY
+
+    def _is_known_person(self, entity_id: str) -> bool:
+        entity = self._cast.get(entity_id)
+        return bool(entity and entity.kind == "person")
+
+    def _latest(self) -> Iterator[tuple[int, Scene]]:
+        return enumerate(reversed(self._scenes[-self._reach :]))
+
+
+def _fit(entities: list[Entity], pronoun: Pronoun, *, near: bool) -> float | None:
+    """How well they agree with the pronoun; None if they cannot be what it means."""
+    first = entities[0]
+    plural = len(entities) > 1 or first.plural
+    if first.kind == "self" or (pronoun.plural != plural and not pronoun.either_number):
+        return None
+    if pronoun.gender and first.gender and pronoun.gender != first.gender and len(entities) == 1:
+        return None
+    if first.kind in ("person", "unresolved"):
+        agrees = pronoun.gender and first.gender
+        return None if pronoun.refers_to == "thing" else AGREEMENT_BONUS if agrees else 0.0
+    if first.kind == "animal":
+        return -OWNER_PENALTY
+    if pronoun.refers_to == "person" or not near:
+        return None
+    if pronoun.refers_to == "thing":
+        return 0.0 if first.kind != "place" else -OWNER_PENALTY
+    return (AGREEMENT_BONUS if pronoun.gender and first.gender else 0.0) - THING_PENALTY

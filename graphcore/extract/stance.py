@@ -1,0 +1,299 @@
+"""Whether a clause is asserted: its polarity, modality, source and tense.
+
+A clause starts from what the clause above it passes down, and its own words then change that.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from graphcore.extract.clauses import Clause
+from graphcore.extract.grammar import Frame
+from graphcore.extract.tree import Node
+from graphcore.model.personal import Modality, Status, Tense
+
+_MODALITY_OF: dict[Frame, Modality] = {
+    "wish": "wish",
+    "fear": "fear",
+    "dream": "dream",
+    "wonder": "question",
+    "may": "possibility",
+    "direct": "obligation",
+    "intend": "intention",
+}
+
+
+@dataclass(frozen=True)
+class Stance:
+    tense: Tense = "present"
+    negated: bool = False
+    modality: Modality | None = None
+    reported: bool = False
+    source_id: str | None = None
+    habitual: bool = False
+
+    @property
+    def status(self) -> Status:
+        if self.reported:
+            return "reported"
+        if self.modality not in (None, "plan"):
+            return "hypothetical"
+        if self.negated:
+            return "negated"
+        return "planned" if self.modality else "happened"
+
+    def under(self, modality: Modality) -> "Stance":
+        """The outer modality stays: a plan inside a fear is a fear."""
+        return self if self.modality not in (None, "plan") else replace(self, modality=modality)
+
+    def claimed_by(self, source_id: str | None) -> "Stance":
+        return replace(self, reported=True, source_id=source_id or self.source_id)
+
+    def presupposed(self) -> "Stance":
+        """For what is taken for granted. "I fear the man who hit me": he did hit."""
+        dream = self.modality if self.modality == "dream" else None
+        return Stance(self.tense, modality=dream, reported=self.reported, source_id=self.source_id)
+
+
+class Stances:
+    def __init__(
+        self,
+        speaker: str,
+        subjects: Callable[[Clause], tuple[str, ...]],
+        attributed: Callable[[Clause], tuple[str | None] | None],
+    ) -> None:
+        """`attributed` gives the source of a clause that is quoted, or that names one ("according to")."""
+        self._speaker = speaker
+        self._subjects = subjects
+        self._attributed = attributed
+        self._known: dict[Clause, Stance] = {}
+
+    def of(self, clause: Clause) -> Stance:
+        if clause not in self._known:
+            stance = _with_own_words(clause, self._inherited(clause))
+            if source := self._attributed(clause):
+                stance = stance.claimed_by(*source)
+            self._known[clause] = stance
+        return self._known[clause]
+
+    def _inherited(self, clause: Clause) -> Stance:
+        parent = clause.parent
+        if parent is None:
+            return Stance()
+        above = self.of(parent)
+        if clause.link == "complement":
+            return self._completing(clause, parent, above)
+        if clause.link == "conjunct":
+            return self._conjoined(clause, parent, above)
+        if clause.link == "adverbial":
+            return _adverbial(clause, above)
+        if clause.link == "relative":
+            stance = replace(above.presupposed(), reported=False, source_id=None)
+            return stance.under("possibility") if _mood(clause) == "Sub" else stance
+        return above.presupposed()
+
+    def _conjoined(self, clause: Clause, first: Clause, above: Stance) -> Stance:
+        joined_by = {cue for word in clause.node.kids("cc") for cue in word.cues}
+        if not (clause.finite or clause.node.kids("nsubj")) or clause.finite is first.finite:
+            return replace(above, negated=above.negated and "disjunction" in joined_by)
+        if "contrast" in joined_by and self._speaker in self._subjects(clause):
+            return Stance(above.tense, modality=above.presupposed().modality)
+        stance = self._inherited(first)
+        if "condition" in first.marks and first.link == "adverbial":
+            return stance
+        hedged = "possibility" in first.cues and not clause.node.kids("nsubj") and "contrast" not in joined_by
+        return replace(stance.under("possibility") if hedged else stance, negated=False)
+
+    def _completing(self, clause: Clause, parent: Clause, above: Stance) -> Stance:
+        frame = clause.governing
+        apart = replace(above, negated=False, habitual=False)
+        if "condition" in clause.marks:
+            return apart.under("question")
+        if frame in ("say", "think", "deny", "hearsay", "perceive", "know", None) and _states_a_claim(
+            clause, parent
+        ):
+            return self._claim(clause, parent, above)
+        if frame in ("say", "think"):
+            return apart.under("obligation" if frame == "say" else "intention")
+        if frame is None:
+            ongoing = clause.gerund or clause.node.rel == "csubj" and parent.tense == "past"
+            return apart if ongoing else apart.under("possibility")
+        stance = _framed(frame, parent, above)
+        return replace(stance, negated=False) if clause.finite and frame != "cause" else stance
+
+    def _claim(self, clause: Clause, parent: Clause, above: Stance) -> Stance:
+        frame = clause.governing
+        holders = self._subjects(parent)
+        stance = above.presupposed()
+        if frame == "hearsay" or (frame in ("say", "deny") and not holders):
+            return stance.claimed_by(None)
+        if frame in ("say", "think", "deny") and holders and self._speaker not in holders:
+            held = replace(
+                above, negated=frame == "deny" or (frame == "think" and above.negated), habitual=False
+            )
+            return held.claimed_by(holders[0])
+        if frame == "deny":
+            return replace(stance, negated=not above.negated)
+        if frame == "think":
+            about_own_life = holders and self._speaker in self._subjects(clause)
+            hedge = about_own_life and above.tense == "present" and not (above.negated or above.modality)
+            if hedge and clause.tense == "past":
+                return stance
+            return replace(stance.under(above.modality or "belief"), negated=above.negated)
+        if frame == "say" and above.negated and not parent.node.kids("obj", "iobj", "obl"):
+            return stance.under("possibility")
+        unsure = above.negated and (frame != "know" or "question_word" in clause.cues) and frame != "say"
+        return stance.under("possibility") if unsure or (frame is None and _mood(clause) == "Sub") else stance
+
+
+def _states_a_claim(clause: Clause, parent: Clause) -> bool:
+    """ "Says he is ill" and "dice di essere malato" do; "told me to go" and "thinking of going" do not."""
+    if clause.finite:
+        return not (clause.governing == "say" and _mood(clause) == "Sub")
+    if clause.governing in ("say", "think", "deny"):
+        return clause.perfect or clause.copular or clause.among(clause.tree.grammar.stative)
+    return clause.governing == "know" and (clause.perfect or clause.gerund or parent.copular)
+
+
+def _adverbial(clause: Clause, above: Stance) -> Stance:
+    stance = above.presupposed()
+    if "concession" in clause.marks:
+        return stance
+    if "comparison" in clause.marks and ("condition" in clause.marks or _mood(clause) == "Sub"):
+        return stance.under("possibility")
+    if "condition" in clause.marks:
+        return stance.under("condition")
+    if "without" in clause.marks:
+        return replace(above, negated=True)
+    in_time = clause.marks & {"simultaneous", "sequence"}
+    if not clause.finite:
+        if clause.gerund or in_time:
+            return replace(above, negated=False)
+        done = clause.perfect or clause.node.feat("VerbForm") == "Part"
+        return stance if done else stance.under("intention")
+    if in_time and above.modality and clause.tense != "past":
+        return stance.under("condition")
+    if _mood(clause) == "Sub" and not (in_time and above.tense == "past"):
+        return stance.under("possibility")
+    return replace(stance, habitual=above.habitual and bool(in_time))
+
+
+def _framed(frame: Frame, carrier: Clause, stance: Stance) -> Stance:
+    """What a verb or auxiliary of that frame, standing in `carrier`, makes of its complement."""
+    finite = carrier.finite
+    imperfect = bool(finite and finite.feat("Tense") == "Imp")
+    completed = stance.tense == "past" and not imperfect
+    match frame:
+        case "stop":
+            return replace(stance, negated=not stance.negated, tense="present" if completed else stance.tense)
+        case "fail":
+            return replace(stance, negated=not stance.negated)
+        case "habit":
+            return replace(stance, habitual=True)
+        case "like" if _mood(carrier) == "Cnd" or "would" in carrier.operators:
+            return replace(stance, modality="wish")
+        case "like":
+            return replace(stance, negated=False, habitual=True)
+        case "must":
+            return stance if completed else stance.under("obligation")
+        case "would":
+            return stance.under("condition")
+        case "going" if not is_future(carrier, stance):
+            return stance
+        case "plan" | "going" if stance.tense == "past":
+            return replace(stance.under("intention"), habitual=False)
+        case "plan" | "going" | "will" | "decide":
+            return replace(stance.under("plan"), tense="future" if stance.tense != "past" else "past")
+        case "wish" if stance.modality == "condition":
+            return replace(stance, modality="wish")
+    return stance.under(_MODALITY_OF[frame]) if frame in _MODALITY_OF else stance
+
+
+def is_future(going: Clause, stance: Stance) -> bool:
+    """ "Am going to see" and "iba a ver" look ahead; "went to see" and "go to see her daily" move."""
+    if not going.tree.grammar.null_subjects:
+        return going.gerund or going.node.form.startswith("gon")
+    imperfect = bool(going.finite and going.finite.feat("Tense") == "Imp")
+    return bool(going.finite) and (going.tense == "present" or imperfect) and "habit" not in going.cues
+
+
+def _with_own_words(clause: Clause, stance: Stance) -> Stance:
+    negated = any(_negates(word, clause) for word in clause.words)
+    stance = replace(
+        stance,
+        tense=clause.tense or stance.tense,
+        negated=stance.negated or negated,
+        habitual=stance.habitual or "habit" in clause.cues or _is_imperfect_habit(clause),
+    )
+    for frame in clause.operators:
+        stance = _with_operator(frame, clause, stance)
+    if _mood(clause) == "Cnd" or _has_condition(clause, stance):
+        stance = stance.under("condition")
+    adverbs = {cue for word in clause.words if word.head is clause.node for cue in word.cues}
+    if "wish" in adverbs:
+        stance = stance.under("wish")
+    elif "condition" in clause.marks and "concession" not in clause.marks:
+        stance = stance.under("condition")
+    elif "possibility" in adverbs or _nearly(clause, stance):
+        stance = stance.under("possibility")
+    elif (
+        clause.link == "main"
+        and _mood(clause) == "Sub"
+        and clause.finite
+        and clause.finite.feat("Tense") == "Imp"
+    ):
+        stance = stance.under("wish")
+    if stance.tense == "future":
+        stance = stance.under("plan")
+    return stance.claimed_by(None) if "hearsay" in clause.cues else stance
+
+
+def _with_operator(frame: Frame, clause: Clause, stance: Stance) -> Stance:
+    unconditional = not (_has_condition(clause, stance) or clause.perfect)
+    if frame == "would" and unconditional and stance.habitual:
+        return replace(stance, tense="past")
+    if frame == "could":
+        return (
+            replace(stance, tense="past") if stance.negated and unconditional else stance.under("possibility")
+        )
+    if frame == "should":
+        return stance.under("obligation")
+    return _framed(frame, clause, stance)
+
+
+def _has_condition(clause: Clause, stance: Stance) -> bool:
+    return (stance.tense != "past" or bool(clause.operators)) and any(
+        child.link == "adverbial" and child.marks & {"condition", "concession", "comparison"} == {"condition"}
+        for child in clause.children
+    )
+
+
+def _nearly(clause: Clause, stance: Stance) -> bool:
+    """ "I nearly fell" did not happen; "I'm nearly always tired" does."""
+    nearly = any("almost" in word.cues and word.head is clause.node for word in clause.words)
+    return nearly and not (clause.copular or stance.habitual or stance.negated)
+
+
+def _negates(word: Node, clause: Clause) -> bool:
+    if "negation" not in word.cues or "not_negation" in word.cues or word.head is None:
+        return False
+    following = clause.tree.after(word)
+    if (
+        word.upos == "INTJ"
+        or word.rel == "discourse"
+        or (following and following.form == "," and word.index < clause.node.index)
+    ):
+        return False
+    if clause.tree.grammar.negative_concord and word.index > clause.node.index:
+        return False
+    head = word.head
+    in_phrase = head.head is clause.node and head.rel in ("nsubj", "obj", "advmod", "aux", "cop", "xcomp")
+    return head is clause.node or in_phrase
+
+
+def _is_imperfect_habit(clause: Clause) -> bool:
+    imperfect = clause.finite is clause.node and clause.node.feat("Tense") == "Imp"
+    return imperfect and clause.link != "adverbial" and not clause.among(clause.tree.grammar.stative)
+
+
+def _mood(clause: Clause) -> str | None:
+    return clause.finite.feat("Mood") if clause.finite else None

@@ -1,0 +1,96 @@
+"""A state that is later ended or denied is superseded. It stays in the graph, as history."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from graphcore.extract.reading import Statement
+from graphcore.model.graph import Graph, Record
+from graphcore.model.personal import Relation
+from graphcore.model.text import fold
+
+_LOCATIONS = ("place", "organisation")
+
+
+class States:
+    """The states that still hold, by subject, then by lemma and polarity."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.current: dict[str, dict[tuple[str, bool], dict[str, Relation]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )
+
+    def update(self, records: Sequence[Record]) -> None:
+        for relation in records:
+            if isinstance(relation, Relation) and _is_state(relation):
+                for subject in relation.subjects:
+                    held = self.current[subject][fold(relation.lemma), relation.negated]
+                    if relation.superseded_by:
+                        held.pop(relation.id, None)
+                    else:
+                        held[relation.id] = relation
+
+
+def superseded(graph: Graph, told: Sequence[tuple[Statement, Relation]], died: set[str]) -> list[Relation]:
+    """The earlier states, of the graph or of this turn, that these relations end."""
+    this_turn = States(graph)
+    this_turn.update([relation for _, relation in told])
+    ended: dict[str, Relation] = {}
+    for statement, relation in told:
+        if relation.modality or relation.status == "reported":
+            continue
+        for states in (graph.index(States), this_turn):
+            for old in _ended_by(statement, relation, states, graph, died):
+                if (
+                    old.order < relation.order
+                    and old.said_at <= relation.said_at
+                    and old.source_id == relation.source_id
+                ):
+                    ended.setdefault(old.id, replace(old, superseded_by=relation.id))
+    return list(ended.values())
+
+
+def _ended_by(
+    statement: Statement, new: Relation, states: States, graph: Graph, died: set[str]
+) -> Iterator[Relation]:
+    undergoers = [*new.subjects, *(statement.objects if new.concept == "job_loss" else ())]
+    for subject in undergoers:
+        held = states.current.get(subject, {})
+        if new.concept == "death" and subject in died:
+            yield from (old for alike in held.values() for old in alike.values() if old.concept != "death")
+        if _is_state(new):
+            opposite = held.get((fold(new.lemma), not new.negated), {}).values()
+            yield from (old for old in opposite if _denies(new, old))
+        if new.negated or new.tense != "past":
+            continue
+        for ending in statement.clause.tree.grammar.endings:
+            if statement.clause.among(ending.by) and not _long_ago(new):
+                for old in (old for lemma in ending.ends for old in held.get((lemma, False), {}).values()):
+                    shared = set(old.others) & set(new.others)
+                    others = [graph.entities.get(other) for other in old.others]
+                    located = all(other is None or other.kind in _LOCATIONS for other in others[:1])
+                    moved_there = ending.places and shared and new.concept != "job_loss"
+                    if (shared or not ending.shared) and (located or not ending.places) and not moved_there:
+                        yield old
+
+
+def _is_state(relation: Relation) -> bool:
+    return relation.tense == "present" and relation.modality is None and relation.status != "reported"
+
+
+def _denies(new: Relation, old: Relation) -> bool:
+    """ "I don't drink" ends drinking wine, but "I don't trust Nina" does not end trusting Tom."""
+    same_words = new.fact.split("|")[1] == old.fact.split("|")[1]
+    general, particular = (new, old) if new.negated else (old, new)
+    covers = set(general.others) <= set(particular.others) and (
+        general.others or not particular.others or general.habitual or new.negated
+    )
+    for_a_day = new.negated and new.when is not None and new.when.first == new.when.last and not new.habitual
+    return same_words and bool(covers) and not for_a_day
+
+
+def _long_ago(change: Relation) -> bool:
+    """A move in 1970, told today, does not end what was said last week to hold now."""
+    last = change.when.last if change.when else None
+    return bool(change.when and (change.when.anchor or (last and (change.said_at.date() - last).days > 366)))

@@ -1,0 +1,105 @@
+"""A parse as linked nodes, each marked with the cue phrases that cover it."""
+
+from collections.abc import Iterator
+
+from graphcore.extract.grammar import Cue, Pronoun, grammar_of, letters, tables_of
+from graphcore.model.parse import ROOT, Parse, Word
+from graphcore.model.text import fold
+
+NOMINAL = ("NOUN", "PROPN", "PRON", "NUM")
+VERBAL = ("VERB", "AUX")
+
+
+class Node:
+    __slots__ = (
+        "children",
+        "cues",
+        "dep",
+        "form",
+        "head",
+        "index",
+        "lemma",
+        "rel",
+        "sentence",
+        "unit",
+        "upos",
+        "word",
+    )
+
+    def __init__(self, index: int, word: Word) -> None:
+        self.index = index
+        self.word = word
+        self.form = fold(word.text)
+        self.lemma = fold(word.lemma)
+        self.upos = word.upos
+        self.dep = word.dep
+        self.rel = word.dep.partition(":")[0]
+        self.head: Node | None = None
+        self.children: list[Node] = []
+        self.cues: set[Cue] = set()
+        self.sentence = self.unit = 0
+
+    def kids(self, *relations: str) -> list["Node"]:
+        """The dependents with one of these relations, named with or without a subtype."""
+        return [child for child in self.children if child.rel in relations or child.dep in relations]
+
+    def feat(self, name: str) -> str | None:
+        return self.word.feats.get(name)
+
+    @property
+    def preposition(self) -> str | None:
+        return next((case.lemma for case in self.kids("case") if case.index < self.index), None)
+
+    def ancestors(self) -> Iterator["Node"]:
+        node = self.head
+        while node:
+            yield node
+            node = node.head
+
+
+class Tree:
+    def __init__(self, parse: Parse) -> None:
+        self.parse = parse
+        self.language = parse.language
+        self.grammar = grammar_of(parse.language)
+        self.tables = tables_of(parse.language)
+        self.nodes = [Node(index, word) for index, word in enumerate(parse.words)]
+        for node in self.nodes:
+            if node.word.head != ROOT:
+                node.head = self.nodes[node.word.head]
+                node.head.children.append(node)
+        for number, (start, end) in enumerate(parse.sentences):
+            for node in self.nodes[start:end]:
+                node.sentence = number
+        for number, (start, end) in enumerate(parse.units):
+            for node in self.nodes[start:end]:
+                node.unit = number
+        self._mark_cues()
+
+    def unit(self, number: int) -> list[Node]:
+        return self.nodes[slice(*self.parse.units[number])]
+
+    def after(self, node: Node) -> Node | None:
+        return self.nodes[node.index + 1] if node.index + 1 < len(self.nodes) else None
+
+    def pronoun(self, node: Node) -> Pronoun | None:
+        return self.tables.pronoun.get(node.form) if node.upos not in ("NOUN", "VERB", "ADP") else None
+
+    def said(self, nodes: list[Node]) -> str:
+        """The words in their order, joined as they were written."""
+        text, end = "", None
+        for node in sorted(set(nodes), key=lambda node: node.index):
+            text += node.word.text if end in (None, node.word.start) else f" {node.word.text}"
+            end = node.word.end
+        return text
+
+    def _mark_cues(self) -> None:
+        pieces = [letters(node.form) for node in self.nodes]
+        for start, piece in enumerate(pieces):
+            phrase, end = piece, start + 1
+            while (cues := self.tables.cues.get(phrase)) is not None:
+                for node in self.nodes[start:end] if cues else ():
+                    node.cues |= cues
+                if end == len(pieces):
+                    break
+                phrase, end = phrase + pieces[end], end + 1

@@ -1,0 +1,294 @@
+"""One patient's memory: the calls of the public interface."""
+
+import logging
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+from tzlocal import get_localzone_name
+
+from graphcore import views, writes
+from graphcore.arguments import checked_count, checked_name, checked_text, moment, new_turn, shaped
+from graphcore.derive import RULES
+from graphcore.errors import ModelError, NotFoundError
+from graphcore.formats.export import export, read_export
+from graphcore.language.analyser import load_analyser, model_version
+from graphcore.model.graph import KINDS, Graph, Record
+from graphcore.model.in_order import InOrder
+from graphcore.model.parse import Language, Parse
+from graphcore.model.personal import Entity, Relation, Unit
+from graphcore.model.recall import Passage
+from graphcore.model.truth import Correction, Flag, Profile, Turn
+from graphcore.recall import decay
+from graphcore.recall.answers import answer
+from graphcore.recall.brief import brief
+from graphcore.recall.context import context
+from graphcore.recall.rank import rank
+from graphcore.recall.results import Answer, Brief, Filters, Hit
+from graphcore.recall.search import search
+from graphcore.replying import Reply, reply_to
+from graphcore.settings import Settings
+from graphcore.store.interface import GraphStore
+from graphcore.story import views as story
+from graphcore.working import Draft, WorkingSet
+
+CONTEXT_HITS = 30
+
+_PERSONAL = (Turn, Entity, Relation)
+_STORY = tuple(set(KINDS) - {Unit, Relation, Passage})
+_UNSEARCHED = tuple(set(KINDS) - {Passage})
+
+Now = datetime | None
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+class Patient:
+    """Get one from `Memory.patient`. Every write is durable on return, and whole or not at all."""
+
+    def __init__(
+        self,
+        patient_id: str,
+        stated: Mapping[str, Any],
+        working: Callable[[], WorkingSet],
+        store: GraphStore,
+        settings: Settings,
+    ) -> None:
+        self.id = patient_id
+        self._stated = stated
+        self._working = working
+        self._store = store
+        self._settings = settings
+
+    def add(
+        self,
+        text: str,
+        *,
+        said_at: datetime | None = None,
+        turn_id: str | None = None,
+        session: str | None = None,
+        speaker: str | None = None,
+        role: str = "patient",
+    ) -> views.Added:
+        """Store, screen and read one turn. The same id and text again changes nothing."""
+        given = {"said_at": said_at, "turn_id": turn_id, "session": session, "speaker": speaker, "role": role}
+        return self.add_many([{"text": text, **given}])[0]
+
+    def add_many(self, turns: Iterable[Mapping[str, Any]], *, consolidate: bool = False) -> list[views.Added]:
+        """`add` for each dict of its arguments, in one commit. `consolidate` spares the provisional pass."""
+        return self._add(lambda profile: (new_turn(arguments, profile) for arguments in turns), consolidate)
+
+    def restore(self, exported: Mapping[str, Any]) -> list[views.Added]:
+        """Take in what `export` gave. What is stored already stays."""
+        content = read_export(exported)
+        restored = Patient(
+            self.id, {**content.profile, **self._stated}, self._working, self._store, self._settings
+        )
+        return restored._add(lambda _: content.turns, True, [*content.flags, *content.corrections])
+
+    def save(self) -> None:
+        """Store the patient's language, zone, country and date of birth without a turn."""
+        self._add(lambda _: (), False)
+
+    def reply(self, turn_id: str, *, now: Now = None) -> Reply:
+        """The agent's reply to a stored turn, itself stored. Asked again, it is the same."""
+        return self._write(
+            lambda draft: reply_to(draft, turn_id, self._now(draft.graph, now), self._settings)
+        )
+
+    def consolidate(self) -> None:
+        """Read all turns again in their order, and settle the events, topics and timeline."""
+        self._derive_again(self.view(_unread))
+
+    def rebuild(self) -> None:
+        """`consolidate`, after parsing again whatever another model parsed."""
+        parses, current = self._store.parses(self.id), model_version(self._settings.language)
+        turns = self.view(lambda graph: list(graph.turns.values()))
+        self._derive_again(
+            [turn for turn in turns if turn.id not in parses or parses[turn.id].model != current]
+        )
+
+    def forget(self, turn_id: str) -> None:
+        """Remove the turn, all derived from it, and the agent's turns and corrections that quote it."""
+        self._write(lambda draft: writes.forget(draft, [turn_id], self._settings))
+
+    def erase(self) -> None:
+        self._working().erase()
+
+    def correct(self, correction: Correction | Mapping[str, Any]) -> Correction:
+        """Apply a clinician's edit, and return it with the id that `undo` takes."""
+        edit = shaped("The correction", correction, Correction)
+        return self._write(lambda draft: writes.correct(draft, edit, self._settings))
+
+    def undo(self, correction_id: str) -> None:
+        self._write(lambda draft: writes.undo(draft, correction_id, self._settings))
+
+    def acknowledge(self, flag_id: str, *, by: str) -> Flag:
+        checked_name("The name of who acknowledges", by)
+        return self._write(lambda draft: writes.acknowledge(draft, flag_id, by))
+
+    def view(self, read: Callable[[Graph], Result], kinds: Collection[type[Record]] = KINDS) -> Result:
+        """What `read` makes of the graph, which it must neither change nor keep."""
+        with self._working().reading(kinds) as graph:
+            return read(graph)
+
+    def recent(self, k: int = 5, *, now: Now = None) -> list[views.RelationView]:
+        """The facts that weigh most after decay, each as it was last said."""
+
+        def read(graph: Graph) -> list[views.RelationView]:
+            facts = decay.recent(graph, checked_count(k), self._now(graph, now), self._settings.decay)
+            return [views.relation_view(graph, fact.relation, fact.weight) for fact in facts]
+
+        return self.view(read, _PERSONAL)
+
+    def people(self, *, now: Now = None) -> list[views.Person]:
+        return self.view(views.people, _PERSONAL)
+
+    def search(self, query: str, k: int = 10, *, now: Now = None, **filters: Any) -> list[Hit]:
+        """The best turns. The filters are `person`, `since`, `until`, `status`, `topic` and `roles`."""
+        chosen, count, parse = (
+            shaped("The filters", filters, Filters),
+            checked_count(k),
+            self._parse_query(query),
+        )
+        settings = self._settings.recall
+        return self.view(
+            lambda graph: search(
+                graph, query, parse, k=count, now=self._now(graph, now), filters=chosen, settings=settings
+            )
+        )
+
+    def answer(self, question: str, *, now: Now = None, **filters: Any) -> Answer | None:
+        """Who, when or how often, from the graph and with the quotes; None if it does not tell."""
+        chosen, parse = shaped("The filters", filters, Filters), self._parse_query(question)
+        settings = self._settings.recall
+        return parse and self.view(
+            lambda graph: answer(
+                graph, question, parse, now=self._now(graph, now), filters=chosen, settings=settings
+            )
+        )
+
+    def rank(self, candidates: Sequence[str], *, now: Now = None) -> list[float]:
+        """One score for each candidate reply or ending: higher is better."""
+        texts = [
+            checked_name("A candidate", text, 20_000)
+            for text in shaped("The candidates", candidates, list[str])
+        ]
+        language = self.view(_spoken_language)
+        parsed = [(text, self._parse(text, None, language)) for text in texts]
+        settings = self._settings
+        return self.view(
+            lambda graph: rank(graph, parsed, self._now(graph, now), settings.recall, settings.decay)
+        )
+
+    def context(self, query: str | None = None, *, now: Now = None) -> str:
+        """A short text with sources, from the patient's own words, for an agent's prompt."""
+        hits = self.search(query, CONTEXT_HITS, now=now) if query else None
+        settings = self._settings
+        return self.view(
+            lambda graph: context(graph, hits, self._now(graph, now), settings.recall, settings.decay)
+        )
+
+    def brief(self, *, now: Now = None) -> Brief:
+        settings = self._settings
+        return self.view(
+            lambda graph: brief(graph, self._now(graph, now), settings.recall, settings.decay), _UNSEARCHED
+        )
+
+    def tree(self, *, now: Now = None) -> story.Tree:
+        return self.view(story.tree, _STORY)
+
+    def timeline(self, *, now: Now = None) -> list[story.EventView]:
+        return self.view(story.timeline, _STORY)
+
+    def review(self, *, now: Now = None) -> list[story.DoubtView]:
+        return self.view(story.review, _STORY)
+
+    def flags(self, *, now: Now = None) -> list[Flag]:
+        """The open ones first, and the latest first."""
+        flags = self.view(lambda graph: list(graph.flags.values()), [Flag])
+        return sorted(
+            flags, key=lambda flag: (flag.acknowledged_at is None, flag.said_at, flag.id), reverse=True
+        )
+
+    def export(self, *, now: Now = None) -> dict[str, Any]:
+        return self.view(
+            lambda graph: export(graph, self._now(graph, now), self._settings.decay), _UNSEARCHED
+        )
+
+    def _add(
+        self, make: Callable[[Profile], Iterable[Turn]], consolidate: bool, truth: Sequence[Record] = ()
+    ) -> list[views.Added]:
+        try:
+            with self._working().reading() as graph:
+                profile, stored, hint = graph.profile, graph.turns, _spoken_language(graph)
+                unread = _unread(graph)
+        except NotFoundError:
+            profile, stored, hint, unread = (
+                Profile(self.id, timezone=get_localzone_name(), derived_with=RULES),
+                {},
+                None,
+                [],
+            )
+        profile = replace(profile, **self._stated)
+        # Parsing holds no lock: a long import leaves the patient readable.
+        turns: list[Turn] = []
+        parses: dict[str, Parse] = {}
+        failure: ModelError | None = None
+        for turn in make(profile):
+            turns.append(turn)
+            if failure is None and turn.id not in stored and turn.id not in parses:
+                try:
+                    parses[turn.id] = self._parse(turn.text, turn.language, hint)
+                    hint = parses[turn.id].language
+                except ModelError as error:
+                    failure = error
+        if unread and failure is None and parses:
+            parses |= {turn.id: self._parse(turn.text, turn.language, hint) for turn in unread}
+
+        def change(draft: Draft) -> list[views.Added]:
+            draft.put([record for record in truth if draft.graph.get(type(record), record.id) is None])
+            return writes.add_turns(draft, turns, parses, self._settings, consolidate=consolidate)
+
+        result = self._write(change, profile)
+        if failure:
+            raise ModelError(
+                f"{failure} The text is stored and screened, and will be read once the model loads."
+            )
+        return result
+
+    def _derive_again(self, unparsed: Sequence[Turn]) -> None:
+        hint = self.view(_spoken_language)
+        parses = {turn.id: self._parse(turn.text, turn.language, hint) for turn in unparsed}
+        self._write(lambda draft: writes.derive_again(draft, parses, self._settings))
+
+    def _write(self, change: Callable[[Draft], Result], first: Profile | None = None) -> Result:
+        def restated(draft: Draft) -> Result:
+            writes.restate(draft, self._stated)
+            return change(draft)
+
+        return self._working().write(restated, first)
+
+    def _parse(self, text: str, language: Language | None, hint: Language | None) -> Parse:
+        return load_analyser(self._settings.language).parse(text, language, hint)
+
+    def _parse_query(self, query: str) -> Parse | None:
+        hint = self.view(_spoken_language)
+        return self._parse(query, None, hint) if checked_text("The query", query).strip() else None
+
+    def _now(self, graph: Graph, now: Now) -> datetime:
+        return moment(now, graph.profile)
+
+
+def _unread(graph: Graph) -> list[Turn]:
+    """The turns that were stored while the model was missing."""
+    if graph.profile.derived_with == RULES:
+        return []
+    return [turn for turn in graph.turns.values() if turn.id not in graph.passages]
+
+
+def _spoken_language(graph: Graph) -> Language | None:
+    latest = graph.index(InOrder).latest(1)
+    return graph.profile.language or (latest[0].language if latest else None)

@@ -1,0 +1,55 @@
+"""Every threshold and choice, in one typed object."""
+
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from graphcore.chat_settings import ChatSettings
+from graphcore.errors import InputError
+from graphcore.extract.settings import ExtractSettings
+from graphcore.language.settings import LanguageSettings
+from graphcore.recall.decay import DecaySettings
+from graphcore.recall.settings import RecallSettings
+from graphcore.reply.settings import ReplySettings
+from graphcore.safety.settings import SafetySettings
+from graphcore.store.settings import StoreSettings
+from graphcore.story.settings import StorySettings
+
+LANGUAGE_VARIABLES = {
+    "device": "LIFEWEAVE_DEVICE",
+    "encoder": "LIFEWEAVE_ENCODER",
+    "parser": "LIFEWEAVE_PARSER",
+}
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    language: LanguageSettings = field(default_factory=LanguageSettings)
+    extract: ExtractSettings = field(default_factory=ExtractSettings)
+    safety: SafetySettings = field(default_factory=SafetySettings)
+    story: StorySettings = field(default_factory=StorySettings)
+    decay: DecaySettings = field(default_factory=DecaySettings)
+    recall: RecallSettings = field(default_factory=RecallSettings)
+    reply: ReplySettings = field(default_factory=ReplySettings)
+    store: StoreSettings = field(default_factory=StoreSettings)
+    chat: ChatSettings = field(default_factory=ChatSettings)
+    strict: bool = False
+    """Raise when extraction fails on a turn, instead of storing it with no relations. For tests."""
+    cached_patients: int = 100
+    """How many patients' graphs a process keeps in memory."""
+    live_days: float = 7.0
+    """A disclosure that is older than this when it is stored is flagged as past."""
+
+    @classmethod
+    def load(cls) -> "Settings":
+        """The defaults, then the TOML file that LIFEWEAVE_SETTINGS names, then the single variables."""
+        settings = cls()
+        if path := os.environ.get("LIFEWEAVE_SETTINGS"):
+            try:
+                settings = msgspec.toml.decode(Path(path).read_text(encoding="utf-8-sig"), type=cls)
+            except (OSError, UnicodeError, msgspec.MsgspecError) as error:
+                raise InputError(f"The settings in {path} cannot be read: {error}") from error
+        chosen = {name: value for name, key in LANGUAGE_VARIABLES.items() if (value := os.environ.get(key))}
+        return replace(settings, language=replace(settings.language, **chosen))

@@ -1,0 +1,134 @@
+"""The personal graph as callers see it."""
+
+from datetime import date, datetime
+
+from msgspec import Struct
+
+from graphcore.extract.lexicon.people import roles
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF
+from graphcore.model.personal import Entity, Modality, Relation, Status, Tense, Unit
+from graphcore.model.time import When
+from graphcore.model.truth import Flag, Role
+from graphcore.story.views import event_ids
+
+
+class Added(Struct, frozen=True):
+    """What a turn gave. Its events are provisional until `consolidate`."""
+
+    turn_id: str
+    said_at: datetime
+    new: bool
+    """False if the turn was stored already."""
+    units: list[Unit]
+    entities: list[Entity]
+    relations: list[Relation]
+    event_ids: list[str]
+    risk: Flag | None
+
+
+class RelationView(Struct, frozen=True):
+    id: str
+    turn_id: str
+    order: int
+    lemma: str
+    predicate: str
+    subjects: tuple[str, ...]
+    others: tuple[str, ...]
+    subject_names: tuple[str, ...]
+    other_names: tuple[str, ...]
+    status: Status
+    when: tuple[date | None, date | None] | None
+    weight: float
+    """Of the fact that it states, over all its mentions."""
+    negated: bool
+    modality: Modality | None
+    source_id: str | None
+    tense: Tense
+    habitual: bool
+    passive: bool
+    time: When | None
+    """`when` with its words, its source and what it is counted from."""
+    superseded_by: str | None
+    said_at: datetime
+    role: Role
+    start: int
+    end: int
+    words: str
+
+
+class Person(Struct, frozen=True):
+    """A line of the who's-who."""
+
+    id: str
+    name: str
+    aliases: tuple[str, ...]
+    relationship: str | None
+    """To the patient, in English: "sister", "sister's husband"."""
+    died: bool
+    mentions: int
+    last_mentioned: datetime | None
+
+
+def added(graph: Graph, turn_id: str, risk: Flag | None, *, new: bool) -> Added:
+    by_turn = graph.index(ByTurn)
+    relations = by_turn.relations(turn_id)
+    ids = dict.fromkeys(one for relation in relations for one in relation.subjects + relation.others)
+    entities = [graph.entities[one] for one in ids]
+    said_at = graph.turns[turn_id].said_at
+    return Added(
+        turn_id, said_at, new, by_turn.units(turn_id), entities, relations, event_ids(graph, turn_id), risk
+    )
+
+
+def relation_view(graph: Graph, relation: Relation, weight: float) -> RelationView:
+    shared = {name: getattr(relation, name) for name in _SHARED_FIELDS}
+    return RelationView(
+        **shared,
+        subject_names=tuple(graph.entities[one].name for one in relation.subjects),
+        other_names=tuple(graph.entities[one].name for one in relation.others),
+        when=relation.when and relation.when.days,
+        time=relation.when,
+        weight=weight,
+        words=graph.turns[relation.turn_id].text[relation.start : relation.end],
+    )
+
+
+def people(graph: Graph) -> list[Person]:
+    """The most mentioned first."""
+    mentions: dict[str, list[datetime]] = {
+        one.id: [] for one in graph.entities.values() if one.kind == "person"
+    }
+    for relation in graph.relations.values():
+        for one in mentions.keys() & {*relation.subjects, *relation.others}:
+            mentions[one].append(relation.said_at)
+    found = []
+    for entity_id, times in mentions.items():
+        entity = graph.entities[entity_id]
+        relationship = _relationship(graph, entity)
+        if relationship or entity.proper_name or entity.died:
+            last = max(times, default=None)
+            found.append(
+                Person(entity_id, entity.name, entity.aliases, relationship, entity.died, len(times), last)
+            )
+    return sorted(found, key=lambda person: (-person.mentions, person.name, person.id))
+
+
+def _relationship(graph: Graph, person: Entity) -> str | None:
+    """Follows the owners up to the patient, or to someone known only by name."""
+    steps: list[str] = []
+    seen = {SELF}
+    entity: Entity | None = person
+    while entity and entity.id not in seen:
+        seen.add(entity.id)
+        role = roles().get(entity.concept or "")
+        if not (role and role.relationship and entity.owner_id):
+            steps += [entity.name] * bool(steps)
+            break
+        steps.append(" ".join(filter(None, (entity.qualifier, role.concept))))
+        entity = graph.entities.get(entity.owner_id)
+    return "'s ".join(reversed(steps)) or None
+
+
+_SHARED_FIELDS = set(RelationView.__struct_fields__).intersection(Relation.__struct_fields__) - {"when"}
