@@ -1,0 +1,171 @@
+"""The commands that change or remove what is stored."""
+
+import sys
+from datetime import date
+from typing import Annotated, Literal
+
+import typer
+
+from graphcore.cli import show_recall, show_story
+from graphcore.cli.options import (
+    DEFAULT_STORE,
+    AsJson,
+    Born,
+    Country,
+    Language,
+    PatientId,
+    Store,
+    Timezone,
+    day_option,
+    opened,
+    stored_patient,
+    zone_of,
+)
+from graphcore.cli.terminal import counted, plain, show, show_json, working
+from graphcore.errors import InputError, NotFoundError
+from graphcore.model.truth import Turn
+from graphcore.patient import Patient
+
+Edit = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise"]
+
+
+def acknowledge(
+    patient_id: PatientId,
+    flag_id: Annotated[str, typer.Argument(metavar="FLAG", help="Its id, from `flags`.")],
+    by: Annotated[str, typer.Option(help="Your name.")],
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Record that a clinician has seen a risk flag."""
+    with stored_patient(store, patient_id) as patient:
+        show(show_recall.flags([patient.acknowledge(flag_id, by=by)], zone_of(patient)))
+
+
+def correct(
+    patient_id: PatientId,
+    kind: Annotated[
+        Edit, typer.Argument(metavar="KIND", help="merge, split, rename, redate, retheme, pin, do-not-raise.")
+    ],
+    targets: Annotated[
+        list[str], typer.Argument(metavar="ID...", help="From `review`, or a read with --ids.")
+    ],
+    name: Annotated[
+        str | None, typer.Option(help="For rename; for retheme, a topic's id or a new theme.")
+    ] = None,
+    first: Annotated[date | None, day_option("--first", "For redate: the earliest day.")] = None,
+    last: Annotated[date | None, day_option("--last", "For redate: the latest day.")] = None,
+    by: Annotated[str | None, typer.Option(help="Your name.")] = None,
+    store: Store = DEFAULT_STORE,
+    json: AsJson = False,
+) -> None:
+    """Edit people, events or topics. A correction outlasts every rebuild."""
+    edit = {
+        "kind": kind.replace("-", "_"),
+        "targets": targets,
+        "name": name,
+        "first": first,
+        "last": last,
+        "by": by,
+    }
+    with stored_patient(store, patient_id) as patient, working("Correcting"):
+        made = patient.correct(edit)
+    if json:
+        show_json(made)
+    else:
+        show(show_story.corrections([made]))
+
+
+def undo(
+    patient_id: PatientId,
+    correction_id: Annotated[str, typer.Argument(metavar="CORRECTION", help="Its id, from `corrections`.")],
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Take back a correction."""
+    with stored_patient(store, patient_id) as patient, working("Undoing"):
+        patient.undo(correction_id)
+    show(plain("Undone."))
+
+
+def consolidate(patient_id: PatientId, store: Store = DEFAULT_STORE) -> None:
+    """Settle the topics and the timeline, after turns were added one by one."""
+    with stored_patient(store, patient_id) as patient:
+        with working("Consolidating"):
+            patient.consolidate()
+        _show_size("Consolidated", patient)
+
+
+def rebuild(patient_id: PatientId, store: Store = DEFAULT_STORE) -> None:
+    """Derive everything again from the turns, as after an upgrade."""
+    with stored_patient(store, patient_id) as patient:
+        with working("Rebuilding"):
+            patient.rebuild()
+        _show_size("Rebuilt", patient)
+
+
+def forget(
+    patient_id: PatientId,
+    turn_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="TURN...", help="Ids, from `search` or `turns`.")
+    ] = None,
+    session: Annotated[str | None, typer.Option(help="Every turn of this session, from `turns`.")] = None,
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Remove turns for good, with all that came from them."""
+    if bool(turn_ids) == (session is not None):
+        raise InputError("Give either the ids of turns or --session.")
+    with stored_patient(store, patient_id) as patient, working("Forgetting"):
+        chosen = turn_ids or [turn.id for turn in _turns(patient) if turn.session == session]
+        if not chosen:
+            raise NotFoundError(f"This patient has no session {session!r}.")
+        patient.forget(*chosen)
+    show(plain(f"Forgot {counted(len(set(chosen)), 'turn')}."))
+
+
+def erase(
+    patient_id: PatientId,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Remove a patient for good."""
+    with stored_patient(store, patient_id) as patient:
+        if not yes:
+            question = plain(
+                f"Erase {patient_id} and their {counted(len(_turns(patient)), 'turn')} for good? [y/N] "
+            )
+            print(question, end="", file=sys.stderr, flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise InputError("Nothing was erased: answer y, or give --yes.")
+        patient.erase()
+    show(plain(f"Erased {patient_id}."))
+
+
+def link(
+    patient_id: PatientId,
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="End all the patient's tokens, and make none.")
+    ] = False,
+    language: Language = None,
+    timezone: Timezone = None,
+    country: Country = None,
+    born: Born = None,
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Print a new token that opens this patient's chat. It is shown only once."""
+    with opened(store, create=not revoke) as memory:
+        patient = memory.patient(patient_id, language=language, timezone=timezone, country=country, born=born)
+        if revoke:
+            # A mistyped id must not pass for a revocation.
+            zone_of(patient)
+            memory.revoke_links(patient_id)
+            show(plain(f"Revoked the tokens of {patient_id}."))
+        else:
+            patient.save()
+            print(memory.create_link(patient_id))
+
+
+def _turns(patient: Patient) -> list[Turn]:
+    return patient.view(lambda graph: list(graph.turns.values()), [Turn])
+
+
+def _show_size(done: str, patient: Patient) -> None:
+    events, topics = patient.view(lambda graph: (len(graph.events), len(graph.topics)))
+    show(plain(f"{done}: {counted(events, 'event')} in {counted(topics, 'topic')}."))

@@ -1,0 +1,86 @@
+"""The personal graph and the turns, as a terminal shows them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from graphcore.cli.terminal import entry, joined, listing, plain, table
+from graphcore.model.truth import Turn
+from graphcore.story.years import interval_label
+from graphcore.views import Person, RelationView
+
+
+def local_time(moment: datetime, zone: ZoneInfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
+
+
+def who(role: str, speaker: str | None) -> str:
+    return f"{speaker} ({role})" if speaker else role
+
+
+def edge(relation: RelationView) -> Text:
+    """As "self –litigare→ madre"."""
+    status = relation.modality or relation.status
+    marks = (
+        status not in ("happened", "negated") and status,
+        relation.role != "patient" and f"said by a {relation.role}",
+        relation.superseded_by and "no longer",
+    )
+    remark = ", ".join(mark for mark in marks if mark)
+    return joined(
+        plain(", ".join(relation.subject_names), "cyan"),
+        plain(f"–{'not ' * relation.negated}{relation.lemma}{'→' * bool(relation.others)}", "bold"),
+        plain(", ".join(relation.other_names), "cyan"),
+        plain(remark and f"({remark})", "yellow"),
+        by=" ",
+    )
+
+
+def relations(found: Sequence[RelationView], *, ids: bool = False) -> RenderableType:
+    rows = (
+        (
+            str(relation.order),
+            edge(relation),
+            interval_label(relation.time) if relation.time and relation.when else "",
+            f"{relation.weight:.2f}",
+            joined(relation.words, plain(relation.id * ids, "dim"), by="\n"),
+        )
+        for relation in found
+    )
+    return table(("#", "Relation", "When", "Weight", "Words"), rows, empty="No relations yet.")
+
+
+def people(found: Sequence[Person], zone: ZoneInfo, *, ids: bool = False) -> RenderableType:
+    rows = (
+        (
+            joined(plain(person.name, "bold"), "(has died)" * person.died, by=" "),
+            person.relationship or "",
+            ", ".join(alias for alias in person.aliases if alias != person.name),
+            str(person.mentions),
+            str(person.last_mentioned.astimezone(zone).date()) if person.last_mentioned else "",
+            *[person.id] * ids,
+        )
+        for person in found
+    )
+    headings = ("Name", "Relationship", "Also called", "Mentions", "Last", *["Id"] * ids)
+    return table(headings, rows, empty="Nobody has been mentioned yet.")
+
+
+def turns(found: Sequence[Turn], zone: ZoneInfo) -> RenderableType:
+    entries = [
+        entry(
+            joined(
+                local_time(turn.said_at, zone),
+                who(turn.role, turn.speaker),
+                turn.session and f"session {turn.session}",
+                f"turn {turn.id}",
+                style="dim",
+            ),
+            plain(turn.text),
+        )
+        for turn in found
+    ]
+    return listing(entries, empty="No turns yet.")

@@ -1,0 +1,81 @@
+"""Flags, search results and the brief, as a terminal shows them."""
+
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from graphcore.cli.show_personal import local_time, who
+from graphcore.cli.terminal import counted, entry, joined, listing, plain
+from graphcore.model.truth import Flag
+from graphcore.recall.results import Answer, Brief, Hit, Line, Quote
+
+
+def flags(found: Sequence[Flag], zone: ZoneInfo) -> RenderableType:
+    return listing([_flag(flag, zone) for flag in found], empty="No risk flags.")
+
+
+def hits(found: Sequence[Hit], zone: ZoneInfo) -> RenderableType:
+    entries = [
+        entry(
+            joined(
+                plain(local_time(hit.said_at, zone), "bold"),
+                who(hit.role, hit.speaker),
+                plain(hit.turn_id, "dim"),
+            ),
+            plain(hit.text),
+        )
+        for hit in found
+    ]
+    return listing(entries, empty="Nothing found.")
+
+
+def answer(found: Answer) -> RenderableType:
+    return Group(entry(plain(found.text, "bold green"), *map(_quote, found.quotes)), Text())
+
+
+def brief(summary: Brief, zone: ZoneInfo) -> RenderableType:
+    sections = {
+        "Open flags": [_flag(flag, zone) for flag in summary.flags],
+        "New": [*map(_line, summary.new)],
+        "Recurring": [*map(_line, summary.recurring)],
+        "Most distressing": [*map(_line, summary.distressing)],
+        "Plans now due": [*map(_line, summary.due)],
+        "Gone quiet": [*map(_line, summary.quiet)],
+    }
+    parts: list[RenderableType] = [
+        joined(
+            plain(f"Brief for {summary.day}", "bold"),
+            summary.last_session and f"last session {summary.last_session}",
+        )
+    ]
+    for title, lines in sections.items():
+        if lines:
+            parts += [Text(), entry(plain(title, "bold underline"), *lines)]
+    return Group(*parts) if any(sections.values()) else Group(*parts, plain("Nothing to report.", "dim"))
+
+
+def _flag(flag: Flag, zone: ZoneInfo) -> RenderableType:
+    head = joined(
+        plain(f"Risk: {flag.kind.replace('_', ' ')}", "bold" if flag.acknowledged_at else "bold red"),
+        local_time(flag.said_at, zone),
+        "past" * flag.past,
+        f"acknowledged by {flag.acknowledged_by}" if flag.acknowledged_at else plain("open", "red"),
+    )
+    return entry(head, plain(f"“{flag.words}”"), plain(flag.id, "dim"))
+
+
+def _line(line: Line) -> RenderableType:
+    head = joined(
+        line.text,
+        plain(counted(line.times, "time"), "magenta") if line.times > 1 else None,
+        line.due and f"due {line.due}",
+        plain("do not raise" * line.do_not_raise, "yellow"),
+    )
+    return entry(head, _quote(line.quote))
+
+
+def _quote(quote: Quote) -> Text:
+    source = who(quote.role, quote.speaker) if quote.role != "patient" else None
+    return joined(str(quote.day), source, f"“{quote.words}”", style="dim")

@@ -1,0 +1,110 @@
+"""Printing. Results go to standard output, and all else to standard error.
+
+Whatever may hold a patient's words passes through `plain`, so it is never markup or an escape sequence.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import msgspec
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+PIPED_WIDTH = 200
+
+# Control characters, and those that reverse the direction of the text around them.
+_UNSAFE = r"\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x1f{_UNSAFE}]")
+UNSAFE_IN_JSON = re.compile(f"[{_UNSAFE}]")
+LINE_BREAKS = re.compile(r"[\t\n\r\u2028\u2029]+")
+
+Item = TypeVar("Item")
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(UNSAFE_IN_TEXT.sub("\ufffd", LINE_BREAKS.sub(" ", text)), style)
+
+
+def joined(*parts: Text | str | None, by: str = " · ", style: str = "") -> Text:
+    """The parts that are not empty."""
+    return Text(by, style).join(plain(part) if isinstance(part, str) else part for part in parts if part)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Text | str]], *, empty: str) -> RenderableType:
+    """A long cell is folded, never cut short."""
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    made = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        made.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
+    return made if made.row_count else plain(empty, "dim")
+
+
+def entry(head: Text, *details: RenderableType | None) -> RenderableType:
+    """A line with others indented below it: for long words, and for ids that must stay in one piece."""
+    return Group(head, *(Padding(detail, (0, 0, 0, 2), expand=False) for detail in details if detail))
+
+
+def listing(entries: Sequence[RenderableType], *, empty: str) -> RenderableType:
+    return Group(*entries) if entries else plain(empty, "dim")
+
+
+def show(*renderables: RenderableType) -> None:
+    _console(stderr=False).print(Group(*renderables))
+
+
+def note(text: Text | str) -> None:
+    _console(stderr=True).print(plain(text) if isinstance(text, str) else text, soft_wrap=True)
+
+
+def as_json(value: object) -> bytes:
+    text = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+    return f"{UNSAFE_IN_JSON.sub(_escaped, text)}\n".encode()
+
+
+def show_json(value: object) -> None:
+    """As UTF-8, whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(as_json(value))
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def working(label: str) -> Iterator[Progress]:
+    """A moving bar, on a terminal only."""
+    console = _console(stderr=True)
+    columns = (SpinnerColumn(), "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as progress:
+        progress.add_task(label, total=None)
+        yield progress
+
+
+def tracked(progress: Progress, items: Sequence[Item], label: str) -> Iterator[Item]:
+    """A second bar below that of `working`, which fills as the items are taken."""
+    task = progress.add_task(label, total=len(items))
+    for item in items:
+        yield item
+        progress.advance(task)
+
+
+def _console(*, stderr: bool) -> Console:
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = PIPED_WIDTH
+    return console
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"
