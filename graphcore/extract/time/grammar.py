@@ -1,0 +1,144 @@
+"""The grammar of times: data/time.toml, whose head explains the notation, and each language's words."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from graphcore.extract.time.numbers import NumberReader, NumberWords
+from graphcore.extract.time.tokens import phrase_tokens
+from graphcore.model.parse import Language
+from graphcore.resources import read_data
+
+Patterns = dict[str, dict[str, tuple[str, ...]]]
+"""Symbol, then meaning, then the patterns that give them."""
+
+
+class Holiday(Struct, frozen=True):
+    """A fixed day, the `nth` `weekday` on or after one (on or before, if negative), or Easter Sunday."""
+
+    month: int | None = None
+    day: int = 1
+    weekday: int | None = None
+    nth: int = 1
+    days: tuple[int, int] = (0, 0)
+    """The first and last day, counted from that one."""
+
+
+class Common(Struct, frozen=True):
+    weak: frozenset[str]
+    articles: frozenset[str]
+    month_first: frozenset[str]
+    either_first: frozenset[str]
+    southern: frozenset[str]
+    holidays: dict[str, dict[str, Holiday]]
+    """By name, then by country or "any"."""
+    stages: dict[str, tuple[int, int]]
+    rules: Patterns
+
+
+class Vocabulary(Struct, frozen=True):
+    home: str
+    """The country whose holidays and history are meant when the patient's is not known."""
+    day_first: bool
+    """Whether the language alone settles that 3/4 is in April."""
+    bare_clauses: bool
+    """A clause follows "after" with no word between."""
+    names: frozenset[str]
+    measures: frozenset[str]
+    topics: frozenset[str]
+    perfect: frozenset[str]
+    idioms: tuple[str, ...]
+    contractions: dict[str, str]
+    numbers: NumberWords
+    words: dict[str, tuple[str, ...]]
+    values: dict[str, dict[str, tuple[str, ...]]]
+    rules: Patterns
+
+
+class Rule(NamedTuple):
+    symbol: str
+    meaning: str
+    roles: tuple[str, ...]
+
+
+@dataclass
+class Branch:
+    """A node of the trie of all patterns."""
+
+    then: dict[str, "Branch"] = field(default_factory=dict)
+    checks: dict[str, "Branch"] = field(default_factory=dict)
+    rules: list[Rule] = field(default_factory=list)
+
+
+class Phrase(NamedTuple):
+    tokens: tuple[str, ...]
+    symbol: str
+    value: str
+
+
+Phrases = dict[str, list[Phrase]]
+"""By first token."""
+
+IDIOM = "IDIOM"
+
+
+class Grammar(NamedTuple):
+    vocabulary: Vocabulary
+    contractions: dict[str, tuple[str, ...]]
+    numbers: NumberReader
+    phrases: Phrases
+    root: Branch
+
+
+def common() -> Common:
+    return read_data("time", Common)
+
+
+def vocabulary_of(language: Language) -> Vocabulary:
+    return read_data(f"{language}/time", Vocabulary)
+
+
+@cache
+def grammar_of(language: Language) -> Grammar:
+    vocabulary = vocabulary_of(language)
+    contractions = {short: tuple(long.split()) for short, long in vocabulary.contractions.items()}
+    plain = vocabulary.words | {IDIOM: vocabulary.idioms}
+    phrases: Phrases = {}
+    for symbol, values in ({name: {"": words} for name, words in plain.items()} | vocabulary.values).items():
+        for value, texts in values.items():
+            for text in texts:
+                add_phrase(phrases, Phrase(phrase_tokens(text, contractions), symbol, value))
+    root = Branch()
+    for patterns in (vocabulary.rules, common().rules):
+        _plant(root, patterns)
+    return Grammar(vocabulary, contractions, NumberReader(vocabulary.numbers), phrases, root)
+
+
+def add_phrase(phrases: Phrases, phrase: Phrase) -> None:
+    phrases.setdefault(phrase.tokens[0], []).append(phrase)
+
+
+def _plant(root: Branch, patterns: Mapping[str, Mapping[str, tuple[str, ...]]]) -> None:
+    for symbol, meanings in patterns.items():
+        for meaning, texts in meanings.items():
+            for path in (path for text in texts for path in _paths(text)):
+                branch = root
+                for _, step in path:
+                    children = branch.checks if step.startswith("&") else branch.then
+                    branch = children.get(step) or children.setdefault(step, Branch())
+                branch.rules.append(Rule(symbol, meaning, tuple(role for role, _ in path)))
+
+
+def _paths(pattern: str) -> Iterator[list[tuple[str, str]]]:
+    """Every sequence of (role, step) that a pattern allows."""
+    choices: list[list[tuple[str, str] | None]] = []
+    for element in pattern.split():
+        role, _, steps = element.removesuffix("?").rpartition("=")
+        choices.append([(role or step.lstrip("&").lower(), step) for step in steps.split("|")])
+        if element.endswith("?"):
+            choices[-1].append(None)
+    return ([step for step in path if step] for path in product(*choices))

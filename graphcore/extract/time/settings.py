@@ -1,0 +1,8 @@
+"""What can be set about reading times."""
+
+from msgspec import Struct
+
+
+class TimeSettings(Struct, frozen=True):
+    history_file: str | None = None
+    """A CSV file of the clinic's own public events: see docs/time.md."""
