@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from graphcore.cli import adding, changing, reading
+from graphcore.cli import adding, changing, chat, demo, reading, serve
 from graphcore.cli.terminal import joined, note, plain
 from graphcore.errors import LifeweaveError
 
@@ -34,7 +34,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         changing.undo,
     ),
     "Maintain": (changing.consolidate, changing.rebuild, changing.forget, changing.erase),
-    "Talk": (changing.link,),
+    "Talk": (demo.demo, serve.serve, chat.chat, changing.link, serve.channel),
 }
 
 # A pretty traceback would show local variables, and so patients' words.

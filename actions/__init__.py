@@ -1,0 +1,1 @@
+"""The actions of this Rasa project, where Rasa's tools look for them."""

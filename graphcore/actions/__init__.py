@@ -1,0 +1,1 @@
+"""Rasa custom actions. Any action server loads them with `--actions graphcore.actions`."""

@@ -1,0 +1,76 @@
+"""`chat`: a conversation in the terminal, through real Rasa."""
+
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
+
+from graphcore.cli.options import DEFAULT_STORE, Born, Country, Language, PatientId, Store, Timezone, opened
+from graphcore.cli.serve import started
+from graphcore.cli.terminal import joined, note, plain, show
+from graphcore.errors import InputError, ServiceError
+
+if TYPE_CHECKING:
+    from graphcore.serving.client import ChatClient
+
+AGENT_NAME = "Lifeweave"
+
+
+def chat(
+    patient_id: PatientId,
+    store: Store = DEFAULT_STORE,
+    language: Language = None,
+    timezone: Timezone = None,
+    country: Country = None,
+    born: Born = None,
+) -> None:
+    """Talk to the agent as the patient. It uses the `serve` on this store, or starts its own."""
+    from graphcore.actions.failures import failure_text
+    from graphcore.serving.client import ChatClient
+    from graphcore.serving.discovery import running_webhook
+
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        memory = stack.enter_context(opened(store, create=True))
+        patient = memory.patient(patient_id, language=language, timezone=timezone, country=country, born=born)
+        patient.save()
+        profile = patient.view(lambda graph: graph.profile)
+        url = running_webhook(store) or stack.enter_context(started(memory)).rasa.webhook_url
+        client = stack.enter_context(ChatClient(url, memory.create_link(patient_id)))
+        note(plain("Write a message and press Enter. Ctrl-D ends the chat.", "dim"))
+        _converse(client, failure_text(profile.language, profile.country, memory.settings.safety))
+
+
+def show_said(speaker: str, text: str, style: str = "bold cyan") -> None:
+    show(joined(plain(f"{speaker}:", style), text, by=" "))
+
+
+def _converse(client: "ChatClient", failure_reply: str) -> None:
+    # A message that failed keeps its id, so that sending it again cannot count twice.
+    failed_ids: dict[str, str] = {}
+    for text in _typed_lines():
+        message_id = failed_ids.pop(text, None) or uuid.uuid4().hex
+        try:
+            answer = client.say(text, message_id)
+            reply, failed = answer.text, answer.failed
+        except InputError as error:
+            note(str(error))
+            continue
+        except ServiceError as error:
+            note(str(error))
+            reply, failed = failure_reply, True
+        if failed:
+            failed_ids[text] = message_id
+        show_said(AGENT_NAME, reply)
+
+
+def _typed_lines() -> Iterator[str]:
+    prompt = ""
+    if sys.stdin.isatty():
+        import readline  # noqa: F401  Importing it gives `input` its editing keys.
+
+        prompt = "You: "
+    with suppress(EOFError):
+        while True:
+            if text := input(prompt).strip():
+                yield text

@@ -1,0 +1,71 @@
+"""`demo`: an invented patient's sessions, through real Rasa."""
+
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+from rich.rule import Rule
+
+from graphcore.cli import show_personal, show_story
+from graphcore.cli.chat import AGENT_NAME, show_said
+from graphcore.cli.serve import started
+from graphcore.cli.terminal import plain, show
+from graphcore.errors import ServiceError
+from graphcore.memory import Memory
+from graphcore.resources import read_data
+
+SESSION_TIME = time(10)
+BETWEEN_MESSAGES = timedelta(minutes=1)
+
+
+class Session(Struct, frozen=True):
+    days_ago: int
+    messages: list[str]
+
+
+class Script(Struct, frozen=True):
+    patient: str
+    language: str
+    country: str
+    timezone: str
+    sessions: list[Session]
+
+
+def demo() -> None:
+    """Play an invented conversation through the agent, and show what it remembers. Nothing is kept."""
+    from graphcore.serving.client import ChatClient
+
+    script = read_data("demo", Script)
+    zone = ZoneInfo(script.timezone)
+    now = datetime.now(zone)
+    today = now.date()
+    with TemporaryDirectory(prefix="lifeweave-") as folder, Memory.open(Path(folder) / "demo.db") as memory:
+        patient = memory.patient(
+            script.patient, language=script.language, country=script.country, timezone=script.timezone
+        )
+        patient.save()
+        # The channel takes no time from a client, so it is the server's clock that is set back.
+        with (
+            started(memory, clock=lambda: now) as service,
+            ChatClient(service.rasa.webhook_url, memory.create_link(patient.id)) as client,
+        ):
+            for number, session in enumerate(script.sessions, 1):
+                now = datetime.combine(today - timedelta(days=session.days_ago), SESSION_TIME, zone)
+                _heading(f"Session {number}: {now:%A} {now.day} {now:%B %Y}")
+                for text in session.messages:
+                    now += BETWEEN_MESSAGES
+                    show_said(script.patient, text, "bold")
+                    answer = client.say(text)
+                    show_said(AGENT_NAME, answer.text)
+                    if answer.failed:
+                        raise ServiceError("The agent could not answer; the line above its reply says why.")
+        _heading("Personal graph")
+        show(show_personal.relations(patient.relations()))
+        _heading("Life-story tree")
+        show(show_story.tree(patient.tree()))
+
+
+def _heading(title: str) -> None:
+    show(plain(""), Rule(plain(title, "bold"), align="left"))

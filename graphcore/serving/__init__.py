@@ -1,0 +1,1 @@
+"""Running Rasa and the application together."""

@@ -1,0 +1,65 @@
+version: "3.1"
+
+nlu:
+  - intent: goodbye
+    examples: |
+      - Goodbye
+      - Bye
+      - Bye for now
+      - Bye bye
+      - Good night
+      - Night night
+      - See you tomorrow
+      - See you next week
+      - See you later
+      - Talk to you soon
+      - Speak tomorrow
+      - I have to go now
+      - I'm off to bed, good night
+      - That's all for today
+      - That's enough for now, thanks
+      - Let's stop here for today
+      - Thanks for listening, bye
+      - I'll write again tomorrow
+      - Got to go, take care
+      - Until next time
+      - ok bye then
+      - Thank you, goodbye
+
+  - intent: tell
+    examples: |
+      - Hello
+      - Hi there
+      - Good morning
+      - Good evening
+      - Yes
+      - No
+      - Okay
+      - Thanks
+      - I don't know
+      - Not really
+      - Maybe
+      - …
+      - Who can read this?
+      - Are you a real person?
+      - What do you remember about my brother?
+      - Please forget what I just said
+      - That's not right, it was my cousin
+      - I had a bad night
+      - I slept badly all week
+      - Tomorrow I'm going to see my aunt
+      - I have to go to the dentist next week
+      - I never got to say goodbye to my father
+      - We said goodbye at the station and I cried
+      - My son came round for lunch today
+      - I lost my job in the spring
+      - We moved to the coast when I was nine
+      - I feel lonely in the evenings
+      - It was a good day for once
+      - I want to talk about my marriage
+      - She stopped talking to me last year
+      - In 1984
+      - With my neighbour
+      - I can't take this any more
+      - Work has been too much lately
+      - That's all I ever hear from him

@@ -1,0 +1,64 @@
+version: "3.1"
+
+nlu:
+  - intent: goodbye
+    examples: |
+      - Adiós
+      - Chao
+      - Hasta luego
+      - Hasta mañana
+      - Hasta pronto
+      - Hasta la próxima
+      - Nos vemos mañana
+      - Nos vemos la semana que viene
+      - Hablamos mañana
+      - Me tengo que ir
+      - Ya me voy, adiós
+      - Me voy a dormir, buenas noches
+      - Por hoy es suficiente
+      - Eso es todo por hoy
+      - Lo dejamos aquí por hoy
+      - Gracias por escucharme, hasta pronto
+      - Te escribo mañana
+      - Me despido
+      - Cuídate, hasta otra
+      - Que descanses
+      - vale hasta luego
+      - Gracias, adiós
+
+  - intent: tell
+    examples: |
+      - Hola
+      - Buenas
+      - Buenos días
+      - Buenas tardes
+      - Claro
+      - Vale
+      - Gracias
+      - No lo sé
+      - La verdad es que no
+      - Quizás
+      - ¿Y eso?
+      - ¿Quién puede leer esto?
+      - ¿Eres una persona de verdad?
+      - ¿Qué recuerdas de mi hermano?
+      - Olvida lo que acabo de decir
+      - No es así, fue mi primo
+      - He pasado una mala noche
+      - Llevo una semana durmiendo mal
+      - Mañana voy a ver a mi tía
+      - Tengo que ir al dentista la semana que viene
+      - No pude despedirme de mi padre
+      - Nos dijimos adiós en la estación y lloré
+      - Hoy ha venido mi hijo a comer
+      - Perdí el trabajo en primavera
+      - Nos mudamos a la costa cuando tenía nueve años
+      - Por las noches me siento sola
+      - Por una vez ha sido un buen día
+      - Quiero hablar de mi matrimonio
+      - No me habla desde el año pasado
+      - En 1984
+      - Con mi vecina
+      - No puedo más
+      - Últimamente el trabajo me supera
+      - Trabajé allí hasta que cerró la fábrica

@@ -1,0 +1,64 @@
+version: "3.1"
+
+nlu:
+  - intent: goodbye
+    examples: |
+      - Arrivederci
+      - Ciao ciao
+      - Buonanotte
+      - Buona notte, a domani
+      - A domani
+      - A presto
+      - Alla prossima
+      - Ci sentiamo domani
+      - Ci vediamo la settimana prossima
+      - Ora devo andare
+      - Adesso vado, ciao
+      - Vado a dormire, buonanotte
+      - Per oggi basta così
+      - Per oggi è tutto
+      - Fermiamoci qui per oggi
+      - Grazie dell'ascolto, a presto
+      - Ti scrivo domani
+      - Ti saluto
+      - A più tardi
+      - Buona serata, ci sentiamo
+      - ok a dopo
+      - Grazie, arrivederci
+
+  - intent: tell
+    examples: |
+      - Ciao
+      - Salve
+      - Buongiorno
+      - Buonasera
+      - Sì
+      - Va bene
+      - Grazie
+      - Non lo so
+      - Non proprio
+      - Forse
+      - 🙂
+      - Chi può leggere queste cose?
+      - Sei una persona vera?
+      - Cosa ricordi di mio fratello?
+      - Dimentica quello che ho appena detto
+      - Non è così, era mio cugino
+      - Ho passato una brutta notte
+      - Dormo male da una settimana
+      - Domani vado a trovare mia zia
+      - Devo andare dal dentista la settimana prossima
+      - Non ho potuto salutare mio padre
+      - Ci siamo salutati alla stazione e ho pianto
+      - Oggi mio figlio è venuto a pranzo
+      - Ho perso il lavoro in primavera
+      - Ci siamo trasferiti al mare quando avevo nove anni
+      - La sera mi sento sola
+      - Per una volta è stata una bella giornata
+      - Vorrei parlare del mio matrimonio
+      - Non mi parla più dall'anno scorso
+      - Nel 1984
+      - Con la mia vicina
+      - Non ce la faccio più
+      - Ultimamente il lavoro è troppo pesante
+      - Mi sveglio sempre troppo presto

@@ -1,0 +1,1 @@
+"""The actions of a clinic's own front-desk bot."""

@@ -1,0 +1,10 @@
+from rasa_sdk import Action
+
+
+class Hours(Action):
+    def name(self):
+        return "action_hours"
+
+    def run(self, dispatcher, tracker, domain):
+        dispatcher.utter_message(text="We open at nine.")
+        return []

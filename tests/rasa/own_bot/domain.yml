@@ -1,0 +1,33 @@
+version: "3.1"
+intents: [greet, book, chitchat, ask_for_question, recap, ask_hours]
+slots:
+  day:
+    type: text
+    influence_conversation: false
+    mappings:
+      - type: from_text
+        conditions:
+          - {active_loop: visit_form, requested_slot: day}
+  reason:
+    type: text
+    influence_conversation: false
+    mappings:
+      - type: from_text
+        conditions:
+          - {active_loop: visit_form, requested_slot: reason}
+forms:
+  visit_form:
+    required_slots: [day, reason]
+actions:
+  - action_hours
+responses:
+  utter_greet:
+    - text: Lovely to see you!
+  utter_ask_day:
+    - text: Which day suits you?
+  utter_ask_reason:
+    - text: What is the visit about?
+  utter_booked:
+    - text: Booked for {day}.
+  utter_recap:
+    - text: "Recent: {lifeweave_recent}. People: {lifeweave_people}."
