@@ -1,10 +1,18 @@
 """The life story: tellings merged into events, and events grouped into topics."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from graphcore.model.parse import Language
+from graphcore.model.personal import Status
 from graphcore.model.time import When
+
+Element = Literal["trigger", "time", "place", "agent", "patient"]
+ELEMENTS: tuple[Element, ...] = get_args(Element)
+
+Dated = Literal["told", "derived", "guessed", "unknown"]
+"""A date was said or corrected; it follows from another; the year is an estimate; only the order is."""
 
 
 class Telling(Struct, frozen=True):
@@ -15,11 +23,35 @@ class Telling(Struct, frozen=True):
     start: int
     end: int
     relation_ids: tuple[str, ...]
-    """The core relation first."""
+    """The core relation first. A fragment with no predicate has none."""
     event_type: str
     valence: float
     """From -1, distressing, to 1, happy."""
     vector: bytes
+    rank: int = 0
+    """Its place among its turn's tellings: the main one is 0."""
+    summary: str = ""
+    type_odds: bytes = b""
+    """The probability of every event type, in the ontology's order, as float16."""
+    entity_ids: tuple[str, ...] = ()
+    """All that it mentions, in order, without those that only give its time."""
+    terms: tuple[str, ...] = ()
+    """Its content words in order, as they are compared."""
+    keywords: tuple[str, ...] = ()
+    """The nouns and names of what it asserts, as a topic's label would show them."""
+    elements: tuple[str, ...] = ()
+    """The words of each of `ELEMENTS`; empty where it was not told."""
+    element_codes: tuple[int, ...] = ()
+    """The part of speech and the entity type of each told element (LSH-GEFR eq. 1), in turn."""
+    element_vectors: bytes = b""
+    """One packed row for each told element."""
+    language: Language = "en"
+    contrasts: tuple[str, ...] = ()
+    """The sides that its words take in pairs such as bought and sold, as "pair:side"."""
+    again: bool = False
+    """It says that this is a new occasion of something."""
+    when: When | None = None
+    """A time told outside any relation, as in "Summer 1976." The relations' own times come first."""
 
 
 class Event(Struct, frozen=True):
@@ -29,19 +61,38 @@ class Event(Struct, frozen=True):
     summary: str
     topic_id: str
     position: float
-    """Sorts the timeline."""
+    """Sorts the timeline: the year, told or estimated, with its fraction."""
     event_type: str
     valence: float
     when: When | None = None
     pinned: bool = False
     do_not_raise: bool = False
+    status: Status = "happened"
+    dated: Dated = "unknown"
+    people: tuple[str, ...] = ()
+    """The entities that take part, but for the patient."""
+    elements: tuple[str, ...] = ()
+    """The words of each of `ELEMENTS` that most tellings agree on."""
+    other_times: tuple[str, ...] = ()
+    """The times told that conflict with `when`, as said."""
+    other_places: tuple[str, ...] = ()
+    pattern: str | None = None
+    """Shared by the separate events that are one thing happening again."""
 
 
 class Topic(Struct, frozen=True):
     id: str
     label: str
+    """As "period: word, word"."""
     position: float
     """Sorts the trunk."""
+    name: str = ""
+    """The label without its period."""
+    first_year: int | None = None
+    last_year: int | None = None
+    named: bool = False
+    """A clinician gave the name."""
+    do_not_raise: bool = False
 
 
 class Doubt(Struct, frozen=True):

@@ -1,0 +1,169 @@
+"""Cut a turn into tellings: runs of units about one episode, each with a core relation."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, Reading, classify
+from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF, derived_id
+from graphcore.model.parse import Parse
+from graphcore.model.personal import Relation, Unit
+from graphcore.model.story import Telling
+from graphcore.model.truth import SOURCES_OF_FACT, Turn
+from graphcore.model.vectors import pack, unpack
+from graphcore.story.elements import (
+    find_contrasts,
+    find_elements,
+    find_keywords,
+    find_terms,
+    mean_vector,
+    says_again,
+)
+from graphcore.story.summary import summarise
+from graphcore.story.wording import Wording
+from graphcore.story.years import bounds
+
+TELLING_ACTS = ("inform", "answer")
+NARRATIVE_WORDS = 70
+"""In a longer turn, days and weeks pass within one episode."""
+EPISODE_YEARS = 2.0
+CHATTER = 0.5
+"""From this probability of small talk, a run is no telling unless it recalls something."""
+FRAGMENT_WORDS = 2
+"""A run with no relation needs so many content words."""
+
+
+class Extracted(Protocol):
+    @property
+    def units(self) -> Sequence[Unit]: ...
+    @property
+    def relations(self) -> Sequence[Relation]: ...
+    @property
+    def mentions(self) -> Mapping[int, Sequence[str]]: ...
+
+
+def find_tellings(graph: Graph, turn: Turn, parse: Parse, extraction: Extracted) -> list[Telling]:
+    """The main telling first. Small talk gives none."""
+    if turn.role not in SOURCES_OF_FACT:
+        return []
+    wording = Wording(graph, turn, parse, extraction.relations, extraction.mentions)
+    spans = ((unit, range(wording.at(unit.start), wording.at(unit.end))) for unit in extraction.units)
+    units = [span for unit, span in spans if span and (unit.act in TELLING_ACTS or _relations(wording, span))]
+    runs = sorted(_episodes(wording, units), key=lambda run: -_bulk(wording, run))
+    tellings: list[Telling] = []
+    for run in runs:
+        tellings.extend(filter(None, [_telling(wording, run, len(tellings))]))
+    return tellings
+
+
+def _relations(wording: Wording, span: range) -> list[Relation]:
+    return [relation for relation in wording.relations if relation.word in span and not relation.only_dates]
+
+
+def _bulk(wording: Wording, run: Sequence[range]) -> int:
+    """In steps, so that of two runs of about one size the first is the main one."""
+    return sum(index in wording.content for unit in run for index in unit) // 12
+
+
+def _episodes(wording: Wording, units: Sequence[range]) -> list[list[range]]:
+    runs: list[list[range]] = []
+    told: list[Relation] = []
+    for unit in units:
+        leads = [relation for relation in _relations(wording, unit) if wording.is_main(relation.word)]
+        if not runs or (leads and told and _moves_on(wording, told, leads[0], unit)):
+            runs.append([])
+            told = []
+        runs[-1].append(unit)
+        told.extend(leads)
+    return runs
+
+
+def _moves_on(wording: Wording, told: Sequence[Relation], lead: Relation, unit: range) -> bool:
+    """Another time is told, or another milestone."""
+    narrative = len(wording.words) > NARRATIVE_WORDS
+    named = wording.named(lead.word)
+    before = next((relation.when for relation in told if relation.when and relation.when.days), None)
+    if before and lead.when and lead.when.days and any(index in wording.timing for index in unit):
+        (first, last), (earlier_first, earlier_last) = bounds(lead.when), bounds(before)
+        gap = max(first - earlier_last, earlier_first - last)
+        if lead.tense == "present" and not named:
+            return False
+        return gap > EPISODE_YEARS and lead.when.source != "relative" if narrative else gap > 0
+    if narrative or not named or EVENT_TYPES[named].frequency != "once" or lead.status != "happened":
+        return False
+    milestones = {(kind, relation.subjects) for relation in told if (kind := wording.named(relation.word))}
+    return bool(milestones) and (named, lead.subjects) not in milestones
+
+
+def _telling(wording: Wording, units: Sequence[range], rank: int) -> Telling | None:
+    span = range(units[0].start, units[-1].stop)
+    relations = _relations(wording, span)
+    content = [index for index in span if index in wording.content]
+    if not relations and len(content) < FRAGMENT_WORDS:
+        return None
+    reading = classify(wording.parse, span.start, span.stop)
+    if reading.probabilities[SMALL_TALK] >= CHATTER and not _recalls(wording, relations):
+        return None
+    event_type = max(
+        (name for name in EVENT_TYPES if name != SMALL_TALK), key=reading.probabilities.__getitem__
+    )
+    event_type = event_type if reading.probabilities[event_type] else SMALL_TALK
+    relations.sort(key=lambda relation: -_centrality(wording, relation, reading, span))
+    core = relations[0] if relations else None
+    whole = len(span) == len(wording.words)
+    vector = unpack(wording.parse.vector)[0] if whole else mean_vector(wording, span)
+    elements = find_elements(wording, span, core)
+    mentioned = (
+        key for index in span if index not in wording.timing for key in wording.mentions.get(index, ())
+    )
+    start = wording.words[span.start].start
+    return Telling(
+        id=derived_id("telling", wording.turn.id, start),
+        turn_id=wording.turn.id,
+        start=start,
+        end=wording.words[span.stop - 1].end,
+        relation_ids=tuple(relation.id for relation in relations),
+        event_type=event_type,
+        valence=float(reading.valence),
+        vector=pack(vector),
+        rank=rank,
+        summary=summarise(wording, units, core, vector),
+        type_odds=np.array(list(reading.probabilities.values()), dtype="<f2").tobytes(),
+        entity_ids=tuple(dict.fromkeys((*mentioned, *(key for told in relations for key in told.subjects)))),
+        terms=find_terms(wording, span),
+        keywords=find_keywords(wording, span),
+        elements=elements.words,
+        element_codes=elements.codes,
+        element_vectors=elements.vectors,
+        language=wording.parse.language,
+        contrasts=find_contrasts(wording, span),
+        again=says_again(wording, span),
+    )
+
+
+def _recalls(wording: Wording, relations: Sequence[Relation]) -> bool:
+    """Something happened, to the patient or at a time."""
+    past = (
+        relation for relation in relations if relation.tense == "past" and relation.word in wording.content
+    )
+    return any(relation.when or SELF in (*relation.subjects, *relation.others) for relation in past)
+
+
+def _centrality(wording: Wording, relation: Relation, reading: Reading, span: range) -> float:
+    """The core names the event, carries its time, is a main clause in the past, and comes early."""
+    words = (index for index in span if wording.clause_of[index] is relation)
+    names = max(
+        (reading.probabilities[kind] for index in words if (kind := wording.named(index))), default=0.0
+    )
+    timed = relation.when is not None and relation.tense != "present"
+    return (
+        3 * names**0.5
+        + 1.5 * timed
+        + 1.0 * wording.is_main(relation.word)
+        + 1.0 * (relation.tense == "past")
+        + 0.5 * (relation.word in wording.content)
+        + 0.75 * (relation.status == "happened") * (len(span) > 15)
+        - min(2.0, (relation.word - span.start) / 12)
+    )

@@ -1,0 +1,120 @@
+"""A telling read together with its relations and entities: all that the story's rules compare."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import numpy as np
+
+from graphcore.extract.event_types import EVENT_TYPES, EventType
+from graphcore.extract.lexicon.senses import verb_concept
+from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF
+from graphcore.model.personal import Entity, Relation, Status
+from graphcore.model.story import Telling
+from graphcore.model.time import When
+from graphcore.model.truth import Turn
+from graphcore.model.vectors import Vectors
+from graphcore.story.milestones import Milestone, milestone_of
+from graphcore.story.years import width
+
+BRIEF_TERMS = 8
+"""A telling of so few content words is a plain statement, in which every word counts."""
+LONG_TERMS = 35
+"""A telling of so many is a narrative, which strays to other people and other days."""
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    telling: Telling
+    turn: Turn
+    day: date
+    """The patient's day when it was told."""
+    relations: tuple[Relation, ...]
+    status: Status
+    when: When | None
+    action: str
+    """The core predicate's concept."""
+    subjects: tuple[Entity, ...]
+    others: tuple[Entity, ...]
+    """The core relation's participants."""
+    people: tuple[Entity, ...]
+    """All who are mentioned, but for the patient."""
+    milestone: Milestone | None
+    terms: frozenset[str]
+    odds: Vectors
+
+    @property
+    def core(self) -> Relation | None:
+        return self.relations[0] if self.relations else None
+
+    @property
+    def kind(self) -> EventType:
+        return EVENT_TYPES[self.telling.event_type]
+
+    @property
+    def order(self) -> tuple[datetime, int, int]:
+        return self.turn.said_at, self.turn.arrival, self.telling.start
+
+    @property
+    def brief(self) -> bool:
+        return len(self.telling.terms) <= BRIEF_TERMS
+
+    @property
+    def long(self) -> bool:
+        return len(self.telling.terms) >= LONG_TERMS
+
+    @property
+    def current(self) -> bool:
+        """It tells of how things are, or of what is to come."""
+        return bool(self.core and self.core.tense != "past" and not self.milestone)
+
+
+def read_account(graph: Graph, telling: Telling) -> Account:
+    turn = graph.turns[telling.turn_id]
+    relations = tuple(graph.relations[key] for key in telling.relation_ids if key in graph.relations)
+    core = relations[0] if relations else None
+    subjects = _entities(graph, core.subjects if core else ())
+    others = _entities(graph, core.others if core else ())
+    people = tuple(filter(is_person, _entities(graph, telling.entity_ids)))
+    return Account(
+        telling=telling,
+        turn=turn,
+        day=graph.local_day(turn.said_at),
+        relations=relations,
+        status=core.status if core else "happened",
+        when=_time_of(relations) or telling.when,
+        action=action_of(core) if core else "",
+        subjects=subjects,
+        others=others,
+        people=people,
+        milestone=milestone_of(telling.event_type, core, subjects, others, people),
+        terms=frozenset((*telling.terms, *(person.id for person in people))),
+        odds=np.frombuffer(telling.type_odds, dtype="<f2").astype(np.float32),
+    )
+
+
+def read_accounts(graph: Graph) -> list[Account]:
+    """In the order told."""
+    return sorted((read_account(graph, told) for told in graph.tellings.values()), key=lambda a: a.order)
+
+
+def action_of(relation: Relation) -> str:
+    return verb_concept(relation.lemma, relation.language) or relation.lemma
+
+
+def is_person(entity: Entity) -> bool:
+    return entity.id != SELF and entity.kind in ("person", "animal")
+
+
+def _entities(graph: Graph, ids: Iterable[str]) -> tuple[Entity, ...]:
+    return tuple(graph.entities[key] for key in ids if key in graph.entities)
+
+
+def _time_of(relations: tuple[Relation, ...]) -> When | None:
+    """The core's time. Failing that, the finest in the core's tense: "now" dates only the telling."""
+    if not relations:
+        return None
+    core = relations[0]
+    alike = (other for other in relations if other.tense == core.tense and not other.only_dates)
+    return core.when or min((other.when for other in alike if other.when), key=width, default=None)

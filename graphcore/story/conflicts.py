@@ -1,0 +1,129 @@
+"""Why two tellings cannot be one event, however alike they sound."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from graphcore.model.ids import SELF
+from graphcore.model.personal import Entity
+from graphcore.story.account import Account, action_of, is_person
+from graphcore.story.years import YEAR, bounds, year_of
+
+Conflict = Literal["status", "person", "contrast", "date", "occasion"]
+
+VAGUENESS = {"age": 1.0, "linked": 1.0, "life_stage": 4.0, "inferred": 2.0, "historical": 0.1}
+"""Years by which a time of that source may be out."""
+MISCOUNT = 0.15
+"""The share by which "three weeks ago" may be out."""
+RECURRING_DETAILS = 3
+"""Undated tellings of something that recurs need so many shared words besides the act and the people."""
+
+
+def conflict(a: Account, b: Account) -> Conflict | None:
+    if a.long and b.long:
+        return None
+    if _other_status(a, b) or _other_status(b, a):
+        return "status"
+    if _other_person(a, b):
+        return "person"
+    if a.brief and b.brief and _contrasted(a, b):
+        return "contrast"
+    if other_date(a, b):
+        return "date"
+    return "occasion" if _other_occasion(a, b) else None
+
+
+def _other_status(a: Account, b: Account) -> bool:
+    factual = ("happened", "reported")
+    if a.status != b.status and not (a.status in factual and b.status in factual):
+        return True
+    echoes = [relation for relation in b.relations if action_of(relation) == a.action]
+    return bool(a.core and echoes) and all(
+        (echo.negated, echo.status in factual) != (a.relations[0].negated, a.status in factual)
+        for echo in echoes
+    )
+
+
+def _other_person(a: Account, b: Account) -> bool:
+    if a.milestone and b.milestone and a.milestone.kind == b.milestone.kind:
+        first, second = a.milestone.person, b.milestone.person
+        if first and second and first != second:
+            if SELF in (first, second):
+                return a.brief and b.brief
+            if _strangers(_named(a, first), b.people) or _strangers(_named(b, second), a.people):
+                return True
+    if not (a.brief and b.brief):
+        return False
+    if _strangers(a.people, b.people):
+        return True
+    ours, theirs = ({entity.id for entity in (*told.subjects, *told.others)} for told in (a, b))
+    doers = [
+        {entity.id for entity in told.subjects if entity.id == SELF or is_person(entity)} for told in (a, b)
+    ]
+    if a.action != b.action or not all(doers) or doers[0] & doers[1]:
+        return False
+    # "I met Ada" and "Ada met me" are rare beside "I hit him" and "he hit me".
+    return SELF in doers[0] | doers[1] or bool(doers[0] & theirs or doers[1] & ours)
+
+
+def _named(account: Account, entity_id: str) -> list[Entity]:
+    return [person for person in account.people if person.id == entity_id]
+
+
+def _strangers(ours: Sequence[Entity], theirs: Sequence[Entity]) -> bool:
+    return bool(ours and theirs) and not any(may_be(one, other) for one in ours for other in theirs)
+
+
+def may_be(one: Entity, other: Entity) -> bool:
+    """A name and a role that were never linked may still be one person."""
+    if one.id == other.id:
+        return True
+    known = ((one.proper_name, other.proper_name), (one.concept, other.concept), (one.gender, other.gender))
+    if any(ours and theirs and ours != theirs for ours, theirs in known):
+        return False
+    return not (
+        one.concept and other.concept and (one.owner_id, one.qualifier) != (other.owner_id, other.qualifier)
+    )
+
+
+def _contrasted(a: Account, b: Account) -> bool:
+    """One says "bought", "left" or "first" where the other says "sold", "right" or "second"."""
+    ours, theirs = ({tuple(mark.split(":")) for mark in told.telling.contrasts} for told in (a, b))
+    return bool({line for line, _ in ours - theirs} & {line for line, _ in theirs - ours})
+
+
+def other_date(a: Account, b: Account) -> bool:
+    (a_first, a_last), (b_first, b_last) = window(a), window(b)
+    if a_first > b_last or b_first > a_last:
+        return True
+    if not (a.when and b.when and a.when.anchor and a.when.anchor == b.when.anchor):
+        return False
+    gaps = (
+        (a.when.days_after_first, b.when.days_after_last),
+        (b.when.days_after_first, a.when.days_after_last),
+    )
+    slack = YEAR * max(VAGUENESS.get(when.source, 0) for when in (a.when, b.when))
+    return any(first is not None and last is not None and first - last > slack for first, last in gaps)
+
+
+def window(account: Account) -> tuple[float, float]:
+    """The years in which it can have happened, allowing for loose counting. The past ends when it is told."""
+    first, last = bounds(account.when)
+    told = year_of(account.day)
+    slack = VAGUENESS.get(account.when.source, 0.0) if account.when else 0.0
+    if account.when and account.when.source == "relative" and last < told and first < last:
+        slack = MISCOUNT * (told - last)
+    past = account.status == "happened" and account.core and account.core.tense == "past" and first <= told
+    return first - slack, min(last + slack, told) if past else last + slack
+
+
+def _other_occasion(a: Account, b: Account) -> bool:
+    """A quarrel told on Monday and one told on Friday are two, unless a date or a detail makes them one."""
+    earlier, later = sorted((a, b), key=lambda told: told.order)
+    dated = all(told.when and told.when.days for told in (a, b))
+    if not (a.brief and b.brief) or dated or a.day == b.day:
+        return False
+    if later.telling.again and not earlier.telling.again:
+        return True
+    details = set(a.telling.terms) & set(b.telling.terms)
+    recurs = a.kind.frequency == b.kind.frequency == "often" and not (a.current and b.current)
+    return recurs and len(details) < RECURRING_DETAILS

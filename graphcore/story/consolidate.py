@@ -1,0 +1,90 @@
+"""The offline pass: from all the tellings to events, topics, the timeline and the review queue."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import torch
+from msgspec.structs import replace
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from graphcore.model.graph import Graph, Record
+from graphcore.model.story import Doubt
+from graphcore.story.account import Account, read_accounts
+from graphcore.story.affinity import Traits, affinity_features, traits_of
+from graphcore.story.corrections import Regrouping, by_telling, corrected, story_corrections
+from graphcore.story.doubts import date_doubt, merge_doubt
+from graphcore.story.fusion import Fused, fuse
+from graphcore.story.merging import Match, candidate_pairs, find_matches, merge
+from graphcore.story.numeric.bilayer import Refined
+from graphcore.story.numeric.neighbours import group_means
+from graphcore.story.refinement import life_centre, refine_tellings, text_vectors
+from graphcore.story.relating import cluster, relevance
+from graphcore.story.settings import StorySettings
+from graphcore.story.timeline import place_events
+from graphcore.story.topics import build_topics
+from graphcore.story.weights import Weights, load_weights
+
+
+def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Record]:
+    """A function of the tellings and the corrections: the graph's own events and topics are not read."""
+    accounts = read_accounts(graph)
+    if not accounts:
+        return []
+    weights = load_weights(device)
+    corrections = story_corrections(graph)
+    refined = refine_life(accounts, weights, settings)
+    uses = Counter(term for account in accounts for term in account.terms)
+    matches = find_matches(
+        accounts, refined, candidate_pairs(accounts, refined), uses.__getitem__, weights, settings
+    )
+    groups = ([accounts[row].telling.id for row in group] for group in merge(accounts, matches, settings))
+    regrouping = Regrouping(groups, corrections)
+
+    by_id = {account.telling.id: account for account in accounts}
+    edits = by_telling(corrections, "event")
+    fused = []
+    for tellings, kept_id in regrouping.groups():
+        event, ranked = fuse([by_id[telling] for telling in tellings])
+        fused.append(Fused(corrected(replace(event, id=kept_id or event.id), edits), ranked))
+    fused.sort(key=lambda one: one.earliest.order)
+
+    features = affinity_features(event_traits(accounts, fused, refined, weights), weights)
+    fused, birth = place_events(
+        fused, relevance(features, weights, settings), graph.profile.born, weights, settings
+    )
+    events, topics = build_topics(fused, cluster(features, weights, settings), corrections)
+    dates = (date_doubt(one.event, one.accounts[0], birth) for one in fused)
+    return [*topics, *events, *_merge_doubts(accounts, fused, matches, regrouping), *filter(None, dates)]
+
+
+def refine_life(accounts: Sequence[Account], weights: Weights, settings: StorySettings) -> Refined:
+    tellings = [account.telling for account in accounts]
+    centre = life_centre(text_vectors(tellings, weights.device).sum(0), len(tellings), weights)
+    return refine_tellings(tellings, centre, weights, settings)
+
+
+def event_traits(
+    accounts: Sequence[Account], fused: Sequence[Fused], refined: Refined, weights: Weights
+) -> Traits:
+    row_of = {telling: row for row, one in enumerate(fused) for telling in one.event.telling_ids}
+    rows: Tensor = torch.tensor([row_of[account.telling.id] for account in accounts], device=weights.device)
+    traits = traits_of(accounts, refined, weights)
+    return Traits(*(normalize(group_means(part, rows, len(fused)), dim=1) for part in traits))
+
+
+def _merge_doubts(
+    accounts: Sequence[Account], fused: Sequence[Fused], matches: Sequence[Match], regrouping: Regrouping
+) -> list[Doubt]:
+    """At most one for each event, with its likeliest earlier match, so that the queue stays readable."""
+    row_of = {telling: row for row, one in enumerate(fused) for telling in one.event.telling_ids}
+    settled = {frozenset(row_of[telling] for telling in pair) for pair in regrouping.apart}
+    doubts: dict[int, Doubt] = {}
+    for match in matches:
+        first, second = sorted(row_of[accounts[row].telling.id] for row in (match.first, match.second))
+        if first == second or second in doubts or frozenset((first, second)) in settled:
+            continue
+        ours, theirs = fused[first], fused[second]
+        if doubt := merge_doubt(ours.event, theirs.event, ours.accounts, theirs.accounts):
+            doubts[second] = doubt
+    return list(doubts.values())

@@ -1,0 +1,158 @@
+"""A clinician's edits of events and topics.
+
+An event's or a topic's id names the telling that began it. A correction follows that telling, into whichever
+event or topic holds it now, so it survives any regrouping.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from graphcore.errors import InputError
+from graphcore.model.graph import Graph
+from graphcore.model.ids import kind_of
+from graphcore.model.story import Event
+from graphcore.model.time import When
+from graphcore.model.truth import Correction
+
+TARGETS = {
+    "merge": ("event", "topic"),
+    "split": ("event", "telling"),
+    "rename": ("event", "topic"),
+    "redate": ("event",),
+    "retheme": ("event",),
+    "pin": ("event",),
+    "do_not_raise": ("event", "topic"),
+}
+STORY_KINDS = ("telling", "event", "topic")
+
+
+def concerns_story(correction: Correction) -> bool:
+    return any(kind_of(target) in STORY_KINDS for target in correction.targets)
+
+
+def check(graph: Graph, correction: Correction) -> None:
+    """Raise `InputError` unless this correction of tellings, events or topics can apply."""
+    kind, targets = correction.kind, correction.targets
+    kinds = {kind_of(target) for target in targets}
+    if not kinds or not kinds <= set(TARGETS[kind]):
+        raise InputError(f"A {kind} correction takes {' or '.join(TARGETS[kind])} ids.")
+    if len(set(targets)) < len(targets):
+        raise InputError("The correction names the same id twice.")
+    for target in targets:
+        if target not in graph.tellings and target not in graph.events and target not in graph.topics:
+            raise InputError(f"There is no {kind_of(target)} {target!r}: read the tree again for its ids.")
+    if kind == "merge" and (len(targets) < 2 or len(kinds) > 1):
+        raise InputError("A merge takes two or more events, or two or more topics.")
+    if kind == "split":
+        _check_split(graph, targets)
+    if kind == "rename" and len(targets) > 1:
+        raise InputError("A rename takes one event or one topic.")
+    name = (correction.name or "").strip()
+    if kind in ("rename", "retheme") and not name:
+        raise InputError(f"A {kind} correction needs a name.")
+    if kind == "retheme" and is_topic_id(name) and name not in graph.topics:
+        raise InputError("There is no topic with that id: give one from the tree, or a new theme's name.")
+    if kind == "redate" and not (correction.first or correction.last):
+        raise InputError("A redate correction needs a first day, a last day or both.")
+    if correction.first and correction.last and correction.first > correction.last:
+        raise InputError("The first day is after the last day.")
+
+
+def _check_split(graph: Graph, targets: Sequence[str]) -> None:
+    tellings = {target for target in targets if kind_of(target) == "telling"}
+    if not tellings:
+        if len(targets) < 2:
+            raise InputError("A split takes the tellings that leave an event, or two events to keep apart.")
+        return
+    events = set(targets) - tellings
+    if not any(tellings < set(event.telling_ids) and events <= {event.id} for event in graph.events.values()):
+        raise InputError("A split takes some, but not all, of the tellings of one event.")
+
+
+def is_topic_id(name: str) -> bool:
+    return name.startswith("topic:")
+
+
+def telling_of(target: str) -> str:
+    return "telling:" + target.partition(":")[2]
+
+
+def story_corrections(graph: Graph) -> list[Correction]:
+    """In the order made: a later one overrides."""
+    made = (correction for correction in graph.corrections.values() if concerns_story(correction))
+    return sorted(made, key=lambda edit: (edit.made_at or datetime.min.replace(tzinfo=UTC), edit.id))
+
+
+class Regrouping:
+    """The groups of tellings after the merges and splits of events."""
+
+    def __init__(self, groups: Iterable[Sequence[str]], corrections: Sequence[Correction]) -> None:
+        self._group_of = {telling: group for group in map(list, groups) for telling in group}
+        self._kept: list[str] = []
+        self.apart: set[frozenset[str]] = set()
+        """Pairs of tellings that a clinician has told apart."""
+        for correction in corrections:
+            targets = [target for target in correction.targets if telling_of(target) in self._group_of]
+            if targets and correction.kind == "merge" and kind_of(targets[0]) == "event":
+                self._merge(targets)
+            elif targets and correction.kind == "split":
+                self._split(targets)
+
+    def groups(self) -> list[tuple[list[str], str | None]]:
+        """Each with the event's id that a merge has kept for it, if any."""
+        kept = {id(self._group_of[telling_of(event_id)]): event_id for event_id in self._kept}
+        groups = {id(group): group for group in self._group_of.values()}
+        return [(group, kept.get(key)) for key, group in groups.items()]
+
+    def _merge(self, events: Sequence[str]) -> None:
+        self._kept.append(events[0])
+        self._form([telling for event in events for telling in self._group_of[telling_of(event)]])
+
+    def _split(self, targets: Sequence[str]) -> None:
+        if tellings := [target for target in targets if kind_of(target) == "telling"]:
+            staying = {other for telling in tellings for other in self._group_of[telling]} - set(tellings)
+            self.apart.update(frozenset((one, other)) for one in tellings for other in staying)
+            self._form(tellings)
+            return
+        firsts = [telling_of(event) for event in targets]
+        for place, telling in enumerate(firsts):
+            self.apart.update(frozenset((telling, other)) for other in firsts[:place])
+            if any(self._group_of[other] is self._group_of[telling] for other in firsts[:place]):
+                self._form([telling])
+
+    def _form(self, tellings: Sequence[str]) -> None:
+        group = list(dict.fromkeys(tellings))
+        for telling in group:
+            self._group_of[telling].remove(telling)
+            self._group_of[telling] = group
+
+
+def by_telling(corrections: Sequence[Correction], kind: str) -> dict[str, list[tuple[int, Correction]]]:
+    """The corrections of events, or of topics, with their order, by the telling that each target names."""
+    found = defaultdict(list)
+    for order, correction in enumerate(corrections):
+        for target in correction.targets:
+            if kind_of(target) == kind:
+                found[telling_of(target)].append((order, correction))
+    return found
+
+
+def edits_of(tellings: Iterable[str], edits: Mapping[str, list[tuple[int, Correction]]]) -> list[Correction]:
+    found = {order: edit for telling in tellings for order, edit in edits.get(telling, ())}
+    return [found[order] for order in sorted(found)]
+
+
+def corrected(event: Event, edits: Mapping[str, list[tuple[int, Correction]]]) -> Event:
+    for edit in edits_of(event.telling_ids, edits):
+        if edit.kind == "rename":
+            event = replace(event, summary=(edit.name or "").strip())
+        elif edit.kind == "redate":
+            event = replace(event, when=When(edit.first, edit.last, "corrected"))
+        elif edit.kind == "pin":
+            event = replace(event, pinned=True)
+        elif edit.kind == "do_not_raise":
+            event = replace(event, do_not_raise=True)
+    return event

@@ -1,0 +1,78 @@
+"""What speaks for two tellings being one event, besides the bilayer graph."""
+
+from collections.abc import Callable, Sequence
+from math import log, sqrt
+
+import numpy as np
+
+from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.story.account import Account
+from graphcore.story.conflicts import window
+from graphcore.story.vocabulary import rarity
+from graphcore.story.years import YEAR, is_firm, year_of
+
+RECURS = np.array([kind.frequency == "often" for kind in EVENT_TYPES.values()], dtype=np.float32)
+LIFETIME = 80.0
+
+TermWeights = dict[str, float]
+
+
+def weigh_terms(account: Account, tellings_with: Callable[[str], int]) -> TermWeights:
+    """A word tells more the rarer it is in the language, and the fewer other tellings use it."""
+    language = account.telling.language
+    return {
+        term: rarity(term, language) / sqrt(max(1, tellings_with(term) - 1)) for term in sorted(account.terms)
+    }
+
+
+def evidence(a: Account, b: Account, ours: TermWeights, theirs: TermWeights) -> list[float]:
+    shared = sorted((weight for term, weight in ours.items() if term in theirs), reverse=True)
+    common, totals = sum(shared), sorted((sum(ours.values()) + 1e-6, sum(theirs.values()) + 1e-6))
+    lengths = sqrt(sum(w * w for w in ours.values()) * sum(w * w for w in theirs.values())) + 1e-6
+    same_type = np.sqrt(a.odds * b.odds)
+    people = [{person.id for person in told.people} for told in (a, b)]
+    same_kind = bool(a.milestone and b.milestone and a.milestone.kind == b.milestone.kind)
+    return [
+        sum(weight * weight for weight in shared) / lengths,
+        log(1 + common),
+        sum(shared[:1]),
+        sum(shared[1:3]),
+        common / totals[0],
+        log(1 + totals[0]),
+        rouge_l(a.telling.terms, b.telling.terms),
+        float(same_type.sum()),
+        float(same_type @ RECURS),
+        same_kind,
+        same_kind and a.milestone == b.milestone and bool(a.milestone and a.milestone.person),
+        bool(a.action) and a.action == b.action,
+        bool(people[0] & people[1]),
+        all(people) and not people[0] & people[1],
+        _coincidence(a, b),
+        is_firm(a.when) and is_firm(b.when),
+        a.brief and b.brief,
+    ]
+
+
+def rouge_l(ours: Sequence[str], theirs: Sequence[str]) -> float:
+    """The F-measure of the longest common subsequence (LSH-GEFR's text similarity), bit-parallel."""
+    places: dict[str, int] = {}
+    for place, term in enumerate(ours):
+        places[term] = places.get(term, 0) | 1 << place
+    full = row = (1 << len(ours)) - 1
+    for term in theirs:
+        matches = row & places.get(term, 0)
+        row = ((row + matches) | (row - matches)) & full
+    return 2 * (len(ours) - row.bit_count()) / max(1, len(ours) + len(theirs))
+
+
+def _coincidence(a: Account, b: Account) -> float:
+    """How unlikely the two times are to overlap by chance: from zero, for no time, to one, for one day."""
+    if not (a.when and a.when.days and b.when and b.when.days):
+        return 0.0
+    spans = [
+        (max(first, year_of(told.day) - LIFETIME), last) for told in (a, b) for first, last in [window(told)]
+    ]
+    if spans[0][0] > spans[1][1] or spans[1][0] > spans[0][1]:
+        return 0.0
+    widest = min(LIFETIME, max(last - first for first, last in spans) + 1 / YEAR)
+    return sqrt(log(LIFETIME / widest) / log(LIFETIME * YEAR))

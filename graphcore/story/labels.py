@@ -1,0 +1,58 @@
+"""Topic labels, as "period: word, word", with the words chosen by TextRank (LSH-GEFR section 3.5.1)."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from graphcore.extract.event_types import EVENT_TYPES, event_words
+from graphcore.model.story import Event, Telling, Topic
+from graphcore.model.text import fold
+from graphcore.story.years import day_of, period
+
+WORDS = 2
+WINDOW = 3
+DAMPING = 0.85
+ROUNDS = 15
+OPENING = 8
+"""A telling's first keywords stand for it, so that one long story does not name a whole topic."""
+
+
+def text_rank(texts: Sequence[Sequence[str]]) -> list[str]:
+    """The words, most central first. The walk restarts at words as often as the texts use them."""
+    spelling: dict[str, str] = {}
+    keyed = [[spelling.setdefault(fold(word), word) for word in text] for text in texts]
+    rows = {word: row for row, word in enumerate(spelling.values())}
+    uses = np.bincount([rows[word] for text in keyed for word in set(text)], minlength=len(rows))
+    near = [
+        (rows[a], rows[b]) for text in keyed for at, a in enumerate(text) for b in text[at + 1 : at + WINDOW]
+    ]
+    source, target = np.array([*near, *(pair[::-1] for pair in near)], dtype=np.int64).reshape(-1, 2).T
+    degree = np.bincount(source, minlength=len(rows))
+    rank = restart = uses**2 / max(1, (uses**2).sum())
+    for _ in range(ROUNDS):
+        flow = np.bincount(target, weights=rank[source] / degree[source], minlength=len(rows))
+        rank = (1 - DAMPING) * restart + DAMPING * (flow + rank * (degree == 0))
+    return sorted(rows, key=lambda word: -round(rank[rows[word]], 9))
+
+
+def topic_name(tellings: Sequence[Telling]) -> str:
+    """Where nothing was asserted, the theme's name stands in: a label must not make a fear a fact."""
+    words = text_rank([telling.keywords[:OPENING] for telling in tellings])[:WORDS]
+    return (
+        ", ".join(words)
+        or event_words(tellings[0].language).themes[EVENT_TYPES[tellings[0].event_type].theme]
+    )
+
+
+def labelled(topic: Topic, events: Iterable[Event]) -> Topic:
+    """The topic with its period widened to those events' dates, and the label to match."""
+    years = [year for year in (topic.first_year, topic.last_year) if year]
+    position = topic.position
+    for event in events:
+        position = min(position, event.position)
+        if event.dated in ("told", "derived"):
+            years.append(day_of(event.position).year)
+    first, last = min(years, default=None), max(years, default=None)
+    label = f"{period(first, last)}: {topic.name}" if years else topic.name
+    return replace(topic, label=label, position=position, first_year=first, last_year=last)

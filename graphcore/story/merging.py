@@ -1,0 +1,104 @@
+"""Which tellings are one event: the pairs' evidence is weighed, and a conflict vetoes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from graphcore.story.account import Account
+from graphcore.story.conflicts import Conflict, conflict
+from graphcore.story.evidence import evidence, weigh_terms
+from graphcore.story.numeric.bilayer import Refined, compare
+from graphcore.story.settings import StorySettings
+from graphcore.story.weights import Weights, linear
+
+FEW = 3
+"""Tellings that alone share a word are weighed, however far apart their vectors are."""
+WITNESSES = 8
+"""A much-told event answers for itself by so many of its tellings."""
+
+Pair = tuple[int, int]
+
+
+class Match(NamedTuple):
+    probability: float
+    first: int
+    second: int
+
+
+def candidate_pairs(accounts: Sequence[Account], refined: Refined) -> list[Pair]:
+    pairs = {
+        (min(row, other), max(row, other))
+        for row, others in enumerate(refined.neighbours.tolist())
+        for other in others
+        if row != other
+    }
+    by_term, by_milestone = defaultdict(list), defaultdict(list)
+    for row, account in enumerate(accounts):
+        for term in account.terms:
+            by_term[term].append(row)
+        if account.milestone:
+            pairs.update((other, row) for other in by_milestone[account.milestone][-FEW:])
+            by_milestone[account.milestone].append(row)
+    shared = Counter(pair for rows in by_term.values() if len(rows) <= FEW for pair in combinations(rows, 2))
+    return sorted(pairs.union(pair for pair, words in shared.items() if words > 1))
+
+
+def pair_features(
+    accounts: Sequence[Account], refined: Refined, pairs: Sequence[Pair], tellings_with: Callable[[str], int]
+) -> Tensor:
+    terms = {
+        row: weigh_terms(accounts[row], tellings_with) for row in {row for pair in pairs for row in pair}
+    }
+    symbolic = [evidence(accounts[a], accounts[b], terms[a], terms[b]) for a, b in pairs]
+    device = refined.text.device
+    graphed = compare(refined, torch.tensor(pairs, device=device))
+    return torch.cat([graphed, torch.tensor(symbolic, dtype=torch.float32, device=device)], dim=1)
+
+
+def same_event(features: Tensor, weights: Weights) -> Tensor:
+    return linear(linear(features, weights.merge_hidden).tanh(), weights.merge_output)[:, 0].sigmoid()
+
+
+def find_matches(
+    accounts: Sequence[Account],
+    refined: Refined,
+    pairs: Sequence[Pair],
+    tellings_with: Callable[[str], int],
+    weights: Weights,
+    settings: StorySettings,
+) -> list[Match]:
+    """The pairs that may be one event, likeliest first."""
+    if not pairs:
+        return []
+    probabilities = same_event(pair_features(accounts, refined, pairs, tellings_with), weights).tolist()
+    # Rounded, so that the order does not hang on a device's last digits.
+    matches = (Match(round(chance, 4), *pair) for chance, pair in zip(probabilities, pairs, strict=True))
+    likely = (match for match in matches if match.probability >= min(settings.doubt, settings.merge))
+    return sorted(likely, key=lambda match: (-match.probability, match.first, match.second))
+
+
+def conflicts_between(ours: Sequence[Account], theirs: Sequence[Account]) -> Iterator[Conflict]:
+    for a in ours[:WITNESSES]:
+        for b in theirs[:WITNESSES]:
+            if found := conflict(a, b):
+                yield found
+
+
+def merge(accounts: Sequence[Account], matches: Sequence[Match], settings: StorySettings) -> list[list[int]]:
+    """Groups of rows. The likeliest pairs join first, and no group ever holds a conflict."""
+    groups = [[row] for row in range(len(accounts))]
+    for match in matches:
+        ours, theirs = sorted((groups[match.first], groups[match.second]), key=len, reverse=True)
+        if match.probability < settings.merge or ours is theirs:
+            continue
+        witnesses = ([accounts[row] for row in group[:WITNESSES]] for group in (ours, theirs))
+        if conflict(accounts[match.first], accounts[match.second]) or any(conflicts_between(*witnesses)):
+            continue
+        ours.extend(theirs)
+        for row in theirs:
+            groups[row] = ours
+    return sorted(sorted(group) for row, group in enumerate(groups) if group[0] == row)

@@ -1,0 +1,121 @@
+"""A telling's summary: its own sentences, chosen by maximal marginal relevance (CARE-ET).
+
+Only whole clauses are taken, each with the clauses that it hangs on, so a denial or a fear stays one.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphcore.model.personal import Relation
+from graphcore.model.vectors import Vectors
+from graphcore.story.account import is_person
+from graphcore.story.elements import mean_vector
+from graphcore.story.wording import Wording
+
+WORDS = 30
+"""A summary grows to about so many words."""
+ENOUGH = 4
+"""With so many content words it needs no second sentence."""
+LONGEST = 60
+MOST_SENTENCES = 3
+RELEVANCE = 0.7
+"""The weight of relevance against redundancy."""
+TRIGGER, ELEMENT, OPENING, DANGLING = 0.6, 0.1, 0.15, 0.2
+"""What a sentence gains or loses beside its cosine with the whole."""
+
+
+class Sentence(NamedTuple):
+    words: range
+    vector: Vectors
+    relevance: float
+
+
+def summarise(wording: Wording, units: Sequence[range], core: Relation | None, whole: Vectors) -> str:
+    left = [
+        _scored(wording, words, core, whole, units[0].start) for words in _sentences(wording, units, core)
+    ]
+    chosen: list[Sentence] = []
+
+    def marginal(sentence: Sentence) -> float:
+        redundancy = max((float(sentence.vector @ other.vector) for other in chosen), default=0.0)
+        return RELEVANCE * sentence.relevance - (1 - RELEVANCE) * redundancy
+
+    while left and len(chosen) < MOST_SENTENCES:
+        best = max(left, key=marginal)
+        chosen.append(best)
+        taken = [index for sentence in chosen for index in sentence.words]
+        if sum(index in wording.content for index in taken) >= ENOUGH:
+            break
+        left = [other for other in left if other is not best and len(taken) + len(other.words) <= WORDS]
+    text = _written(wording, sorted((sentence.words for sentence in chosen), key=lambda words: words.start))
+    return (
+        f"{wording.turn.speaker}: {text}"
+        if wording.turn.role == "companion" and wording.turn.speaker
+        else text
+    )
+
+
+def _sentences(wording: Wording, units: Sequence[range], core: Relation | None) -> list[range]:
+    """Each sentence from its first unit on. A long one ends early, but never before the core or a denial."""
+    found = []
+    for first, end in wording.parse.sentences:
+        inside = [unit for unit in units if first <= unit.start < end]
+        while len(inside) > 1 and inside[-1].stop - inside[0].start > WORDS:
+            if core and core.word in inside[-1] and core.word - inside[0].start > WORDS:
+                inside.pop(0)
+            elif (core and core.word in inside[-1]) or _denies(wording, inside[-1], core):
+                break
+            else:
+                inside.pop()
+        if inside:
+            found.append(range(inside[0].start, inside[-1].stop))
+    return found
+
+
+def _denies(wording: Wording, unit: range, core: Relation | None) -> bool:
+    """It follows the core closely and is negated: "I thought he had left, but he hadn't"."""
+    near = core is not None and 0 < unit.start - core.word <= WORDS // 2
+    return near and any(wording.words[index].feats.get("Polarity") == "Neg" for index in unit)
+
+
+def _scored(wording: Wording, words: range, core: Relation | None, whole: Vectors, opening: int) -> Sentence:
+    vector = mean_vector(wording, words)
+    participants = {*core.subjects, *core.others} if core else set()
+    held = {key for index in words for key in wording.mentions.get(index, ())} & participants
+    relevance = float(vector @ whole) + OPENING * (words.start == opening)
+    relevance += TRIGGER * bool(core and core.word in words) + ELEMENT * len(held) / max(1, len(participants))
+    relevance += ELEMENT * any(index in wording.timing for index in words)
+    return Sentence(words, vector, relevance - DANGLING * bool(_unnamed(wording, words)))
+
+
+def _unnamed(wording: Wording, indexes: Sequence[int]) -> dict[int, str]:
+    """The first pronoun for each person whom these words never name, with the name."""
+    people = [
+        (index, found[0])
+        for index in indexes
+        if len(found := wording.entities(index)) == 1 and is_person(found[0])
+        if wording.words[index].feats.get("Person", "3") == "3"
+    ]
+    named = {person.id for index, person in people if wording.words[index].upos in ("NOUN", "PROPN")}
+    firsts = {person.id: (index, person.name) for index, person in reversed(people) if person.id not in named}
+    return {index: name for index, name in firsts.values() if wording.words[index].upos == "PRON"}
+
+
+def _written(wording: Wording, sentences: Sequence[range]) -> str:
+    unnamed = _unnamed(wording, [index for words in sentences for index in words])
+    parts = []
+    for words in sentences:
+        first, end = words.start, min(words.stop, words.start + LONGEST)
+        while (
+            end - first > 1
+            and wording.words[first].upos in ("CCONJ", "PUNCT")
+            and wording.words[first].text not in '¿¡"“«'
+        ):
+            first += 1
+        text = wording.turn.text[wording.words[first].start : wording.words[end - 1].end]
+        for index in sorted((index for index in unnamed if first <= index < end), reverse=True):
+            cut = wording.words[index].end - wording.words[first].start
+            text = f"{text[:cut]} [{unnamed[index]}]{text[cut:]}"
+        text = " ".join(text.split()).rstrip(",;:–—- ")
+        parts.append(text[:1].upper() + text[1:] + (" …" if end < words.stop else ""))
+    return " ".join(parts)

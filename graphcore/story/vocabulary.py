@@ -1,0 +1,55 @@
+"""What the story needs to know of each language's words."""
+
+from functools import cache
+from math import log
+
+from msgspec import Struct
+
+from graphcore.model.parse import Language
+from graphcore.model.text import fold
+from graphcore.resources import read_data
+
+
+class StoryWords(Struct, frozen=True, forbid_unknown_fields=True):
+    empty: frozenset[str]
+    """Lemmas that say nothing of which event is meant."""
+    again: frozenset[str]
+    """Words that mark a new occasion of something told before."""
+    contrasts: tuple[tuple[str, ...], ...]
+    """Each line's parts exclude each other; within a part, synonyms are joined by "/"."""
+    statuses: dict[str, str]
+    """How a label marks an event that is not asserted."""
+
+
+def story_words(language: Language) -> StoryWords:
+    return read_data(f"{language}/story", StoryWords)
+
+
+@cache
+def contrasts(language: Language) -> dict[str, list[tuple[int, int]]]:
+    """For each lemma, its lines and its part in them."""
+    places: dict[str, list[tuple[int, int]]] = {}
+    for line, parts in enumerate(story_words(language).contrasts):
+        for part, synonyms in enumerate(parts):
+            for lemma in synonyms.split("/"):
+                places.setdefault(fold(lemma), []).append((line, part))
+    return places
+
+
+RAREST = 11.0
+"""Minus the log of the share of words that an unlisted term makes up."""
+
+
+def rarity(term: str, language: Language) -> float:
+    """From near zero, for a word in every other sentence, to one."""
+    return _rarities(language).get(term, 1.0)
+
+
+@cache
+def _rarities(language: Language) -> dict[str, float]:
+    bands = read_data(f"{language}/frequencies", dict[int, str])
+    return {
+        term: min(1.0, max(0.1, (log(1e6 / per_million) - RAREST / 2) / (RAREST / 2)))
+        for per_million, terms in bands.items()
+        for term in terms.split()
+    }

@@ -1,0 +1,91 @@
+"""A turn's words with what extraction found in them, addressed by word index."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from graphcore.extract.event_types import named_type
+from graphcore.model.graph import Graph
+from graphcore.model.parse import ROOT, Parse
+from graphcore.model.personal import Entity, Relation
+from graphcore.model.text import fold
+from graphcore.model.truth import Turn
+from graphcore.model.vectors import unpack
+from graphcore.story.vocabulary import story_words
+
+CONTENT = ("NOUN", "PROPN", "VERB", "ADJ")
+COORDINATE = ("conj", "parataxis")
+
+
+class Wording:
+    def __init__(
+        self,
+        graph: Graph,
+        turn: Turn,
+        parse: Parse,
+        relations: Sequence[Relation],
+        mentions: Mapping[int, Sequence[str]],
+    ) -> None:
+        self.graph, self.turn, self.parse, self.mentions = graph, turn, parse, mentions
+        self.words = parse.words
+        self.vectors = unpack(parse.vectors)
+        self.relation_at = {relation.word: relation for relation in reversed(relations)}
+        self.relations = relations
+        self._starts = [word.start for word in parse.words]
+
+    def at(self, offset: int) -> int:
+        """The first word from that character on."""
+        return bisect_left(self._starts, offset)
+
+    def text(self, first: int, end: int) -> str:
+        return " ".join(self.turn.text[self.words[first].start : self.words[end - 1].end].split())
+
+    def entities(self, index: int) -> list[Entity]:
+        return [
+            self.graph.entities[key] for key in self.mentions.get(index, ()) if key in self.graph.entities
+        ]
+
+    def named(self, index: int) -> str | None:
+        """The event type that this word settles alone."""
+        word, language = self.words[index], self.parse.language
+        return named_type(word.lemma, language) or named_type(word.text, language)
+
+    @cached_property
+    def clause_of(self) -> list[Relation | None]:
+        """For each word, the relation of the nearest predicate above it."""
+        found: list[Relation | None] = []
+        for index in range(len(self.words)):
+            while index != ROOT and index not in self.relation_at:
+                index = self.words[index].head
+            found.append(self.relation_at.get(index))
+        return found
+
+    def is_main(self, index: int) -> bool:
+        """The word heads a sentence, or a clause coordinated with its head."""
+        while self.words[index].dep in COORDINATE and self.words[index].head != ROOT:
+            index = self.words[index].head
+        return self.words[index].head == ROOT
+
+    @cached_property
+    def timing(self) -> dict[int, Relation]:
+        """The words that only say when: time expressions, and the clauses that they count from."""
+        found = {index: clause for index, clause in enumerate(self.clause_of) if clause and clause.only_dates}
+        text = self.turn.text
+        for relation in self.relations:
+            for said in relation.when.words.split(", ") if relation.when and relation.when.words else ():
+                start = text.find(said, relation.start)
+                start = start if start >= 0 else text.rfind(said)
+                if start >= 0:
+                    found.update(dict.fromkeys(range(self.at(start), self.at(start + len(said))), relation))
+        return found
+
+    @cached_property
+    def content(self) -> frozenset[int]:
+        """The words that say what happened."""
+        empty = story_words(self.parse.language).empty
+        return frozenset(
+            index
+            for index, word in enumerate(self.words)
+            if word.upos in CONTENT and word.text[0].isalpha() and index not in self.timing
+            if fold(word.lemma) not in empty
+        )

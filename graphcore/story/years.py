@@ -1,0 +1,50 @@
+"""Dates as years with a fraction, and as a label shows them."""
+
+from datetime import date, timedelta
+
+from graphcore.model.time import When
+
+YEAR = 365.2425
+FIRM_YEARS = 2.5
+"""An interval up to this wide dates an event; a wider one only bounds it."""
+
+
+def year_of(day: date) -> float:
+    return 1 + (day.toordinal() - 0.5) / YEAR
+
+
+def day_of(year: float) -> date:
+    return date.fromordinal(min(max(1, round((year - 1) * YEAR + 0.5)), date.max.toordinal()))
+
+
+def bounds(when: When | None) -> tuple[float, float]:
+    """Infinite where an end is open or unknown."""
+    first, last = (when and when.days) or (None, None)
+    return year_of(first) if first else -float("inf"), year_of(last) if last else float("inf")
+
+
+def width(when: When | None) -> float:
+    first, last = bounds(when)
+    return last - first
+
+
+def is_firm(when: When | None) -> bool:
+    return width(when) <= FIRM_YEARS
+
+
+def period(first_year: int | None, last_year: int | None) -> str:
+    if first_year is None:
+        return ""
+    return str(first_year) if first_year == last_year else f"{first_year}–{last_year}"
+
+
+def interval_label(when: When) -> str:
+    """As fine as the interval allows, in figures, which read alike in every language."""
+    first, last = when.first, when.last
+    if not first or not last:
+        return f"{first.year}–" if first else f"–{last.year}" if last else "?"
+    if first == last:
+        return first.isoformat()
+    if last - first <= timedelta(days=31) and first.month == last.month:
+        return first.isoformat()[:7]
+    return period(first.year, last.year)
