@@ -1,11 +1,14 @@
 """From the truth to the graph: one turn at a time for `add`, or all again for `consolidate`."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from graphcore.errors import LifeweaveError
 from graphcore.extract.dating import LONGEST_CHAIN, redated
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.pipeline import extract
@@ -34,7 +37,8 @@ log = logging.getLogger(__name__)
 def derive_turn(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings) -> None:
     """The provisional pass: the turn is read against the graph as it stands, and the tree grows by it."""
     if tellings := _read(graph, put, turn, parse_of, settings):
-        put(grow(graph, tellings, settings.story, settings.language.device))
+        with _contained(turn, settings):
+            put(grow(graph, tellings, settings.story, settings.language.device))
 
 
 def derive_all(truth: Graph, without: set[str], parses: Mapping[str, Parse], settings: Settings) -> Graph:
@@ -64,27 +68,35 @@ def _read(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Setti
     if parse is None:
         return []
     put([passage(turn, parse)])
-    try:
+    tellings: list[Telling] = []
+    with _contained(turn, settings):
         extraction = extract(
             graph, turn, parse, _other_speakers_turn(graph, turn, parse_of), settings.extract
         )
-    except (RecursionError, LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:
-        if settings.strict:
-            raise
-        # One odd turn must not keep the others from being read. The error's text could quote the patient.
-        log.error(
-            "Turn %r is stored and searchable, but gave no relations: %s", turn.id, type(error).__name__
-        )
-        return []
-    changed: Sequence[Record] = extraction.records
-    for _ in range(LONGEST_CHAIN):
-        put(changed)
-        if not (changed := redated(graph, changed)):
-            break
-    extraction.relations[:] = [graph.relations[relation.id] for relation in extraction.relations]
-    tellings = find_tellings(graph, turn, parse, extraction) if turn.role in SOURCES_OF_FACT else []
-    put(tellings)
+        changed: Sequence[Record] = extraction.records
+        for _ in range(LONGEST_CHAIN):
+            put(changed)
+            if not (changed := redated(graph, changed)):
+                break
+        extraction.relations[:] = [graph.relations[relation.id] for relation in extraction.relations]
+        if turn.role in SOURCES_OF_FACT:
+            tellings = find_tellings(graph, turn, parse, extraction)
+            put(tellings)
     return tellings
+
+
+@contextmanager
+def _contained(turn: Turn, settings: Settings) -> Iterator[None]:
+    """A fault of ours on one odd turn must neither lose it nor keep the others from being read."""
+    try:
+        yield
+    except Exception as error:
+        if settings.strict or isinstance(error, LifeweaveError):
+            raise
+        # The error's own text could quote the patient.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        fault = f"{type(error).__name__} in {place.name}, line {place.lineno}"
+        log.error("Turn %r is stored and searchable, but was not fully read: %s", turn.id, fault)
 
 
 def _other_speakers_turn(graph: Graph, turn: Turn, parse_of: ParseOf) -> tuple[Turn, Parse] | None:

@@ -110,9 +110,9 @@ class Patient:
             [turn for turn in turns if turn.id not in parses or parses[turn.id].model != current]
         )
 
-    def forget(self, turn_id: str) -> None:
+    def forget(self, turn_id: str, *more: str) -> None:
         """Remove the turn, all derived from it, and the agent's turns and corrections that quote it."""
-        self._write(lambda draft: writes.forget(draft, [turn_id], self._settings))
+        self._write(lambda draft: writes.forget(draft, [turn_id, *more], self._settings))
 
     def erase(self) -> None:
         self._working().erase()
@@ -142,6 +142,11 @@ class Patient:
             return [views.relation_view(graph, fact.relation, fact.weight) for fact in facts]
 
         return self.view(read, _PERSONAL)
+
+    def relations(self, *, now: Now = None) -> list[views.RelationView]:
+        """The whole personal graph, in order."""
+        settings = self._settings.decay
+        return self.view(lambda graph: views.relations(graph, self._now(graph, now), settings), _PERSONAL)
 
     def people(self, *, now: Now = None) -> list[views.Person]:
         return self.view(views.people, _PERSONAL)

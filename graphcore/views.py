@@ -11,6 +11,7 @@ from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Modality, Relation, Status, Tense, Unit
 from graphcore.model.time import When
 from graphcore.model.truth import Flag, Role
+from graphcore.recall.decay import DecaySettings, weights
 from graphcore.story.views import event_ids
 
 
@@ -93,6 +94,12 @@ def relation_view(graph: Graph, relation: Relation, weight: float) -> RelationVi
         weight=weight,
         words=graph.turns[relation.turn_id].text[relation.start : relation.end],
     )
+
+
+def relations(graph: Graph, now: datetime, decay: DecaySettings) -> list[RelationView]:
+    weight_of = weights(graph, now, decay)
+    in_order = sorted(graph.relations.values(), key=lambda relation: relation.order)
+    return [relation_view(graph, relation, weight_of[relation.fact]) for relation in in_order]
 
 
 def people(graph: Graph) -> list[Person]:

@@ -6,8 +6,8 @@ from dateutil.relativedelta import relativedelta
 from msgspec.structs import replace
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.linking import Cast
 from graphcore.extract.reading import Reading
+from graphcore.extract.statements import Statement
 from graphcore.extract.time import grammar as time_grammar
 from graphcore.extract.time.tokens import tokenize
 from graphcore.model.time import When
@@ -15,8 +15,9 @@ from graphcore.model.time import When
 OLDEST = 115
 
 
-def note_ages(reading: Reading, cast: Cast, today: date) -> None:
-    for statement in reading.candidates:
+def note_ages(statements: list[Statement], reading: Reading, today: date) -> None:
+    cast = reading.cast
+    for statement in statements:
         stance = statement.stance
         if stance.tense != "present" or stance.status != "happened" or len(statement.subjects) != 1:
             continue

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 from graphcore.extract.acts import FORMULAS
-from graphcore.extract.reading import Reading, Statement
+from graphcore.extract.reading import Reading
+from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.tree import Node
+from graphcore.extract.worth import is_about_life
 
 
-def short_answer(question: Reading, answer: Reading) -> Statement | None:
+def short_answer(question: Reading, answer: Reading, told_in_full: list[Statement]) -> Statement | None:
     """What the answer's opening words, which have no clause of their own, say with the question."""
     asked = _asked(question)
-    fragment = _opening_fragment(answer)
+    fragment = _opening_fragment(answer, told_in_full)
     if asked is None or not fragment:
         return None
     stance = replace(
@@ -22,7 +24,7 @@ def short_answer(question: Reading, answer: Reading) -> Statement | None:
     told = replace(asked, node=fragment[0], words=fragment, stance=stance, times=[], only_dates=False)
     gap = _question_word(asked, question)
     filled = _fill(told, gap, fragment, answer) if gap else _yes_or_no(told, fragment, answer)
-    return filled if filled and question.is_about_life(filled) else None
+    return filled if filled and is_about_life(filled, question) else None
 
 
 def _asked(question: Reading) -> Statement | None:
@@ -30,10 +32,8 @@ def _asked(question: Reading) -> Statement | None:
     words = [node for node in question.tree.nodes if node.upos not in ("PUNCT", "SYM")]
     if not words:
         return None
-    last = [found for found in question.candidates if found.clause.node.sentence == words[-1].sentence]
-    spine = [
-        found for found in last if found.clause.link not in ("relative", "adverbial") and not found.only_dates
-    ]
+    last = [found for found in read_statements(question) if found.clause.node.sentence == words[-1].sentence]
+    spine = [found for found in last if found.clause.link not in ("relative", "adverbial")]
     addressee = question.voice.addressee
     open_ones = [found for found in spine if question.asks(found.clause) or addressee in found.subjects]
     if not open_ones or any(
@@ -47,11 +47,9 @@ def _asked(question: Reading) -> Statement | None:
     )
 
 
-def _opening_fragment(answer: Reading) -> list[Node]:
+def _opening_fragment(answer: Reading, told_in_full: list[Statement]) -> list[Node]:
     """The words of the units ahead of the first that says something by itself."""
-    first_told = min(
-        (told.clause.node.unit for told in answer.statements), default=len(answer.tree.parse.units)
-    )
+    first_told = min((told.clause.node.unit for told in told_in_full), default=len(answer.tree.parse.units))
     words = [
         node for node in answer.tree.nodes if node.unit < first_told and node.upos not in ("PUNCT", "SYM")
     ]
@@ -85,7 +83,7 @@ def _yes_or_no(told: Statement, fragment: list[Node], answer: Reading) -> Statem
 def _fill(told: Statement, gap: Node, fragment: list[Node], answer: Reading) -> Statement | None:
     content = [word for word in fragment if not word.cues.intersection(FORMULAS)]
     if any("negation" in word.cues for word in fragment) or any(
-        word.upos == "VERB" for word in content if word.index not in answer.timed
+        word.upos == "VERB" for word in content if not word.timed
     ):
         return None
     times = answer.times.loose or [
@@ -94,7 +92,7 @@ def _fill(told: Statement, gap: Node, fragment: list[Node], answer: Reading) -> 
     nouns = [
         word
         for word in content
-        if word.index not in answer.timed and word.rel in ("root", "conj", "obl", "parataxis", "nsubj", "obj")
+        if not word.timed and word.rel in ("root", "conj", "obl", "parataxis", "nsubj", "obj")
     ]
     found = tuple(dict.fromkeys(one for noun in nouns for one in answer.referents.of(noun, answer.voice)))
     if gap.rel == "nsubj" and found:

@@ -89,7 +89,7 @@ class Clause:
     def keys(self) -> list[str]:
         """The predicate as the grammar's lists may name it, longest first: "give up", "have", "quit job"."""
         node = self.node
-        partners = node.kids("compound", "obj", "xcomp", "advmod", "obl", "expl", "fixed", "nmod")
+        partners = node.kids("compound", "obj", "iobj", "xcomp", "advmod", "obl", "expl", "fixed", "nmod")
         pairs = [f"{node.lemma} {word}" for partner in partners for word in (partner.lemma, partner.form)]
         governed = node.kids("obl", "xcomp", "advcl")
         pairs += [f"{node.lemma} {mark.lemma}" for word in governed for mark in word.kids("case", "mark")]
@@ -104,6 +104,13 @@ class Clause:
         carriers = self.node.kids("obj", "nsubj", "xcomp", "obl") if self._is_light() else []
         words = [*self.keys[:-2], *(f"noun {noun.lemma}" for noun in [self.node, *carriers]), *self.keys[-2:]]
         return next(filter(None, map(self.tree.tables.frame.get, words)), None)
+
+    @cached_property
+    def frame_nouns(self) -> list[Node]:
+        """The "paura" of "ho paura di cadere": part of the predicate, and no participant."""
+        frames = self.tree.tables.frame
+        nouns = self.node.kids("obj", "nsubj", "obl") if self.complements and self._is_light() else []
+        return [noun for noun in nouns if f"noun {noun.lemma}" in frames]
 
     @cached_property
     def marks(self) -> set[Cue]:
@@ -125,11 +132,11 @@ class Clause:
         return self.copular or self.among(self.tree.grammar.light_verbs | self.tree.grammar.having)
 
 
-def find_clauses(tree: Tree, timed: set[int], anchors: set[int]) -> list[Clause]:
-    """In the order of their predicates. Words inside a time (`timed`) are none, unless it counts from them."""
+def find_clauses(tree: Tree, anchors: set[int]) -> list[Clause]:
+    """In the order of their predicates. `anchors` are the words that times count from, nouns too."""
     clauses: dict[Node, Clause] = {}
     for node in tree.nodes:
-        if node.index in anchors or _is_predicate(node, tree, timed, clauses):
+        if node.index in anchors or _is_predicate(node, tree, clauses):
             clauses[node] = Clause(node, tree)
     for node in tree.nodes:
         if owner := next((clauses[up] for up in (node, *node.ancestors()) if up in clauses), None):
@@ -143,10 +150,10 @@ def find_clauses(tree: Tree, timed: set[int], anchors: set[int]) -> list[Clause]
     return list(clauses.values())
 
 
-def _is_predicate(node: Node, tree: Tree, timed: set[int], found: dict[Node, Clause]) -> bool:
+def _is_predicate(node: Node, tree: Tree, found: dict[Node, Clause]) -> bool:
     if copulas := node.kids("cop"):
-        return copulas[0].index not in timed
-    if node.index in timed or node.rel in _NEVER_PREDICATES:
+        return not copulas[0].timed
+    if node.timed or node.rel in _NEVER_PREDICATES:
         return False
     if node.upos in VERBAL:
         return not node.form.endswith(("~", "-"))

@@ -7,7 +7,8 @@ from datetime import date
 from msgspec.structs import replace
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.reading import Reading, Statement
+from graphcore.extract.reading import Reading
+from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.time.find import TimeExpression
 from graphcore.extract.time.resolve import anchored, resolve
 from graphcore.model.graph import Graph, Record
@@ -52,7 +53,7 @@ def lies_ahead(statement: Statement, when: When | None, today: date) -> bool:
 def _anchor(time: TimeExpression, statement: Statement, reading: Reading) -> str | None:
     if time.anchor_word is not None:
         event = next(
-            (found for found in reading.candidates if found.clause.node.index == time.anchor_word), None
+            (found for found in read_statements(reading) if found.clause.node.index == time.anchor_word), None
         )
         if event is None:
             return None

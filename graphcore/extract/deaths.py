@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from graphcore.extract.lexicon.people import roles
 from graphcore.extract.linking import Cast
-from graphcore.extract.reading import Reading, Statement
+from graphcore.extract.reading import Reading
+from graphcore.extract.statements import Statement
 
 
-def mark_deaths(statements: list[Statement], reading: Reading, cast: Cast) -> None:
-    speaker = reading.voice.speaker
+def mark_deaths(statements: list[Statement], reading: Reading) -> None:
+    cast, speaker = reading.cast, reading.voice.speaker
     for statement in statements:
         stance = statement.stance
         if stance.modality is None:

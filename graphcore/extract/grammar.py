@@ -15,7 +15,7 @@ Words = frozenset[str]
 
 Frame = Literal[
     "aspect", "habit", "able", "could", "must", "should", "may", "would", "will", "wish", "plan", "going", "motion", "decide",
-    "intend", "stop", "fail", "like", "cause", "direct", "perceive", "fear", "dream", "say", "deny",
+    "intend", "stop", "fail", "like", "cause", "direct", "perceive", "fear", "dream", "say", "accuse", "deny",
     "hearsay", "think", "wonder", "know",
 ]  # fmt: skip
 """What a word does to the clause that completes it. docs/extraction.md has an example of each."""
@@ -65,6 +65,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     null_subjects: bool
     negative_concord: bool
     """A negative word after the verb only echoes one before it."""
+    marks_personal_objects: bool
+    """A person who is a direct object takes a preposition: "vi a Clara"."""
     same_first_and_third: Words
     """Tenses and moods whose first and third persons singular look alike."""
     self_name: str
@@ -85,8 +87,15 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     vague_nouns: Words
     familiar_kin: Words
     qualifiers: dict[str, Words]
+    body_parts: Words
+    copulas: Words
+    intransitive: Words
     having: Words
     light_verbs: Words
+    hollow: Words
+    """Verbs that say nothing with no object or complement."""
+    contractions: dict[str, str]
+    """By form and lemma: what to write where a predicate would begin with one."""
     naming: Words
     happening: Words
     impersonal: Words

@@ -1,15 +1,12 @@
 """Clauses that say who someone is: "Anna is my sister", "mia sorella si chiama Anna", "her name is Anna"."""
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.linking import Cast
 from graphcore.extract.noun_phrases import NounPhrase, is_name, possessor_of
 from graphcore.extract.referents import Referents, Voice
 from graphcore.extract.tree import Node
 
 
-def identified(
-    clause: Clause, subject: Node, voice: Voice, cast: Cast, referents: Referents
-) -> tuple[str, ...]:
+def identified(clause: Clause, subject: Node, voice: Voice, referents: Referents) -> tuple[str, ...]:
     """The one entity that both sides of the clause name, if it is such a clause."""
     if "negation" in clause.cues or clause.operators or clause.link not in ("main", "conjunct"):
         return ()
@@ -24,21 +21,21 @@ def identified(
         bearer = possessor_of(subject, tree)
         if bearer and bearer.form in tree.tables.possessive and (phrase := referents.phrase(subject)):
             owner = referents.owned(phrase, voice, ()).owner_id
-            return name(cast, referents, (owner,) if owner else (), predicate)
-        return name(cast, referents, referents.of(bearer, voice), predicate) if bearer else ()
+            return name(referents, (owner,) if owner else (), predicate)
+        return name(referents, referents.of(bearer, voice), predicate) if bearer else ()
     phrase = referents.phrase(subject)
     if phrase is None:
         if predicate.description.proper_name and given_name(clause):
-            return name(cast, referents, referents.of(subject, voice), predicate)
+            return name(referents, referents.of(subject, voice), predicate)
         if predicate.description.relationship and predicate.possessor:
             known = tuple(one for one in referents.of(subject, voice) if one != voice.speaker)
             if (
                 len(known) == 1
-                and (entity := cast.get(known[0]))
+                and (entity := referents.cast.get(known[0]))
                 and entity.kind == "person"
                 and not entity.concept
             ):
-                cast.describe(entity.id, referents.owned(predicate, voice, ()))
+                referents.cast.describe(entity.id, referents.owned(predicate, voice, ()))
         return ()
     role, named = (predicate, phrase) if phrase.description.proper_name else (phrase, predicate)
     if role.description.proper_name or not named.description.proper_name or named.description.noun:
@@ -63,10 +60,10 @@ def given_name(clause: Clause) -> Node | None:
     return next((word for word in names if is_name(word, clause.tree)), None)
 
 
-def name(cast: Cast, referents: Referents, bearers: tuple[str, ...], phrase: NounPhrase) -> tuple[str, ...]:
-    entity = cast.get(bearers[0]) if len(bearers) == 1 else None
+def name(referents: Referents, bearers: tuple[str, ...], phrase: NounPhrase) -> tuple[str, ...]:
+    entity = referents.cast.get(bearers[0]) if len(bearers) == 1 else None
     if entity is None or entity.kind == "unresolved":
         return ()
-    cast.describe(entity.id, phrase.description)
+    referents.cast.describe(entity.id, phrase.description)
     referents.mentions.update((part.index, bearers) for part in phrase.parts)
     return bearers

@@ -128,8 +128,7 @@ def _concept(noun: Node, tree: Tree, settings: LexiconSettings) -> str:
 def _grammatical_gender(noun: Node, kind: EntityKind) -> Gender | None:
     """A person's is read from the article: "la collega"."""
     words = [*noun.kids("det"), noun] if kind == "person" else [noun]
-    gender = next(filter(None, (word.feat("Gender") for word in words if word.dep != "nmod:poss")), None)
-    return "Fem" if gender == "Fem" else "Masc" if gender == "Masc" else None
+    return next(filter(None, (word.gender for word in words)), None)
 
 
 def _classifiers(noun: Node, tree: Tree) -> list[Node]:
@@ -141,17 +140,17 @@ def _classifiers(noun: Node, tree: Tree) -> list[Node]:
         if child.children[0].form in tree.grammar.of and noun.lemma not in tree.grammar.vague_nouns
     ]
     compounds = [child for child in noun.kids("compound") if child.index < noun.index]
-    return [word for word in compounds + bare if not _is_person(word, tree)]
+    return [word for word in compounds + bare if not is_person(word, tree)]
 
 
 def _owner_after_of(noun: Node, tree: Tree) -> Node | None:
     if f"noun {noun.lemma}" in tree.tables.frame:
         return None
     owners = (child for child in noun.kids("nmod") if child.preposition in tree.grammar.of)
-    return next((owner for owner in owners if _is_person(owner, tree)), None)
+    return next((owner for owner in owners if is_person(owner, tree)), None)
 
 
-def _is_person(node: Node, tree: Tree) -> bool:
+def is_person(node: Node, tree: Tree) -> bool:
     if pronoun := tree.pronoun(node):
         return pronoun.refers_to != "thing"
     if is_name(node, tree):
@@ -194,9 +193,7 @@ def _name_beside(noun: Node, tree: Tree) -> Node | None:
 
 def _role_beside(name: Node, tree: Tree) -> Node | None:
     before = tree.nodes[name.index - 1 : name.index] if _first_name(name, tree) else []
-    sisters = [
-        word for word in before if word.head is name.head and word.rel == name.rel and not name.kids("case")
-    ]
+    sisters = [word for word in before if word.head is name.head and not name.kids("case")]
     for word in (*(child for child in name.children if _beside(name, child)), *sisters):
         sense = noun_sense(word.lemma, word.form, tree.language, owned=True)
         if word.upos in ("NOUN", "PROPN") and sense and not is_name(word, tree):

@@ -3,68 +3,83 @@
 from dataclasses import dataclass
 
 from graphcore.extract.clauses import Clause
+from graphcore.extract.tree import Node
 from graphcore.model.personal import Gender
 
 
 @dataclass(frozen=True)
 class Agreement:
     person: int
-    plural: bool
-    gender: Gender | None
-    sure: bool
+    plural: bool = False
+    gender: Gender | None = None
+    sure: bool = True
     """False where the form is the same for "I" and "she": "trabajaba", "slept"."""
+
+    @property
+    def is_speaker_or_listener(self) -> bool:
+        return self.sure and self.person != 3 and not self.plural
 
 
 def agreement_of(clause: Clause) -> Agreement | None:
     verb, grammar = clause.finite, clause.tree.grammar
     if verb is None:
         return None
-    person, plural = int(verb.feat("Person") or 3), verb.feat("Number") == "Plur"
     if not grammar.null_subjects:
         marked = verb.feat("Tense") == "Pres" and verb.form.endswith("s") and verb.form != verb.lemma
-        return Agreement(3 if marked else 1, False, None, sure=marked)
-    # After "have" a participle agrees with the object, if at all.
-    agrees = verb is not clause.node and not any(aux.lemma in grammar.having for aux in clause.auxiliaries)
-    gender = (
-        clause.node.feat("Gender")
-        if agrees and clause.node.upos != "NOUN" and not clause.node.preposition
-        else None
-    )
-    clitics = {pronoun.person for word in clause.node.kids("expl") if (pronoun := clause.tree.pronoun(word))}
-    alike = (
-        not plural
-        and person != 2
-        and grammar.same_first_and_third & {_folded(verb.feat("Tense")), _folded(verb.feat("Mood"))}
-    )
-    if alike and 3 in clitics:
+        return Agreement(3 if marked else 1, sure=marked)
+    person, plural = int(verb.feat("Person") or 3), verb.feat("Number") == "Plur"
+    form = {(verb.feat(name) or "").lower() for name in ("Tense", "Mood")}
+    alike = not plural and person != 2 and not form.isdisjoint(grammar.same_first_and_third)
+    reflexives = {
+        pronoun.person for word in clause.node.kids("expl") if (pronoun := clause.tree.pronoun(word))
+    }
+    if alike and 3 in reflexives:
         person = 3
-    return Agreement(
-        person,
-        plural,
-        "Fem" if gender == "Fem" else "Masc" if gender == "Masc" and verb.lemma != "haber" else None,
-        sure=bool(verb.feat("Person")) and (not alike or bool(clitics & {person})),
-    )
+    sure = bool(verb.feat("Person")) and (not alike or person in reflexives)
+    return Agreement(person, plural, _gender(clause, verb), sure)
 
 
 def is_request(clause: Clause) -> bool:
     """An imperative. English has the same form for a diary's "Need a break", told by its verb."""
-    verb = clause.finite or clause.node
+    verb, grammar = clause.finite or clause.node, clause.tree.grammar
     if clause.node.kids("nsubj") or verb.feat("Mood") != "Imp":
         return False
-    grammar = clause.tree.grammar
     return grammar.null_subjects or not (clause.among(grammar.stative) or clause.frame in ("able", "aspect"))
 
 
 def is_impersonal(clause: Clause) -> bool:
-    """ "Piove", "è difficile", "it seems that": there is no subject to look for."""
-    agreement = agreement_of(clause)
+    """ "Piove", "è difficile", "it seems that", "sounds good": there is no subject to look for."""
+    agreement, grammar = agreement_of(clause), clause.tree.grammar
+    if clause.node.kids("csubj"):
+        return True
     if agreement and agreement.sure and (agreement.person != 3 or agreement.gender == "Fem"):
         return False
-    grammar = clause.tree.grammar
-    if not grammar.null_subjects and clause.node.kids("nsubj"):
+    if grammar.null_subjects:
+        return clause.among(grammar.impersonal | grammar.experiencer)
+    if clause.node.kids("nsubj"):
         return clause.copular or clause.among(grammar.impersonal) or bool(clause.complements)
-    return bool(clause.node.kids("csubj")) or clause.among(grammar.impersonal | grammar.experiencer)
+    if clause.copular:
+        return not (clause.node.preposition or clause.among(grammar.feelings))
+    return bool(agreement and agreement.sure and clause.among(grammar.impersonal))
 
 
-def _folded(feature: str | None) -> str:
-    return (feature or "").lower()
+def opens_like_a_diary(clause: Clause) -> bool:
+    """English drops a subject only at the start: "Slept badly", "then just sat there"."""
+    verb = min((clause.node, *clause.node.kids("aux", "cop")), key=lambda word: word.index)
+    before = [word for word in clause.tree.unit(verb.unit) if word.index < verb.index]
+    after_comma = max((place + 1 for place, word in enumerate(before) if word.upos == "PUNCT"), default=0)
+    return all(word.aside or word.upos in ("ADV", "INTJ", "CCONJ", "PART") for word in before[after_comma:])
+
+
+def _gender(clause: Clause, verb: Node) -> Gender | None:
+    """That of an adjective or participle, unless it follows "have" and so does not agree with the subject."""
+    predicate = clause.node
+    having = any(aux.lemma in clause.tree.grammar.having for aux in clause.auxiliaries)
+    if (
+        verb is predicate
+        or (having and not clause.copular)
+        or predicate.upos == "NOUN"
+        or predicate.preposition
+    ):
+        return None
+    return predicate.gender

@@ -13,11 +13,14 @@ from graphcore.extract.deaths import mark_deaths
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import Cast
-from graphcore.extract.reading import Reading, Statement
+from graphcore.extract.reading import Reading
+from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.salience import Salience, Scene
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.speakers import voice_of
+from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.supersede import superseded
+from graphcore.extract.worth import worth_keeping
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.in_order import InOrder
@@ -63,12 +66,12 @@ def extract(
         cast.take_back()
     voice = voice_of(turn, before, cast, parse.language)
     reading = Reading(turn.id, parse, voice, cast, salience, settings)
-    answer = short_answer(question, reading) if question else None
-    statements = _with_loose_times(
-        [answer, *reading.statements] if answer else reading.statements, reading, answer
-    )
-    mark_deaths(statements, reading, cast)
-    note_ages(reading, cast, graph.local_day(turn.said_at))
+    candidates = read_statements(reading)
+    kept = worth_keeping(candidates, reading)
+    answer = short_answer(question, reading, kept) if question else None
+    statements = _with_loose_times([answer, *kept] if answer else kept, reading, answer)
+    mark_deaths(statements, reading)
+    note_ages(candidates, reading, graph.local_day(turn.said_at))
 
     narrative = (last[-1].narrative if last else 0) + (turn.role == "patient")
     told: list[tuple[Statement, Relation]] = []
@@ -104,9 +107,7 @@ def _with_loose_times(
     statements: list[Statement], reading: Reading, answer: Statement | None
 ) -> list[Statement]:
     """ "Dad died. In 2019." and "… That was in 2019.": a time alone dates the statement before it."""
-    predicates = [
-        clause for clause in reading.clauses if clause.node.index in reading.timed and clause.auxiliaries
-    ]
+    predicates = [clause for clause in reading.clauses if clause.node.timed and clause.auxiliaries]
     told = {statement.clause for statement in statements}
     loose = [
         *reading.times.loose,
@@ -140,7 +141,7 @@ def _relation(
     words = [word.word for word in statement.words if word.upos not in ("PUNCT", "CCONJ")] or [
         statement.node.word
     ]
-    speaker = reading.voice.speaker
+    source = stance.source_id or (reading.voice.speaker if turn.role != "patient" else None)
     parts = (
         sorted(statement.completion),
         sorted(subjects),
@@ -169,7 +170,7 @@ def _relation(
         tense=stance.tense,
         negated=stance.negated,
         modality=stance.modality,
-        source_id=stance.source_id or (speaker if speaker != SELF else None),
+        source_id=source if source != OUTSIDER else None,
         habitual=stance.habitual,
         when=when,
         only_dates=statement.only_dates,

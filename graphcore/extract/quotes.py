@@ -1,7 +1,7 @@
 """Direct speech: which clauses are quoted, and by which verb of saying."""
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.tree import Node, Tree
+from graphcore.extract.tree import NOMINAL, Node, Tree
 
 _CLOSING = {'"': '"”', "“": '”"', "«": "»", "‘": "’'", "'": "'’", "``": "''"}
 
@@ -20,6 +20,23 @@ def find_quotes(tree: Tree, clauses: list[Clause]) -> dict[Clause, Clause | None
             for said in _after_colon(clause, clauses[place + 1 :]):
                 quoted.setdefault(said, clause)
     return quoted
+
+
+def attribution(clause: Clause) -> Node | None:
+    """The noun in "according to my sister"."""
+    nouns = (word for word in clause.words if word.upos in NOMINAL and word is not clause.node)
+    return next(
+        (noun for noun in nouns if any("attribution" in case.cues for case in noun.kids("case", "mark"))),
+        None,
+    )
+
+
+def trailing_saying(clause: Clause) -> Clause | None:
+    """The "she said" of "I am lazy, she said"."""
+    asides = (child for child in clause.children if child.link == "main" and child.frame == "say")
+    return next(
+        (aside for aside in asides if not (aside.complements or aside.node.kids("obj", "obl", "cc"))), None
+    )
 
 
 def _quoted_ranges(tree: Tree) -> list[tuple[int, int]]:

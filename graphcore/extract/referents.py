@@ -32,8 +32,8 @@ class Referents:
         self.phrases: dict[int, NounPhrase] = {}
         self._tree = tree
         self._turn_id = turn_id
-        self._cast = cast
-        self._salience = salience
+        self.cast = cast
+        self.salience = salience
         self._settings = settings
 
     def of(
@@ -66,7 +66,7 @@ class Referents:
         new_id = derived_id("entity", self._turn_id, phrase.head.word.start)
         if description.owner_id == OUTSIDER:
             return (OUTSIDER,)
-        found = (self._cast.link(description, new_id, self._salience.in_mind()),)
+        found = (self.cast.link(description, new_id, self.salience.in_mind()),)
         self.mentions.update((part.index, found) for part in phrase.parts)
         self.phrases[phrase.head.index] = phrase
         return found
@@ -76,15 +76,13 @@ class Referents:
         if pronoun.person == 2:
             return (voice.addressee,)
         return (
-            (voice.speaker, *self._salience.partners_of(voice.speaker))
-            if pronoun.plural
-            else (voice.speaker,)
+            (voice.speaker, *self.salience.partners_of(voice.speaker)) if pronoun.plural else (voice.speaker,)
         )
 
     def unresolved(self, node: Node, name: str, pronoun: Pronoun) -> tuple[str, ...]:
         """A node of its own, which later pronouns may share: never a guess at someone known."""
         entity_id = derived_id("entity", self._turn_id, node.word.start)
-        self._cast.put(
+        self.cast.put(
             Entity(entity_id, name, "unresolved", gender=pronoun.gender, plural=bool(pronoun.plural))
         )
         return (entity_id,)
@@ -117,7 +115,7 @@ class Referents:
             return subjects
         if pronoun.person != 3:
             return self.personal(pronoun, voice)
-        found = self._salience.antecedent(pronoun, (*subjects, voice.speaker, voice.addressee))
+        found = self.salience.antecedent(pronoun, (*subjects, voice.speaker, voice.addressee))
         if found or pronoun.refers_to == "thing" or (pronoun.refers_to == "either" and not pronoun.clitic):
             return found
         return self.unresolved(node, node.word.text.lower(), pronoun) if pronoun.refers_to == "person" else ()
@@ -127,7 +125,7 @@ class Referents:
     ) -> tuple[str, ...]:
         if pronoun.person != 3:
             return self.personal(pronoun, voice)
-        found = self._salience.antecedent(pronoun, (voice.speaker, voice.addressee))
+        found = self.salience.antecedent(pronoun, (voice.speaker, voice.addressee))
         if found or pronoun.refers_to == "thing":
             return found
         return self.unresolved(node, node.word.text.lower(), pronoun)
@@ -139,7 +137,7 @@ class Referents:
             grammar.null_subjects and sense and sense.kin and phrase.head.form not in grammar.familiar_kin
         )
         if by_article and not phrase.description.indefinite and voice.speaker not in subjects:
-            people = tuple(filter(self._cast.is_person, subjects))
+            people = tuple(filter(self.cast.is_person, subjects))
             if people and not phrase.description.plural:
                 return people
         return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)

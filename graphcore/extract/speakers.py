@@ -16,7 +16,8 @@ SPEAKER_OFFSET = -1
 
 def voice_of(turn: Turn, other: Turn | None, cast: Cast, language: Language) -> Voice:
     """`other` is the turn beside it in the conversation, whose speaker is its "you"."""
-    return Voice(_speaker(turn, cast, language), _speaker(other, cast, language) if other else OUTSIDER)
+    listener = SELF if turn.role == "companion" else OUTSIDER
+    return Voice(_speaker(turn, cast, language), _speaker(other, cast, language) if other else listener)
 
 
 def _speaker(turn: Turn, cast: Cast, language: Language) -> str:

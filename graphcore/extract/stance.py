@@ -108,12 +108,22 @@ class Stances:
         apart = replace(above, negated=False, habitual=False)
         if "condition" in clause.marks:
             return apart.under("question")
+        if frame == "accuse":
+            return apart.claimed_by(next(iter(self._subjects(parent)), None))
         if frame in ("say", "think", "deny", "hearsay", "perceive", "know", None) and _states_a_claim(
             clause, parent
         ):
             return self._claim(clause, parent, above)
-        if frame in ("say", "think"):
-            return apart.under("obligation" if frame == "say" else "intention")
+        if frame == "think":
+            # "Pienso ir" is a plan, and "I am thinking of going" not yet one.
+            settled = (
+                parent.finite is parent.node
+                and above.tense == "present"
+                and clause.tree.grammar.null_subjects
+            )
+            return replace(above.under("plan" if settled else "intention"), habitual=False)
+        if frame == "say":
+            return apart.under("obligation")
         if frame is None:
             ongoing = clause.gerund or clause.node.rel == "csubj" and parent.tense == "past"
             return apart if ongoing else apart.under("possibility")
@@ -197,7 +207,7 @@ def _framed(frame: Frame, carrier: Clause, stance: Stance) -> Stance:
             return stance if completed else stance.under("obligation")
         case "would":
             return stance.under("condition")
-        case "going" if not is_future(carrier, stance):
+        case "going" if not is_future(carrier):
             return stance
         case "plan" | "going" if stance.tense == "past":
             return replace(stance.under("intention"), habitual=False)
@@ -208,7 +218,7 @@ def _framed(frame: Frame, carrier: Clause, stance: Stance) -> Stance:
     return stance.under(_MODALITY_OF[frame]) if frame in _MODALITY_OF else stance
 
 
-def is_future(going: Clause, stance: Stance) -> bool:
+def is_future(going: Clause) -> bool:
     """ "Am going to see" and "iba a ver" look ahead; "went to see" and "go to see her daily" move."""
     if not going.tree.grammar.null_subjects:
         return going.gerund or going.node.form.startswith("gon")

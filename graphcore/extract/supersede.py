@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from graphcore.extract.reading import Statement
+from graphcore.extract.statements import Statement
 from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Relation
 from graphcore.model.text import fold

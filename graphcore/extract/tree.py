@@ -1,13 +1,17 @@
 """A parse as linked nodes, each marked with the cue phrases that cover it."""
 
+from bisect import insort
 from collections.abc import Iterator
 
 from graphcore.extract.grammar import Cue, Pronoun, grammar_of, letters, tables_of
 from graphcore.model.parse import ROOT, Parse, Word
+from graphcore.model.personal import Gender
 from graphcore.model.text import fold
 
 NOMINAL = ("NOUN", "PROPN", "PRON", "NUM")
 VERBAL = ("VERB", "AUX")
+
+_GENDERS: dict[str | None, Gender] = {"Fem": "Fem", "Masc": "Masc"}
 
 
 class Node:
@@ -21,6 +25,7 @@ class Node:
         "lemma",
         "rel",
         "sentence",
+        "timed",
         "unit",
         "upos",
         "word",
@@ -38,6 +43,8 @@ class Node:
         self.children: list[Node] = []
         self.cues: set[Cue] = set()
         self.sentence = self.unit = 0
+        self.timed = False
+        """Part of a time expression."""
 
     def kids(self, *relations: str) -> list["Node"]:
         """The dependents with one of these relations, named with or without a subtype."""
@@ -47,8 +54,25 @@ class Node:
         return self.word.feats.get(name)
 
     @property
+    def gender(self) -> Gender | None:
+        return _GENDERS.get(self.feat("Gender"))
+
+    @property
+    def aside(self) -> bool:
+        """No participant: a time, a set phrase, or the source in "according to"."""
+        named_source = any("attribution" in case.cues for case in self.kids("case", "mark"))
+        return self.timed or named_source or (self.upos == "NOUN" and bool(self.cues))
+
+    @property
     def preposition(self) -> str | None:
         return next((case.lemma for case in self.kids("case") if case.index < self.index), None)
+
+    def attach(self, head: "Node | None", dep: str) -> None:
+        if self.head:
+            self.head.children.remove(self)
+        if head:
+            insort(head.children, self, key=lambda child: child.index)
+        self.head, self.dep, self.rel = head, dep, dep.partition(":")[0]
 
     def ancestors(self) -> Iterator["Node"]:
         node = self.head
@@ -84,6 +108,10 @@ class Tree:
 
     def pronoun(self, node: Node) -> Pronoun | None:
         return self.tables.pronoun.get(node.form) if node.upos not in ("NOUN", "VERB", "ADP") else None
+
+    def is_clitic(self, node: Node) -> bool:
+        pronoun = self.pronoun(node)
+        return bool(pronoun and pronoun.clitic)
 
     def said(self, nodes: list[Node]) -> str:
         """The words in their order, joined as they were written."""

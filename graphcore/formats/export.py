@@ -14,9 +14,9 @@ from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.truth import Correction, Flag, Profile, Turn
-from graphcore.recall.decay import DecaySettings, weights
+from graphcore.recall.decay import DecaySettings
 from graphcore.story.views import event_ids, in_order
-from graphcore.views import relation_view
+from graphcore.views import relations
 
 FORMAT = 1
 
@@ -38,8 +38,6 @@ class _Stored(Struct):
 
 
 def export(graph: Graph, now: datetime, decay: DecaySettings) -> dict[str, Any]:
-    weight_of = weights(graph, now, decay)
-    relations = sorted(graph.relations.values(), key=attrgetter("order"))
     content = {
         "format": FORMAT,
         "patient": _fields(graph.profile, "derived_with"),
@@ -51,7 +49,7 @@ def export(graph: Graph, now: datetime, decay: DecaySettings) -> dict[str, Any]:
             graph.units.values(), key=lambda unit: (in_time(graph.turns[unit.turn_id]), unit.start)
         ),
         "entities": sorted(graph.entities.values(), key=lambda entity: (entity.id != SELF, entity.id)),
-        "relations": [relation_view(graph, relation, weight_of[relation.fact]) for relation in relations],
+        "relations": relations(graph, now, decay),
         "events": [
             asdict(event) | {"when": event.when and event.when.days, "time": event.when}
             for event in sorted(graph.events.values(), key=in_order)

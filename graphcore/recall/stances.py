@@ -16,7 +16,7 @@ class Claim(NamedTuple):
 
 def claims(parse: Parse) -> dict[int, Claim]:
     """By word. A word outside every clause has none."""
-    clauses = find_clauses(Tree(parse), set(), set())
+    clauses = find_clauses(Tree(parse), set())
     stances = Stances(SELF, _subjects, lambda clause: None)
     return {node.index: Claim(clause, stances.of(clause)) for clause in clauses for node in clause.words}
 

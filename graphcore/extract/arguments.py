@@ -1,0 +1,99 @@
+"""Which words of a clause name its participants. Who they are is settled elsewhere."""
+
+from collections.abc import Iterator
+
+from graphcore.extract.clauses import Clause
+from graphcore.extract.grammar import Pronoun
+from graphcore.extract.noun_phrases import is_person
+from graphcore.extract.null_subjects import agreement_of
+from graphcore.extract.tree import NOMINAL, Node
+
+_ARGUMENTS = ("obj", "iobj", "obl", "expl", "nmod", "nsubj", "dislocated")
+
+
+def subject_word(clause: Clause) -> Node | None:
+    tree, predicate = clause.tree, clause.node
+    words = [word for word in predicate.kids("nsubj") if not (word.aside or tree.is_clitic(word))]
+    if not words and predicate.upos in ("NOUN", "PROPN") and "question_word" in clause.marks:
+        # "How is your sister?"
+        return predicate if clause.auxiliaries and not predicate.preposition else None
+    pronouns = [word for word in words if tree.pronoun(word)]
+    agreement = agreement_of(clause)
+    if tree.grammar.null_subjects and agreement and agreement.is_speaker_or_listener:
+        # No noun is the subject of "ho visto", whatever the parser took it for.
+        return next(iter(pronouns), None)
+    return next(reversed(pronouns or words), None)
+
+
+def other_words(clause: Clause) -> Iterator[tuple[Node, bool]]:
+    """In the order said, each with whether it is a direct object."""
+    predicate, subject = clause.node, subject_word(clause)
+    if clause.copular and predicate.preposition and not predicate.aside:
+        yield predicate, False
+    own = set(clause.words)
+    helpers = [word for word in predicate.kids("aux", "cop", "advmod", "xcomp") if word in own]
+    tops = [
+        word for verb in (predicate, *helpers) for word in verb.kids(*_ARGUMENTS) if word.dep != "nmod:poss"
+    ]
+    tops += [word for word in predicate.kids("conj", "xcomp") if word.preposition]
+    personal = clause.tree.grammar.personal_prepositions
+    waiting = [
+        (top, top.rel in ("obj", "nsubj") and top.preposition in (None, *personal))
+        for top in sorted(tops, key=lambda word: -word.index)
+        if not (subject and top.rel == "nsubj" and not clause.tree.is_clitic(top))
+    ]
+    while waiting:
+        top, direct = waiting.pop()
+        for word in conjuncts(top):
+            if word in own and not _is_idle(word, clause):
+                yield word, direct
+                # "A row with my sister": whether the parser hangs her on the row or the verb, she takes part.
+                waiting += [(noun, False) for noun in reversed(word.kids("nmod")) if noun.preposition]
+
+
+def conjuncts(first: Node) -> list[Node]:
+    found, waiting = [], [first]
+    while waiting:
+        word = waiting.pop()
+        if not word.aside:
+            found.append(word)
+        waiting += [one for one in reversed(word.kids("conj")) if one.upos in NOMINAL and not one.kids("cop")]
+    return found
+
+
+def relative_word(clause: Clause) -> Node | None:
+    relatives = clause.tree.grammar.relatives if clause.link == "relative" else ()
+    return next((word for word in clause.node.children if word.form in relatives), None)
+
+
+def has_object_pronoun(clause: Clause, person: int) -> bool:
+    pronouns = filter(None, map(clause.tree.pronoun, clause.node.kids("obj", "iobj")))
+    return any(pronoun.person == person and not pronoun.reflexive for pronoun in pronouns)
+
+
+def _is_idle(word: Node, clause: Clause) -> bool:
+    """A pronoun that stands for nobody of its own: the "si" of "si alza", the "lo" of "lo so"."""
+    pronoun = clause.tree.pronoun(word)
+    if pronoun is None:
+        return False
+    if pronoun.only_as_object and word.rel not in ("obj", "iobj"):
+        return True
+    if pronoun.clitic and (pronoun.reflexive or _is_doubled(pronoun, clause)):
+        return True
+    abstract = pronoun.refers_to == "thing" or (pronoun.refers_to == "either" and not pronoun.plural)
+    return abstract and (
+        word.rel == "expl" or (clause.frame in ("say", "think", "know") and pronoun.gender != "Fem")
+    )
+
+
+def _is_doubled(clitic: Pronoun, clause: Clause) -> bool:
+    """The "le" of "le dije a Ana", and the "l'" of "Marco l'ho visto"."""
+    tree = clause.tree
+    nouns = [
+        word for word in clause.node.kids("obj", "iobj", "obl") if not (tree.is_clitic(word) or word.aside)
+    ]
+    marked = [noun for noun in nouns if noun.preposition in tree.grammar.personal_prepositions]
+    if clitic.dative:
+        return any(is_person(noun, tree) for noun in marked)
+    fronted = any(noun.index < clause.node.index and (noun.rel == "obj" or noun in marked) for noun in nouns)
+    return clitic.person == 3 and fronted

@@ -1,0 +1,155 @@
+"""From clauses to statements (Personal Space Graph: entity-relation extraction)."""
+
+from dataclasses import dataclass, field, replace
+
+from graphcore.extract.clauses import Clause
+from graphcore.extract.grammar import Frame
+from graphcore.extract.identity import given_name, name
+from graphcore.extract.participants import Ids, Other
+from graphcore.extract.predicates import completion, concept_of, event_named_by, predicate_phrase
+from graphcore.extract.reading import Reading
+from graphcore.extract.stance import Stance, is_future
+from graphcore.extract.time.find import TimeExpression
+from graphcore.extract.tree import Node
+
+_FOLDED: tuple[Frame, ...] = ("aspect", "habit", "able", "must", "should", "may", "wish", "plan")
+"""These give no relation of their own: "keeps insulting me" is one edge."""
+_SHARING: tuple[Frame, ...] = (
+    "stop",
+    "fail",
+    "intend",
+    "like",
+    "decide",
+    "motion",
+    "going",
+    "cause",
+    "direct",
+)
+"""These give one, which reaches their complement's participants: "stopped seeing Anna"."""
+
+
+@dataclass
+class Statement:
+    """A relation, before it has its place in the graph."""
+
+    clause: Clause
+    node: Node
+    words: list[Node]
+    lemma: str
+    concept: str
+    predicate: str
+    completion: list[str]
+    subjects: Ids
+    objects: Ids
+    others: Ids
+    """The objects, then the rest."""
+    stance: Stance
+    times: list[TimeExpression] = field(default_factory=list)
+    only_dates: bool = False
+
+    @property
+    def everyone(self) -> Ids:
+        return self.subjects + self.others
+
+
+def read_statements(reading: Reading) -> list[Statement]:
+    """All of them: questions, and talk about the talk, too."""
+    found = (_statement(clause, reading) for clause in reading.told if not _is_folded(clause, reading))
+    return [_as_event_noun(statement, reading) or statement for statement in found]
+
+
+def _is_folded(clause: Clause, reading: Reading) -> bool:
+    complements = [child for child in clause.complements if child.governing == clause.frame]
+    if not complements:
+        return False
+    if clause.frame == "going":
+        return is_future(clause)
+    if clause.frame == "like":
+        return reading.stances.of(complements[0]).modality == "wish"
+    if clause.frame == "think":
+        return not complements[0].finite and reading.stances.of(complements[0]).modality is not None
+    # "Spent an hour with Tom talking" has participants of its own.
+    has_own = clause.frame == "aspect" and any(
+        not clause.tree.is_clitic(other.node) for other in reading.participants.others(clause)
+    )
+    return clause.frame in _FOLDED and not has_own
+
+
+def _chain(clause: Clause, reading: Reading) -> list[Clause]:
+    """The clauses whose words and participants the edge carries, outermost first."""
+    chain = [clause]
+    while (parent := chain[0].parent) and chain[0].link == "complement" and _is_folded(parent, reading):
+        if chain[0].finite:
+            break
+        chain.insert(0, parent)
+    while chain[-1].frame in _SHARING or (chain[-1] is not clause and _is_folded(chain[-1], reading)):
+        if not (inner := [child for child in chain[-1].complements if not child.finite]):
+            break
+        chain.append(inner[0])
+    return chain
+
+
+def _statement(clause: Clause, reading: Reading) -> Statement:
+    chain, participants = _chain(clause, reading), reading.participants
+    subjects = participants.subjects(clause)
+    others = [
+        other
+        for part in chain
+        for other in participants.others(part)
+        if (part is clause or other.entity_id not in subjects) and other.node not in part.frame_nouns
+    ]
+    others.sort(key=lambda other: not other.direct)
+    if (given := given_name(clause)) and (phrase := reading.referents.phrase(given)):
+        name(reading.referents, subjects, phrase)
+    times, stance = reading.times.of(clause), reading.stances.of(clause)
+    return Statement(
+        clause,
+        clause.node,
+        [word for part in chain for word in part.words],
+        clause.node.word.lemma.lower(),
+        concept_of(clause),
+        predicate_phrase(chain, [other.node for other in others]),
+        completion(clause) + [part.node.lemma for part in chain[chain.index(clause) + 1 :]],
+        subjects,
+        _ids([other for other in others if other.direct]),
+        _ids(others) + _owners_of_events(others, subjects, reading),
+        replace(stance, habitual=stance.habitual or any(time.habitual for time in times)),
+        times,
+        clause.node.index in reading.anchors,
+    )
+
+
+def _owners_of_events(others: list[Other], subjects: Ids, reading: Reading) -> Ids:
+    """Whose wedding it was takes part in going to it."""
+    entities = filter(None, (reading.cast.get(other.entity_id) for other in others))
+    owners = (entity.owner_id for entity in entities if entity.kind == "event" and entity.owner_id)
+    return tuple(owner for owner in dict.fromkeys(owners) if owner not in (*subjects, *_ids(others)))
+
+
+def _as_event_noun(statement: Statement, reading: Reading) -> Statement | None:
+    """ "The funeral was in May", "after the divorce": the noun is the predicate, and its owner the subject."""
+    clause = statement.clause
+    alone = clause.node.upos == "NOUN" and not (clause.auxiliaries or clause.node.kids("nsubj"))
+    dated = clause.node.timed or (clause.among(clause.tree.grammar.happening) and statement.times)
+    noun = clause.node if alone else next(iter(clause.node.kids("nsubj")), None) if dated else None
+    phrase = reading.referents.phrase(noun) if noun and noun.upos == "NOUN" and not noun.timed else None
+    if noun is None or phrase is None or phrase.description.kind != "event":
+        return None
+    events = reading.referents.of(noun, reading.participants.voice(clause))
+    event = reading.cast.get(events[0]) if events else None
+    owners = (event.owner_id,) if event and event.owner_id else ()
+    subjects = owners or (statement.subjects if alone and not statement.only_dates else ()) or events
+    return replace(
+        statement,
+        node=noun,
+        lemma=noun.word.lemma.lower(),
+        concept=event_named_by(noun, clause.tree) or phrase.description.concept or noun.lemma,
+        predicate=phrase.description.noun or noun.word.text,
+        subjects=subjects,
+        objects=(),
+        others=tuple(dict.fromkeys(one for one in (*events, *statement.others) if one not in subjects)),
+    )
+
+
+def _ids(others: list[Other]) -> Ids:
+    return tuple(dict.fromkeys(other.entity_id for other in others))

@@ -1,0 +1,151 @@
+"""Entity linking, the who's-who and a clinician's corrections of it."""
+
+import pytest
+
+from graphcore import Correction, InputError, NotFoundError
+from tests.extract.expectations import say
+
+
+def after(memory, language, turns):
+    patient = memory.patient("anna", language=language, timezone="UTC")
+    say(patient, turns)
+    return patient
+
+
+def whos_who(patient):
+    return {(person.name, person.relationship, person.mentions) for person in patient.people()}
+
+
+@pytest.mark.parametrize(
+    ("language", "turns", "expected"),
+    [
+        ("en", "My GP called. | I saw my doctor. | My GP called.", {("GP", "doctor", 3)}),
+        ("en", "My mum rang. | I visited my mother.", {("mum", "mother", 2)}),
+        ("it", "La mamma ha telefonato. | Ho visto mia madre.", {("mamma", "mother", 2)}),
+        ("es", "Mamá llamó. | Visité a mi madre.", {("mamá", "mother", 2)}),
+        ("en", "My sister rang. | I met my sister Anna. | Anna cried.", {("Anna", "sister", 3)}),
+        (
+            "en",
+            "My sister Anna rang. | My sister Clara wrote. | I visited Anna.",
+            {("Anna", "sister", 2), ("Clara", "sister", 1)},
+        ),
+        (
+            "it",
+            "Mia sorella maggiore vive a Roma. | Mia sorella minore studia.",
+            {("sorella", "older sister", 1), ("sorella", "younger sister", 1)},
+        ),
+        (
+            "en",
+            "My mother rang. | My husband visited his mother.",
+            {("mother", "mother", 1), ("husband", "husband", 1), ("mother", "husband's mother", 1)},
+        ),
+        (
+            "es",
+            "Mi madre cocina. | La madre de Pablo trabaja.",
+            {("madre", "mother", 1), ("madre", "Pablo's mother", 1), ("Pablo", None, 0)},
+        ),
+        (
+            "en",
+            "My sister Anna rang. | My daughter Anna sang.",
+            {("Anna", "sister", 1), ("Anna", "daughter", 1)},
+        ),
+        ("en", "I live in Florence. | Florence phoned me.", {("Florence", None, 1)}),
+    ],
+)
+def test_mentions_are_joined_and_people_kept_apart(memory, language, turns, expected):
+    assert whos_who(after(memory, language, turns)) == expected
+
+
+def test_with_two_sisters_and_neither_in_mind_my_sister_is_given_to_neither(memory):
+    anna = after(memory, "en", "My sister Anna rang. | My sister Clara wrote.")
+    assert anna.add("My sister shouted at me.").entities[0].proper_name is None
+
+
+@pytest.mark.parametrize(
+    ("language", "turns"),
+    [
+        ("en", "She shouted at me."),
+        ("en", "My brother rang. | She shouted at me."),
+        ("en", "Helen and Ruth came. | She shouted at me."),
+        ("it", "Mi ha insultato."),
+        ("es", "Me insultó."),
+    ],
+)
+def test_a_pronoun_with_no_clear_antecedent_stays_unresolved(memory, language, turns):
+    graph = after(memory, language, turns).export()
+    kinds = {entity["id"]: entity["kind"] for entity in graph["entities"]}
+    assert [kinds[one] for one in graph["relations"][-1]["subjects"]] == ["unresolved"]
+
+
+def test_a_pronoun_does_not_reach_into_a_long_silence(memory):
+    anna = after(memory, "en", "My sister rang.")
+    assert anna.add("She shouted at me.").entities[0].kind == "unresolved"
+
+
+@pytest.mark.parametrize(
+    ("language", "turns", "died"),
+    [
+        ("en", "My father passed away in May.", True),
+        ("en", "I lost my husband in 2010.", True),
+        ("en", "I went to my aunt's funeral.", True),
+        ("en", "My late wife loved roses.", True),
+        ("it", "Mio padre è morto l'anno scorso.", True),
+        ("es", "Mi abuela falleció en marzo.", True),
+        ("en", "A:When did your uncle die? | In 2019.", True),
+        ("en", "My father is dying.", False),
+        ("en", "I'm afraid my father will die.", False),
+        ("en", "I dreamt that my father died.", False),
+        ("en", "My father nearly died.", False),
+        ("en", "My father died. | Sorry, my father didn't die.", False),
+        ("it", "Mia sorella è morta di paura.", False),
+        ("es", "Mi hermano se murió de risa.", False),
+    ],
+)
+def test_who_has_died(memory, language, turns, died):
+    assert [person.died for person in after(memory, language, turns).people()] == [died]
+
+
+def test_what_a_companion_says_is_theirs(memory):
+    anna = memory.patient("anna", language="en")
+    said = anna.add("I drove you to the clinic.", role="companion", speaker="Daughter")
+    assert [entity.name for entity in said.entities] == ["daughter"]
+    anna.add("I slept badly.")
+    (relation,) = anna.add("I cooked for you.", role="companion", speaker="Daughter").relations
+    assert (relation.subjects, relation.others, relation.source_id) == (
+        (said.entities[0].id,),
+        ("self",),
+        said.entities[0].id,
+    )
+
+
+def test_after_a_merge_later_mentions_follow_and_undo_parts_them(memory):
+    anna = after(memory, "it", "Beppe mi ha telefonato. | Ho visto Giuseppe.")
+    ids = {person.name: person.id for person in anna.people()}
+    merge = anna.correct(Correction("merge", (ids["Giuseppe"], ids["Beppe"])))
+    assert anna.add("Beppe mi ha scritto.").relations[0].subjects == (ids["Giuseppe"],)
+    anna.rebuild()
+    assert [(person.name, set(person.aliases)) for person in anna.people()] == [
+        ("Giuseppe", {"Beppe", "Giuseppe"})
+    ]
+    anna.undo(merge.id)
+    assert whos_who(anna) == {("Beppe", None, 2), ("Giuseppe", None, 1)}
+
+
+def test_a_split_gives_some_relations_to_a_namesake_who_can_be_renamed(memory):
+    anna = after(memory, "en", "Tom fixed my roof. | Tom sold me a dog.")
+    (tom,) = anna.people()
+    anna.correct(Correction("split", (tom.id, anna.relations()[1].id)))
+    other = next(person for person in anna.people() if person.id != tom.id)
+    anna.correct(Correction("rename", (other.id,), name="Tom Hale"))
+    assert [relation.subject_names for relation in anna.relations()] == [("Tom",), ("Tom Hale",)]
+
+
+def test_a_correction_that_cannot_apply_is_refused(memory):
+    anna = after(memory, "en", "Tom fixed my roof.")
+    (tom,) = anna.people()
+    with pytest.raises(NotFoundError):
+        anna.correct(Correction("merge", (tom.id, "entity:none:0")))
+    for wrong in (Correction("merge", (tom.id,)), Correction("rename", (tom.id,)), Correction("pin", ())):
+        with pytest.raises(InputError):
+            anna.correct(wrong)
+    assert anna.export()["corrections"] == []
