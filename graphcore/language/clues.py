@@ -1,0 +1,70 @@
+"""What the parser is told of each word besides its vectors: its spelling, and what the tables allow."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from zlib import crc32
+
+import numpy as np
+
+from graphcore.language.conjugation import PERSONS, TENSES, Reading, Slot, readings
+from graphcore.language.nominals import known_lemma
+from graphcore.language.scheme import Floats, Integers
+from graphcore.language.tables import vocabulary
+from graphcore.language.tokens import Token
+from graphcore.model.parse import LANGUAGES, Language
+from graphcore.model.text import fold
+
+BUCKETS = 20_000
+KEYS = 4
+"""Hashed keys a word: itself, its verb, and two suffixes."""
+
+_VERB_FORMS = ("Inf", "Ger", "Part")
+_SLOT_FLAGS = len(_VERB_FORMS) + len(TENSES) + 2 * len(PERSONS)
+_WORD_FLAGS = 2 * _SLOT_FLAGS + 4 + len(LANGUAGES)
+FLAGS = _WORD_FLAGS + 8
+
+
+def clues(text: str, tokens: Sequence[Token], language: Language) -> tuple[Integers, Floats]:
+    keys, word_flags = zip(*(_of_word(token.norm, language) for token in tokens), strict=True)
+    # Where the writer types accents or capitals, their absence means something.
+    accents = not text[tokens[0].start : tokens[-1].end].isascii()
+    capitals = any(text[token.start].isupper() for token in tokens)
+    in_place = []
+    for before, token in zip([tokens[0], *tokens], tokens, strict=False):
+        written, gap = text[token.start : token.end], text[before.end : token.start]
+        shape = (written[0].isupper(), written.isupper(), written[0].isdigit())
+        in_place.append(
+            (*shape, before.end == token.start, "\n" in gap, token.maybe_joined, accents, capitals)
+        )
+    return np.array(keys), np.hstack([np.array(word_flags), np.array(in_place, dtype=np.float32)])
+
+
+@lru_cache(maxsize=50_000)
+def _of_word(norm: str, language: Language) -> tuple[tuple[int, ...], Floats]:
+    folded, counts = fold(norm), vocabulary(language).verb_counts
+    found = readings(norm, language)
+
+    def count(reading: Reading) -> int:
+        return counts.get(reading.lemma, 0)
+
+    flags = np.zeros(_WORD_FLAGS, dtype=np.float32)
+    for reading in found:
+        strength = min(1.0, 0.3 + 0.2 * float(np.log1p(count(reading))))
+        for flag in _slot_flags(reading.slot):
+            flag += _SLOT_FLAGS * (reading.spelling != norm)
+            flags[flag] = max(flags[flag], strength)
+    noun, adjective = (known_lemma(norm, upos, language) for upos in ("NOUN", "ADJ"))
+    flags[2 * _SLOT_FLAGS :] = (
+        *(noun is not None, adjective is not None, noun is not None and fold(noun) != folded, norm != folded),
+        *(language == other for other in LANGUAGES),
+    )
+    verb = max(found, key=count).lemma if found else ""
+    keys = (f"word {folded}", f"verb {verb}", f"end {folded[-3:]}", f"end {folded[-2:]}")
+    return tuple(crc32(f"{language} {key}".encode(errors="replace")) % BUCKETS for key in keys), flags
+
+
+def _slot_flags(slot: Slot) -> list[int]:
+    if slot.verb_form in _VERB_FORMS:
+        return [_VERB_FORMS.index(slot.verb_form)]
+    person = PERSONS.index((slot.person, slot.number)) + len(PERSONS) * (slot.mood != "Ind")
+    return [len(_VERB_FORMS) + TENSES.index((slot.mood, slot.tense)), len(_VERB_FORMS) + len(TENSES) + person]

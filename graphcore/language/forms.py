@@ -1,0 +1,76 @@
+"""A word's lemma and features: the network proposes, and the tables say what the form can be."""
+
+import math
+
+from graphcore.language.conjugation import Reading, guesses, readings
+from graphcore.language.nominals import nominal_lemma
+from graphcore.language.scheme import ABSENT, FEATURES
+from graphcore.language.tables import morphology, vocabulary
+from graphcore.model.parse import Language
+from graphcore.model.text import fold
+
+Beliefs = dict[str, dict[str, float]]
+"""For each tag, the log probability of each of its values."""
+
+_VERB_FEATURES = ("VerbForm", "Tense", "Mood", "Person", "Number", "Gender")
+_FEATURELESS = ("ADP", "CCONJ", "SCONJ", "INTJ", "PART", "PUNCT", "SYM", "X")
+# In log odds, against the network's beliefs.
+_FREQUENCY_WEIGHT = 0.5
+_EXACT_SPELLING = 0.5
+_AUXILIARY = 5.0
+
+
+def describe(
+    written: str, norm: str, upos: str, label: str, beliefs: Beliefs, language: Language
+) -> tuple[str, dict[str, str]]:
+    rules, folded = morphology(language), fold(norm)
+    if personal := personal_word(folded, upos, label, language):
+        return personal
+    best = {name: max(beliefs[name], key=beliefs[name].__getitem__) for name in FEATURES}
+    feats = {name: value for name, value in best.items() if value != ABSENT and upos not in _FEATURELESS}
+    if folded in rules.negations:
+        feats = {"Polarity": "Neg"}
+    lemma = rules.lemmas.get(upos, {}).get(folded)
+    if upos in ("VERB", "AUX"):
+        reading = _likeliest(norm, upos, beliefs, language)
+        if reading and rules.verbs_show_person:
+            feats = reading.slot.features()
+        return lemma or (reading.lemma if reading else norm), feats
+    if upos == "PROPN":
+        return written, feats
+    if upos in ("NOUN", "ADJ"):
+        return lemma or nominal_lemma(norm, upos, feats.get("Number") == "Plur", language), feats
+    return lemma or vocabulary(language).lemmas.get(upos, {}).get(folded, norm), feats
+
+
+def personal_word(
+    folded: str, upos: str, label: str, language: Language
+) -> tuple[str, dict[str, str]] | None:
+    """A personal pronoun or a possessive, whose features the form settles."""
+    rules = morphology(language)
+    possessive = rules.possessives.get(folded) if upos in ("DET", "PRON", "ADJ") else None
+    pronoun = rules.pronouns.get(folded) if upos == "PRON" else None
+    owns = possessive and (not pronoun or label.endswith(":poss"))
+    if not (entry := possessive if owns else pronoun):
+        return None
+    lemma, *features = f"{entry} PronType=Prs{' Poss=Yes' if owns else ''}".split()
+    return lemma, dict(feature.split("=") for feature in features)
+
+
+def _likeliest(norm: str, upos: str, beliefs: Beliefs, language: Language) -> Reading | None:
+    rules, counts = morphology(language), vocabulary(language).verb_counts
+    found = readings(norm, language) or guesses(norm, language)
+    if norm != fold(norm):
+        found = [reading for reading in found if reading.spelling == norm] or found
+    compared = _VERB_FEATURES if rules.verbs_show_person else _VERB_FEATURES[:2]
+
+    def score(reading: Reading) -> float:
+        features = reading.slot.features()
+        return (
+            sum(beliefs[name][features.get(name, ABSENT)] for name in compared)
+            + _FREQUENCY_WEIGHT * math.log1p(counts.get(reading.lemma, 0))
+            + _EXACT_SPELLING * (reading.spelling == norm)
+            + _AUXILIARY * (upos == "AUX" and reading.lemma in rules.auxiliaries)
+        )
+
+    return max(found, key=score, default=None)

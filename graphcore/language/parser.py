@@ -1,0 +1,128 @@
+"""The parser: one encoder pass a window, from which come the words' trees and their vectors."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+from msgspec import Struct
+
+from graphcore.language.clues import clues
+from graphcore.language.decode import best_forest, best_labels, log_softmax
+from graphcore.language.engine import Engine
+from graphcore.language.forms import Beliefs, describe
+from graphcore.language.scheme import JOINED, TAGS, WINDOW, Floats
+from graphcore.language.subwords import Subwords
+from graphcore.language.tokens import Token, normal, tokenize
+from graphcore.language.units import find_units
+from graphcore.model.parse import ROOT, Language, Word
+
+_COLUMNS = dict(zip(TAGS, pairwise(accumulate(map(len, TAGS.values()), initial=0)), strict=True))
+_JOINED = TAGS["upos"].index(JOINED)
+_SENTENCE_ENDS = (".", "?", "!")
+
+
+class Stretch(Struct, frozen=True):
+    """Whole sentences. Heads and `starts` count from the first word of the stretch."""
+
+    words: list[Word]
+    starts: list[int]
+    vectors: Floats
+    total: Floats
+    """The sum of the last layer over its subwords: the sentence embedding, before scaling."""
+
+
+def parse_stretches(text: str, language: Language, engine: Engine) -> Iterator[Stretch]:
+    """A long text is read in windows. A window's unfinished last sentence is read again by the next."""
+    tokens, subwords = tokenize(text, language), engine.splitter.split(text)
+    first_subwords, end_subwords = subwords.under([(token.start, token.end) for token in tokens])
+    starts = [token.start for token in tokens]
+    first = 0
+    while first < len(tokens):
+        opening = first_subwords[first]
+        end = max(first + 1, min(first + WINDOW, bisect_right(end_subwords, opening + WINDOW)))
+        finished = end == len(tokens)
+        if not finished:
+            halfway = (first + end) // 2
+            stops = [n for n in range(halfway + 1, end) if _stop_before(text, tokens[n - 1], tokens[n])]
+            finished, end = bool(stops), max(stops, default=end)
+        seen = subwords if len(subwords) <= WINDOW else subwords[opening : end_subwords[end - 1]][:WINDOW]
+        stretch = _parse_window(text, tokens[first:end], seen, language, engine, finished)
+        yield stretch
+        first = bisect_left(starts, stretch.words[-1].end)
+
+
+def _stop_before(text: str, before: Token, token: Token) -> bool:
+    return before.norm.startswith(_SENTENCE_ENDS) and before.end < token.start and text[token.start].isupper()
+
+
+def _parse_window(
+    text: str, tokens: list[Token], subwords: Subwords, language: Language, engine: Engine, finished: bool
+) -> Stretch:
+    layers = engine.encode(subwords.marked())
+    pooled = subwords.pool(layers[1:-1], [(token.start, token.end) for token in tokens])
+    tags, arcs, labels = engine.score(np.ascontiguousarray(pooled[:, :-1]), *clues(text, tokens, language))
+
+    kept, tokens = _rejoined(text, tokens, tags, language)
+    tags[:, _JOINED] = -np.inf
+    scores = {name: log_softmax(tags[kept, first:end]) for name, (first, end) in _COLUMNS.items()}
+    heads, starts = best_forest(
+        log_softmax(arcs[np.ix_(kept, kept)]), scores["opens"][:, 1] - scores["opens"][:, 0]
+    )
+    deps = best_labels(labels[kept, [kept[head] for head in heads]], heads)
+    words = _words(text, tokens, scores, heads, deps, language)
+
+    last_layer = layers[:, -1]
+    if not finished:
+        words = _finished_part(words, starts)
+        last_layer = last_layer[: 1 + np.searchsorted(subwords.starts, words[-1].end)]
+    starts = [start for start in starts if start < len(words)]
+    return Stretch(words, starts, pooled[kept[: len(words)], -1], last_layer.sum(axis=0))
+
+
+def _rejoined(
+    text: str, tokens: list[Token], tags: Floats, language: Language
+) -> tuple[list[int], list[Token]]:
+    """Undoes the doubtful splits that the network rejects: "I feel i|ll"."""
+    kept: list[int] = []
+    words: list[Token] = []
+    for index, token in enumerate(tokens):
+        if words and token.maybe_joined and tags[index, slice(*_COLUMNS["upos"])].argmax() == _JOINED:
+            start = words[-1].start
+            words[-1] = Token(start, token.end, normal(text[start : token.end], language))
+        else:
+            kept.append(index)
+            words.append(token)
+    return kept, words
+
+
+def _words(
+    text: str,
+    tokens: list[Token],
+    scores: dict[str, Floats],
+    heads: list[int],
+    deps: list[str],
+    language: Language,
+) -> list[Word]:
+    with_preposition = {head for head, dep in zip(heads, deps, strict=True) if dep == "case"}
+    rows = {name: values.tolist() for name, values in scores.items()}
+    words = []
+    for index, (token, head, dep) in enumerate(zip(tokens, heads, deps, strict=True)):
+        beliefs: Beliefs = {name: dict(zip(TAGS[name], rows[name][index], strict=True)) for name in TAGS}
+        upos, written = max(beliefs["upos"], key=beliefs["upos"].__getitem__), text[token.start : token.end]
+        if dep == "obl" and index not in with_preposition:
+            dep = "obl:unmarked"
+        lemma, feats = describe(written, token.norm, upos, dep, beliefs, language)
+        words.append(
+            Word(written, token.start, token.end, lemma, upos, feats, ROOT if head == index else head, dep)
+        )
+    return words
+
+
+def _finished_part(words: list[Word], starts: Sequence[int]) -> list[Word]:
+    """Drops the last sentence, or else the last unit. A third at least is kept, so that time stays linear."""
+    last_unit = find_units(words, list(pairwise([*starts, len(words)])))[-1][0]
+    for cut in (starts[-1], last_unit):
+        if 3 * cut > len(words) and all(word.head < cut for word in words[:cut]):
+            return words[:cut]
+    return words

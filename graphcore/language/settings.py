@@ -1,0 +1,17 @@
+"""Settings of the language stage."""
+
+from msgspec import Struct
+
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+OWN_PARSER = "lifeweave"
+
+
+class LanguageSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    device: str = "auto"
+    """"auto" (CUDA when there is one), "cpu", "cuda" or "cuda:1"."""
+    encoder: str = ENCODER
+    """The encoder's name on the hub, or a folder with a copy of it."""
+    parser: str = OWN_PARSER
+    """"lifeweave", "stanza", or spaCy pipelines by language: "it=it_core_news_md,es=es_core_news_md"."""
+    hint_weight: float = 5.0
+    """Log odds that a text must gather against the hinted language to be read in another."""

@@ -1,0 +1,67 @@
+"""The encoder's subwords, and how they add up to words."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from tokenizers import Tokenizer
+
+from graphcore.errors import ModelError
+from graphcore.language.scheme import Floats, Integers
+
+_OPEN, _CLOSE = 0, 2
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Subwords(Struct, frozen=True):
+    ids: Integers
+    starts: Integers
+    ends: Integers
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, part: slice) -> "Subwords":
+        return Subwords(self.ids[part], self.starts[part], self.ends[part])
+
+    def marked(self) -> Integers:
+        """The encoder's input."""
+        return np.concatenate([[_OPEN], self.ids, [_CLOSE]])
+
+    def pool(self, rows: Floats, spans: Sequence[tuple[int, int]]) -> Floats:
+        """For each span of the text, the mean row of the subwords that overlap it; zero where none does."""
+        # Not a matrix product, which would wake BLAS's threads and leave them spinning.
+        pooled = np.zeros((len(spans), *rows.shape[1:]), dtype=np.float32)
+        for word, (first, end) in enumerate(zip(*self.under(spans), strict=True)):
+            if end > first:
+                pooled[word] = (
+                    rows[first] if end == first + 1 else rows[first:end].sum(axis=0) / (end - first)
+                )
+        return pooled
+
+    def under(self, spans: Sequence[tuple[int, int]]) -> tuple[list[int], list[int]]:
+        """The first subword of each span, and the one after its last."""
+        firsts = np.searchsorted(self.ends, [start for start, _ in spans], side="right")
+        return firsts.tolist(), np.searchsorted(self.starts, [end for _, end in spans]).tolist()
+
+
+def encodable(text: str) -> str:
+    """Lone surrogates, which JSON lets through, become spaces."""
+    return _SURROGATE.sub(" ", text)
+
+
+class Splitter:
+    def __init__(self, folder: Path) -> None:
+        try:
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception as error:  # The library raises nothing narrower.
+            raise ModelError(f"{folder} does not hold the encoder's tokenizer.json.") from error
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+
+    def split(self, text: str) -> Subwords:
+        encoding = self._tokenizer.encode(encodable(text), add_special_tokens=False)
+        starts, ends = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2).T
+        return Subwords(np.array(encoding.ids, dtype=np.int64), starts, ends)

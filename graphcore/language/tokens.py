@@ -1,0 +1,120 @@
+"""Cuts a text into the words of Universal Dependencies, with their offsets."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec import Struct
+
+from graphcore.language.conjugation import readings
+from graphcore.language.nominals import known_lemma
+from graphcore.language.tables import morphology, vocabulary
+from graphcore.model.parse import Language
+from graphcore.model.text import fold
+
+# A bound on every repetition keeps the cost linear, and a word inside one window of the encoder.
+_LETTERS = r"[^\W_][\w\u0300-\u036f]{0,39}"
+_APOSTROPHE = "['’‘`´ʼ]"
+_TOKEN = re.compile(
+    rf"""(?:https?://|www\.)\S{{0,80}}[\w/]
+    | \w[\w.+-]{{0,40}}@\w{{1,30}}(?:\.\w{{1,20}}){{1,3}} | [@\#]{_LETTERS}
+    | (?<!\w){_APOSTROPHE}\d\ds?\b | \d{{1,12}}(?:[.,:/-]\d{{1,12}}){{1,4}}\w{{0,4}}
+    | (?:[^\W\d_]\.){{2,5}}(?!\w) | [:;]-?[()DP](?!\w)
+    | (?P<word>{_LETTERS}(?:(?:-|{_APOSTROPHE}(?=[^\W\d])){_LETTERS}){{0,4}})
+    | [.!?]{{1,20}} | -{{1,20}} | [^\s\x00-\x1f\x7f-\x9f][\ufe0f\U0001f3fb-\U0001f3ff]{{0,2}}""",
+    re.VERBOSE,
+)
+_ELISION = re.compile(f"(?<={_APOSTROPHE})")
+_INVISIBLE = ("Cf", "Cs")
+# Imperatives with enclitics look like many nouns, so only verbs in common use may bear them.
+_COMMON_VERB = 2
+
+Pieces = tuple[tuple[int, str], ...]
+"""The length of each piece of a written word, and the word that it stands for."""
+
+
+class Token(Struct, frozen=True):
+    start: int
+    end: int
+    norm: str
+    """Lower case and spelled in full, with the accents as typed."""
+    maybe_joined: bool = False
+    """It may be no word, but the end of the one before: the "ll" of "ill"."""
+
+
+def tokenize(text: str, language: Language) -> list[Token]:
+    rules = morphology(language)
+    tokens: list[Token] = []
+    position, quoting = 0, False
+    while match := _TOKEN.search(text, position):
+        start, position = match.span()
+        written, after = match[0], fold(text[position : position + 1])
+        if not match["word"]:
+            quoting ^= fold(written) == "'"
+            if unicodedata.category(written[0]) not in _INVISIBLE:
+                tokens.append(Token(start, position, normal(written, language)))
+            continue
+        abbreviated = after == "." and fold(written) in rules.abbreviations
+        if abbreviated or (after == "'" and rules.elides and not quoting):
+            position += 1
+            written = text[start:position]
+        doubtful = fold(written) in rules.maybe_fused
+        for number, (length, norm) in enumerate(_pieces(written, language)):
+            tokens.append(Token(start, start + length, norm, doubtful and number > 0))
+            start += length
+    return tokens
+
+
+def normal(written: str, language: Language) -> str:
+    folded = fold(written)
+    if spelled := morphology(language).spellings.get(folded):
+        return spelled
+    return re.sub(_APOSTROPHE, "'", unicodedata.normalize("NFC", written.lower()))
+
+
+@lru_cache(maxsize=50_000)
+def _pieces(written: str, language: Language) -> Pieces:
+    rules, folded = morphology(language), fold(written)
+    if rules.elides and len(parts := [part for part in _ELISION.split(written) if part]) > 1:
+        return tuple(piece for part in parts for piece in _pieces(part, language))
+    whole = ((len(written), normal(written, language)),)
+    if len(folded) != len(written):
+        return whole
+    if fused := rules.fused.get(folded) or rules.maybe_fused.get(folded):
+        pieces = (piece.partition("=") for piece in fused.split())
+        return tuple((len(piece), meant or piece) for piece, _, meant in pieces)
+    for suffix in rules.suffixes:
+        if folded.endswith(suffix) and folded != suffix:
+            return (*_pieces(written[: -len(suffix)], language), (len(suffix), suffix))
+    return _with_enclitics(written.lower(), language) or whole
+
+
+def _with_enclitics(word: str, language: Language) -> Pieces | None:
+    """A verb and its pronouns, unless the whole is likelier to be another word ("porti", "animale")."""
+    enclitics, known = morphology(language).enclitics, vocabulary(language)
+    folded = fold(word)
+    if folded in known.whole:
+        return None
+    rival = max((known.verb_counts.get(one.lemma, 0) for one in readings(word, language)), default=-1)
+    for pronouns in _enclitic_runs(folded, language):
+        length = len(folded) - sum(map(len, pronouns))
+        host = enclitics.hosts.get(folded[:length], folded[:length])
+        for reading in readings(host, language):
+            count = known.verb_counts.get(reading.lemma, 0)
+            imperative = (
+                reading.slot.mood == "Imp"
+                and count >= _COMMON_VERB
+                and pronouns[0] not in enclitics.not_on_imperatives
+                and (word != folded or not any(known_lemma(word, tag, language) for tag in ("NOUN", "ADJ")))
+            )
+            if count > rival and (imperative or reading.slot.verb_form in ("Inf", "Ger")):
+                return ((length, reading.spelling), *((len(pronoun), pronoun) for pronoun in pronouns))
+    return None
+
+
+def _enclitic_runs(folded: str, language: Language) -> Iterator[tuple[str, ...]]:
+    enclitics = morphology(language).enclitics
+    for last in sorted(filter(folded.endswith, enclitics.last)):
+        yield from ((inner, last) for inner in sorted(enclitics.inner) if folded.endswith(inner + last))
+        yield (last,)
