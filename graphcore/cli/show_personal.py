@@ -22,7 +22,7 @@ def who(role: str, speaker: str | None) -> str:
 
 
 def edge(relation: RelationView) -> Text:
-    """As "self –litigare→ madre"."""
+    """As "Io –litigare→ madre"."""
     status = relation.modality or relation.status
     marks = (
         status not in ("happened", "negated") and status,

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from graphcore.cli.show_personal import local_time, who
-from graphcore.cli.terminal import counted, entry, joined, listing, plain
+from graphcore.cli.terminal import entry, joined, listing, plain
 from graphcore.model.truth import Flag
 from graphcore.recall.results import Answer, Brief, Hit, Line, Quote
 
@@ -69,7 +69,9 @@ def _flag(flag: Flag, zone: ZoneInfo) -> RenderableType:
 def _line(line: Line) -> RenderableType:
     head = joined(
         line.text,
-        plain(counted(line.times, "time"), "magenta") if line.times > 1 else None,
+        plain(line.status, "yellow") if line.status != "happened" else None,
+        plain(f"{line.occasions} occasions", "magenta") if line.occasions > 1 else None,
+        plain(f"in {line.sessions} sessions", "magenta") if line.sessions > 1 else None,
         line.due and f"due {line.due}",
         plain("do not raise" * line.do_not_raise, "yellow"),
     )

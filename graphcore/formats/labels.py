@@ -30,7 +30,7 @@ Name = tuple[str, ...]
 def speakers_by_line(lines: Sequence[Line], options: ImportOptions) -> dict[int, str]:
     """By line number, each name as first written. Empty for prose."""
     given = {words_of(name) for name in (*options.speakers, *options.companions)}
-    labelled = [line for line in lines if line.label and (line.name in given or not _is_no_name(line))]
+    labelled = _possible_names([line for line in lines if line.label], given)
     if labelled and " ".join(labelled[0].name) in layout_words().columns and labelled[0].separator == "tab":
         del labelled[0]
 
@@ -57,12 +57,22 @@ def is_field(line: Line) -> bool:
     return bool(ends & known.headings or ends & known.other_dates)
 
 
-def _is_no_name(line: Line) -> bool:
-    """An initial is no pronoun, and "Mar" is likelier a name than a Tuesday."""
-    words = line.name if line.name[0] == "i" else [word for word in line.name if len(word) > 1]
-    is_prose = len(line.name) > 1 and not layout_words().prose.isdisjoint(words)
-    is_weekday = len(line.name[0]) > SHORTEST_ABBREVIATION and weekdays().issuperset(line.name)
-    return is_field(line) or is_weekday or (is_prose and line.separator != "tab")
+def _possible_names(lines: Sequence[Line], given: set[Name]) -> list[Line]:
+    """A field's or a weekday's name may be a person's ("Dr Page", "Domingo"), if it takes many turns."""
+    counts = Counter(line.name for line in lines)
+    many = max(1, FREQUENT_SHARE * len(lines))
+
+    def is_possible(line: Line) -> bool:
+        is_weekday = len(line.name[0]) > SHORTEST_ABBREVIATION and weekdays().issuperset(line.name)
+        return not _is_prose(line) and (counts[line.name] > many or not (is_weekday or is_field(line)))
+
+    return [line for line in lines if line.name in given or is_possible(line)]
+
+
+def _is_prose(line: Line) -> bool:
+    """The initial of "Anna I." is no pronoun."""
+    words = [line.name[0], *(word for word in line.name[1:] if len(word) > 1)]
+    return len(line.name) > 1 and line.separator != "tab" and not layout_words().prose.isdisjoint(words)
 
 
 def _marked_names(lines: Sequence[Line], given: set[Name]) -> set[Name]:

@@ -6,9 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from graphcore.errors import InputError
 from graphcore.formats.stamps import Stamp, find_stamp
 from graphcore.formats.words import layout_words, weekdays, words_of
 
+MOST_LINES = 2_000_000
 LONGEST_HEADING = 120
 LONGEST_LABEL_WORDS = 6
 
@@ -54,8 +56,11 @@ class Line(Struct):
 
 def read_lines(text: str) -> Iterator[Line]:
     """Those that hold something."""
+    raw_lines = INVISIBLE.sub("", text).splitlines()
+    if len(raw_lines) > MOST_LINES:
+        raise InputError(f"it has more than {MOST_LINES:,} lines: split it.")
     after_gap = True
-    for number, raw in enumerate(INVISIBLE.sub("", text).splitlines(), start=1):
+    for number, raw in enumerate(raw_lines, start=1):
         tidy = "\t".join(filter(None, (" ".join(cell.split()) for cell in raw.split("\t"))))
         if RULE.fullmatch(tidy):
             after_gap = True

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise, takewhile
 
 from graphcore.errors import InputError
-from graphcore.formats.labels import is_field, speakers_by_line
+from graphcore.formats.labels import Name, is_field, speakers_by_line
 from graphcore.formats.lines import LONGEST_HEADING, Line, only_heading_words, read_lines
 from graphcore.formats.speakers import is_called
 from graphcore.formats.stamps import Stamp, find_stamp
@@ -69,7 +69,9 @@ def _prose(lines: Sequence[Line]) -> Transcript:
 def _dialogue(lines: Sequence[Line], speakers: Mapping[int, str]) -> Transcript:
     transcript = Transcript()
     utterances = transcript.utterances
-    names = list(dict.fromkeys(speakers.values()))
+    names: dict[Name, list[str]] = {}
+    for name in dict.fromkeys(speakers.values()):
+        names.setdefault(words_of(name)[:1], []).append(name)
     stamp: Stamp | None = None
     in_header = True
     for line in lines:
@@ -94,16 +96,16 @@ def _dialogue(lines: Sequence[Line], speakers: Mapping[int, str]) -> Transcript:
     return transcript
 
 
-def _take_cast(line: Line, names: Sequence[str], transcript: Transcript) -> bool:
-    """Whether the line is one like "Patient: Anna Rossi", above a dialogue in which Anna speaks."""
+def _take_cast(line: Line, by_first_word: Mapping[Name, list[str]], transcript: Transcript) -> bool:
+    """Whether the line is one like "Patient: Anna Rossi", above a dialogue in which Anna speaks.
+
+    "Therapist: Hello Anna" is a greeting, so the name must come first.
+    """
     role = role_named(str(line.label))
-    others = [name for name in names if words_of(name) != line.name]
     if not role or _ends_sentence(line) or len(line.said) > LONGEST_HEADING:
         return False
-    # "Therapist: Hello Anna" is a greeting.
-    meant = [
-        name for name in others if is_called(name, line.said) and words_of(name)[0] == words_of(line.said)[0]
-    ]
+    names = by_first_word.get(words_of(line.said)[:1], ())
+    meant = [name for name in names if words_of(name) != line.name and is_called(name, line.said)]
     transcript.cast.update(dict.fromkeys(meant, role))
     return bool(meant)
 

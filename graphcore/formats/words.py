@@ -26,9 +26,15 @@ class LayoutWords(Struct, frozen=True):
     name_particles: frozenset[str]
 
 
-class _Calendar(Struct, frozen=True):
-    months: tuple[str, ...]
-    weekdays: tuple[str, ...]
+class _Calendar(Struct, frozen=True, rename="upper"):
+    """The names by their numbers."""
+
+    month: dict[str, list[str]]
+    weekday: dict[str, list[str]]
+
+
+class _TimeWords(Struct, frozen=True):
+    values: _Calendar
 
 
 @cache
@@ -45,16 +51,17 @@ def layout_words() -> LayoutWords:
 @cache
 def month_numbers() -> dict[str, int]:
     return {
-        short: number
+        short: int(number)
         for calendar in _calendars()
-        for number, month in enumerate(calendar.months, start=1)
-        for short in _abbreviations(month)
+        for number, names in calendar.month.items()
+        for short in _abbreviations(names)
     }
 
 
 @cache
 def weekdays() -> frozenset[str]:
-    return frozenset(short for one in _calendars() for day in one.weekdays for short in _abbreviations(day))
+    names = [name for calendar in _calendars() for names in calendar.weekday.values() for name in names]
+    return frozenset(_abbreviations(names))
 
 
 def words_of(text: str) -> tuple[str, ...]:
@@ -88,8 +95,10 @@ def _only_a_title(words: tuple[str, ...], titles: frozenset[str]) -> bool:
 
 
 def _calendars() -> list[_Calendar]:
-    return [read_data(f"{language}/transcripts", _Calendar) for language in LANGUAGES]
+    return [read_data(f"{language}/time", _TimeWords).values for language in LANGUAGES]
 
 
-def _abbreviations(word: str) -> list[str]:
-    return [word[:length] for length in range(SHORTEST_ABBREVIATION, len(word) + 1)]
+def _abbreviations(names: list[str]) -> list[str]:
+    return [
+        name[:length] for name in map(fold, names) for length in range(SHORTEST_ABBREVIATION, len(name) + 1)
+    ]

@@ -117,6 +117,8 @@ def test_someone_who_speaks_once_is_not_taken_for_the_patient(visitor):
         (("Luis", "La paziente"), {}),
         (("Luis", "Anna (paciente)"), {}),
         (("Dott.ssa Neri", "Anna"), {}),
+        (("Dr Page", "Domingo"), {}),
+        (("Interviewer", "Subject"), {}),
         (("Patient's mother", "Patient"), {}),
     ],
 )
@@ -152,6 +154,7 @@ def test_a_greeting_is_no_header():
         (f"Date: 01/02/2024\n{CLEAN}", {}, "line 1 has 01/02/2024.*2024-01-02 or 2024-02-01.*--date-order"),
         (f"Date: 31/02/2024\n{CLEAN}", {}, "line 1 has 31/02/2024, which is no date"),
         (f"Date: 25/02/2024\n{CLEAN}", {"date_order": "month-first"}, "no date when read month-first"),
+        pytest.param("\n" * 2_000_001, {}, "more than 2,000,000 lines", id="lines"),
         ("", {}, "no text"),
         ("\n \n2024-03-12\n", {}, "no text"),
         (b"PK\3\4\0\0\x81\x8d", {}, "not text"),

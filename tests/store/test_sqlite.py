@@ -1,4 +1,5 @@
 import random
+import resource
 import sqlite3
 import stat
 import subprocess
@@ -175,3 +176,16 @@ def test_a_damaged_record_is_reported(store, path):
     sql(path, "UPDATE records_1 SET body = x'c1'")
     with pytest.raises(StoreError, match="damaged"):
         store.read("anna", KINDS)
+
+
+def test_a_disk_that_fills_loses_nothing(store, location):
+    version = store.commit("anna", None, Changes([turn("1")]))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, limits[1]))
+    try:
+        with pytest.raises(StoreError, match="disk"):
+            store.commit("anna", version, Changes([turn("2"), turn("3", "x" * 2**21)]))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert store.read("anna", KINDS).records == [turn("1")]
+    assert store.commit("anna", version, Changes([turn("2")])).number == 2

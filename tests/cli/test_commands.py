@@ -1,0 +1,252 @@
+import io
+import json
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from graphcore import Memory
+
+READS = [
+    "brief",
+    "recent",
+    "graph",
+    "people",
+    "tree",
+    "timeline",
+    "turns",
+    "flags",
+    "review",
+    "corrections",
+    "export",
+]
+DISCLOSURE = "I want to kill myself."
+
+
+def refused(outcome, words, status=1):
+    assert (outcome.status, outcome.err.count("\n")) == (status, 1)
+    assert outcome.err.startswith("Error: ")
+    assert words in outcome.err
+
+
+def files():
+    return [path.name for path in Path().iterdir()]
+
+
+def texts(run, patient="anna"):
+    return [turn["text"] for turn in run("turns", patient, "--json").json]
+
+
+def test_add_stores_a_turn_and_shows_its_relations(run):
+    arguments = ("add", "anna", "Litigo spesso con mia madre.", "--language", "it", "--turn-id", "m1")
+    first = run(*arguments, "--said-at", "2024-06-12T00:30", "--timezone", "Europe/Rome")
+    assert "Stored turn m1." in first.out
+    assert "Io –litigare→ madre" in first.out
+    assert run(*arguments, "--json").json["new"] is False
+    assert [turn["said_at"] for turn in run("turns", "anna", "--json").json] == ["2024-06-11T22:30:00Z"]
+    assert "2024-06-12 00:30" in run("turns", "anna").out
+
+
+def test_add_reads_standard_input_and_the_store_from_the_environment(run, monkeypatch):
+    monkeypatch.setenv("LIFEWEAVE_STORE", "other.db")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("I slept well.\n"))
+    assert run("add", "anna", "-").status == 0
+    assert texts(run) == ["I slept well."]
+    assert files() == ["other.db"]
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (("recent",), "I –argue→ Lucy"),
+        (("graph",), "I –marry→ Tom"),
+        (("people",), "sister"),
+        (("tree",), "1977"),
+        (("timeline",), "2024-03-11"),
+        (("brief", "--now", "2024-03-13"), "I argued with my sister Lucy"),
+        (("search", "quarrel with her sister", "-k", "1"), "Yesterday I argued with my sister Lucy."),
+        (("search", "", "--role", "clinician"), "Tell me about your family."),
+        (("turns",), "Therapist (clinician)"),
+        (("flags",), "No risk flags."),
+        (("consolidate",), "3 events"),
+        (("rebuild",), "3 events"),
+    ],
+)
+def test_a_command_shows_the_life(run, anna, command, words):
+    outcome = run(command[0], "anna", *command[1:])
+    assert (outcome.status, outcome.err) == (0, "")
+    assert words in outcome.out
+
+
+@pytest.mark.parametrize("command", READS)
+def test_a_read_prints_json_and_needs_its_store_and_patient(run, anna, command):
+    assert isinstance(run(command, "anna", "--json").json, list | dict)
+    refused(run(command, "nobody"), "no patient 'nobody'")
+    refused(run(command, "anna", "--store", "typo.db"), "no store at typo.db")
+    assert files() == ["lifeweave.db"]
+
+
+def test_reads_load_no_model(anna, tmp_path):
+    script = f"""
+import sys
+from graphcore.cli.app import main
+assert not any(main([command, "anna", "--store", "lifeweave.db"]) for command in {READS})
+heavy = {{"torch", "spacy", "onnxruntime", "transformers", "neo4j", "fastapi"}}
+sys.exit(", ".join(heavy & set(sys.modules)) or 0)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words", "status"),
+    [
+        (("add", "anna", "  "), "is empty", 1),
+        (("add", "anna", "Hi", "--language", "de"), "not one of en, it, es", 1),
+        (("add", "anna", "Hi", "--store", "missing/clinic.db"), "does not exist", 1),
+        (("add", "anna", "Hi", "--store", "."), "is a folder", 1),
+        (("add", "anna", "Hi", "--said-at", "yesterday"), "--said-at", 2),
+        (("import", "anna", "missing.txt"), "missing.txt cannot be read", 1),
+        (("import", "anna", "x.txt", "--date", "12/03/2024"), "YYYY-MM-DD", 2),
+        (("forget", "anna", "nothing"), "no turn 'nothing'", 1),
+        (("forget", "anna", "--session", "nothing"), "no session", 1),
+        (("forget", "anna"), "either", 1),
+        (("undo", "anna", "nothing"), "no correction", 1),
+        (("correct", "anna", "pin", "event:nothing:0"), "no event", 1),
+        (("acknowledge", "anna", "nothing", "--by", "Dr Neri"), "no flag", 1),
+        (("link", "nobody", "--revoke"), "no patient", 1),
+        (("erase", "nobody"), "no patient", 1),
+        (("tree",), "PATIENT", 2),
+        (("tre", "anna"), "No such command", 2),
+    ],
+)
+def test_an_error_is_one_line_and_changes_nothing(run, anna, arguments, words, status):
+    before = run("export", "anna", "--now", "2025-01-01").json
+    refused(run(*arguments), words, status)
+    assert run("export", "anna", "--now", "2025-01-01").json == before
+    assert run("patients", "--json").json == [{"id": "anna", "open_flags": 0}]
+
+
+def test_no_command_shows_the_help(run):
+    outcome = run()
+    assert outcome.status == 0
+    assert all(command in outcome.out for command in (*READS, "import", "erase"))
+
+
+def test_a_patients_words_stay_text(run, monkeypatch):
+    words = "I saw [bold]Bob[/bold] [/x] :smile: \x1b]0;title\x07 \x9b2J \u202e yesterday"
+    run("add", "[red]anna", words, "--speaker", "[/b]\x1b[2J")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setenv("TERM", "dumb")
+    for command in (*([read] for read in READS), ["search", "Bob"]):
+        outcome = run(command[0], "[red]anna", *command[1:])
+        assert outcome.status == 0
+        assert not set("\x1b\x07\x9b\u202e") & set(outcome.out)
+    assert "[bold]Bob[/bold] [/x] :smile:" in run("turns", "[red]anna").out
+    assert "[red]anna" in run("patients").out
+    assert texts(run, "[red]anna") == [words]
+
+
+def test_import_says_what_it_decided_and_twice_adds_nothing(run, session_file):
+    first = run("import", "anna", session_file)
+    assert "2024-03-12 · Therapist (clinician): 2 turns · Anna (patient): 3 turns" in first.out
+    assert "Added 5 turns." in first.out
+    assert run("import", "anna", session_file, "--json").json == {
+        "added": 0,
+        "already_stored": 5,
+        "flags": [],
+    }
+
+
+def test_a_dry_run_or_one_bad_file_stores_nothing(run, session_file):
+    assert "patient: I married Tom in 1977." in run("import", "anna", session_file, "--dry-run").out
+    assert len(run("import", "anna", session_file, "--dry-run", "--json").json[session_file]["turns"]) == 5
+    Path("undated.txt").write_text("I slept well.")
+    refused(run("import", "anna", session_file, "undated.txt"), "undated.txt: it has no date")
+    assert files() == ["undated.txt"]
+
+
+def test_an_import_with_the_wrong_speaker_can_be_taken_back(run, session_file):
+    run("import", "anna", session_file, "--speaker", "therapist")
+    assert "5 turns kept the role of an earlier import" in run("import", "anna", session_file).err
+    session = run("turns", "anna", "--json").json[0]["session"]
+    assert "Forgot 5 turns." in run("forget", "anna", "--session", session).out
+    assert run("import", "anna", session_file).err == ""
+    assert "Lucy" in run("people", "anna").out
+
+
+def test_an_export_restores_the_patient(run, anna, session_file):
+    assert run("export", "anna", "-o", "anna.json", "--now", "2025-01-01").status == 0
+    assert stat.S_IMODE(Path("anna.json").stat().st_mode) == 0o600
+    refused(run("export", "anna", "-o", "lifeweave.db"), "File exists")
+    refused(run("import", "anna", "anna.json", session_file), "by itself")
+    assert "Added 5 turns." in run("import", "anna", "anna.json", "--store", "new.db").out
+    restored = run("export", "anna", "--store", "new.db", "--now", "2025-01-01").json
+    assert restored == json.loads(Path("anna.json").read_bytes())
+
+
+def test_a_flag_is_shown_until_it_is_acknowledged(run, anna):
+    assert "Risk: suicide" in run("add", "bea", DISCLOSURE).out
+    assert run("patients", "--json").json[0] == {"id": "bea", "open_flags": 1}
+    assert "Risk: suicide" in run("brief", "bea").out
+    (flag,) = run("flags", "bea", "--json").json
+    assert "acknowledged by Dr Neri" in run("acknowledge", "bea", flag["id"], "--by", "Dr Neri").out
+    assert "Risk" not in run("brief", "bea").out
+
+
+def test_import_shows_a_flag(run):
+    Path("old.txt").write_text(DISCLOSURE)
+    assert (
+        "Risk: suicide · 2020-01-01 12:00 · past"
+        in run("import", "bea", "old.txt", "--date", "2020-01-01").out
+    )
+
+
+def test_with_no_model_the_turn_is_kept_and_its_flag_shown(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("LIFEWEAVE_ENCODER", str(tmp_path / "missing"))
+    outcome = run("add", "bea", DISCLOSURE)
+    refused(outcome, "stored and screened")
+    assert "Risk: suicide" in outcome.out
+    assert texts(run, "bea") == [DISCLOSURE]
+
+
+def test_a_correction_is_made_listed_and_undone(run, anna):
+    event = run("timeline", "anna", "--json").json[0]
+    assert event["id"] in run("tree", "anna", "--ids").out
+    made = run("correct", "anna", "rename", event["id"], "--name", "Our wedding", "--json").json
+    assert "Our wedding" in run("timeline", "anna").out
+    assert made["id"] in run("corrections", "anna").out
+    run("correct", "anna", "do-not-raise", event["id"])
+    assert "do not raise" in run("tree", "anna").out
+    assert run("undo", "anna", made["id"]).status == 0
+    assert "Our wedding" not in run("timeline", "anna").out
+
+
+def test_a_forgotten_turn_is_in_no_byte_of_the_store(run, anna):
+    hit = run("search", "anna", "Lucy", "--json").json[0]
+    assert run("forget", "anna", hit["turn_id"]).status == 0
+    assert len(texts(run)) == 4
+    assert b"lucy" not in Path("lifeweave.db").read_bytes().lower()
+
+
+@pytest.mark.parametrize(
+    ("answer", "option", "left"),
+    [("", (), 1), ("\n", (), 1), ("no\n", (), 1), ("Y\n", (), 0), ("", ("--yes",), 0)],
+)
+def test_erase_asks_first(run, anna, monkeypatch, answer, option, left):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(answer))
+    outcome = run("erase", "anna", *option)
+    assert ("Erase anna and their 5 turns" in outcome.err) == (not option)
+    assert outcome.status == len(run("patients", "--json").json) == left
+
+
+def test_a_link_opens_its_patient_until_it_is_revoked(run):
+    token = run("link", "anna", "--country", "it").out.strip()
+    assert run("export", "anna").json["patient"]["country"] == "IT"
+    with Memory.open("lifeweave.db") as memory:
+        assert memory.patient_of_link(token) == "anna"
+        run("link", "anna", "--revoke")
+        assert memory.patient_of_link(token) is None
