@@ -49,6 +49,7 @@ class Vocabulary(Struct, frozen=True):
     """A clause follows "after" with no word between."""
     names: frozenset[str]
     measures: frozenset[str]
+    counted: frozenset[str]
     topics: frozenset[str]
     perfect: frozenset[str]
     idioms: tuple[str, ...]

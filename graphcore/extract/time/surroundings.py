@@ -23,6 +23,9 @@ class Surroundings:
             "&UNCOUNTED": self._uncounted,
             "&UNMEASURED": self._unmeasured,
             "&WHOLE": self.whole,
+            "&UNNAMED": self._unnamed,
+            "&LOWER_CASE": lambda position: words[tokens[position - 1].word].text.islower(),
+            "&IMPERFECT": lambda position: self.in_imperfect(position - 1),
             "&ALONE": self._alone,
             "&PERFECT": self._perfect,
             "&NOT_PERFECT": lambda position: not self._perfect(position),
@@ -79,7 +82,8 @@ class Surroundings:
             return True
         word = self._words[self._tokens[position].word]
         plural = word.upos == "NOUN" and word.feats.get("Number") == "Plur"
-        return not (self._is_measure(position) or plural or self._counts_next(position))
+        counted = self._is_measure(position) or self._tokens[position].text in self._vocabulary.counted
+        return not (counted or plural or self._counts_next(position))
 
     def _is_measure(self, position: int) -> bool:
         texts = [token.text for token in self._tokens[position : position + 2]]
@@ -90,6 +94,13 @@ class Surroundings:
         number, following = self._words[index], self._words[self._tokens[position].word]
         modifies = number.dep in ("nummod", "amod", "compound") and number.head > index
         return modifies and following.upos in (*_NOUNS, "ADJ")
+
+    def _unnamed(self, position: int) -> bool:
+        """No name follows that makes it another event: "la guerra d'Algeria"."""
+        following = self._tokens[position : position + 3]
+        if not following or following[0].text not in self._vocabulary.words["OF"]:
+            return True
+        return not any(self._words[token.word].upos == "PROPN" for token in following)
 
     def _alone(self, position: int) -> bool:
         """The token that ends here is all of its clause, as in an answer."""
