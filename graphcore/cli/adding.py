@@ -56,7 +56,7 @@ def add(
     json: AsJson = False,
 ) -> None:
     """Store one turn, and show what it gave."""
-    text = sys.stdin.read().strip() if text == "-" else text
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").strip() if text == "-" else text
     with opened(store, create=True) as memory:
         patient = memory.patient(patient_id, language=language, timezone=timezone, country=country, born=born)
         with _flags_shown_on_failure(patient, json), working("Reading"):
@@ -74,14 +74,20 @@ def add(
 
 def import_files(
     patient_id: PatientId,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Text, transcripts, or one export.")],
-    speaker: Annotated[list[str] | None, typer.Option(help="The speaker who is the patient.")] = None,
-    companion: Annotated[list[str] | None, typer.Option(help="A relative or friend who speaks.")] = None,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Text, transcripts, or one export.")],
+    speaker: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The speaker who is the patient.")
+    ] = None,
+    companion: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A relative or friend who speaks.")
+    ] = None,
     day: Annotated[date | None, day_option("--date", "The session's date, where the file has none.")] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2024.")] = None,
-    prose: Annotated[bool, typer.Option("--plain", help="All the words are the patient's.")] = False,
+    prose: Annotated[
+        bool, typer.Option("--plain", metavar="", help="All the words are the patient's.")
+    ] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show how the files are read; store nothing.")
+        bool, typer.Option("--dry-run", metavar="", help="Show how the files are read; store nothing.")
     ] = False,
     language: Language = None,
     timezone: Timezone = None,
@@ -132,8 +138,8 @@ def _summary(path: Path, found: Turns | Export, *, preview: bool) -> RenderableT
         joined(
             plain(str(path), "bold"),
             f"{days[0]} to {days[-1]}" if len(days) > 1 else str(days[0]),
-            *(f"{voice}: {counted(count, 'turn')}" for voice, count in voices.items()),
         ),
+        joined(*(f"{voice}: {counted(count, 'turn')}" for voice, count in voices.items())),
         *(plain(f"left out as a title: {title}", "dim") for title in found.titles),
         *(joined(plain(turn["role"], "cyan"), turn["text"], by=": ") for turn in previewed),
     )

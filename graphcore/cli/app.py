@@ -55,7 +55,10 @@ def _print_version(wanted: bool) -> None:
 @app.callback(context_settings={"help_option_names": ["--help", "-h"]})
 def lifeweave(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+        bool,
+        typer.Option(
+            "--version", metavar="", callback=_print_version, is_eager=True, help="Print the version."
+        ),
     ] = False,
 ) -> None:
     """Lifeweave remembers a person's life from what they say."""
@@ -72,6 +75,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), 1)
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} See --help.", error.exit_code)
+    except OSError as error:
+        return _fail(f"{error}.", 1)
     except typer.Abort:
         return _fail("Stopped.", 1)
 

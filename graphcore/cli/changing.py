@@ -45,9 +45,7 @@ def correct(
     kind: Annotated[
         Edit, typer.Argument(metavar="KIND", help="merge, split, rename, redate, retheme, pin, do-not-raise.")
     ],
-    targets: Annotated[
-        list[str], typer.Argument(metavar="ID...", help="From `review`, or a read with --ids.")
-    ],
+    targets: Annotated[list[str], typer.Argument(metavar="ID", help="From `review`, or a read with --ids.")],
     name: Annotated[
         str | None, typer.Option(help="For rename; for retheme, a topic's id or a new theme.")
     ] = None,
@@ -104,7 +102,7 @@ def rebuild(patient_id: PatientId, store: Store = DEFAULT_STORE) -> None:
 def forget(
     patient_id: PatientId,
     turn_ids: Annotated[
-        list[str] | None, typer.Argument(metavar="TURN...", help="Ids, from `search` or `turns`.")
+        list[str] | None, typer.Argument(metavar="TURN", help="Ids, from `search` or `turns`.")
     ] = None,
     session: Annotated[str | None, typer.Option(help="Every turn of this session, from `turns`.")] = None,
     store: Store = DEFAULT_STORE,
@@ -122,7 +120,7 @@ def forget(
 
 def erase(
     patient_id: PatientId,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", metavar="", help="Do not ask.")] = False,
     store: Store = DEFAULT_STORE,
 ) -> None:
     """Remove a patient for good."""
@@ -141,7 +139,7 @@ def erase(
 def link(
     patient_id: PatientId,
     revoke: Annotated[
-        bool, typer.Option("--revoke", help="End all the patient's tokens, and make none.")
+        bool, typer.Option("--revoke", metavar="", help="End all the patient's tokens, and make none.")
     ] = False,
     language: Language = None,
     timezone: Timezone = None,

@@ -45,8 +45,8 @@ def _time(written: str) -> datetime:
 
 PatientId = Annotated[str, typer.Argument(metavar="PATIENT", help="The patient's id.")]
 Store = Annotated[str, typer.Option(envvar="LIFEWEAVE_STORE", help="A SQLite file, or bolt://… for Neo4j.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-WithIds = Annotated[bool, typer.Option("--ids", help="Show the ids that `correct` takes.")]
+AsJson = Annotated[bool, typer.Option("--json", metavar="", help="Print JSON.")]
+WithIds = Annotated[bool, typer.Option("--ids", metavar="", help="Show the ids that `correct` takes.")]
 Count = Annotated[int, typer.Option("-k", "--count", min=1, help="How many to show.")]
 Now = Annotated[datetime | None, time_option("--now", "Read as at this time.")]
 

@@ -12,6 +12,8 @@ from graphcore.model.truth import Turn
 from graphcore.story.years import interval_label
 from graphcore.views import Person, RelationView
 
+FAINT = 0.01
+
 
 def local_time(moment: datetime, zone: ZoneInfo) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
@@ -23,9 +25,9 @@ def who(role: str, speaker: str | None) -> str:
 
 def edge(relation: RelationView) -> Text:
     """As "Io –litigare→ madre"."""
-    status = relation.modality or relation.status
     marks = (
-        status not in ("happened", "negated") and status,
+        relation.status == "reported" and "reported",
+        relation.modality or (relation.status in ("planned", "hypothetical") and relation.status),
         relation.role != "patient" and f"said by a {relation.role}",
         relation.superseded_by and "no longer",
     )
@@ -45,12 +47,13 @@ def relations(found: Sequence[RelationView], *, ids: bool = False) -> Renderable
             str(relation.order),
             edge(relation),
             interval_label(relation.time) if relation.time and relation.when else "",
-            f"{relation.weight:.2f}",
-            joined(relation.words, plain(relation.id * ids, "dim"), by="\n"),
+            f"{relation.weight:.2f}" if relation.weight >= FAINT else f"<{FAINT}",
+            relation.words,
         )
         for relation in found
     )
-    return table(("#", "Relation", "When", "Weight", "Words"), rows, empty="No relations yet.")
+    headings = ("#", "Relation", "When", "Weight", "Words")
+    return table(headings, rows, empty="No relations yet.", ids=[one.id for one in found if ids])
 
 
 def people(found: Sequence[Person], zone: ZoneInfo, *, ids: bool = False) -> RenderableType:
@@ -61,12 +64,11 @@ def people(found: Sequence[Person], zone: ZoneInfo, *, ids: bool = False) -> Ren
             ", ".join(alias for alias in person.aliases if alias != person.name),
             str(person.mentions),
             str(person.last_mentioned.astimezone(zone).date()) if person.last_mentioned else "",
-            *[person.id] * ids,
         )
         for person in found
     )
-    headings = ("Name", "Relationship", "Also called", "Mentions", "Last", *["Id"] * ids)
-    return table(headings, rows, empty="Nobody has been mentioned yet.")
+    headings = ("Name", "Relationship", "Also called", "Mentions", "Last")
+    return table(headings, rows, empty="Nobody has been mentioned yet.", ids=[one.id for one in found if ids])
 
 
 def turns(found: Sequence[Turn], zone: ZoneInfo) -> RenderableType:

@@ -47,7 +47,7 @@ def brief(summary: Brief, zone: ZoneInfo) -> RenderableType:
     parts: list[RenderableType] = [
         joined(
             plain(f"Brief for {summary.day}", "bold"),
-            summary.last_session and f"last session {summary.last_session}",
+            f"last session {summary.last_session}" if summary.last_session else None,
         )
     ]
     for title, lines in sections.items():
@@ -67,17 +67,18 @@ def _flag(flag: Flag, zone: ZoneInfo) -> RenderableType:
 
 
 def _line(line: Line) -> RenderableType:
+    quoted = line.text in line.quote.words
     head = joined(
-        line.text,
+        _quote(line.quote, style="") if quoted else line.text,
         plain(line.status, "yellow") if line.status != "happened" else None,
         plain(f"{line.occasions} occasions", "magenta") if line.occasions > 1 else None,
         plain(f"in {line.sessions} sessions", "magenta") if line.sessions > 1 else None,
-        line.due and f"due {line.due}",
+        f"due {line.due}" if line.due else None,
         plain("do not raise" * line.do_not_raise, "yellow"),
     )
-    return entry(head, _quote(line.quote))
+    return head if quoted else entry(head, _quote(line.quote))
 
 
-def _quote(quote: Quote) -> Text:
+def _quote(quote: Quote, style: str = "dim") -> Text:
     source = who(quote.role, quote.speaker) if quote.role != "patient" else None
-    return joined(str(quote.day), source, f"“{quote.words}”", style="dim")
+    return joined(str(quote.day), source, f"“{quote.words}”", style=style)

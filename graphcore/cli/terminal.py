@@ -41,8 +41,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[Text | str]], *, empty: str) -> RenderableType:
-    """A long cell is folded, never cut short."""
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[Text | str]], *, empty: str, ids: Sequence[str] = ()
+) -> RenderableType:
+    """A long cell is folded, never cut short. A folded id cannot be copied, so rows with `ids` are listed."""
+    if ids:
+        return Group(*(entry(joined(*row), plain(one, "dim")) for row, one in zip(rows, ids, strict=True)))
     columns = (Column(heading, overflow="fold") for heading in headings)
     made = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:

@@ -51,8 +51,10 @@ def test_add_stores_a_turn_and_shows_its_relations(run):
 
 def test_add_reads_standard_input_and_the_store_from_the_environment(run, monkeypatch):
     monkeypatch.setenv("LIFEWEAVE_STORE", "other.db")
-    monkeypatch.setattr(sys, "stdin", io.StringIO("I slept well.\n"))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"I slept well.\n")))
     assert run("add", "anna", "-").status == 0
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"caf\xe9")))
+    refused(run("add", "anna", "-"), "not valid Unicode")
     assert texts(run) == ["I slept well."]
     assert files() == ["other.db"]
 
@@ -63,6 +65,7 @@ def test_add_reads_standard_input_and_the_store_from_the_environment(run, monkey
         (("recent",), "I –argue→ Lucy"),
         (("graph",), "I –marry→ Tom"),
         (("people",), "sister"),
+        (("people", "--ids"), "\n  entity:"),
         (("tree",), "1977"),
         (("timeline",), "2024-03-11"),
         (("brief", "--now", "2024-03-13"), "I argued with my sister Lucy"),
@@ -152,7 +155,7 @@ def test_a_patients_words_stay_text(run, monkeypatch):
 
 def test_import_says_what_it_decided_and_twice_adds_nothing(run, session_file):
     first = run("import", "anna", session_file)
-    assert "2024-03-12 · Therapist (clinician): 2 turns · Anna (patient): 3 turns" in first.out
+    assert "2024-03-12\n  Therapist (clinician): 2 turns · Anna (patient): 3 turns" in first.out
     assert "Added 5 turns." in first.out
     assert run("import", "anna", session_file, "--json").json == {
         "added": 0,
