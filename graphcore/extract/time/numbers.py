@@ -11,7 +11,7 @@ _MOST_FIGURES = 4
 _SHAPES = {
     "NUMERIC_DATE": re.compile(r"\d{4}([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(\d\d|\d{4})"),
     "NUMERIC_DAY": re.compile(r"[0-3]?\d/[0-3]?\d"),
-    "NUMERIC_MONTH": re.compile(r"(0?[1-9]|1[0-2])/(19|20)\d\d"),
+    "NUMERIC_MONTH": re.compile(r"(0?[1-9]|1[0-2])[./](19|20)\d\d|(19|20)\d\d[./](0?[1-9]|1[0-2])"),
     "NUMERIC_CLOCK": re.compile(r"[0-2]?\d[:.][0-5]\d"),
     "NUMBER": re.compile(r"\d\d?[.,]\d"),
 }
@@ -40,9 +40,10 @@ class NumberReader:
     def __init__(self, words: NumberWords) -> None:
         self._words = words
         self._values = words.cardinals | words.ordinals
-        self._stem = re.compile("|".join(sorted(words.cardinals, key=len, reverse=True)))
-        # An elided stem shares its vowel with the next: sessant-otto, but not sessanta-tto.
-        self._glued = re.compile(f"(?:{self._stem.pattern}){{2,7}}")
+        stems = "|".join(sorted(words.cardinals, key=len, reverse=True))
+        self._glued = re.compile(f"(?:{stems}){{2,7}}")
+        # Looking ahead finds sessant-otto, where the longest stem would leave sessanta-tto.
+        self._stem = re.compile(f"(?:{stems})(?=(?:{stems})*$)")
 
     def read(self, texts: Sequence[str]) -> Iterator[Number]:
         """Each longest number, once for every symbol that it can stand for."""
@@ -58,8 +59,8 @@ class NumberReader:
                     end += ordinal
                     for symbol in _symbols(int(text), ordinal, figures=len(text)):
                         yield Number(symbol, start, end, str(int(text)))
-            elif self._parts(text):
-                value, end = self._spoken(texts, start)
+            elif self._parts(text) and (spoken := self._spoken(texts, start))[1] > start:
+                value, end = spoken
                 ordinal = texts[end - 1] in self._words.ordinals
                 yield from (Number(symbol, start, end, str(value)) for symbol in _symbols(value, ordinal))
             start = end
