@@ -11,5 +11,7 @@ class Passage(Struct, frozen=True):
     vector: bytes
     starts: tuple[int, ...] = ()
     """Each content word's first character in the turn."""
+    asked: tuple[int, ...] = ()
+    """Which of the content words stand in a question."""
     signs: bytes = b""
     """Each content word's vector, at one bit a dimension."""

@@ -12,6 +12,7 @@ from graphcore.recall.index import SearchIndex
 from graphcore.recall.passages import word_vectors
 from graphcore.recall.people import Cast
 from graphcore.recall.settings import RankSettings
+from graphcore.recall.stances import claims
 from graphcore.recall.terms import terms
 from graphcore.recall.wording import among, wording
 
@@ -22,6 +23,7 @@ _WEIGHT_OF_OTHER_PARTS = 0.4
 class Alignment:
     def __init__(self, graph: Graph, excerpt: Excerpt, reply: Parse, settings: RankSettings) -> None:
         self.excerpt, self.reply = excerpt, reply
+        self.claims = claims(reply)
         words = wording(reply.language)
         formulas = words.conversational | words.bright | words.sober
         self.terms = [term for term in terms(reply) if not among(reply, term.word, formulas)]

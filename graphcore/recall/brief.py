@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 from graphcore.extract.event_types import SMALL_TALK
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
-from graphcore.model.personal import Relation
 from graphcore.model.story import Event, Telling
 from graphcore.model.truth import SOURCES_OF_FACT, Flag, Turn
 from graphcore.recall.decay import DecaySettings, weights
 from graphcore.recall.discretion import is_marked
 from graphcore.recall.links import Links, quote, sitting
 from graphcore.recall.people import described
+from graphcore.recall.plans import due_plans
 from graphcore.recall.results import Brief, Line
 from graphcore.recall.settings import RecallSettings
 
@@ -67,7 +67,7 @@ def brief(graph: Graph, now: datetime, settings: RecallSettings, decay: DecaySet
         new=lines(sorted(new, key=lambda s: -abs(s.telling.valence))),
         recurring=lines(sorted(recurring, key=lambda s: -s.weight)),
         distressing=lines(sorted(distressing, key=lambda s: s.telling.valence * s.weight)),
-        due=tuple(_due(graph, now, settings)[: settings.brief_lines]),
+        due=tuple(due_plans(graph, now, settings)[: settings.brief_lines]),
         quiet=tuple(sorted(quiet, key=lambda line: -line.sessions)[: settings.brief_lines]),
     )
 
@@ -108,42 +108,3 @@ def _absent_people(graph: Graph, turns: list[Turn], heard: set[str]) -> list[Lin
             name = described(graph, person, graph.profile.language or "en")
             found.append(Line(name, words, sessions=sessions, do_not_raise=is_marked(graph, last.id)))
     return found
-
-
-def _due(graph: Graph, now: datetime, settings: RecallSettings) -> list[Line]:
-    """Plans whose time has come or is near, and of whose outcome nothing has been said. The nearest first."""
-    today, links = graph.local_day(now), graph.index(Links)
-    said = [relation for relation in graph.relations.values() if relation.said_at <= now]
-    found: dict[str, Line] = {}
-    for plan in sorted(
-        (relation for relation in said if relation.status == "planned"), key=lambda r: r.order
-    ):
-        day = _day_due(plan, today, settings)
-        if day and not plan.superseded_by and not any(_settles(links, later, plan) for later in said):
-            event = links.event_of(plan)
-            marked = is_marked(graph, plan.turn_id)
-            text, event_id = (event.summary, event.id) if event else (plan.predicate, None)
-            found[event_id or plan.fact] = Line(
-                text, quote(graph, plan), "planned", event_id, due=day, do_not_raise=marked
-            )
-    return sorted(found.values(), key=lambda line: abs((line.due or today) - today))
-
-
-def _day_due(plan: Relation, today: date, settings: RecallSettings) -> date | None:
-    days = [day for day in (plan.when and plan.when.days) or () if day]
-    near = days and (days[0] - today).days <= settings.due_ahead_days
-    return days[0] if near and (today - days[-1]).days <= settings.overdue_days else None
-
-
-def _settles(links: Links, later: Relation, plan: Relation) -> bool:
-    """It tells that the plan was carried out, or dropped."""
-    if later.said_at <= plan.said_at or later.status not in ("happened", "negated"):
-        return False
-    if (
-        later.lemma == plan.lemma
-        and later.subjects == plan.subjects
-        and set(plan.others) <= set(later.others)
-    ):
-        return True
-    event = links.event_of(later)
-    return later.tense == "past" and event is not None and event == links.event_of(plan)

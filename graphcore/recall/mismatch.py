@@ -1,18 +1,16 @@
 """The ways in which a reply about the right event can still be wrong. Each is 0 when it is not."""
 
-from datetime import date
+import math
 
 import numpy as np
 
 from graphcore.extract.event_types import classify
-from graphcore.extract.stance import Stance
 from graphcore.model.graph import Graph
-from graphcore.model.personal import Relation
+from graphcore.model.truth import Turn
 from graphcore.recall.alignment import Alignment
-from graphcore.recall.links import Links
+from graphcore.recall.links import Links, sitting
 from graphcore.recall.settings import RankSettings
-from graphcore.recall.stances import claims
-from graphcore.recall.wording import among, wording
+from graphcore.recall.wording import count_among, wording
 
 
 def wrong_person(graph: Graph, alignment: Alignment) -> float:
@@ -32,29 +30,19 @@ def wrong_person(graph: Graph, alignment: Alignment) -> float:
     return worst
 
 
-def wrong_status(graph: Graph, alignment: Alignment, subject: int, today: date) -> float:
-    reading = claims(alignment.reply)
-    excerpt = alignment.excerpt
-    worst = 0.0
-    for row, term in enumerate(alignment.terms):
-        alike = alignment.alike[row] * alignment.about[excerpt.turn_of]
-        if term.word in reading and alike.any():
-            column = int(len(alike) - 1 - np.argmax(alike[::-1]))
-            if relation := excerpt.relations[column]:
-                worst = max(worst, float(alike[column]) * _contradicts(reading[term.word].stance, relation))
-    return worst
-
-
-def _contradicts(stance: Stance, relation: Relation) -> bool:
-    return (stance.status == "happened" and stance.tense == "past") != (relation.status == "happened")
-
-
 def wrong_tone(graph: Graph, alignment: Alignment, subject: int, settings: RankSettings) -> float:
-    reply, words = alignment.reply, wording(alignment.reply.language)
-    places = range(len(reply.words))
-    marked = sum(among(reply, i, words.bright) for i in places) - sum(
-        among(reply, i, words.sober) for i in places
-    )
-    tone = np.tanh(marked + classify(reply, 0, len(reply.words)).valence)
-    valences = [t.valence for t in graph.index(Links).tellings(alignment.excerpt.turns[subject].id)]
-    return float(-tone * np.mean(valences or [0]))
+    """Bright after bad news, or gloomy after good. A tone that suits is a little below 0."""
+    reply, words, turns = alignment.reply, wording(alignment.reply.language), alignment.excerpt.turns
+    marked = count_among(reply, words.bright) - count_among(reply, words.sober)
+    tone = math.tanh(marked + settings.felt_tone * classify(reply, 0, len(reply.words)).valence)
+    valence = _valence(graph, turns[subject])
+    if tone > 0 and sitting(graph, turns[-1]) != sitting(graph, turns[subject]):
+        # Cheer about last week is no answer to today's bad news either.
+        valence = min(valence, _valence(graph, turns[-1]))
+    clash = -tone * valence
+    return clash if clash > 0 else settings.suiting_tone * clash
+
+
+def _valence(graph: Graph, turn: Turn) -> float:
+    """Of the telling that it feels most strongly about."""
+    return max((telling.valence for telling in graph.index(Links).tellings(turn.id)), key=abs, default=0.0)

@@ -12,11 +12,13 @@ from graphcore.recall.terms import terms
 def passage(turn: Turn, parse: Parse) -> Passage:
     found = terms(parse)
     words = [term.word for term in found]
+    questions = [range(*span) for span in parse.sentences if "?" in parse.words[span[1] - 1].text]
     return Passage(
         turn.id,
         tuple(" ".join(term.keys) for term in found),
         parse.vector,
         tuple(parse.words[word].start for word in words),
+        tuple(i for i, word in enumerate(words) if any(word in question for question in questions)),
         np.packbits(word_vectors(parse, words) > 0).tobytes(),
     )
 

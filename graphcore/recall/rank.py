@@ -21,7 +21,8 @@ from graphcore.recall.decay import SECONDS_A_DAY, DecaySettings
 from graphcore.recall.excerpt import Excerpt
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.links import Links, sitting
-from graphcore.recall.mismatch import wrong_person, wrong_status, wrong_tone
+from graphcore.recall.mismatch import wrong_person, wrong_tone
+from graphcore.recall.presumption import as_if_alive, wrong_status
 from graphcore.recall.settings import RankSettings, RecallSettings
 from graphcore.recall.signals import Scores
 
@@ -65,6 +66,7 @@ def reply_signals(
                 "revived": _revived(graph, alignment, subject),
                 "wrong_person": wrong_person(graph, alignment),
                 "wrong_status": wrong_status(graph, alignment, subject, graph.local_day(now)),
+                "as_if_alive": as_if_alive(graph, alignment),
                 "wrong_tone": wrong_tone(graph, alignment, subject, settings),
             }
         )

@@ -12,7 +12,7 @@ from graphcore.recall.links import Links
 from graphcore.recall.query import Query, read_query
 from graphcore.recall.results import EventName, Filters, Hit
 from graphcore.recall.settings import RecallSettings
-from graphcore.recall.signals import RowNumbers, Scores, broad_signals, close_signals
+from graphcore.recall.signals import Evidence, RowNumbers, Scores
 
 
 def search(
@@ -38,23 +38,30 @@ def search(
 def best_rows(
     graph: Graph, query: Query, k: int, filters: Filters, settings: RecallSettings
 ) -> tuple[RowNumbers, Scores]:
-    index = graph.index(SearchIndex)
+    rows, signals = shortlist(graph, query, max(k, settings.shortlist), filters, settings)
+    return _best(graph.index(SearchIndex), rows, _fused(signals, settings) + np.zeros(len(rows)), k)
+
+
+def shortlist(
+    graph: Graph, query: Query, length: int, filters: Filters, settings: RecallSettings
+) -> tuple[RowNumbers, dict[str, Scores]]:
+    """The likeliest turns by the broad signals, each with all of its signals."""
     passes = passing(graph, filters)
     if not (passes.any() and (query.terms or query.period or query.speakers)):
-        return np.zeros(0, np.intp), np.zeros(0)
-    signals = broad_signals(graph, query, settings)
-    shares_something = (
-        signals["words_nearby"] + signals["speaker"] + signals["people"] + signals["period"].round() > 0
-    )
-    rows = np.flatnonzero(passes & (shares_something | (signals["meaning"] >= settings.least_meaning)))
-    rows, scores = _best(index, rows, _fused(signals, settings)[rows], max(k, settings.shortlist))
+        return np.zeros(0, np.intp), {}
+    evidence = Evidence(graph, query, settings)
+    rows, broad = np.flatnonzero(passes & evidence.bears_on_query()), evidence.broad()
+    first_guess = _fused(broad, settings) + settings.stand_in * (broad["words"] + broad["meaning"])
+    rows, _ = _best(graph.index(SearchIndex), rows, first_guess[rows], length)
     if not len(rows):
-        return rows, scores
-    return _best(index, rows, scores + _fused(close_signals(graph, query, rows), settings), k)
+        return rows, {}
+    return rows, {name: signal[rows] for name, signal in broad.items()} | evidence.close(rows)
 
 
 def _fused(signals: dict[str, Scores], settings: RecallSettings) -> Scores:
-    return np.array([getattr(settings.weights, name) for name in signals]) @ np.array(list(signals.values()))
+    weights = np.array([getattr(settings.weights, name) for name in signals])
+    fused: Scores = weights @ np.array(list(signals.values()))
+    return fused
 
 
 def _best(index: SearchIndex, rows: RowNumbers, scores: Scores, k: int) -> tuple[RowNumbers, Scores]:

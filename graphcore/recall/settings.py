@@ -6,18 +6,17 @@ from msgspec import Struct, field
 class SearchWeights(Struct, frozen=True, forbid_unknown_fields=True):
     """One for each signal of signals.py."""
 
-    words: float = 3.0
-    words_with_previous: float = 2.0
-    words_nearby: float = 2.0
-    words_in_session: float = 2.0
-    meaning: float = 4.0
-    meaning_of_previous: float = 2.0
-    speaker: float = 2.0
-    people: float = 1.5
-    period: float = 3.0
-    dated: float = 1.0
-    length: float = 1.0
-    tokens: float = 4.0
+    words: float = 1.9
+    meaning: float = 2.0
+    speaker: float = 1.6
+    first_named: float = 1.1
+    period: float = 3.7
+    dated: float = 0.4
+    dated_for_when: float = 1.6
+    novelty: float = 0.4
+    tokens: float = 4.9
+    tokens_nearby: float = 2.6
+    tokens_in_session: float = 5.3
 
 
 class RankWeights(Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,6 +27,7 @@ class RankWeights(Struct, frozen=True, forbid_unknown_fields=True):
     revived: float = 1.0
     wrong_person: float = -3.0
     wrong_status: float = -2.0
+    as_if_alive: float = -3.0
     wrong_tone: float = -2.0
 
 
@@ -42,6 +42,10 @@ class RankSettings(Struct, frozen=True, forbid_unknown_fields=True):
     about_share: float = 0.7
     """A reply is about every turn that it fits this well, as a share of its best fit."""
     about_softness: float = 0.03
+    felt_tone: float = 0.7
+    """The weight of the event head's valence in a reply's tone, beside one bright or sober word."""
+    suiting_tone: float = 0.2
+    """A tone that suits the news gains this share of what a clash loses."""
     fresh_half_lives: float = 0.1
     """Recency falls with the logarithm of age, in this unit: a day matters at first, and later a month."""
 
@@ -53,8 +57,14 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """BM25's k1."""
     length_discount: float = 0.3
     """BM25's b."""
-    shortlist: int = 60
+    neighbour_shares: tuple[float, float, float, float] = (0.8, 0.6, 0.7, 0.5)
+    """What a word counts for in the turn before, the turn after, two before and two after."""
+    linked_share: float = 0.7
+    """What a pronoun, another name or an event's type counts for, beside the word itself."""
+    shortlist: int = 80
     """So many turns are compared with the query word by word."""
+    stand_in: float = 4.0
+    """The added weight of words and meaning in choosing them, for want of that comparison."""
     least_meaning: float = 0.2
     """A turn that shares no word, person or period with the query is a hit only above this cosine."""
     period_slack_days: float = 4.0

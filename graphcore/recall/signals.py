@@ -1,4 +1,10 @@
-"""The evidence that a turn answers a query. Each signal is an array over turns, roughly from 0 to 1."""
+"""The evidence that a turn answers a query. Each signal is an array over turns, roughly from 0 to 1.
+
+What a turn is about is often said in the turns around it ("How was the wedding?" "We danced all night"),
+so each word of the query is looked for there too, at a discount.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,71 +20,122 @@ Scores = NDArray[np.float64]
 RowNumbers = NDArray[np.intp]
 
 
-def broad_signals(graph: Graph, query: Query, settings: RecallSettings) -> dict[str, Scores]:
-    """Those that are cheap enough for every turn."""
-    index = graph.index(SearchIndex)
-    turns = index.turns.all
-    before, after = turns["before"], turns["after"]
-    matched = _bm25(index, query, settings)
-    with_previous = np.maximum(matched, _of(matched, before))
-    nearby = np.maximum(with_previous, _of(matched, after))
-    meaning = (index.vectors.all @ query.vector).astype(np.float64)
-    dated = share_told_within(index, *ordinals(None, None)) > 0
-    return {
-        "words": matched.sum(axis=0),
-        "words_with_previous": with_previous.sum(axis=0),
-        "words_nearby": nearby.sum(axis=0),
-        "words_in_session": _best_in_session(index, nearby.sum(axis=0)),
-        "meaning": meaning,
-        "meaning_of_previous": _of(meaning, before),
-        "speaker": np.isin(turns["speaker"], query.speakers[:1]).astype(np.float64),
-        "people": sum((mentioning(graph, ids) for ids in query.people.values()), np.zeros(len(turns))),
-        "period": _in_period(index, query, settings),
-        "dated": dated * float(query.asks == "when"),
-        "length": np.log1p(turns["length"]),
-    }
+class Evidence:
+    def __init__(self, graph: Graph, query: Query, settings: RecallSettings) -> None:
+        self._index = index = graph.index(SearchIndex)
+        self._query, self._settings = query, settings
+        self._turns = index.turns.all
+        self._linked = np.zeros((len(query.terms), len(self._turns)), np.bool_)
+        """One row a term: the turns tied to it by a pronoun, another name or an event's type."""
+        for term, linked in zip(query.terms, self._linked, strict=True):
+            linked |= index.of_type(term.keys) | mentioning(graph, query.people.get(term.word, set()))
+        self._words = self._bm25()
+        self._meaning = (index.vectors.all @ query.vector).astype(np.float64)
+        self._speaker = np.isin(self._turns["speaker"], query.speakers)
+        self._period = self._in_period()
+
+    def bears_on_query(self) -> NDArray[np.bool_]:
+        """A turn with nothing to show for itself is no hit, however few there are."""
+        own = self._words.any(axis=0) | (self._meaning >= self._settings.least_meaning)
+        before, voices = (
+            self._turns["before"],
+            self._turns["speaker"] * len(self._turns) + self._turns["role"],
+        )
+        replies = _of(own, before) & (voices != voices[before])
+        bears: NDArray[np.bool_] = own | replies | self._speaker | (self._period >= 0.5)
+        return bears
+
+    def broad(self) -> dict[str, Scores]:
+        """The signals that are cheap enough for every turn."""
+        nearby = self._words.copy()
+        for neighbours, share in zip(self._around(), self._settings.neighbour_shares, strict=True):
+            np.maximum(nearby, share * _of(self._words, neighbours), out=nearby)
+        dated = (share_told_within(self._index, *ordinals(None, None)) > 0).astype(np.float64)
+        return {
+            "words": nearby.sum(axis=0),
+            "meaning": self._meaning,
+            "speaker": self._speaker.astype(np.float64),
+            "first_named": np.isin(self._turns["speaker"], self._query.speakers[:1]).astype(np.float64),
+            "period": self._period,
+            "dated": dated,
+            "dated_for_when": dated * (self._query.asks == "when"),
+            "novelty": np.log1p(self._turns["first_words"]),
+        }
+
+    def close(self, rows: RowNumbers) -> dict[str, Scores]:
+        """The signals that compare the query word by word with a few turns and their neighbours."""
+        window = np.array([rows, *(neighbours[rows] for neighbours in self._around())])
+        read, places = np.unique(window, return_inverse=True)
+        told, asked = self._closest_words(read)
+        places = places.reshape(window.shape)
+        nearby = np.maximum(told, asked)[:, places].max(axis=1)
+        answered = np.maximum(told[:, places[0]], asked[:, places[1]])
+
+        weights = self._rarity(self._words.astype(np.bool_).sum(axis=1))
+        weights /= weights.sum() or 1
+        sittings = self._turns["sitting"][rows]
+        in_session = np.zeros(sittings.max() + 1)
+        np.maximum.at(in_session, sittings, weights @ nearby**2)
+        return {
+            "tokens": weights @ answered,
+            "tokens_nearby": weights @ (nearby / nearby.max(axis=1, keepdims=True).clip(min=1e-6)) ** 2,
+            "tokens_in_session": in_session[sittings],
+        }
+
+    def _around(self) -> list[RowNumbers]:
+        """Each turn's neighbours in its session: one before, one after, two before, two after."""
+        before, after = self._turns["before"], self._turns["after"]
+        return [before, after, *(np.where(step == NO_ROW, NO_ROW, step[step]) for step in (before, after))]
+
+    def _bm25(self) -> Scores:
+        """One row a term: its best key's score, as a share of what the whole query could score."""
+        settings, lengths = self._settings, self._turns["length"]
+        b = settings.length_discount
+        damping = settings.saturation * (1 - b + b * lengths / max(1, lengths.mean()))
+        scores = self._linked * settings.linked_share / (1 + damping)
+        scores *= self._rarity(self._linked.sum(axis=1, keepdims=True))
+        for term, score in zip(self._query.terms, scores, strict=True):
+            for posting in filter(None, map(self._index.postings.get, term.keys)):
+                rows, counts = np.fromiter(posting, np.intp), np.fromiter(posting.values(), np.float64)
+                score[rows] = np.maximum(
+                    score[rows], self._rarity(len(rows)) * counts / (counts + damping[rows])
+                )
+        shares: Scores = scores / (scores.max(axis=1).sum() or 1)
+        return shares
+
+    def _rarity(self, turns_with_it: int | RowNumbers) -> Scores:
+        """Inverse document frequency, smoothed so that a word that no turn has does not outweigh the rest."""
+        rarity: Scores = np.log1p((len(self._turns) - turns_with_it + 0.5) / (turns_with_it + 2))
+        return rarity
+
+    def _closest_words(self, rows: RowNumbers) -> tuple[Scores, Scores]:
+        """For each term and turn, the cosine of the closest word that is told, and of one that is asked."""
+        present = np.flatnonzero(rows != NO_ROW)
+        passages = [self._index.passages[row] for row in rows[present]]
+        lengths = self._turns["length"][rows[present]]
+        starts, worded = np.cumsum(lengths) - lengths, lengths > 0
+        alike = similarities(self._query.vectors, b"".join(passage.signs for passage in passages))
+        is_asked = np.zeros(lengths.sum(), np.bool_)
+        is_asked[
+            [start + i for start, passage in zip(starts, passages, strict=True) for i in passage.asked]
+        ] = True
+
+        told, asked = np.zeros((2, len(alike), len(rows)))
+        for best, chosen in ((told, ~is_asked), (asked, is_asked)):
+            best[:, present[worded]] = np.maximum.reduceat(alike.clip(min=0) * chosen, starts[worded], axis=1)
+        return np.maximum(told, self._settings.linked_share * _of(self._linked, rows)), asked
+
+    def _in_period(self) -> Scores:
+        days = self._turns["day"]
+        if self._query.period is None:
+            return np.zeros(len(days))
+        first, last = ordinals(*self._query.period)
+        said = np.exp2(-np.maximum(days - last, 0) / self._settings.period_slack_days) * (days >= first)
+        either: Scores = np.maximum(said, share_told_within(self._index, first, last))
+        return either
 
 
-def close_signals(graph: Graph, query: Query, rows: RowNumbers) -> dict[str, Scores]:
-    """Those that compare the query with a few turns word by word."""
-    index = graph.index(SearchIndex)
-    best = np.array(
-        [similarities(query.vectors, index.passages[r].signs).max(axis=1, initial=0) for r in rows]
-    )
-    return {"tokens": best.sum(axis=1) / max(1, len(query.terms))}
-
-
-def _bm25(index: SearchIndex, query: Query, settings: RecallSettings) -> Scores:
-    """One row a term: its best key's score, as a share of what the whole query could score."""
-    lengths = index.turns.all["length"]
-    b = settings.length_discount
-    damping = settings.saturation * (1 - b + b * lengths / max(1, lengths.mean()))
-    scores = np.zeros((len(query.terms), len(lengths)))
-    for term, score in zip(query.terms, scores, strict=True):
-        for posting in filter(None, map(index.postings.get, term.keys)):
-            rows, counts = np.fromiter(posting, np.intp), np.fromiter(posting.values(), np.float64)
-            rarity = np.log1p((len(lengths) - len(rows) + 0.5) / (len(rows) + 0.5))
-            score[rows] = np.maximum(score[rows], rarity * counts / (counts + damping[rows]))
-    return scores / (scores.max(axis=1).sum() or 1)
-
-
-def _of(scores: Scores, neighbours: RowNumbers) -> Scores:
-    taken: Scores = scores[..., neighbours] * (neighbours != NO_ROW)
+def _of(scores: NDArray[Any], rows: RowNumbers) -> NDArray[Any]:
+    """Those rows' scores; zero where there is no such turn."""
+    taken: NDArray[Any] = scores[..., rows] * (rows != NO_ROW)
     return taken
-
-
-def _best_in_session(index: SearchIndex, scores: Scores) -> Scores:
-    sittings = index.turns.all["sitting"]
-    best = np.zeros(sittings.max() + 1)
-    np.maximum.at(best, sittings, scores)
-    return best[sittings]
-
-
-def _in_period(index: SearchIndex, query: Query, settings: RecallSettings) -> Scores:
-    days = index.turns.all["day"]
-    if query.period is None:
-        return np.zeros(len(days))
-    first, last = ordinals(*query.period)
-    said = np.exp2(-np.maximum(days - last, 0) / settings.period_slack_days) * (days >= first)
-    either: Scores = np.maximum(said, share_told_within(index, first, last))
-    return either

@@ -29,6 +29,10 @@ class Wording(Struct, frozen=True, forbid_unknown_fields=True):
     conversational: Words
     bright: Words
     sober: Words
+    ahead: Words
+    undone: Words
+    imagined: Words
+    mourning: Words
     asks: dict[Asked, Words]
     answers: AnswerTemplates
 
@@ -51,6 +55,10 @@ def among(parse: Parse, start: int, phrases: Words) -> bool:
         for first in (fold(word.lemma), fold(word.text))
         for length in range(len(rest) + 1)
     )
+
+
+def count_among(parse: Parse, phrases: Words) -> int:
+    return sum(among(parse, start, phrases) for start in range(len(parse.words)))
 
 
 def _folded(words: Words) -> Words:
