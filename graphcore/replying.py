@@ -1,44 +1,116 @@
 """Compose the agent's reply, store it, and carry out what it promises."""
 
 from datetime import datetime
+from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore import writes
 from graphcore.errors import InputError, ModelError
 from graphcore.language.analyser import load_analyser
-from graphcore.model.parse import LANGUAGES
-from graphcore.model.truth import SOURCES_OF_FACT, Turn
-from graphcore.safety.crisis import crisis_reply, failure_reply
+from graphcore.model.in_order import InOrder
+from graphcore.model.parse import LANGUAGES, Language, Parse
+from graphcore.model.truth import SOURCES_OF_FACT, Flag, Turn
+from graphcore.reply.compose import compose, in_crisis
+from graphcore.reply.speech import Speech
+from graphcore.reply.talk import Talk
+from graphcore.safety.crisis import failure_reply
 from graphcore.settings import Settings
 from graphcore.working import Draft
 
 
 class Reply(Struct, frozen=True):
-    turn_id: str
+    turn_id: str | None
+    """Of the agent's turn. None if the reply only reports a failure: it is not stored, and can be asked again."""
     text: str
+
+    @property
+    def failed(self) -> bool:
+        return self.turn_id is None
 
 
 def reply_to(draft: Draft, turn_id: str, now: datetime, settings: Settings) -> Reply:
-    graph = draft.graph
-    turn = writes.stored_turn(graph, turn_id)
+    turn = writes.stored_turn(draft.graph, turn_id)
     if turn.role not in SOURCES_OF_FACT:
-        raise InputError("The agent replies only to a patient or a companion.")
-    if stored := graph.turns.get(f"reply:{turn_id}"):
-        return Reply(stored.id, stored.text)
+        raise InputError("The agent replies only to a patient's or a companion's turn.")
+    reply_id = f"reply:{turn_id}"
+    if stored := draft.graph.turns.get(reply_id):
+        if stored.role != "agent":
+            raise InputError(f"Turn {reply_id!r} has the id that this reply needs; give the turn another id.")
+        return Reply(reply_id, stored.text)
+
     parse = draft.parse(turn_id)
-    language = parse.language if parse else turn.language or LANGUAGES[0]
-    flag = writes.risk_of(graph, turn, parse, settings)
+    flag = _risk(draft, turn, parse, settings)
+    # With no model to tell the language, the patient is sure to understand only all of them.
+    talks = [_talk(draft, turn, language, now, settings) for language in _languages(draft, turn, parse)]
+    talk, speech, parses = talks[0], None, {}
     if flag:
-        text = crisis_reply(flag.kind, language, graph.profile.country, settings.safety, again=flag.turn_id != turn_id)
-    else:
-        text = {"en": "I'm listening.", "it": "Ti ascolto.", "es": "Te escucho."}[language]
-    said = Turn(f"reply:{turn_id}", text, turn.said_at, 0, "agent", turn.session, quotes=(turn_id,))
+        speeches = [in_crisis(each, flag) for each in talks]
+        speech = replace(speeches[0], text="\n\n".join(each.text for each in speeches))
     try:
-        parses = {said.id: load_analyser(settings.language).parse(text, language)}
+        speech = speech or (parse and compose(talk, parse))
+        if speech:
+            parses[reply_id] = talk.analyse(speech.text)
     except ModelError:
-        if not flag:
-            return Reply("", failure_reply(language, graph.profile.country, settings.safety))
-        parses = {}
+        speech = speech if flag else None
+    if speech is None:
+        country = draft.graph.profile.country
+        return Reply(None, "\n\n".join(failure_reply(t.language, country, settings.safety) for t in talks))
+
+    _carry_out(draft, speech, turn, settings)
+    said = Turn(
+        reply_id,
+        speech.text,
+        # Whenever it is asked for, a reply stands right after the turn that it answers.
+        turn.said_at,
+        arrival=0,
+        role="agent",
+        session=turn.session,
+        language=talk.language,
+        quotes=tuple(dict.fromkeys((turn_id, *speech.quotes))),
+        moves=tuple(map(str, speech.moves)),
+    )
     writes.add_turns(draft, [said], parses, settings, consolidate=False)
-    return Reply(said.id, text)
+    return Reply(reply_id, speech.text)
+
+
+def _talk(draft: Draft, turn: Turn, language: Language, now: datetime, settings: Settings) -> Talk:
+    return Talk(
+        draft.graph,
+        turn,
+        language,
+        now,
+        settings.reply,
+        settings.safety,
+        settings.recall,
+        settings.decay,
+        settings.extract.time,
+        analyse=cache(lambda text: load_analyser(settings.language).parse(text, language)),
+        risk_of=lambda other: _risk(draft, other, draft.parse(other.id), settings),
+    )
+
+
+def _languages(draft: Draft, turn: Turn, parse: Parse | None) -> list[Language]:
+    last_heard = [relation.language for relation in draft.graph.index(InOrder).latest(1)]
+    known = parse.language if parse else turn.language or draft.graph.profile.language
+    return [known] if known else last_heard or list(LANGUAGES)
+
+
+def _risk(draft: Draft, turn: Turn, parse: Parse | None, settings: Settings) -> Flag | None:
+    """The flag that the turn raised when it was stored, else the session's one that covers it."""
+    if raised := next((flag for flag in draft.graph.flags.values() if flag.turn_id == turn.id), None):
+        return raised
+    try:
+        return writes.risk_of(draft.graph, turn, parse, settings)
+    except ModelError:
+        return writes.risk_of(draft.graph, turn, None, settings)
+
+
+def _carry_out(draft: Draft, speech: Speech, turn: Turn, settings: Settings) -> None:
+    flags = (draft.graph.flags[flag_id] for flag_id in speech.referred if flag_id in draft.graph.flags)
+    draft.put([replace(flag, forget_asked_at=flag.forget_asked_at or turn.said_at) for flag in flags])
+    for correction in speech.corrections:
+        writes.correct(draft, correction, settings, asked_in=turn.id)
+    if speech.forget:
+        writes.forget(draft, speech.forget, settings)

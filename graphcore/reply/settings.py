@@ -1,8 +1,46 @@
 """How the agent talks."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+from graphcore.model.parse import LANGUAGES
+from graphcore.reply.templates import templates
 
 
 class ReplySettings(Struct, frozen=True, forbid_unknown_fields=True):
     templates: str | None = None
-    """A folder of a clinic's own templates."""
+    """A folder with a clinic's own en.toml, it.toml or es.toml, shaped like data/LANGUAGE/replies.toml."""
+    mode: Literal["everyday", "reminiscence"] = "everyday"
+    """How each session begins. The patient can ask for the other."""
+
+    bad_valence: float = -0.35
+    good_valence: float = 0.45
+    sure_type: float = 0.6
+    """From this probability a question may take the type of an event for granted."""
+
+    shortlist: int = 3
+    """So many candidates are parsed and ranked."""
+    rank_weight: float = 0.5
+    """What a point of `rank` is worth against one place in the shortlist."""
+    questions_a_subject: int = 4
+    rest_replies: int = 3
+    """A kind of question, or a quotation, is not used again for so many replies."""
+    session_reach: int = 200
+    """So many turns are looked back over, for the session and for something to open it with."""
+
+    reflection_words: int = 16
+    quote_characters: int = 160
+    quotes_a_reply: int = 3
+
+    recurring_from: int = 3
+    """So many times in a month are worth a remark."""
+    recent_days: int = 30
+    """An older event opens no session."""
+    gap_years: int = 10
+    """So long a stretch with no event is a gap in the timeline."""
+
+    def __post_init__(self) -> None:
+        # A faulty template must stop the start, not a conversation.
+        for language in LANGUAGES if self.templates is not None else ():
+            templates(language, self.templates)

@@ -1,0 +1,61 @@
+"""The crisis reply, and the turns that follow it."""
+
+from graphcore.model.truth import Flag
+from graphcore.reply.forgetting import referral_of
+from graphcore.reply.moves import Move
+from graphcore.reply.speech import Speech
+from graphcore.reply.talk import Talk
+from graphcore.safety.crisis import crisis_reply, with_numbers
+
+
+def crisis(talk: Talk, flag: Flag, notice: Speech | None) -> Speech:
+    """It needs no model. Whatever else must be said goes before its closing question."""
+    before = [move for reply in talk.replies for move in reply if move.about == flag.kind]
+    text = crisis_reply(
+        flag.kind,
+        talk.language,
+        talk.graph.profile.country,
+        talk.safety,
+        again=bool(before),
+        companion=talk.turn.role == "companion",
+    )
+    body, stop, question = text.rpartition(". ")
+    told, asked = Speech(body + stop.strip()), Speech(question)
+    if len(before) > 1:
+        # A third time, the same words would sound as if nobody were listening.
+        urgent = flag.kind == "harm_done"
+        told = _with_numbers(talk, "care.harm_done" if urgent else "care.still")
+        asked = Speech() if urgent else talk.say("ask.care")
+    told += Speech(moves=(Move("crisis.again" if before else "crisis.first", about=flag.kind),))
+    # Nothing may lengthen the call for an ambulance, and it says what the notice would.
+    return told + (None if flag.kind == "harm_done" else notice) + referral_of(talk, flag) + asked
+
+
+def aftercare(talk: Talk) -> Speech | None:
+    """For a turn that discloses nothing itself. A yes or a no that does has been flagged by the screen."""
+    asked = talk.did("crisis")
+    if asked and talk.hears("mistaken"):
+        return talk.say("care.mistaken") + talk.say("ask.open")
+    if any(flag.kind == "harm_done" for flag in talk.flags) and not talk.did("care.mistaken", within=None):
+        return _with_numbers(talk, "care.harm_done")
+    if asked is None or talk.did("ask.care"):
+        return None
+    if asked.name == "crisis.first":
+        return _with_numbers(talk, "care.answered") + talk.say("ask.care")
+    if talk.hears("no") or talk.hears("alone"):
+        return _with_numbers(talk, "care.nobody") + talk.say("ask.care")
+    return _with_numbers(talk, "care.somebody") + talk.say("ask.care")
+
+
+def farewell(talk: Talk) -> Speech:
+    """A session with a disclosure does not end without the numbers."""
+    return _with_numbers(talk, "care.goodbye")
+
+
+def _with_numbers(talk: Talk, name: str) -> Speech:
+    abuse = all(flag.kind == "abuse" for flag in talk.flags)
+    emergency, helpline = (
+        with_numbers(slot, talk.language, talk.graph.profile.country, talk.safety, abuse=abuse)
+        for slot in ("{emergency}", "{helpline}")
+    )
+    return talk.say(name, emergency=emergency, helpline=helpline)

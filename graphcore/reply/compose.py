@@ -1,0 +1,81 @@
+"""Chooses the reply: safety first, then what the patient asks for, then the best way to listen."""
+
+from graphcore.extract.event_types import classify
+from graphcore.model.parse import Parse
+from graphcore.model.truth import Flag
+from graphcore.recall.rank import rank
+from graphcore.reply import care, correcting, courtesies, forgetting
+from graphcore.reply.listening import acknowledgement, listened
+from graphcore.reply.remembering import remembered
+from graphcore.reply.speech import Speech, noted
+from graphcore.reply.talk import Talk
+from graphcore.reply.told import Told
+
+ABOUT_A_SUBJECT = (
+    "ask",
+    "open",
+    "recall.check",
+    "correct.ask",
+    "decline",
+    "courtesy.go_on",
+    "courtesy.unclear",
+)
+
+
+def in_crisis(talk: Talk, flag: Flag) -> Speech:
+    return care.crisis(talk, flag, talk.say("notice.crisis") if talk.begins else None)
+
+
+def compose(talk: Talk, parse: Parse) -> Speech:
+    """The reply to a turn that discloses no risk."""
+    told = Told(talk, talk.turn.id, classify(parse, 0, len(parse.words)).valence)
+    opening = courtesies.notice(talk) or Speech()
+    if talk.turn.role == "companion":
+        return opening + _to_companion(talk, told)
+    if settled := forgetting.settled(talk):
+        return noted("request", told.id) + settled
+    if forgetting.awaiting(talk) and not forgetting.asks_to_forget(talk):
+        opening += talk.say("forget.lapsed")
+    last = talk.did(*ABOUT_A_SUBJECT)
+    subject = Told(talk, last.about) if last and last.about in talk.graph.turns else None
+    if asked := _asked_for(talk, parse, told, subject):
+        return opening + asked
+    if found := courtesies.bare(talk, told, subject):
+        return _best(talk, [opening + noted("bare", told.id) + candidate for candidate in found])
+    return _best(talk, [opening + candidate for candidate in listened(talk, parse, told, subject)])
+
+
+def _asked_for(talk: Talk, parse: Parse, told: Told, subject: Told | None) -> Speech | None:
+    request = noted("request", told.id)
+    if found := forgetting.offer(talk, parse) or courtesies.about_itself(talk):
+        return request + found
+    if found := courtesies.goodbye(talk, told) or care.aftercare(talk):
+        return found
+    if found := correcting.put_aside(talk, parse, subject) or courtesies.steered(talk, subject):
+        return request + found
+    if found := courtesies.declined(talk, subject):
+        return found
+    if found := remembered(talk, parse):
+        return request + found
+    return correcting.corrected(talk, parse, told, subject) or courtesies.unanswerable(talk, told, subject)
+
+
+def _to_companion(talk: Talk, told: Told) -> Speech:
+    """A relative is listened to, but is told nothing that the patient said, and can delete nothing."""
+    if found := courtesies.about_itself(talk) or courtesies.goodbye(talk, told) or care.aftercare(talk):
+        return found
+    if talk.hears("recall") or talk.hears("recall_all") or forgetting.asks_to_forget(talk):
+        return talk.say("decline.companion")
+    heard = acknowledgement(talk, told, told, sober=True) if told.relations else Speech()
+    return courtesies.declined(talk, None) or heard + talk.say("ask.more" if told.relations else "ask.start")
+
+
+def _best(talk: Talk, candidates: list[Speech]) -> Speech:
+    """By `rank`, with a head start for those that came first."""
+    shortlist = candidates[: talk.settings.shortlist]
+    if len(shortlist) == 1:
+        return shortlist[0]
+    parsed = [(candidate.text, talk.analyse(candidate.text)) for candidate in shortlist]
+    scores = rank(talk.graph, parsed, talk.now, talk.recall, talk.decay)
+    best = max(range(len(shortlist)), key=lambda place: talk.settings.rank_weight * scores[place] - place)
+    return shortlist[best]

@@ -1,0 +1,113 @@
+"""Talk about the talk: greetings, short answers, and questions put to the agent."""
+
+from graphcore.model.by_turn import ByTurn
+from graphcore.reply import reminiscence
+from graphcore.reply.care import farewell
+from graphcore.reply.listening import acknowledgement, is_delicate, onwards
+from graphcore.reply.phrases import Heard
+from graphcore.reply.questions import questions
+from graphcore.reply.speech import Speech, noted
+from graphcore.reply.talk import Talk
+from graphcore.reply.told import Told
+from graphcore.reply.wording import called
+
+ABOUT_ITSELF: tuple[Heard, ...] = ("software", "readers", "help")
+BEYOND_IT: tuple[Heard, ...] = ("medical", "advice")
+
+
+def notice(talk: Talk) -> Speech | None:
+    """At the start of every session: that it is software, who can read, and that nobody is watching."""
+    if not talk.begins:
+        return None
+    return talk.say("notice.again" if talk.history.sittings else "notice.first")
+
+
+def about_itself(talk: Talk) -> Speech | None:
+    asked = [talk.say(f"itself.{name}") for name in ABOUT_ITSELF if talk.hears(name)]
+    return sum(asked, Speech()) if asked else None
+
+
+def declined(talk: Talk, subject: Told | None) -> Speech | None:
+    """No diagnosis and no advice."""
+    name = next(filter(talk.hears, BEYOND_IT), None)
+    return talk.say(f"decline.{name}", subject.id if subject else "") if name else None
+
+
+def goodbye(talk: Talk, told: Told) -> Speech | None:
+    if not talk.hears("goodbye"):
+        return None
+    heard = acknowledgement(talk, told, told) if told.telling and told.tone == "bad" else Speech()
+    return heard + (farewell(talk) if talk.flags else talk.say("courtesy.goodbye"))
+
+
+def steered(talk: Talk, subject: Told | None) -> Speech | None:
+    """The patient says where the conversation should go, or that it is going badly."""
+    dropped = noted("drop", subject.id) if subject else Speech()
+    if talk.hears("present"):
+        return reminiscence.ENDS + talk.say("aside.now") + talk.say("ask.start")
+    if talk.hears("reminisce") or (talk.did("open.offer") and (talk.hears("yes") or talk.hears("okay"))):
+        return reminiscence.BEGINS + talk.say("courtesy.gladly") + reminiscence.prompt(talk)
+    if talk.hears("drop"):
+        return dropped + talk.say("aside.dropped") + talk.say("ask.instead")
+    if talk.hears("never_mind"):
+        return dropped + talk.say("aside.never_mind")
+    if talk.hears("complaint"):
+        return talk.say("courtesy.complaint")
+    if talk.hears("unclear"):
+        return talk.say("courtesy.unclear", subject.id if subject else "")
+    return None
+
+
+def unanswerable(talk: Talk, told: Told, subject: Told | None) -> Speech | None:
+    """A question that nothing else has answered, and that is all or the end of the turn."""
+    units = talk.graph.index(ByTurn).units(told.id)
+    asks = bool(units) and units[-1].act == "question"
+    if not asks or talk.hears("how_are_you") or not any(map(str.isalpha, talk.turn.text)):
+        return None
+    if told.dead and not talk.hears("why"):
+        person = called(talk, told.dead[0])
+        return talk.say("hear.absent", told.dead[0].id, person=person) + talk.say("ask.absent", person=person)
+    if told.telling and len(units) > 1 and not talk.hears("why"):
+        return None
+    return talk.say("decline.why" if talk.hears("why") else "decline.unknown", (subject or told).id)
+
+
+def bare(talk: Talk, told: Told, subject: Told | None) -> list[Speech]:
+    """For a turn that tells nothing: "hello", "thanks", "yes", "I don't know", "ok"."""
+    if talk.hears("unsure"):
+        heard = talk.say("courtesy.unsure")
+    elif told.telling and (told.kind or told.tone == "bad"):
+        return []
+    elif talk.hears("how_are_you") and told.tone != "bad":
+        return [talk.say("itself.well") + onward for onward in onwards(talk)]
+    elif talk.hears("greeting"):
+        return [(Speech() if talk.begins else talk.say("courtesy.hello")) + o for o in onwards(talk)]
+    elif talk.hears("fine"):
+        return [talk.say("hear.neutral" if talk.flags else "hear.fine") + o for o in onwards(talk)]
+    elif talk.hears("thanks"):
+        return [talk.say("courtesy.welcome") + talk.say("ask.open")]
+    elif talk.hears("nothing") or talk.hears("no"):
+        heard = talk.say("aside.now")
+    elif talk.hears("yes") or talk.hears("okay") or not any(map(str.isalnum, talk.turn.text)):
+        heard = Speech()
+    else:
+        return []
+    return [heard + onward for onward in _after_little(talk, told, subject)]
+
+
+def _after_little(talk: Talk, told: Told, subject: Told | None) -> list[Speech]:
+    """One more question on the subject; then another subject; then leave to stop."""
+    if talk.did("recall.check"):
+        return [talk.say("ask.open")]
+    if talk.hears("yes") and talk.did("ask.open", "ask.more", "ask.gentle", "ask.care"):
+        return [talk.say("courtesy.go_on", subject.id if subject else "")]
+    if talk.flags or (subject and is_delicate(talk, subject)):
+        return [talk.say("ask.gentle", subject.id if subject else "")]
+    if subject and not talk.did("bare") and (question := next(questions(talk, told, subject), None)):
+        return [question]
+    if not talk.did("ask.open", "ask.start", "ask.instead", "open.offer", "courtesy.rest"):
+        return onwards(talk)
+    if talk.did("ask.start") and talk.has_new("ask.day"):
+        return [talk.say("ask.day")]
+    offered = talk.did("open.offer", "mode", within=None) or reminiscence.is_reminiscing(talk)
+    return [talk.say("courtesy.rest" if offered else "open.offer")]

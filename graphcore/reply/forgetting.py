@@ -1,0 +1,114 @@
+"""Forgets on request. The agent says what would go, and only the one word that it names confirms."""
+
+from collections.abc import Sequence
+
+from graphcore.model.parse import LANGUAGES, Parse
+from graphcore.model.truth import Flag, Turn
+from graphcore.recall.discretion import may_quote
+from graphcore.recall.links import sitting
+from graphcore.reply.moves import moves_of
+from graphcore.reply.phrases import find, listening
+from graphcore.reply.speech import Speech, noted
+from graphcore.reply.subjects import Subject
+from graphcore.reply.talk import Talk
+from graphcore.reply.wording import quotation
+
+TARGET = "forget.target"
+
+
+def asks_to_forget(talk: Talk) -> bool:
+    return any(map(talk.hears, ("forget", "forget_last", "forget_session", "forget_all")))
+
+
+def awaiting(talk: Talk) -> list[Turn]:
+    """What the reply just before this turn offered to delete. The patient must have been able to read it."""
+    offer = next(iter(talk.session), None)
+    if offer is None or offer.arrival > talk.turn.arrival or talk.turn.role != "patient":
+        return []
+    named = (move.about for move in moves_of(offer) if move.name == TARGET)
+    return [talk.graph.turns[turn_id] for turn_id in named if turn_id in talk.graph.turns]
+
+
+def settled(talk: Talk) -> Speech | None:
+    """The answer to an offer: done, declined, or unclear and so asked once more."""
+    targets = awaiting(talk)
+    if not targets:
+        return None
+    if any(find("confirm", talk.plain, language) for language in LANGUAGES):
+        free, held = _parted(talk, targets)
+        # The requests name what they want forgotten, so they go too.
+        requests = [reply.quotes[0] for turn in free for reply in talk.history.replies(turn.id, TARGET)]
+        done = talk.say("forget.done") if free else Speech()
+        gone = tuple(dict.fromkeys([*(turn.id for turn in free), *requests]))
+        return done + Speech(forget=gone) + _referral(talk, held)
+    if talk.hears("keep") or talk.hears("no"):
+        return talk.say("forget.kept")
+    agrees = talk.hears("yes") or talk.hears("okay") or talk.hears("forget_last")
+    if (agrees or not any(map(str.isalnum, talk.turn.text))) and not talk.hears("forget"):
+        word = listening(talk.language).confirmation
+        return noted(TARGET, *(turn.id for turn in targets)) + talk.say("forget.again", word=word)
+    return None
+
+
+def offer(talk: Talk, parse: Parse) -> Speech | None:
+    if not asks_to_forget(talk):
+        return None
+    if talk.hears("forget_all") and not talk.hears("forget_session"):
+        return talk.say("forget.everything")
+    free, held = _parted(talk, _meant(talk, parse))
+    own = [turn for turn in free if turn.role == "patient"]
+    if not own:
+        return _referral(talk, held) or noted(TARGET, talk.turn.id) + _only_the_request(talk)
+    shown = [turn for turn in own if may_quote(talk.graph, turn.id)][-talk.settings.quotes_a_reply :]
+    quotes = "; ".join(quotation(talk, turn).text for turn in shown) if len(shown) == len(own) else None
+    found = (
+        talk.say("forget.found_one" if len(own) == 1 else "forget.found", count=str(len(own)), quotes=quotes)
+        if quotes
+        else talk.say("forget.unshown_one" if len(own) == 1 else "forget.unshown", count=str(len(own)))
+    )
+    confirm = talk.say("forget.confirm", word=listening(talk.language).confirmation)
+    return noted(TARGET, *(turn.id for turn in free)) + (_referral(talk, held) or Speech()) + found + confirm
+
+
+def referral_of(talk: Talk, flag: Flag) -> Speech | None:
+    """For a request that is itself a disclosure: "forget that I wanted to die"."""
+    return _referral(talk, [flag]) if talk.turn.role == "patient" and asks_to_forget(talk) else None
+
+
+def _only_the_request(talk: Talk) -> Speech:
+    return talk.say("forget.none", word=listening(talk.language).confirmation)
+
+
+def _meant(talk: Talk, parse: Parse) -> list[Turn]:
+    """The patient's own turns, and another bot's turns that have the words but do not say from where."""
+    own = [turn for turn in talk.earlier if turn.role == "patient"]
+    if talk.hears("forget_session"):
+        return [turn for turn in reversed(own) if sitting(talk.graph, turn) == talk.sitting]
+    asked = talk.hears("forget")
+    subject = Subject(talk, parse, asked.span("subject")) if asked else None
+    if subject and subject.terms:
+        return [t for t in subject.turns() if t.role == "patient" or (t.role == "agent" and not t.quotes)]
+    # After a disclosure, "delete that" means the disclosure, though a "no" may have come between.
+    flagged = [turn for turn in own[:3] if any(flag.turn_id == turn.id for flag in talk.flags)]
+    return flagged or [turn for turn in own if not talk.history.replies(turn.id, "request", "bare")][:1]
+
+
+def _parted(talk: Talk, turns: Sequence[Turn]) -> tuple[list[Turn], list[Flag]]:
+    """The turns that may go, and the open flags that hold the others."""
+    graph = talk.graph
+    open_flags = {flag.turn_id: flag for flag in graph.flags.values() if flag.acknowledged_at is None}
+    sittings = {sitting(graph, graph.turns[turn_id]) for turn_id in open_flags if turn_id in graph.turns}
+    free, held = [], []
+    for turn in turns:
+        # One flag stands for all of a session's disclosures of its kind.
+        flag = open_flags.get(turn.id) or (talk.risk_of(turn) if sitting(graph, turn) in sittings else None)
+        if flag and flag.turn_id in open_flags:
+            held.append(open_flags[flag.turn_id])
+        else:
+            free.append(turn)
+    return free, held
+
+
+def _referral(talk: Talk, flags: Sequence[Flag]) -> Speech | None:
+    referred = tuple(dict.fromkeys(flag.id for flag in flags))
+    return talk.say("forget.referred") + Speech(referred=referred) if flags else None

@@ -1,0 +1,69 @@
+"""What the agent brings up by itself: a plan that has come due, or the most distressing recent event."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
+
+from graphcore.recall import decay
+from graphcore.recall.plans import due_plans
+from graphcore.recall.links import Links, sitting
+from graphcore.reply.life import Life
+from graphcore.reply.speech import Speech
+from graphcore.reply.talk import Talk
+from graphcore.reply.told import Told
+from graphcore.reply.wording import called, quoted, said_on
+
+
+def openers(talk: Talk) -> list[Speech]:
+    """None in a session that has had a disclosure, or in which the patient has turned a subject down."""
+    if talk.flags or talk.did("aside.dropped", "aside.always", within=None):
+        return []
+    return [*islice(_plans(talk), 1), *islice(_troubles(talk), 1)]
+
+
+def _plans(talk: Talk) -> Iterator[Speech]:
+    today = talk.graph.local_day(talk.now)
+    for line in due_plans(talk.graph, talk.now, talk.recall):
+        told = Told(talk, line.quote.turn_id)
+        plans = [relation.when for relation in told.relations if relation.status == "planned"]
+        ends = [when.days[1] for when in plans if when and when.days and when.days[1]]
+        if line.due and line.due <= today and _is_open(talk, told) and not told.dead:
+            name = "open.plan_past" if ends and max(ends) < today else "open.plan_now"
+            yield talk.say(name, told.id, day=said_on(talk, told), quote=quoted(talk, told))
+
+
+def _troubles(talk: Talk) -> Iterator[Speech]:
+    """By valence times decayed weight, as in the clinician's brief."""
+    graph, settings = talk.graph, talk.settings
+    links, since = graph.index(Links), talk.now - timedelta(days=settings.recent_days)
+    mentions = graph.index(decay.Mentions)
+    weights = mentions.weights(talk.now, talk.decay)
+    burdens = [
+        (telling.valence * weights[mentions.row_of_fact[graph.relations[core].fact]], turn.id)
+        for turn in talk.earlier
+        if turn.said_at >= since and sitting(graph, turn) != talk.sitting
+        for telling in links.tellings(turn.id)
+        for core in telling.relation_ids[:1]
+        if telling.valence <= settings.bad_valence
+    ]
+    # "It was awful" says nothing out of its place: a turn that began a subject comes first.
+    for _, turn_id in sorted(
+        burdens, key=lambda pair: (bool(talk.history.replies(pair[1], "follows")), pair[0])
+    ):
+        told = Told(talk, turn_id)
+        if told.tone != "bad" or (told.age_in_days or 0) > settings.recent_days or not _is_open(talk, told):
+            continue
+        if told.dead:
+            yield talk.say("open.loss", told.id, day=said_on(talk, told), person=called(talk, told.dead[0]))
+        elif not told.is_memory:
+            yield talk.say("open.trouble", told.id, day=said_on(talk, told), quote=quoted(talk, told))
+
+
+def _is_open(talk: Talk, told: Told) -> bool:
+    """It was told in another session, has not come up in this one, and has not been asked after since."""
+    graph = talk.graph
+    tellers = graph.index(Life).turns(told.event) if told.event else [told.id]
+    if any(sitting(graph, graph.turns[turn_id]) == talk.sitting for turn_id in tellers):
+        return False
+    ended = told.core is not None and told.core.superseded_by is not None
+    return told.may_raise and not ended and not talk.history.replies(told.id, "open")

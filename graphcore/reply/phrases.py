@@ -1,0 +1,100 @@
+"""What the agent listens for, and the grammar that it speaks with. data/en/listening.toml has the notation."""
+
+import re
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+
+from graphcore.model.parse import Language
+from graphcore.model.personal import Gender
+from graphcore.model.text import fold
+from graphcore.resources import read_data
+
+Heard = Literal[
+    "greeting", "goodbye", "thanks", "how_are_you", "yes", "no", "unsure", "nothing", "fine", "okay",
+    "software", "readers", "help", "advice", "medical", "why", "complaint", "unclear", "mistaken",
+    "recall", "recall_all", "forget", "forget_last", "forget_session", "forget_all", "confirm", "keep",
+    "never_mind", "drop", "never_raise", "wrong", "amends", "rename", "denied_time",
+    "reminisce", "present", "alone", "bad", "good", "harsh", "negation", "contrast", "blames",
+]  # fmt: skip
+
+_CLAUSE_START = r"(?:\A|(?<=[.!?,;¿¡\n]))\s{0,3}(?:(?:<filler>),? ){0,4}"
+_CLAUSE_END = r"(?: (?:<tail>)){0,2}(?=\s{0,3}(?:[^\w\s']|\n|\Z))"
+_TURN_START = r"\A\W{0,6}(?:(?:<filler>)\W{1,4}){0,4}"
+_TURN_END = r"(?:,? (?:<tail>)){0,2}\W*\Z"
+_SLOTS = {
+    "subject": r"(?P<subject>[^.!?\n]{1,200})",
+    "right": r"(?P<right>[a-z][a-z-]{1,30})",
+    "wrong": r"(?P<wrong>[a-z][a-z-]{1,30})",
+}
+
+
+class SecondPerson(Struct, frozen=True, forbid_unknown_fields=True):
+    pronouns: dict[str, str]
+    possessives: dict[str, str]
+    agreeing: dict[str, str]
+    plural: frozenset[str]
+    unsure: str
+    your: dict[Gender, str]
+    your_kin: dict[Gender, str]
+    kin_with_article: frozenset[str]
+    plural_countries: tuple[str, ...] | None = None
+    """Where the `plural` forms are at home, if not everywhere."""
+
+
+class Calendar(Struct, frozen=True, forbid_unknown_fields=True):
+    today: str
+    yesterday: str
+    weekdays: tuple[str, ...]
+    days_ago: str
+    weeks_ago: str
+    long_ago: str
+    ordinals: tuple[str, ...]
+
+
+class Listening(Struct, frozen=True, forbid_unknown_fields=True):
+    confirmation: str
+    quotation: str
+    terms: dict[str, str]
+    heard: dict[Heard, list[str]]
+    second_person: SecondPerson
+    calendar: Calendar
+
+
+def listening(language: Language) -> Listening:
+    return read_data(f"{language}/listening", Listening)
+
+
+@cache
+def phrases(language: Language) -> dict[Heard, list[re.Pattern[str]]]:
+    words = listening(language)
+    return {
+        name: [_compiled(pattern, words.terms) for pattern in patterns]
+        for name, patterns in words.heard.items()
+    }
+
+
+def plain(text: str) -> str:
+    """Folded letter by letter, so that a match's offsets hold in the text too."""
+    return "".join(fold(letter)[:1] or "'" for letter in text)
+
+
+def find(name: Heard, plain_text: str, language: Language) -> re.Match[str] | None:
+    return next(filter(None, (pattern.search(plain_text) for pattern in phrases(language)[name])), None)
+
+
+def _compiled(pattern: str, terms: dict[str, str]) -> re.Pattern[str]:
+    start = _TURN_START if pattern.startswith("^^") else _CLAUSE_START if pattern.startswith("^") else ""
+    end = _TURN_END if pattern.endswith("$$") else _CLAUSE_END if pattern.endswith("$") else ""
+    source = re.sub(
+        r"<(\w+)>",
+        lambda term: _SLOTS.get(term[1]) or _source(terms[term[1]]),
+        rf"{start}\b{_source(pattern.strip('^$'))}\b{end}",
+    )
+    return re.compile(source.replace(" ", r"(?:\s{1,3})"))
+
+
+def _source(notation: str) -> str:
+    # An apostrophe may be left out, or typed as a space.
+    return "(?:" + fold(notation).replace("*", "[a-z]{0,12}").replace("'", r"['\s]{0,2}") + ")"

@@ -1,0 +1,72 @@
+"""Says back what was just told, where that neither changes its meaning nor agrees with a harsh judgement."""
+
+from graphcore.extract.tree import Node, Tree
+from graphcore.model.ids import SELF
+from graphcore.model.parse import Parse
+from graphcore.model.personal import Relation
+from graphcore.reply.second_person import turned_round
+from graphcore.reply.speech import Speech, Words
+from graphcore.reply.talk import Talk
+from graphcore.reply.told import Told
+from graphcore.reply.wording import quotation
+
+SHORTEST = 3
+"""Fewer words than this are not worth saying back."""
+LEANINGS = ("fear", "wish", "plan", "intention")
+
+
+def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
+    """In the second person where the grammar is sure, and else, seldom, as a quotation."""
+    core = told.core
+    if core is None or told.dead or told.says("harsh") or told.says("blames") or talk.did("reflect"):
+        return None
+    tree = Tree(parse)
+    words = _opening(tree, core, talk.settings.reflection_words)
+    if len(words) < SHORTEST or core.word not in range(words[0].index, words[-1].index + 1):
+        return None
+    # "I had a dream. I lost my job": a later sentence may be as unreal as the first.
+    if any(r.status != "happened" for r in told.relations if r.word < words[0].index):
+        return None
+    within = [r for r in told.relations if words[0].index <= r.word <= words[-1].index]
+    if not all(_is_safe(relation, told) for relation in within):
+        return None
+    turned = turned_round(tree, words, talk.graph.profile.country) if _is_whole(tree, words) else None
+    if turned:
+        return talk.say("reflect.turned", words=Words(turned, told.id))
+    if talk.did("reflect.quoted", within=2 * talk.settings.rest_replies):
+        return None
+    return talk.say(
+        "reflect.quoted", quote=quotation(talk, told.turn, words[0].word.start, words[-1].word.end)
+    )
+
+
+def _opening(tree: Tree, core: Relation, most: int) -> list[Node]:
+    """The core's sentence from its start to the end of the core's unit, less the words that only link it."""
+    centre = tree.nodes[core.word]
+    words = [node for node in tree.nodes if node.sentence == centre.sentence and node.unit <= centre.unit]
+    if any("?" in node.form for node in words):
+        return []
+    while words and (
+        words[0].upos in ("PUNCT", "INTJ", "CCONJ") or words[0].cues & {"connective", "stalling"}
+    ):
+        del words[0]
+    while words and words[-1].upos in ("PUNCT", "SYM", "INTJ", "CCONJ"):
+        del words[-1]
+    return words if len(words) <= most else []
+
+
+def _is_safe(relation: Relation, told: Told) -> bool:
+    """Something done, felt, feared or planned. "She hates me" is an opinion, and an echo would endorse it."""
+    if relation.source_id or relation.modality not in (None, *LEANINGS):
+        return False
+    feels = SELF in relation.subjects and (told.feeling or any(r.modality for r in told.relations))
+    return bool(relation.tense == "past" or relation.modality or feels)
+
+
+def _is_whole(tree: Tree, words: list[Node]) -> bool:
+    """One well-formed clause with a finite verb, in a language that may drop the subject or with one."""
+    root = next((node for node in words if node.head is None), None)
+    if root is None or any(node.rel in ("parataxis", "dep", "discourse", "vocative") for node in words):
+        return False
+    finite = any(node.feat("VerbForm") == "Fin" for node in (root, *root.kids("aux", "cop")))
+    return finite and (tree.grammar.null_subjects or any(node in words for node in root.kids("nsubj")))
