@@ -61,7 +61,7 @@ class Chart:
             return
         for rule in branch.rules:
             said = [part for part in path if part.end > part.start and part.symbol not in self._articles]
-            weak = len(said) == 1 and said[0].weak
+            weak = len(said) == 1 and said[0].weak and "alone" not in rule.roles
             yield Match(rule.symbol, start, end, rule.meaning, weak, dict(zip(rule.roles, path, strict=True)))
         for match in self.at.get(end, ()):
             if following := branch.then.get(match.symbol):

@@ -33,11 +33,12 @@ def decade(match: Match, context: Context) -> When:
 def numeric(match: Match, context: Context) -> When:
     """A date in figures. Where nothing says whether day or month comes first, it spans both readings."""
     figures = re.split(r"[./-]", match.parts["figures"].value)
-    if len(figures[0]) == 4:
+    if len(figures) == 3 and len(figures[0]) == 4:
         day = date(*map(int, figures))
         return When(day, day, "said")
-    if len(figures) == 2 and len(figures[1]) == 4:
-        return When(*unit_around(date(int(figures[1]), int(figures[0]), 1), "month"), "said")
+    if len(figures) == 2 and max(map(len, figures)) == 4:
+        month, full_year = sorted(map(int, figures))
+        return When(*unit_around(date(full_year, month, 1), "month"), "said")
     if len(figures) == 3:
         context = replace(context, within=unit_around(date(_full_year(figures[2], context), 1, 1), "year"))
     readings = {}
@@ -62,7 +63,7 @@ def tonight(match: Match, context: Context) -> When:
 
 def step(match: Match, context: Context) -> When:
     """This week, last month, the year after next."""
-    unit, steps = match.parts["unit"].value, int(match.parts["which"].value)
+    unit, steps = match.parts["unit"].value, int(match.parts["which"].value) if "which" in match.parts else 0
     return When(*unit_around(moved(context.today, steps, unit), unit), "relative")
 
 
@@ -91,6 +92,9 @@ def _occurrence(named: Match, context: Context) -> Span:
     inside = occurrences(named, context.within, context.land)
     if not inside:
         raise UndatedError
+    # "Las navidades del 75" end in 1976, and "the winter of '63" starts in 1962.
+    if mostly := [(start, end) for start, end in inside if first <= end - (end - start) // 2 <= last]:
+        return mostly[0][0], mostly[-1][1]
     return max(first, inside[0][0]), min(last, inside[-1][1])
 
 

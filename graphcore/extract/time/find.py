@@ -47,7 +47,7 @@ def find_times(parse: Parse, settings: TimeSettings) -> list[TimeExpression]:
     position = 0
     for start in sorted(chart.at):
         if start >= position:
-            usable = (m for m in chart.at[start] if m.symbol in _KINDS and _is_time(m, around))
+            usable = (m for m in chart.at[start] if m.symbol in _KINDS and _is_time(m, chart, around))
             if best := max(usable, key=lambda m: (m.end, _KINDS.index(m.symbol)), default=None):
                 expressions.append(_expression(best, parse, tokens, history, around))
                 position = best.end
@@ -59,8 +59,10 @@ def _words(
 ) -> Iterator[Match]:
     """Every symbol that a token or a run of tokens stands for before any rule is applied."""
     texts, weak = tuple(token.text for token in tokens), common().weak
-    phrases = [*_phrases(texts, grammar.phrases), *_phrases(texts, history.phrases)]
-    phrases += (Match(*number) for number in grammar.numbers.read(texts))
+    events = list(_phrases(texts, history.phrases))
+    named = {event.start for event in events if texts[event.start][0].isdigit()}  # 9/11, 23-F
+    numbers = (Match(*number) for number in grammar.numbers.read(texts) if number.start not in named)
+    phrases = [*_phrases(texts, grammar.phrases), *events, *numbers]
     idioms = {index: m for m in phrases if m.symbol == IDIOM for index in range(m.start, m.end)}
     for match in phrases:
         idiom = idioms.get(match.start)
@@ -83,7 +85,10 @@ def _phrases(texts: tuple[str, ...], phrases: Phrases) -> Iterator[Match]:
                 yield Match(symbol, start, start + len(tokens), value)
 
 
-def _is_time(match: Match, around: Surroundings) -> bool:
+def _is_time(match: Match, chart: Chart, around: Surroundings) -> bool:
+    when = match.parts.get("when")
+    if when and when.end == match.end and any(other.find("name") for other in chart.at[when.start]):
+        return False  # In "I was ten when Kennedy was shot", the "when" belongs to the news.
     if match.weak or (match.end - match.start == 1 and not around.whole(match.end)):
         return False
     leans_on_preposition = any(part.weak for part in match.parts.values()) or match.find("age") is not None

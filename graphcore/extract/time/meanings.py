@@ -145,14 +145,17 @@ def _shift(match: Match, context: Context) -> When:
     """A distance from another time or, with none named, from where the story is: "two years later"."""
     base = _same(match, context) if match.parts.keys() & {"period", "anchor"} else _story(context)
     side = int(match.parts["side"].value) if "side" in match.parts else 1
+    by = length(match.parts["length"])
     if base.source == "historical" and "period" in match.parts:
         edge = closed(base)[side > 0]
-        base = replace(base, first=edge, last=edge)
-    return _moved(base, length(match.parts["length"]), side)
+        first, last = unit_around(edge, "year" if by.unit == "year" else "day")
+        base = replace(base, first=first, last=last)
+    return _moved(base, by, side, exactly="exactly" in match.parts)
 
 
 def _ago(match: Match, context: Context) -> When:
-    return _moved(When(context.today, context.today, "relative"), length(match.parts["length"]), -1)
+    today = When(context.today, context.today, "relative")
+    return _moved(today, length(match.parts["length"]), -1, exactly="exactly" in match.parts)
 
 
 def _ahead(match: Match, context: Context) -> When:
@@ -161,11 +164,11 @@ def _ahead(match: Match, context: Context) -> When:
     return _moved(When(context.today, context.today, "relative"), length(match.parts["length"]), 1)
 
 
-def _moved(base: When, by: Length, side: int) -> When:
+def _moved(base: When, by: Length, side: int, *, exactly: bool = False) -> When:
     first, last = closed(base)
     near, far = sorted((side * by.low, side * by.high))
     by_year = base.source == "linked" and by.unit == "year" and near % 1 == far % 1 == 0
-    rounded = not by_year and (last - first).days + 1 < DAYS_IN[by.unit]
+    rounded = not (by_year or exactly) and (last - first).days < DAYS_IN[by.unit] / 2
     margin = timedelta(round(ROUNDING * DAYS_IN[by.unit] * min(1, by.high)) if rounded else 0)
     first, last = moved(first, near, by.unit) - margin, moved(last, far, by.unit) + margin
     return replace(base, first=first, last=last, by_year=by_year or base.by_year)
@@ -211,6 +214,17 @@ def _then(match: Match, context: Context) -> When:
     if "cycle" in match.parts:
         span = closed(dates.cycle(match, replace(context, within=span)))
     return replace(story, first=span[0], last=span[1])
+
+
+def _current(match: Match, context: Context) -> When:
+    """The "year" of "the end of the year": the story's, or else this one."""
+    return (_then if context.previous and context.tense == "past" else dates.step)(match, context)
+
+
+def _rest(match: Match, context: Context) -> When:
+    """ "The rest of the week", said of what is to come."""
+    whole = _same(match, context)
+    return whole if context.tense == "past" else replace(whole, first=max(context.today, closed(whole)[0]))
 
 
 def _anchor(match: Match, context: Context) -> When:
@@ -285,6 +299,6 @@ _MEANINGS: dict[str, Callable[[Match, Context], When]] = {
     for rule in (
         dates.year, dates.decade, dates.numeric, dates.days_away, dates.tonight, dates.step, dates.cycle,
         _same, _within, _part, _nth, _around, _range, _since, _until, _beyond, _shift, _ago, _ahead, _so_far,
-        _ago_or_so_far, _window, _then, _anchor, _unit_of, _age, _age_decade, _stage, _schooldays, _public,
+        _ago_or_so_far, _window, _then, _current, _rest, _anchor, _unit_of, _age, _age_decade, _stage, _schooldays, _public,
     )
 }  # fmt: skip

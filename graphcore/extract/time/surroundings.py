@@ -26,6 +26,7 @@ class Surroundings:
             "&UNNAMED": self._unnamed,
             "&LOWER_CASE": lambda position: words[tokens[position - 1].word].text.islower(),
             "&IMPERFECT": lambda position: self.in_imperfect(position - 1),
+            "&NOT_PAST": self._not_past,
             "&ALONE": self._alone,
             "&PERFECT": self._perfect,
             "&NOT_PERFECT": lambda position: not self._perfect(position),
@@ -57,9 +58,9 @@ class Surroundings:
         word, following = self._words[index], self._words[index + 1 : index + 2]
         if word.upos in _VERBS:
             return word.text.islower() and any(other.upos in (*_VERBS, "PART", "ADV") for other in following)
-        return word.dep.startswith(("nsubj", "nmod:poss")) and any(
-            other.upos in (*_VERBS, "PART") for other in following
-        )
+        determined = any(other.upos in ("DET", "ADJ") for other in self._words[max(0, index - 1) : index])
+        acts = word.dep.startswith(("nsubj", "nmod:poss")) and word.text.istitle() and not determined
+        return acts and any(other.upos in (*_VERBS, "PART") for other in following)
 
     def in_imperfect(self, start: int) -> bool:
         """The nearest conjugated verb tells what used to happen."""
@@ -104,7 +105,13 @@ class Surroundings:
 
     def _alone(self, position: int) -> bool:
         """The token that ends here is all of its clause, as in an answer."""
-        return len(self._clause_around(self._tokens[position - 1].word)) == 1
+        own = self._tokens[position - 1].word
+        others = (self._words[index] for index in self._clause_around(own) if index != own)
+        return all(word.upos in ("ADV", "INTJ") for word in others)
+
+    def _not_past(self, position: int) -> bool:
+        around = self._clause_around(self._tokens[position - 1].word)
+        return all(self._words[index].feats.get("Tense") != "Past" for index in around)
 
     def _perfect(self, position: int) -> bool:
         around = (self._words[index] for index in self._clause_around(self._tokens[position - 1].word))

@@ -10,7 +10,7 @@ from graphcore.extract.time.chart import Match
 DAY = timedelta(days=1)
 DAYS_IN = {
     "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14,
-    "month": 30.44, "quarter": 91.31, "year": 365.25, "decade": 3652.5, "century": 36525,
+    "month": 30.4375, "quarter": 91.3125, "year": 365.25, "decade": 3652.5, "century": 36525,
 }  # fmt: skip
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12, "decade": 120, "century": 1200}
 
@@ -66,6 +66,6 @@ def length(match: Match) -> Length:
     more = 0.5 if "and_a_half" in match.parts else 0
     if "rest" in match.parts:
         rest = length(match.parts["rest"])
-        scale = round(DAYS_IN[unit] / DAYS_IN[rest.unit])
+        scale = DAYS_IN[unit] / DAYS_IN[rest.unit]
         return Length(low * scale + rest.low, high * scale + rest.high, rest.unit)
     return Length(low + more, high + more, unit)
