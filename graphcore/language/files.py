@@ -1,6 +1,7 @@
 """Where the models' files are, and what they are called."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def _complete(folder: Path) -> bool:
 
 
 def _from_hub() -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(ENCODER, ENCODER_FILES[0])

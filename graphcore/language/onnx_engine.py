@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from filelock import FileLock
 
 from graphcore.errors import ModelError
@@ -15,6 +14,10 @@ from graphcore.language.scheme import Floats, Integers
 from graphcore.language.settings import ENCODER
 from graphcore.language.subwords import Splitter
 from graphcore.resources import cache_folder
+
+# ONNX Runtime reports to its makers unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 # Raise it when the exported files change for the same weights.
 _EXPORT_FORMAT = 1
