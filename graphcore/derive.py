@@ -22,8 +22,6 @@ from graphcore.model.truth import SOURCES_OF_FACT, Profile, Turn
 from graphcore.recall.passages import passage
 from graphcore.safety.screen import screen
 from graphcore.settings import Settings
-from graphcore.story.consolidate import consolidate
-from graphcore.story.grow import grow
 
 RULES = "1"
 """Raise it when the same turns would give another graph: each stored one is derived again at its next write."""
@@ -37,12 +35,16 @@ log = logging.getLogger(__name__)
 def derive_turn(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings) -> None:
     """The provisional pass: the turn is read against the graph as it stands, and the tree grows by it."""
     if tellings := _read(graph, put, turn, parse_of, settings):
+        from graphcore.story.grow import grow  # Reads must not pay for importing torch.
+
         with _contained(turn, settings):
             put(grow(graph, tellings, settings.story, settings.language.device))
 
 
 def derive_all(truth: Graph, without: set[str], parses: Mapping[str, Parse], settings: Settings) -> Graph:
     """A new graph from the turns, flags and corrections alone, less the turns `without` and what quotes them."""
+    from graphcore.story.consolidate import consolidate
+
     turns = sorted((turn for turn in truth.turns.values() if turn.id not in without), key=in_time)
     complete = all(turn.id in parses for turn in turns)
     graph = Graph(replace(truth.profile, derived_with=RULES if complete else ""))

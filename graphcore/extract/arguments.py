@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Pronoun
+from graphcore.extract.identity import given_name
 from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.tree import NOMINAL, Node
@@ -13,8 +14,17 @@ _ARGUMENTS = ("obj", "iobj", "obl", "expl", "nmod", "nsubj", "dislocated")
 
 def subject_word(clause: Clause) -> Node | None:
     tree, predicate = clause.tree, clause.node
-    words = [word for word in predicate.kids("nsubj") if not (word.aside or tree.is_clitic(word))]
-    if not words and predicate.upos in ("NOUN", "PROPN") and "question_word" in clause.marks:
+    words = [
+        word
+        for word in predicate.kids("nsubj")
+        if not (word.aside or tree.is_clitic(word) or word is given_name(clause))
+    ]
+    if (
+        not words
+        and predicate.upos in ("NOUN", "PROPN")
+        and "question_word" in clause.marks
+        and clause.link == "main"
+    ):
         # "How is your sister?"
         return predicate if clause.auxiliaries and not predicate.preposition else None
     pronouns = [word for word in words if tree.pronoun(word)]
@@ -57,7 +67,8 @@ def conjuncts(first: Node) -> list[Node]:
         word = waiting.pop()
         if not word.aside:
             found.append(word)
-        waiting += [one for one in reversed(word.kids("conj")) if one.upos in NOMINAL and not one.kids("cop")]
+        joined = [one for part in (word, *word.kids("appos", "flat")) for one in part.kids("conj")]
+        waiting += [one for one in reversed(joined) if one.upos in NOMINAL and not one.kids("cop")]
     return found
 
 

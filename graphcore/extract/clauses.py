@@ -73,7 +73,7 @@ class Clause:
             return "future"
         if tense in ("Past", "Imp", "Pqp") or self.perfect:
             return "past"
-        if self.finite:
+        if self.finite or (self.link == "main" and self.frame == "going" and self.gerund):
             return "present"
         diary_past = self.link == "main" and self.node.feat("VerbForm") == "Part" and not self.gerund
         return "past" if diary_past else None
@@ -118,7 +118,13 @@ class Clause:
         marks = self.node.kids("mark", "case") + [
             adverb for adverb in self.node.kids("advmod") if adverb.index < self.node.index and adverb.cues
         ]
-        return {cue for mark in marks for cue in mark.cues}
+        # Without their accents, "sí" is "si" and "qué" is "que".
+        return {
+            cue
+            for mark in marks
+            for cue in mark.cues
+            if cue != ("condition" if mark.rel == "advmod" else "question_word")
+        }
 
     @cached_property
     def cues(self) -> set[Cue]:
@@ -173,8 +179,16 @@ def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
         frame = clause.tree.tables.frame.get(f"noun {head.lemma}")
         if head.upos == "ADJ":
             frame = frame or clause.tree.tables.frame.get(head.lemma)
-        if frame and node.rel != "conj" and (completes or not node.kids("nsubj", "obj")):
+        # "The dream I had" is a relative clause, and "the dream that he left" is not.
+        has_gap = (
+            clause.finite
+            and (clause.among(clause.tree.grammar.having | clause.tree.grammar.light_verbs) or clause.frame)
+            and not (node.kids("obj") or clause.complements or clause.copular)
+        )
+        if frame and node.rel != "conj" and node.index > head.index and not (has_gap and node.rel == "acl"):
             return "complement", frame
+        if node.rel == "acl" and _is_what_was_told(clause, parent):
+            return "complement", parent.frame
         if node.rel == "acl":
             return "relative", None
     if node.dep == "acl:relcl" and not parent.frame:
@@ -188,15 +202,44 @@ def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
             return "complement", parent.frame
     if node.rel == "acl":
         return "relative", None
+    if (
+        node.rel == "advcl"
+        and not introduced
+        and node.index < head.index
+        and (clause.finite or clause.frame == "going")
+        and not clause.marks
+    ):
+        return "main", None
     if node.rel == "advcl" or (introduced and node.rel != "conj"):
         return "adverbial", None
     return ("conjunct" if node.rel == "conj" else "main"), None
 
 
+def _is_what_was_told(clause: Clause, parent: Clause) -> bool:
+    """ "Told my aunt that I lied": a clause with no gap for her is no description of the aunt."""
+    node = clause.node
+    objects = [word for word in node.kids("obj", "nsubj") if word.form not in clause.tree.grammar.relatives]
+    has_subject = any(word.rel == "nsubj" for word in objects) or (
+        clause.finite and clause.finite.feat("Person") == "1"
+    )
+    whole = has_subject or any(word.upos == "SCONJ" for word in node.kids("mark"))
+    return parent.frame == "say" and bool(clause.finite and whole) and node.index > parent.node.index
+
+
 def _follows_bare(clause: Clause, parent: Clause) -> bool:
     """ "I'm scared he'll leave": with no "that", parsers often see two clauses side by side."""
     between = clause.tree.nodes[parent.node.index : clause.node.index]
-    return parent.frame in _TAKE_BARE_CLAUSES and not any(
-        word.form in (",", ";") or word.upos in ("CCONJ", "SCONJ") or "simultaneous" in word.cues
-        for word in between
+    return (
+        parent.frame in _TAKE_BARE_CLAUSES
+        and not any(
+            word.form in (",", ";")
+            or word.upos in ("CCONJ", "SCONJ")
+            or word.cues & {"simultaneous", "consequence"}
+            for word in between
+        )
+        and not any(
+            word.upos in ("NOUN", "PROPN") and not word.timed
+            for word in parent.node.kids("obl")
+            if parent.frame != "say"
+        )
     )

@@ -56,7 +56,7 @@ def _anchor(time: TimeExpression, statement: Statement, reading: Reading) -> str
             (found for found in read_statements(reading) if found.clause.node.index == time.anchor_word), None
         )
         if event is None:
-            return None
+            return f"{reading.tree.nodes[time.anchor_word].lemma}:"
         whose = () if event.node.upos == "NOUN" and not event.others else event.subjects
         return f"{event.concept}:{SELF if SELF in whose else next(iter(whose), '')}"
     if time.owner_word is None:

@@ -23,7 +23,7 @@ Frame = Literal[
 Marker = Literal[
     "negation", "not_negation", "without", "possibility", "almost", "wish", "hearsay", "attribution", "habit",
     "later", "condition", "comparison", "concession", "simultaneous", "sequence", "complement", "contrast",
-    "disjunction", "question_word", "connective", "figurative", "conversation",
+    "disjunction", "question_word", "connective", "consequence", "birth_year", "figurative", "conversation",
 ]  # fmt: skip
 Cue = Act | Marker
 
@@ -67,6 +67,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """A negative word after the verb only echoes one before it."""
     marks_personal_objects: bool
     """A person who is a direct object takes a preposition: "vi a Clara"."""
+    simple_past: bool
+    """Whether talk uses a past that is one word, which without its accent can look like a present."""
     same_first_and_third: Words
     """Tenses and moods whose first and third persons singular look alike."""
     self_name: str

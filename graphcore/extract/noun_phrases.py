@@ -178,28 +178,34 @@ def _beside(node: Node, other: Node) -> bool:
     return joined and not (other.preposition and other.index < node.index and other.rel == "nmod")
 
 
-def _name_beside(noun: Node, tree: Tree) -> Node | None:
+def _adjoins(noun: Node, name: Node, tree: Tree) -> bool:
+    """ "My son Liam", whatever the parser made of it; but not "I told my son Liam's secret"."""
+    if name.index != noun.index + 1 or name.sentence != noun.sentence or name.kids("case"):
+        return False
+    own_clause = name.rel == "nsubj" and noun.head not in (name, name.head)
+    return _first_name(name, tree) and is_name(name, tree) and not own_clause
+
+
+def _may_bear_a_name(noun: Node, tree: Tree) -> bool:
     sense = noun_sense(noun.lemma, noun.form, tree.language, owned=True)
-    if not sense or sense.kind not in ("person", "animal"):
+    if not sense or sense.plural or noun.feat("Number") == "Plur" or noun.upos not in ("NOUN", "PROPN"):
+        return False
+    return sense.kind in ("person", "animal") and not is_name(noun, tree)
+
+
+def _name_beside(noun: Node, tree: Tree) -> Node | None:
+    if not _may_bear_a_name(noun, tree):
         return None
-    following = tree.after(noun)
-    if following and following.sentence == noun.sentence and _first_name(following, tree):
-        in_own_clause = following.rel == "nsubj" and noun.head is not following.head
-        if is_name(following, tree) and not (following.kids("case") or in_own_clause):
-            return following
+    if (following := tree.after(noun)) and _adjoins(noun, following, tree):
+        return following
     names = (child for child in noun.children if child.index > noun.index and _beside(noun, child))
     return next((name for name in names if is_name(name, tree)), None)
 
 
 def _role_beside(name: Node, tree: Tree) -> Node | None:
-    before = tree.nodes[name.index - 1 : name.index] if _first_name(name, tree) else []
-    sisters = [word for word in before if word.head is name.head and not name.kids("case")]
-    for word in (*(child for child in name.children if _beside(name, child)), *sisters):
-        sense = noun_sense(word.lemma, word.form, tree.language, owned=True)
-        if word.upos in ("NOUN", "PROPN") and sense and not is_name(word, tree):
-            if sense.relationship or (word.rel == "appos" and sense.kind in ("person", "animal")):
-                return word
-    return None
+    before = [word for word in tree.nodes[name.index - 1 : name.index] if _adjoins(word, name, tree)]
+    nouns = (*before, *(child for child in name.children if _beside(name, child)))
+    return next((noun for noun in nouns if _may_bear_a_name(noun, tree)), None)
 
 
 def _name_parts(name: Node, tree: Tree) -> list[Node]:

@@ -1,12 +1,11 @@
 """One turn's parse to its units, entities and relations. The graph is read, never changed."""
 
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 
 from msgspec import structs
 
 from graphcore.extract.acts import act_of
-from graphcore.extract.ages import note_ages
+from graphcore.extract.ages import note_ages, note_birth_year
 from graphcore.extract.answers import short_answer
 from graphcore.extract.dating import lies_ahead, when_of
 from graphcore.extract.deaths import mark_deaths
@@ -14,8 +13,9 @@ from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import Cast
 from graphcore.extract.reading import Reading
+from graphcore.extract.recent_scenes import recent_turns, scenes_of, time_reached
 from graphcore.extract.referents import OUTSIDER
-from graphcore.extract.salience import Salience, Scene
+from graphcore.extract.salience import Salience
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.speakers import voice_of
 from graphcore.extract.statements import Statement, read_statements
@@ -53,12 +53,9 @@ def extract(
     if turn.role not in SOURCES_OF_FACT:
         return Extraction()
     cast = Cast(graph, grammar_of(parse.language).self_name)
-    reach = timedelta(hours=settings.pronoun_hours)
-    last = graph.index(InOrder).latest(settings.pronoun_reach)
-    latest = [old for old in last if abs(turn.said_at - old.said_at) <= reach]
-    scenes = [Scene(old.subjects, list(old.others)) for old in latest]
-    salience = Salience(cast, scenes, settings.pronoun_reach)
-    before = previous[0] if previous and abs(turn.said_at - previous[0].said_at) <= reach else None
+    recent = recent_turns(graph, turn, settings)
+    salience = Salience(cast, scenes_of(graph, recent), settings.pronoun_reach)
+    before = previous[0] if previous and previous[0] in recent else None
     question = None
     if previous and before:
         asker = voice_of(before, turn, cast, parse.language)
@@ -71,12 +68,14 @@ def extract(
     answer = short_answer(question, reading, kept) if question else None
     statements = _with_loose_times([answer, *kept] if answer else kept, reading, answer)
     mark_deaths(statements, reading)
-    note_ages(candidates, reading, graph.local_day(turn.said_at))
+    today = graph.local_day(turn.said_at)
+    note_ages(candidates, reading, today)
+    note_birth_year(reading, today)
 
+    last = graph.index(InOrder).latest(1)
     narrative = (last[-1].narrative if last else 0) + (turn.role == "patient")
     told: list[tuple[Statement, Relation]] = []
-    today = graph.local_day(turn.said_at)
-    reached = next((old.when for old in reversed(latest) if old.when and old.tense == "past"), None)
+    reached = time_reached(graph, recent)
     for order, statement in enumerate(statements, len(graph.relations)):
         when = when_of(statement, reading, today, graph.profile.country, reached)
         if lies_ahead(statement, when, today):
@@ -91,16 +90,15 @@ def extract(
     died = {one for one in everyone if (entity := cast.get(one)) and entity.died}
     ended = {relation.id: relation for relation in superseded(graph, told, died)}
     relations = [ended.pop(relation.id, relation) for _, relation in told]
-    entities = cast.changes([*everyone, voice.speaker])
+    units = _units(turn, reading, statements, answer, set(everyone))
+    entities = cast.changes([*everyone, voice.speaker, *(one for unit in units for one in unit.named)])
     stored = {entity.id for entity in entities}
     mentions = {
         word: known
         for word, ids in reading.referents.mentions.items()
         if (known := tuple(one for one in ids if one in stored or one in graph.entities))
     }
-    return Extraction(
-        _units(turn, reading, statements, answer), entities, relations, list(ended.values()), mentions
-    )
+    return Extraction(units, entities, relations, list(ended.values()), mentions)
 
 
 def _with_loose_times(
@@ -188,7 +186,13 @@ def _after_splits(relation_id: str, ids: tuple[str, ...], graph: Graph, cast: Ca
     return tuple(found)
 
 
-def _units(turn: Turn, reading: Reading, statements: list[Statement], answer: Statement | None) -> list[Unit]:
+def _units(
+    turn: Turn,
+    reading: Reading,
+    statements: list[Statement],
+    answer: Statement | None,
+    in_relations: set[str],
+) -> list[Unit]:
     informing = {statement.node.unit for statement in statements}
     units = []
     for number in range(len(reading.tree.parse.units)):
@@ -197,5 +201,12 @@ def _units(turn: Turn, reading: Reading, statements: list[Statement], answer: St
         answers = answer is not None and answer.node.unit <= number <= answer.words[-1].unit
         act = act_of(reading.tree, number, clauses, informs=number in informing, answers=answers)
         start = words[0].word.start
-        units.append(Unit(derived_id("unit", turn.id, start), turn.id, start, words[-1].word.end, act))
+        meant = (
+            reading.cast.get(one) for word in words for one in reading.referents.mentions.get(word.index, ())
+        )
+        people = (
+            one.id for one in meant if one and one.kind == "person" and (one.proper_name or one.owner_id)
+        )
+        named = tuple(dict.fromkeys(one for one in people if one not in in_relations))
+        units.append(Unit(derived_id("unit", turn.id, start), turn.id, start, words[-1].word.end, act, named))
     return units

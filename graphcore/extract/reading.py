@@ -5,6 +5,7 @@ from graphcore.extract.clause_times import ClauseTimes
 from graphcore.extract.clauses import Clause, find_clauses
 from graphcore.extract.linking import Cast
 from graphcore.extract.participants import Participants
+from graphcore.extract.predicates import event_named_by
 from graphcore.extract.quotes import attribution, find_quotes, trailing_saying
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
 from graphcore.extract.repairs import repair
@@ -12,7 +13,7 @@ from graphcore.extract.salience import Salience
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.stance import Stances
 from graphcore.extract.time.find import find_times
-from graphcore.extract.tree import Tree
+from graphcore.extract.tree import Node, Tree
 from graphcore.model.parse import Parse
 
 
@@ -33,7 +34,13 @@ class Reading:
         for expression in expressions:
             for node in tree.nodes[expression.start : expression.end]:
                 node.timed = True
-        self.anchors = {found.anchor_word for found in expressions if found.anchor_word is not None}
+        anchors = (tree.nodes[found.anchor_word] for found in expressions if found.anchor_word is not None)
+        self.anchors = {
+            word.index
+            for word in anchors
+            if word.upos != "NOUN" or word.kids("cop") or event_named_by(word, tree)
+        }
+        """The words that times count from. "After dinner" counts from no event of a life."""
         repair(tree)
         self.clauses = find_clauses(tree, self.anchors)
         self.times = ClauseTimes(tree, self.clauses, expressions)
@@ -42,8 +49,18 @@ class Reading:
         self.participants = Participants(voice, self.quotes, self.referents)
         self.stances = Stances(voice.speaker, self.participants.subjects, self._attributed)
         self.told = [clause for clause in self.clauses if not is_formula(clause)]
-        for clause in self.told:
-            self.participants.others(clause)
+        self._told = set(self.told)
+        told = {clause.node: clause for clause in self.told}
+        clause_of = {word: clause for clause in self.clauses for word in clause.words}
+        waiting: list[Node] = []
+        for node in tree.nodes:
+            if node in told:
+                self.participants.others(told[node])
+            if node.upos in ("NOUN", "PROPN") and node.rel != "vocative" and not node.aside:
+                waiting.append(node)
+            # A noun waits for its clause's predicate, whose subject may be its owner.
+            while waiting and (waiting[0] not in clause_of or clause_of[waiting[0]].node.index <= node.index):
+                self._notice(waiting[0], clause_of.get(waiting.pop(0)))
 
     def asks(self, clause: Clause) -> bool:
         """What a question takes for granted is not asked: "do you know that my dog died?"."""
@@ -60,6 +77,23 @@ class Reading:
             top.link == "adverbial" and top.finite and "condition" not in top.marks
         )
         return not granted and clause not in self.quotes and is_question(self.tree, clause.node)
+
+    def _notice(self, noun: Node, clause: Clause | None) -> None:
+        """Someone who is only named ("the trouble is my parents") is in mind all the same."""
+        phrase = None if noun.index in self.referents.mentions else self.referents.phrase(noun)
+        if phrase is None or phrase.description.kind != "person" or (clause and clause not in self._told):
+            return
+        described = (
+            clause
+            and noun is clause.node
+            and any(map(self.cast.is_person, self.participants.subjects(clause)))
+        )
+        if (
+            phrase.description.proper_name
+            or (phrase.description.relationship and not phrase.description.indefinite)
+        ) and not described:
+            found = self.referents.of(noun, self.participants.voice(clause) if clause else self.voice)
+            self.referents.salience.notice(found)
 
     def _attributed(self, clause: Clause) -> tuple[str | None] | None:
         """The source of a quoted clause, of one with "according to", and of one before "…, she said"."""

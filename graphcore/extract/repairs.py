@@ -1,56 +1,163 @@
 """Mend the slips that any parser makes on chat, where the grammar leaves no doubt."""
 
+from msgspec.structs import replace
+
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.noun_phrases import is_name, is_person, possessor_of
 from graphcore.extract.tree import NOMINAL, Node, Tree
+from graphcore.language.conjugation import Reading, readings
 
 
 def repair(tree: Tree) -> None:
     for node in tree.nodes:
-        if node.upos == "VERB" and node.lemma in tree.grammar.copulas:
-            _make_copula(node)
+        if node.timed and not node.kids("cop"):
+            _free_participants(node)
+        if node.lemma in tree.grammar.copulas:
+            _settle_copula(node, tree)
     for verb in tree.nodes:
-        if verb.upos == "VERB" and tree.grammar.null_subjects:
-            _settle_subject(verb, tree)
+        if verb.upos == "VERB" or verb.kids("cop"):
+            _claim_subject(verb, tree)
+            if tree.grammar.null_subjects and (finite := _finite(verb)):
+                _settle_person(verb, finite, tree)
+                _settle_late_noun(verb, finite, tree)
 
 
-def _make_copula(verb: Node) -> None:
-    """ "Estoy harta" is about being fed up, not about being."""
-    adjective = next(
-        (word for word in verb.kids("xcomp") if word.upos == "ADJ" and not word.kids("cop")), None
-    )
-    if adjective:
-        adjective.attach(verb.head, verb.dep)
-        for child in list(verb.children):
-            child.attach(adjective, child.dep)
-        verb.attach(adjective, "cop")
-        verb.upos = "AUX"
-
-
-def _settle_subject(verb: Node, tree: Tree) -> None:
-    """A noun after a third-person verb may be its subject ("me llamó mi prima") or not ("se rompió el pie")."""
-    finite = next((word for word in (*verb.kids("aux"), verb) if word.feat("VerbForm") == "Fin"), None)
-    if finite is None or finite.feat("Person") != "3":
+def _free_participants(time: Node) -> None:
+    """A time has no participants: the "dentist" of "the dentist tomorrow" is the verb's."""
+    verb = time.head
+    if verb is None or verb.timed or verb.upos != "VERB":
         return
+    for word in time.kids("compound", "nmod", "appos", "amod"):
+        if word.upos in ("NOUN", "PROPN") and not word.timed and word.index < time.index:
+            for part in time.kids("det", "case", "nmod:poss"):
+                if part.index < word.index and not part.timed:
+                    part.attach(word, part.dep)
+            word.attach(verb, "obl" if word.preposition else "obj")
+
+
+def _settle_copula(verb: Node, tree: Tree) -> None:
+    """ "Estoy harta" is about being fed up, not about being; and the "fui" of "fui al cine" is going."""
+    is_cop = verb.rel == "cop" and verb.head
+    goals = [verb.head] if is_cop and verb.head else verb.kids("obl", "xcomp", "advcl")
+    leads_on = any(
+        case.lemma in tree.grammar.direction_prepositions
+        for goal in goals
+        if not goal.timed
+        for case in goal.kids("case", "mark")
+    )
+    going = [
+        found
+        for found in readings(verb.word.text, tree.language)
+        if tree.tables.frame.get(found.lemma) == "going"
+    ]
+    if going and leads_on:
+        verb.word, verb.lemma, verb.upos = replace(verb.word, lemma=going[0].lemma), going[0].lemma, "VERB"
+        if is_cop:
+            _swap(goals[0], verb, "obl", keep=("case", "det", "amod", "nmod", "nummod", "flat"))
+    elif verb.upos == "VERB":
+        adjective = next(
+            (word for word in verb.kids("xcomp") if word.upos == "ADJ" and not word.kids("cop")), None
+        )
+        if adjective:
+            _swap(verb, adjective, "cop")
+            verb.upos = "AUX"
+
+
+def _swap(head: Node, child: Node, dep: str, keep: tuple[str, ...] = ()) -> None:
+    child.attach(head.head, head.dep)
+    for other in [word for word in head.children if word.rel not in keep]:
+        other.attach(child, other.dep)
+    head.attach(child, dep)
+
+
+def _finite(verb: Node) -> Node | None:
+    return next((word for word in (*verb.kids("aux", "cop"), verb) if word.feat("VerbForm") == "Fin"), None)
+
+
+def _claim_subject(verb: Node, tree: Tree) -> None:
+    """A bare noun for a person, right before a verb that has no subject before it, is that subject."""
+    if any(subject.index < verb.index for subject in verb.kids("nsubj")) or verb.feat("Mood") == "Imp":
+        return
+    for noun in verb.kids("vocative", "expl", "dislocated", "discourse", "obl", "iobj"):
+        between = tree.nodes[noun.index : verb.index]
+        bare = noun.upos in ("NOUN", "PROPN") and not (noun.preposition or noun.aside)
+        if between and bare and is_person(noun, tree) and not any(word.upos == "PUNCT" for word in between):
+            noun.attach(verb, "nsubj")
+            return
+
+
+def _settle_person(verb: Node, finite: Node, tree: Tree) -> None:
+    """Where one spelling has two persons ("grito" and "gritó"), a subject or the accents decide."""
+    person, text = finite.feat("Person"), finite.word.text.lower()
+    options = [
+        found
+        for found in readings(text, tree.language)
+        if found.slot.number == finite.feat("Number") and found.slot.mood != "Imp"
+    ]
+    subjects = [
+        word
+        for word in verb.kids("nsubj")
+        if word.index < verb.index and not word.aside and not tree.is_clitic(word)
+    ]
+    named = any(
+        word.upos in ("NOUN", "PROPN")
+        and not word.kids("conj")
+        or (pronoun := tree.pronoun(word))
+        and pronoun.person == 3
+        for word in subjects
+    )
+    if named and person != "3":
+        _read_as(finite, [found for found in options if found.slot.person == 3])
+    elif not subjects and (person == "2" or (person == "3" and not verb.kids("nsubj"))):
+        own = [found for found in options if found.slot.person == 1 and found.spelling == text]
+        as_parsed = any(str(found.slot.person) == person and found.spelling == text for found in options)
+        careful = any(
+            word.form != word.word.text.lower() and word.upos != "PUNCT"
+            for word in tree.nodes[max(0, verb.index - 30) : verb.index + 30]
+        )
+        reflexive = any((pronoun := tree.pronoun(word)) and pronoun.reflexive for word in verb.children)
+        if (
+            (person == "2" and as_parsed)
+            or not (as_parsed or reflexive)
+            and (careful or not tree.grammar.simple_past)
+        ):
+            _read_as(finite, own)
+
+
+def _read_as(verb: Node, options: list[Reading]) -> None:
+    if found := next((one for one in options if one.slot.mood == verb.feat("Mood")), None):
+        feats = {**verb.word.feats, "Person": str(found.slot.person), "Tense": found.slot.tense or ""}
+        verb.word = replace(verb.word, feats=feats)
+
+
+def _settle_late_noun(verb: Node, finite: Node, tree: Tree) -> None:
+    """A noun after a third-person verb may be its subject ("me llamó mi prima") or not ("se rompió el pie")."""
     clitics = [pronoun for word in verb.children if (pronoun := tree.pronoun(word)) and pronoun.clitic]
     nouns = [
         word
         for word in verb.kids("nsubj", "obj")
-        if word.upos in NOMINAL and not word.timed and not tree.is_clitic(word)
+        if word.upos in NOMINAL and not (word.timed or tree.is_clitic(word))
     ]
-    if len(nouns) != 1 or nouns[0].index < verb.index or nouns[0].preposition:
+    if finite.feat("Person") != "3" or len(nouns) != 1 or nouns[0].index < verb.index or nouns[0].preposition:
         return
     noun = nouns[0]
-    if noun.rel == "nsubj":
-        if noun.lemma in tree.grammar.body_parts and [pronoun.reflexive for pronoun in clitics] == [True]:
-            noun.attach(verb, "obj")
-    elif _agrees(noun, finite) and _can_only_be_subject(noun, verb, tree, has_object=bool(clitics)):
-        noun.attach(verb, "nsubj")
-
-
-def _agrees(noun: Node, finite: Node) -> bool:
     plural = noun.feat("Number") == "Plur" or bool(noun.kids("conj"))
-    return plural == (finite.feat("Number") == "Plur")
+    agrees = plural == (finite.feat("Number") == "Plur")
+    if noun.rel == "nsubj":
+        own_body = noun.lemma in tree.grammar.body_parts and [pronoun.reflexive for pronoun in clitics] == [
+            True
+        ]
+        if own_body or (not agrees and noun.upos == "NOUN" and not noun.kids("conj") and verb.upos == "VERB"):
+            noun.attach(verb, "obj")
+    elif agrees and _can_only_be_subject(
+        noun,
+        verb,
+        tree,
+        has_object=any(
+            pronoun.person != 3 or not (pronoun.dative or pronoun.reflexive) for pronoun in clitics
+        ),
+    ):
+        noun.attach(verb, "nsubj")
 
 
 def _can_only_be_subject(noun: Node, verb: Node, tree: Tree, *, has_object: bool) -> bool:

@@ -35,6 +35,11 @@ class Salience:
         self._scenes.append(Scene(subjects, list(others)))
         return self._scenes[-1]
 
+    def notice(self, named: Sequence[str]) -> None:
+        if not self._scenes:
+            self.enter(())
+        self._scenes[-1].others.extend(named)
+
     def in_mind(self) -> Iterator[str]:
         for _, scene in self._latest():
             yield from (*scene.subjects, *scene.others)

@@ -118,6 +118,13 @@ def _says_something(statement: Statement, reading: Reading) -> bool:
         )
     if clause.complements and clause.frame in ("think", "say", "hearsay", "wonder", "know", "deny"):
         # What was thought or said is the relation. The saying is one too if it was to someone, or on a day.
+        # So is another person's, which the speaker witnessed.
+        if (
+            clause.frame in ("say", "deny")
+            and statement.subjects
+            and reading.voice.speaker not in statement.subjects
+        ):
+            return True
         return bool(
             statement.subjects
             and (statement.others or statement.times or _is_own_finding(statement, reading))

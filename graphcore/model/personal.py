@@ -30,6 +30,8 @@ class Unit(Struct, frozen=True):
     start: int
     end: int
     act: Act
+    named: tuple[str, ...] = ()
+    """The people it names who take part in no relation of the turn. A later "she" may mean one."""
 
 
 class Entity(Struct, frozen=True):

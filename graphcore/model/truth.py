@@ -57,6 +57,8 @@ class Flag(Struct, frozen=True):
     """Found in an old transcript, not in a live conversation."""
     acknowledged_by: str | None = None
     acknowledged_at: datetime | None = None
+    forget_asked_at: datetime | None = None
+    """The patient asked to have these words forgotten; the clinician decides."""
 
 
 class Correction(Struct, frozen=True):

@@ -1,0 +1,38 @@
+"""What was said just before a turn, read back from the graph."""
+
+from bisect import bisect_left
+from datetime import timedelta
+from itertools import takewhile
+
+from graphcore.extract.salience import Scene
+from graphcore.extract.settings import ExtractSettings
+from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.graph import Graph
+from graphcore.model.time import When
+from graphcore.model.truth import Turn
+
+
+def recent_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Turn]:
+    """Those near enough for a pronoun to reach, in order."""
+    turns = graph.index(ByTurn).turns
+    place = bisect_left(turns, in_time(turn), key=in_time)
+    earliest = turn.said_at - timedelta(hours=settings.pronoun_hours)
+    before = reversed(turns[max(0, place - settings.pronoun_reach) : place])
+    return list(takewhile(lambda earlier: earlier.said_at >= earliest, before))[::-1]
+
+
+def scenes_of(graph: Graph, turns: list[Turn]) -> list[Scene]:
+    by_turn = graph.index(ByTurn)
+    scenes = []
+    for turn in turns:
+        said = [(unit.start, Scene((), list(unit.named))) for unit in by_turn.units(turn.id) if unit.named]
+        said += [(told.start, Scene(told.subjects, list(told.others))) for told in by_turn.relations(turn.id)]
+        scenes += [scene for _, scene in sorted(said, key=lambda placed: placed[0])]
+    return scenes
+
+
+def time_reached(graph: Graph, turns: list[Turn]) -> When | None:
+    """Where the story stands, for "a year later"."""
+    by_turn = graph.index(ByTurn)
+    relations = (told for turn in reversed(turns) for told in reversed(by_turn.relations(turn.id)))
+    return next((told.when for told in relations if told.when and told.tense == "past"), None)
