@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import structlog
+from jsonschema.validators import validator_for
 from rasa.core import run
+from rasa.core.actions.action import RemoteAction
 from rasa.core.utils import AvailableEndpoints
 from sanic import Sanic
 
@@ -40,6 +42,12 @@ def end_with_parent() -> None:
     os._exit(0)
 
 
+def compile_result_check() -> None:
+    """Rasa checks its own schema anew for each action's result, which costs as much as reading the turn."""
+    schema = RemoteAction.action_response_format_spec()
+    RemoteAction._validate_action_result = staticmethod(validator_for(schema)(schema).validate)
+
+
 async def check_then_hush(app: "Sanic[Any, Any]", _: AbstractEventLoop) -> None:
     """Rasa only warns, and goes on, when the model or the tracker store fails to load."""
     agent = app.ctx.agent
@@ -59,6 +67,7 @@ def main(model: str, descriptor: str) -> None:
         logger_factory=structlog.stdlib.LoggerFactory(),
         wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING),
     )
+    compile_result_check()
     endpoints = AvailableEndpoints.read_endpoints(str(PROJECT / "endpoints.yml"))
     channels = run.create_http_input_channels(None, str(PROJECT / "credentials.yml"))
     app = run.configure_app(channels, enable_api=False, endpoints=endpoints)

@@ -30,15 +30,17 @@ def test_the_papers_sentence_goes_through_rasa_into_neo4j(service, chat, neo4j_u
             edges = cypher(
                 """
                 MATCH (subject:Entity)-[:SUBJECT_OF]->(r:Relation {patient_id: $id})-[:INVOLVES]->(other)
-                RETURN subject.name AS subject, r.lemma AS lemma, other.name AS other ORDER BY r.order
+                RETURN [e IN [subject, other] | CASE e.id WHEN 'self' THEN e.id ELSE e.name END] AS ends,
+                       r.lemma AS lemma
+                ORDER BY r.order
                 """,
                 id=anna.id,
             )
         finally:
             anna.patient.erase()
-    assert [tuple(edge.values()) for edge in edges] == [
-        ("self", "litigare", "madre"),
-        ("madre", "parlare", "self"),
+    assert edges == [
+        {"ends": ["self", "madre"], "lemma": "litigare"},
+        {"ends": ["madre", "self"], "lemma": "parlare"},
     ]
 
 

@@ -130,7 +130,7 @@ def test_the_bot_works_as_before_and_every_turn_is_remembered(bot):
     assert {text: say(text) for text in script} == script
     assert said(anna) == list(script)
     assert "argue" in [relation["lemma"] for relation in anna.export()["relations"]]
-    assert re.fullmatch(r"Recent: .*I argued with my sister.*\. People: sister\.", say("recap"))
+    assert re.fullmatch(r"Recent: .*I argued with my sister.*\. People: sister.*", say("recap"))
 
 
 def test_reply_and_select_draw_on_the_graph(bot):

@@ -85,7 +85,7 @@ def test_the_agent_imports_only_rasa_and_the_standard_library():
     nodes = [node for path in AGENT.glob("*.py") for node in ast.walk(ast.parse(path.read_text("utf-8")))]
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    # Sanic and structlog are Rasa's own server and log.
+    # The other three are Rasa's own server, log and validator.
     assert {module.partition(".")[0] for module in modules} - sys.stdlib_module_names == {
-        "agent", "rasa", "sanic", "structlog",
+        "agent", "rasa", "sanic", "structlog", "jsonschema",
     }  # fmt: skip
