@@ -20,7 +20,7 @@ _LEADING_YEARS = re.compile(r"^\d{4}(?:[–-]\d{2,4})? ")
 
 
 def build(data: Path) -> None:
-    """Keeps well-known events and deaths. Wikidata gives one year, so what may have lasted longer is a doubt."""
+    """Keeps well-known events and deaths. Wikidata gives one year, so what may last longer is a doubt."""
     with (data / "history" / "wikidata-events.csv").open(encoding="utf-8", newline="") as source:
         known = [row for row in csv.DictReader(source) if int(row["sitelinks"]) >= LEAST_SITELINKS]
     rows = {(row["year"], *entry) for row in known if (entry := _entry(row["kind"], row["label"]))}

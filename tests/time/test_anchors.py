@@ -82,6 +82,24 @@ def test_other_events(said, anchor, expected):
     assert when_of(said[3:], said[:2], anchor=None) is None
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "en my wife/NOUN was a nurse",
+        "en when I was a happy man",
+        "en when she was two hours late",
+        "en I was one of five",
+        "en she was three months pregnant",
+        "it quando avevo un giorno libero",
+        "it eravamo tre",
+        "es cuando tenía dos horas",
+        "es tenía tres años de experiencia",
+    ],
+)
+def test_what_is_no_age(said):
+    assert not any(expression.from_birth for expression in found(said[3:], said[:2]))
+
+
 def test_a_later_date_replaces_an_earlier_one():
     when = anchored(when_of("at 19", "en", anchor=OWN_BIRTH), BORN, BORN)
     assert days(anchored(when, date(1940, 1, 1), date(1940, 12, 31))) == "1959-01-01 1960-12-30"

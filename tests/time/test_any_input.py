@@ -13,8 +13,9 @@ from graphcore.model.time import When
 from tests.time.sentences import found, parse_of, when_of
 
 ODD = [
-    "0", "31", "62", "'62", "1975", "2099", "99999", "9" * 5000, "3/4", "0/0/00", "31/2/2020", "10:30", "1.5", "²", "٣",
-    "-", ",", "'", "s", "th", "\u0301", "ℌ", "guerra", "war", "x/NOUN", "y/VERB", "z/AUX/cop", "w/PRON", "v/NOUN/compound",
+    "0", "31", "62", "'62", "1975", "2099", "99999", "9" * 5000, "3/4", "0/0/00", "31/2/2020", "10:30", "1.5",
+    "²", "٣", "-", ",", "'", "s", "th", "\u0301", "ℌ", "guerra", "war", "x/NOUN", "y/VERB", "z/AUX/cop",
+    "w/PRON", "v/NOUN/compound",
 ]  # fmt: skip
 STORIES = [None, When(date(1970, 1, 1), date(1970, 12, 31), "said"), When(None, date.max, "said")]
 

@@ -7,9 +7,11 @@ import pytest
 from tests.time.sentences import days, found, parse_of, when_of
 
 YEARS = {
-    1962: ["en in '62", "en in 62", "en in nineteen sixty-two", "en It was 1962", "en 1962.", "es en el sesenta y dos", "es en el año 62"],
+    1962: ["en in '62", "en in 62", "en in nineteen sixty-two", "en It was 1962", "en 1962.",
+           "es en el sesenta y dos", "es en el año 62"],
     1968: ["it nel sessantotto", "it nel '68", "it nel ’68", "it NEL 1968"],
-    1978: ["it nel millenovecento settantotto", "it nel millenovecentosettantotto", "es en mil novecientos setenta y ocho"],
+    1978: ["it nel millenovecento settantotto", "it nel millenovecentosettantotto",
+           "es en mil novecientos setenta y ocho"],
     1980: ["it nel millenovecentottanta", "it nell'80", "en in nineteen hundred and eighty"],
     1905: ["en in nineteen oh five"],
     2005: ["en in two thousand and five", "it nel duemila e cinque", "es en el dos mil cinco", "en in '05"],
@@ -143,12 +145,13 @@ def test_relative_times_count_from_the_day_of_speaking():
 @pytest.mark.parametrize(
     "said",
     [
-        "es Fui al mar con Julio", "es el hermano de Julio", "es pienso en Julio", "es llamé a Domingo", "es vi a los dos",
-        "es pagué 2000 euros", "en May I ask", "en this may be wrong", "en we joined in the march", "en in 2000 euros",
-        "en I have 3 children", "en wait a second", "en on the second floor", "en the spring broke", "en I hate Christmas",
-        "en room 2010", "en in 99999", "en Sunday/compound school/NOUN", "en at 19/nummod Baker/PROPN Street",
-        "en a letter from June", "en in 40 countries/NOUN/Number=Plur", "it sei stanco", "it il nove per cento",
-        "it Babbo Natale", "it unosei",
+        "es Fui al mar con Julio", "es el hermano de Julio", "es pienso en Julio", "es llamé a Domingo",
+        "es vi a los dos", "es pagué 2000 euros", "en May I ask", "en this may be wrong",
+        "en we joined in the march", "en in 2000 euros", "en I have 3 children", "en wait a second",
+        "en on the second floor", "en the spring broke", "en I hate Christmas", "en room 2010", "en in 99999",
+        "en Sunday/compound school/NOUN", "en at 19/nummod Baker/PROPN Street", "en a letter from June",
+        "en in 40 countries/NOUN/Number=Plur", "it sei stanco", "it il nove per cento", "it Babbo Natale",
+        "it unosei",
     ],
 )  # fmt: skip
 def test_what_is_not_a_time(said):
@@ -162,9 +165,9 @@ def test_a_person_called_june_is_no_month():
 @pytest.mark.parametrize(
     "said",
     [
-        "en at 7", "en at half past three", "en at 10:30", "en for 3 hours", "en in two weeks", "en years ago",
-        "en on 31/2/2020", "en from 1975 to 1970", "it alle otto e mezza", "it per due anni", "es por la mañana",
-        "es a las 7 de la mañana", "es de la noche a la mañana",
+        "en at 7", "en at half past three", "en at 10:30", "en for 3 hours", "en in two weeks",
+        "en years ago", "en on 31/2/2020", "en from 1975 to 1970", "it alle otto e mezza", "it per due anni",
+        "es por la mañana", "es a las 7 de la mañana", "es de la noche a la mañana",
     ],
 )  # fmt: skip
 def test_clock_times_durations_and_impossible_dates_are_found_but_date_nothing(said):
@@ -176,8 +179,9 @@ def test_clock_times_durations_and_impossible_dates_are_found_but_date_nothing(s
 @pytest.mark.parametrize(
     "said",
     [
-        "en every Sunday", "en twice a week", "en on Sundays", "it il lunedì", "it tutte le sere", "it due volte al mese",
-        "it a Natale andavamo/VERB/Tense=Imp", "es los domingos", "es cada mañana", "es una vez al mes",
+        "en every Sunday", "en twice a week", "en on Sundays", "it il lunedì", "it tutte le sere",
+        "it due volte al mese", "it a Natale andavamo/VERB/Tense=Imp", "es los domingos", "es cada mañana",
+        "es una vez al mes",
     ],
 )  # fmt: skip
 def test_habits_have_no_date(said):

@@ -69,8 +69,9 @@ def test_an_event_yet_to_happen_dates_nothing():
 @pytest.mark.parametrize(
     "said",
     [
-        "en I read a book on the Cold War", "en I was born in Aberfan", "en interested in the war", "en covid scares me",
-        "en in the war/compound museum/NOUN", "it penso alla guerra", "it nella guerra di Crimea/PROPN", "es hablé con Franco",
+        "en I read a book on the Cold War", "en I was born in Aberfan", "en interested in the war",
+        "en covid scares me", "en in the war/compound museum/NOUN", "it penso alla guerra",
+        "it nella guerra di Crimea/PROPN", "es hablé con Franco",
     ],
 )  # fmt: skip
 def test_an_event_that_is_only_mentioned_dates_nothing(said):
@@ -85,7 +86,7 @@ def test_each_language_names_hundreds_of_events(language):
 @pytest.mark.parametrize(
     "text",
     [
-        "name,first,last\nthe pit closure|the flood,1986-03-14,1986-04\n",
+        "name,first,last\nwhen the pit shut|the flood,1986-03-14,1986-04\n",
         "\ufeffLocal events;;\r\n;;\r\n Name ;FIRST;Last\r\nthe flood;14/03/1986;30/04/1986\r\n;;\r\n",
         "last\tfirst\tnotes\ten\n4/30/1986\t1986-03-14 00:00:00\tx\tFlood",
     ],

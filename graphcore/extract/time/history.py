@@ -31,14 +31,17 @@ class History(NamedTuple):
 def history_of(language: Language, settings: TimeSettings) -> History:
     """A name in the clinic's file hides the same name in ours, and one in ours hides Wikidata's."""
     grammar = grammar_of(language)
-    articles = {phrase_tokens(article, {}) for article in grammar.vocabulary.words["THE"]}
+    words = grammar.vocabulary.words
+    openers = {phrase_tokens(word, {}) for word in (*words["WHEN"], *words["THE"])}
     files = [DATA / "history_wikidata.csv", DATA / "history.csv"]
     named: dict[tuple[str, tuple[str, ...]], list[PublicEvent]] = {}
     for path in [*files, Path(settings.history_file)] if settings.history_file else files:
         in_file: dict[tuple[str, tuple[str, ...]], list[PublicEvent]] = {}
         for event in read_events(path, language):
             tokens = phrase_tokens(event.name, grammar.contractions)
-            if tokens := tokens[1:] if tokens[:1] in articles else tokens:
+            while tokens[:1] in openers:  # The rules read these: "when the pit shut".
+                tokens = tokens[1:]
+            if tokens:
                 in_file.setdefault((_SYMBOLS[event.kind], tokens), []).append(event)
         named |= in_file
     history = History({}, {})

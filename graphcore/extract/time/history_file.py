@@ -82,7 +82,7 @@ def _events(row: dict[str, str], language: Language) -> list[PublicEvent]:
     if kind not in _KINDS:
         raise ValueError(f"the kind {kind!r} is not one of {', '.join(_KINDS)}.")
     countries = tuple(re.findall(r"\w+", row.get("countries", "").upper()))
-    if any(len(country) != 2 or country == "UK" for country in countries):
+    if not all(re.fullmatch("(?!UK)[A-Z]{2}", country) for country in countries):
         raise ValueError(f"write the countries {row['countries']!r} as ISO codes, such as GB IT.")
     names = [name.strip() for column in ("name", language) for name in row.get(column, "").split("|")]
     return [

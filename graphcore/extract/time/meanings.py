@@ -299,6 +299,7 @@ _MEANINGS: dict[str, Callable[[Match, Context], When]] = {
     for rule in (
         dates.year, dates.decade, dates.numeric, dates.days_away, dates.tonight, dates.step, dates.cycle,
         _same, _within, _part, _nth, _around, _range, _since, _until, _beyond, _shift, _ago, _ahead, _so_far,
-        _ago_or_so_far, _window, _then, _current, _rest, _anchor, _unit_of, _age, _age_decade, _stage, _schooldays, _public,
+        _ago_or_so_far, _window, _then, _current, _rest, _anchor, _unit_of, _age, _age_decade,
+        _stage, _schooldays, _public,
     )
 }  # fmt: skip

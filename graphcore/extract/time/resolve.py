@@ -31,6 +31,8 @@ def resolve(
     said = [one for one in expressions if one.match.symbol == "TIME" and not one.habitual]
     # "In June" is read last, within whatever else the clause says.
     for expression in sorted(said, key=lambda one: floats(one.match)):
+        if expression.from_birth and not (anchor or "").startswith("birth:"):
+            continue
         floating = floats(expression.match)
         if floating and best and best.source in ("age", "life_stage") and expression.match.find("month"):
             continue  # Some June of a childhood, not the last one.

@@ -27,6 +27,7 @@ class Surroundings:
             "&LOWER_CASE": lambda position: words[tokens[position - 1].word].text.islower(),
             "&IMPERFECT": lambda position: self.in_imperfect(position - 1),
             "&NOT_PAST": self._not_past,
+            "&CLAUSE_ENDS": self._clause_ends,
             "&ALONE": self._alone,
             "&PERFECT": self._perfect,
             "&NOT_PERFECT": lambda position: not self._perfect(position),
@@ -102,6 +103,10 @@ class Surroundings:
         if not following or following[0].text not in self._vocabulary.words["OF"]:
             return True
         return not any(self._words[token.word].upos == "PROPN" for token in following)
+
+    def _clause_ends(self, position: int) -> bool:
+        following = self._tokens[position : position + 1]
+        return all(self._words[token.word].upos in _ENDS_A_CLAUSE for token in following)
 
     def _alone(self, position: int) -> bool:
         """The token that ends here is all of its clause, as in an answer."""
