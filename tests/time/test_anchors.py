@@ -92,6 +92,7 @@ def test_other_events(said, anchor, expected):
         "en she was three months pregnant",
         "it quando avevo un giorno libero",
         "it eravamo tre",
+        "en I used to teach at school",
         "es cuando tenía dos horas",
         "es tenía tres años de experiencia",
     ],

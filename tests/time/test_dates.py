@@ -91,6 +91,9 @@ def table(text):
     en | past    | in the twenties                | 1920-01-01 1929-12-31
     it | past    | negli anni '60                 | 1960-01-01 1969-12-31
     es | past    | a finales de los 70            | 1977-01-01 1979-12-31
+    es | past    | en los 80                      | 1980-01-01 1989-12-31
+    es | past    | el 29 de junio de 1679         | 1679-06-29
+    en | past    | I was interested in 1970       | 1970-01-01 1970-12-31
     es | past    | el verano del 75               | 1975-06-01 1975-08-31
     en | past    | in the winter of '63           | 1962-12-01 1963-02-28
     it | past    | l'estate scorsa                | 2024-06-01 2024-08-31
@@ -152,6 +155,7 @@ def test_relative_times_count_from_the_day_of_speaking():
         "en Sunday/compound school/NOUN", "en at 19/nummod Baker/PROPN Street", "en a letter from June",
         "en in 40 countries/NOUN/Number=Plur", "it sei stanco", "it il nove per cento", "it Babbo Natale",
         "it unosei",
+        "es un mar agitado",
     ],
 )  # fmt: skip
 def test_what_is_not_a_time(said):
@@ -168,6 +172,7 @@ def test_a_person_called_june_is_no_month():
         "en at 7", "en at half past three", "en at 10:30", "en for 3 hours", "en in two weeks",
         "en years ago", "en on 31/2/2020", "en from 1975 to 1970", "it alle otto e mezza", "it per due anni",
         "es por la mañana", "es a las 7 de la mañana", "es de la noche a la mañana",
+        "en on a Sunday", "es un domingo", "en within a week",
     ],
 )  # fmt: skip
 def test_clock_times_durations_and_impossible_dates_are_found_but_date_nothing(said):

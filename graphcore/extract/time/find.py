@@ -63,12 +63,12 @@ def _words(
     named = {event.start for event in events if texts[event.start][0].isdigit()}  # 9/11, 23-F
     numbers = (Match(*number) for number in grammar.numbers.read(texts) if number.start not in named)
     phrases = [*_phrases(texts, grammar.phrases), *events, *numbers]
-    idioms = {index: m for m in phrases if m.symbol == IDIOM for index in range(m.start, m.end)}
+    idioms = {index: m for m in phrases if m.symbol in (IDIOM, "HOLIDAY") for index in range(m.start, m.end)}
     for match in phrases:
         idiom = idioms.get(match.start)
         if idiom and match.end <= idiom.end and match.end - match.start < idiom.end - idiom.start:
             continue
-        is_name = match.end - match.start == 1 and texts[match.start] in grammar.vocabulary.names
+        is_name = match.end - match.start == 1 and around.is_name(match.start)
         if not (is_name and around.is_actor(match.start)):
             yield Match(match.symbol, match.start, match.end, match.value, is_name or match.symbol in weak)
     for index, token in enumerate(tokens):
@@ -91,8 +91,8 @@ def _is_time(match: Match, chart: Chart, around: Surroundings) -> bool:
         return False  # In "I was ten when Kennedy was shot", the "when" belongs to the news.
     if match.weak or (match.end - match.start == 1 and not around.whole(match.end)):
         return False
-    leans_on_preposition = any(part.weak for part in match.parts.values()) or match.find("age") is not None
-    return not (leans_on_preposition and around.is_topic(match.start))
+    has_other_use = any(role in ("name", "age", "stage") for role, _ in match.walk())
+    return not ((has_other_use or around.is_name(match.end - 1)) and around.is_topic(match.start))
 
 
 def _expression(

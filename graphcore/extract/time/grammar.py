@@ -51,6 +51,7 @@ class Vocabulary(Struct, frozen=True):
     measures: frozenset[str]
     counted: frozenset[str]
     topics: frozenset[str]
+    staff: frozenset[str]
     perfect: frozenset[str]
     idioms: tuple[str, ...]
     contractions: dict[str, str]

@@ -187,7 +187,10 @@ def _ago_or_so_far(match: Match, context: Context) -> When:
 def _window(match: Match, context: Context) -> When:
     """ "The last three days", "the next two weeks"."""
     _, high, unit = length(match.parts["length"])
-    first, last = sorted((context.today, moved(context.today, int(match.parts["which"].value) * high, unit)))
+    side = int(match.parts["which"].value)
+    if side > 0 and context.tense == "past":  # "Within a week he was gone."
+        raise UndatedError
+    first, last = sorted((context.today, moved(context.today, side * high, unit)))
     return When(first, last, "relative")
 
 

@@ -127,6 +127,7 @@ def _symbols(value: int, ordinal: bool, figures: int = 0) -> list[str]:
         "TWO_FIGURES": figures == 2 or 10 <= value < 100,
         "SHORT_YEAR": 31 < value < 100,
         "FULL_YEAR": value in _YEARS,
+        "OLD_YEAR": 1000 <= value < _YEARS.start,
         "TENS": value % 10 == 0 and (10 <= value < 100 or value in _YEARS),
     }
     return [symbol for symbol, fit in fits.items() if fit]

@@ -28,6 +28,8 @@ class Surroundings:
             "&IMPERFECT": lambda position: self.in_imperfect(position - 1),
             "&NOT_PAST": self._not_past,
             "&CLAUSE_ENDS": self._clause_ends,
+            "&UNATTACHED": self._unattached,
+            "&PUPIL": self._pupil,
             "&ALONE": self._alone,
             "&PERFECT": self._perfect,
             "&NOT_PERFECT": lambda position: not self._perfect(position),
@@ -45,13 +47,18 @@ class Surroundings:
         """What ends here is not the first half of a compound: "Sunday school", "the war memorial"."""
         index = self._tokens[position - 1].last_word
         word = self._words[index]
-        return not (word.dep == "compound" and word.head > index and self._words[word.head].upos in _NOUNS)
+        return not (
+            word.dep in ("compound", "amod") and word.head > index and self._words[word.head].upos in _NOUNS
+        )
 
     def is_topic(self, start: int) -> bool:
         """The preposition at this token belongs to the word before: "I believe in", "pienso en"."""
         first = self._tokens[start].word
         before = self._words[max(0, first - _TOPIC_REACH) : first]
         return any(not self._vocabulary.topics.isdisjoint((fold(w.text), fold(w.lemma))) for w in before)
+
+    def is_name(self, position: int) -> bool:
+        return self._tokens[position].text in self._vocabulary.names
 
     def is_actor(self, position: int) -> bool:
         """The name-like word at this token does or owns something: "after June left", "this may hurt"."""
@@ -100,9 +107,23 @@ class Surroundings:
     def _unnamed(self, position: int) -> bool:
         """No name follows that makes it another event: "la guerra d'Algeria"."""
         following = self._tokens[position : position + 3]
-        if not following or following[0].text not in self._vocabulary.words["OF"]:
+        if not following:
             return True
+        if following[0].text not in self._vocabulary.words["OF"]:
+            word = self._words[following[0].word]
+            return not (word.dep in ("amod", "flat") and word.head == self._tokens[position - 1].word)
         return not any(self._words[token.word].upos == "PROPN" for token in following)
+
+    def _unattached(self, position: int) -> bool:
+        """The phrase that ends here is not part of the noun before it: "un grupo de jóvenes"."""
+        index = self._tokens[position - 1].word
+        word = self._words[index]
+        others = word.feats.get("Number") == "Plur" or word.upos == "PROPN"
+        return not (others and word.dep == "nmod" and word.head < index)
+
+    def _pupil(self, position: int) -> bool:
+        around = self._clause_around(self._tokens[position - 1].word)
+        return self._vocabulary.staff.isdisjoint(fold(self._words[index].lemma) for index in around)
 
     def _clause_ends(self, position: int) -> bool:
         following = self._tokens[position : position + 1]
