@@ -66,8 +66,7 @@ class Conversations:
             # No reply is chosen for a turn that has not been screened.
             self.hear(message)
         reply = self.memory.patient(message.patient_id).reply(turn_id, now=self._clock())
-        if not reply.turn_id:
-            # It is the failure reply, and is to be marked as one.
+        if reply.failed:
             raise ModelError("The language models cannot be loaded.")
         return reply.text
 

@@ -1,6 +1,7 @@
 """The application and Rasa, started and stopped as one."""
 
 import os
+import re
 import secrets
 import socket
 from collections.abc import Iterator
@@ -22,7 +23,8 @@ from graphcore.serving.sockets import listen, url_of
 from graphcore.web import action_endpoint
 from graphcore.web.app import create_app
 
-MIN_SECRET_CHARACTERS = 16
+# It must pass unchanged through a YAML file and a header.
+SECRET = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
 STOP_SECONDS = 5
 
 
@@ -64,8 +66,8 @@ def running(
 def _secret() -> str:
     """New at each start, unless the operator shares one with a bot of their own."""
     secret = os.environ.get("LIFEWEAVE_SECRET") or secrets.token_hex(32)
-    if len(secret) < MIN_SECRET_CHARACTERS:
-        raise InputError(f"LIFEWEAVE_SECRET needs {MIN_SECRET_CHARACTERS} characters or more.")
+    if not SECRET.fullmatch(secret):
+        raise InputError("LIFEWEAVE_SECRET needs 16 or more characters: letters, digits and -_+/=.")
     return secret
 
 

@@ -10,9 +10,10 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from rasa_sdk.executor import ActionExecutor
 
-from graphcore.errors import ServiceError
+from graphcore.errors import InputError, ServiceError
 from graphcore.serving import rasa_process, setup
 from graphcore.serving.project import AGENT, ROOT
+from graphcore.serving.service import running
 from graphcore.serving.sockets import listen
 
 
@@ -48,6 +49,18 @@ def test_a_cache_that_cannot_be_written_is_a_clear_error(source, monkeypatch):
     monkeypatch.setenv("LIFEWEAVE_CACHE", str(source))
     with pytest.raises(ServiceError, match="LIFEWEAVE_CACHE"):
         setup.rasa_python(print)
+
+
+def test_a_failed_step_gives_its_last_line_and_keeps_its_output(tmp_path):
+    with pytest.raises(ServiceError, match=r"Rasa cannot be installed \(no index\).*failure\.log"):
+        setup._run("Rasa cannot be installed", [sys.executable, "-c", "exit('one\\nno index')"], tmp_path)
+    assert (tmp_path / "failure.log").read_text() == "one\nno index\n"
+
+
+def test_a_weak_secret_is_refused(memory, monkeypatch):
+    monkeypatch.setenv("LIFEWEAVE_SECRET", "short")
+    with pytest.raises(InputError, match="LIFEWEAVE_SECRET"), running(memory, print):
+        pass
 
 
 def test_rasa_does_not_start_without_its_tracker_store(tmp_path, monkeypatch):
