@@ -1,14 +1,19 @@
 """Which of the patient's turns and words a reply is about."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from graphcore.extract.event_types import EVENT_TYPES, classify
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
+from graphcore.model.personal import Relation
 from graphcore.model.vectors import Vectors, unpack
 from graphcore.recall.excerpt import Excerpt
 from graphcore.recall.index import SearchIndex
+from graphcore.recall.links import Links
 from graphcore.recall.passages import word_vectors
 from graphcore.recall.people import Cast
 from graphcore.recall.settings import RankSettings
@@ -18,6 +23,7 @@ from graphcore.recall.wording import among, wording
 
 _WEIGHT_OF_PART = {"NOUN": 1.0, "PROPN": 1.0, "VERB": 0.8}
 _WEIGHT_OF_OTHER_PARTS = 0.4
+_AS_GOOD = 0.8
 
 
 class Alignment:
@@ -48,17 +54,50 @@ class Alignment:
             ]
             self.alike[row, excerpt.columns(self.terms[row])] = 1
 
-        index = graph.index(SearchIndex)
-        meaning = (
-            index.vectors.all[[index.vectors.row_of[turn.id] for turn in excerpt.turns]]
-            @ unpack(reply.vector)[0]
+        self.reading = classify(reply, 0, len(reply.words))
+        self._find_subject(graph, settings)
+
+    def meant(self) -> Iterator[tuple[int, Relation, float]]:
+        """For each word of the reply but people: the latest relation that it fits best, and how well."""
+        for row, term in enumerate(self.terms):
+            alike = self.alike[row] * self.about[self.excerpt.turn_of]
+            if row not in self.people and alike.any():
+                column = np.flatnonzero(alike >= _AS_GOOD * alike.max())[-1]
+                if relation := self.excerpt.relations[column]:
+                    yield term.word, relation, float(alike[column])
+
+    def _find_subject(self, graph: Graph, settings: RankSettings) -> None:
+        turns, index = self.excerpt.turns, graph.index(SearchIndex)
+        vectors = index.vectors.all[[index.vectors.row_of[turn.id] for turn in turns]]
+        types = np.sqrt([_type_odds(graph, turn.id) for turn in turns])
+        content = float(self.weights.sum())
+        by_meaning = vectors @ unpack(self.reply.vector)[0]
+        by_words = self.weights @ self.excerpt.best_by_turn(self.alike) / max(content, 1)
+        by_type = types @ np.sqrt(list(self.reading.probabilities.values()))
+        fit = np.average([by_meaning, by_words, by_type], axis=0, weights=settings.meaning_words_type).clip(
+            min=1e-3
         )
-        support = self.weights @ excerpt.best_by_turn(self.alike) / max(self.weights.sum(), 1)
-        fit = (meaning + support) / 2
-        self.grounded = float(fit.max())
-        bar = settings.about_share * self.grounded
-        self.about = 1 / (1 + np.exp((bar - fit.astype(np.float64)) / settings.about_softness))
-        """For each turn, from 0 to 1: whether the reply is about it."""
+        self.fit = float(fit.max())
+        """From 0 to 1: how well it fits the turn that it fits best."""
+        assumed = settings.assumed_fit / max(1, content / 2)
+        if self.fit < assumed:
+            # "That must be hard" names nothing, and is about what was told last.
+            fit[:] = 0
+            fit[max((i for i, odds in enumerate(types) if odds.any()), default=-1)] = assumed
+        self.grounded = min(1.0, float(fit.max()) / settings.full_fit)
+
+        best = int(np.argmax(fit))
+        same_thing = (vectors @ vectors[best] + types @ types[best]) / 2
+        evidence = np.maximum(fit / fit[best] - settings.about_share, same_thing - settings.same_thing)
+        self.about = 1 / (1 + np.exp(-evidence / settings.about_softness))
+        """For each turn, from 0 to 1: whether the reply is about it, or about what it tells again."""
+
+
+def _type_odds(graph: Graph, turn_id: str) -> Vectors:
+    """Over the types of event, the mean of the turn's tellings; all zero if it told nothing."""
+    odds = [np.frombuffer(telling.type_odds, "<f2") for telling in graph.index(Links).tellings(turn_id)]
+    mean: Vectors = np.mean(odds or [np.zeros(len(EVENT_TYPES))], axis=0, dtype=np.float32)
+    return mean
 
 
 def _person(graph: Graph, reply: Parse, place: int) -> set[str] | None:
@@ -68,5 +107,9 @@ def _person(graph: Graph, reply: Parse, place: int) -> set[str] | None:
     known = graph.index(Cast).called(word.text, word.lemma, reply.language)
     role = noun_sense(word.lemma, word.text, reply.language, owned=True)
     name = name_sense(word.text, reply.language) if word.upos == "PROPN" else None
-    is_person = known or (role and role.relationship) or (name and name.kind == "person")
+    owned = any(
+        other.head == place and "Person" in other.feats and other.upos != "AUX" and other.dep != "nsubj"
+        for other in reply.words
+    )
+    is_person = known or (role and role.relationship and owned) or (name and name.kind == "person")
     return {entity.id for entity in known} if is_person else None

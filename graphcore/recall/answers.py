@@ -1,7 +1,7 @@
 """Direct answers to who, when and how often. With no relation that fits the whole question there is none."""
 
 from collections import Counter, defaultdict
-from datetime import date, datetime, timedelta
+from datetime import datetime
 
 from graphcore.extract.event_types import SMALL_TALK, classify
 from graphcore.model.graph import Graph
@@ -19,7 +19,8 @@ from graphcore.recall.search import best_rows
 from graphcore.recall.settings import RecallSettings
 from graphcore.recall.stances import Claim, claims
 from graphcore.recall.terms import EVENT_TYPE, Term
-from graphcore.recall.wording import AnswerTemplates, wording
+from graphcore.recall.wording import wording
+from graphcore.story.years import interval_label
 
 
 def answer(
@@ -193,13 +194,13 @@ def _when(graph: Graph, question: Query, relations: list[Relation]) -> Answer:
     """The times told; failing any, the days on which it was said."""
     templates = wording(question.parse.language).answers
     times = [_time(graph, relation) for relation in _occasions(graph, relations)]
-    periods = sorted({when.days for when in times if when and when.days}, key=lambda days: ordinals(*days))
+    dated = sorted((when for when in times if when and when.days), key=lambda w: ordinals(w.first, w.last))
     texts = (
-        [_period_text(*days, templates) for days in periods]
+        [interval_label(when) for when in dated]
         or [when.words for when in times if when and when.words]
         or [templates.said_on.format(day=graph.local_day(relation.said_at)) for relation in relations]
     )
-    first, last = (periods[0][0], periods[-1][1]) if periods else (None, None)
+    first, last = (dated[0].first, dated[-1].last) if dated else (None, None)
     return Answer("when", "; ".join(dict.fromkeys(texts)), _quotes(graph, relations), first=first, last=last)
 
 
@@ -212,19 +213,3 @@ def _how_often(graph: Graph, question: Query, relations: list[Relation]) -> Answ
     counted = templates.once if count == 1 else templates.times.format(count=count)
     texts = [counted] * bool(count or not habits) + [f"“{habit.words}”" for habit in habits[-1:]]
     return Answer("how_often", "; ".join(texts), _quotes(graph, relations), count=count)
-
-
-def _period_text(first: date | None, last: date | None, templates: AnswerTemplates) -> str:
-    """As coarse as its ends allow: "2019", "2019-03", "2019-03-02 – 2019-03-08"."""
-    if not (first and last):
-        return templates.since.format(day=first) if first else templates.until.format(day=last)
-    after = last + timedelta(days=1)
-    whole_months = first.day == after.day == 1
-    length = (
-        len("2019")
-        if whole_months and first.month == after.month == 1
-        else len("2019-03")
-        if whole_months
-        else None
-    )
-    return " – ".join(dict.fromkeys(day.isoformat()[:length] for day in (first, last)))

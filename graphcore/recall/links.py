@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph, Record
@@ -9,13 +10,12 @@ from graphcore.model.personal import Relation
 from graphcore.model.story import Event, Telling
 from graphcore.model.truth import Turn
 from graphcore.recall.results import Quote
+from graphcore.story.views import EventsByTurn, event_ids
 
 
 class Links:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._tellings: dict[str, dict[str, Telling]] = defaultdict(dict)
-        self._event_of_telling: dict[str, str] = {}
         self._entities_of_record: dict[str, tuple[str, ...]] = {}
         self._mentions: dict[str, dict[str, str]] = defaultdict(dict)
         """By entity, the turn of each record that names it."""
@@ -25,20 +25,19 @@ class Links:
             if isinstance(record, Relation):
                 self._mention(record, record.subjects + record.others)
             elif isinstance(record, Telling):
-                self._tellings[record.turn_id][record.id] = record
                 self._mention(record, record.entity_ids)
-            elif isinstance(record, Event):
-                self._event_of_telling.update(dict.fromkeys(record.telling_ids, record.id))
 
     def tellings(self, turn_id: str) -> list[Telling]:
-        return sorted(self._tellings.get(turn_id, {}).values(), key=lambda telling: telling.start)
+        """The main one first."""
+        return sorted(
+            self._graph.index(EventsByTurn).tellings.get(turn_id, {}).values(), key=attrgetter("rank")
+        )
 
     def event(self, telling_id: str) -> Event | None:
-        return self._graph.events.get(self._event_of_telling.get(telling_id, ""))
+        return self._graph.events.get(self._graph.index(EventsByTurn).event_of.get(telling_id, ""))
 
     def events(self, turn_id: str) -> list[Event]:
-        found = filter(None, (self.event(telling.id) for telling in self.tellings(turn_id)))
-        return list({event.id: event for event in found}.values())
+        return [self._graph.events[event_id] for event_id in event_ids(self._graph, turn_id)]
 
     def telling_of(self, relation: Relation) -> Telling | None:
         return next((t for t in self.tellings(relation.turn_id) if relation.id in t.relation_ids), None)

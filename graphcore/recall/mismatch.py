@@ -4,42 +4,94 @@ import math
 
 import numpy as np
 
-from graphcore.extract.event_types import classify
+from graphcore.extract.clauses import Clause
 from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF
+from graphcore.model.personal import Relation
+from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.recall.alignment import Alignment
-from graphcore.recall.links import Links, sitting
+from graphcore.recall.links import Links
 from graphcore.recall.settings import RankSettings
 from graphcore.recall.wording import count_among, wording
 
+_SAME_TURN = 0.4
+"""What a word counts for towards a person, when it is told of someone else in the same turn."""
+
 
 def wrong_person(graph: Graph, alignment: Alignment) -> float:
-    """How much of the reply's support is lost by looking only where each person that it names takes part."""
+    """How much of the reply's support is lost by keeping only what is told of each person that it names."""
     excerpt = alignment.excerpt
     rest = [row for row in range(len(alignment.terms)) if row not in alignment.people]
     weights, alike = alignment.weights[rest], alignment.alike[rest]
     whole = float((weights @ excerpt.best_by_turn(alike)).max())
+    of_someone = np.array([bool(relation and _people(graph, relation)) for relation in excerpt.relations])
     worst = 0.0
     for row in alignment.people:
         present = alignment.alike[row]
         if not present.any():
             return 1.0
         in_turn = excerpt.best_by_turn(present[None])[0][excerpt.turn_of]
-        kept = float((weights @ excerpt.best_by_turn(alike * np.maximum(present, 0.5 * in_turn))).max())
+        theirs = np.maximum(present, in_turn * np.where(of_someone, _SAME_TURN, 1))
+        kept = float((weights @ excerpt.best_by_turn(alike * theirs)).max())
         worst = max(worst, (whole - kept) / max(whole, 0.5))
     return worst
+
+
+def wrong_role(graph: Graph, alignment: Alignment) -> float:
+    """The reply has the patient do or undergo what was told of someone else, or the other way round."""
+    named = {alignment.terms[row].word: entity_ids for row, entity_ids in alignment.people.items()}
+    worst = 0.0
+    for word, relation, sureness in alignment.meant():
+        claim = alignment.claims.get(word)
+        others = _people(graph, relation).intersection(relation.subjects)
+        if not claim or relation.passive != claim.clause.passive or (others and SELF in relation.subjects):
+            continue
+        node = claim.clause.tree.nodes[word]
+        subjects = node.kids("nsubj")
+        if node is claim.clause.node and node.lemma == fold(relation.lemma):
+            by_other = any(named.get(subject.index) for subject in subjects)
+            by_patient = _is_patients(claim.clause)
+            swapped = (by_patient and others) or (
+                by_other and SELF in relation.subjects and not relation.others
+            )
+        else:
+            yours = any(kid.feat("Person") == "2" for kid in node.kids("nmod:poss", "det:poss", "det"))
+            swapped = yours and others and SELF not in relation.others and not named
+        worst = max(worst, sureness * bool(swapped))
+    return worst
+
+
+def _is_patients(clause: Clause) -> bool:
+    """Its subject is "you", said, left out, or taken over from the clause above."""
+    if subjects := clause.node.kids("nsubj"):
+        return subjects[0].feat("Person") == "2"
+    if clause.finite:
+        return clause.finite.feat("Person") == "2"
+    above = clause.parent
+    if above is None:
+        return False
+    controllers = above.node.kids("obj") if clause.node.rel == "xcomp" else []
+    return controllers[0].feat("Person") == "2" if controllers else _is_patients(above)
+
+
+def _people(graph: Graph, relation: Relation) -> set[str]:
+    return {one for one in relation.subjects + relation.others if graph.entities[one].kind == "person"}
 
 
 def wrong_tone(graph: Graph, alignment: Alignment, subject: int, settings: RankSettings) -> float:
     """Bright after bad news, or gloomy after good. A tone that suits is a little below 0."""
     reply, words, turns = alignment.reply, wording(alignment.reply.language), alignment.excerpt.turns
-    marked = count_among(reply, words.bright) - count_among(reply, words.sober)
-    tone = math.tanh(marked + settings.felt_tone * classify(reply, 0, len(reply.words)).valence)
-    valence = _valence(graph, turns[subject])
-    if tone > 0 and sitting(graph, turns[-1]) != sitting(graph, turns[subject]):
-        # Cheer about last week is no answer to today's bad news either.
-        valence = min(valence, _valence(graph, turns[-1]))
-    clash = -tone * valence
+    bright, sober = count_among(reply, words.bright), count_among(reply, words.sober)
+    exclaims = not sober and any("!" in word.text for word in reply.words)
+    tone = math.tanh(bright + exclaims - sober + settings.felt_tone * alignment.reading.valence)
+
+    valences = [_valence(graph, turn) for turn in turns]
+    latest = next(filter(None, reversed(valences)), 0.0)
+    valence = valences[subject] or latest
+    if latest <= settings.bad_news:
+        valence = min(valence, latest)
+    clash = -tone * math.tanh(2 * valence)
     return clash if clash > 0 else settings.suiting_tone * clash
 
 

@@ -3,14 +3,13 @@
 from datetime import date
 from typing import Literal
 
-import numpy as np
-
+from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.model.graph import Graph
 from graphcore.model.personal import Relation
 from graphcore.recall.alignment import Alignment
 from graphcore.recall.links import Links
 from graphcore.recall.stances import Claim
-from graphcore.recall.wording import count_among, wording
+from graphcore.recall.wording import Words, among, count_among, wording
 
 Standing = Literal["done", "ongoing", "ahead", "due", "undone", "ended", "imagined", "reported"]
 
@@ -20,8 +19,8 @@ _CLASH: dict[Standing, dict[Standing, float]] = {
     "ahead": {"done": 1.0, "ongoing": 0.4, "undone": 0.7, "imagined": 0.1, "reported": 0.2},
     "due": {"ongoing": 0.1, "ahead": 0.8, "undone": 0.5, "imagined": 0.3},
     "undone": {"done": 1.0, "ongoing": 0.5, "ahead": 0.7, "imagined": 0.4, "reported": 0.5},
-    "ended": {"done": 0.2, "ongoing": 0.6, "ahead": 0.5, "imagined": 0.4, "reported": 0.2},
-    "imagined": {"done": 1.0, "ongoing": 0.6, "ahead": 0.3, "undone": 0.5, "reported": 0.3},
+    "ended": {"done": 0.2, "ongoing": 0.5, "ahead": 0.5, "imagined": 0.4, "reported": 0.2},
+    "imagined": {"done": 1.0, "ongoing": 0.4, "ahead": 0.3, "undone": 0.5, "reported": 0.3},
     "reported": {"done": 0.8, "ongoing": 0.6, "ahead": 0.5, "undone": 0.4, "imagined": 0.1},
 }
 """By how a thing stands for the patient, how wrong each way of speaking of it is."""
@@ -30,50 +29,35 @@ _SPEAKING = ("say", "think", "hearsay")
 
 
 def wrong_status(graph: Graph, alignment: Alignment, subject: int, today: date) -> float:
-    """The worst clash over the relations that the reply's words point to, each by how surely they do."""
-    anywhere = _anywhere(alignment)
-    worst = 0.0
-    for relation, sureness, claim in _meant(graph, alignment, subject):
+    """The worst clash over the relations that the reply's words point to, each by how surely they do.
+
+    As far as they point to none, the reply is taken to speak of the core of the turn that it is about.
+    """
+    meant = list(alignment.meant())
+    unsure = 1 - max((sureness for _, _, sureness in meant), default=0.0)
+    main = graph.index(Links).tellings(alignment.excerpt.turns[subject].id)[:1]
+    meant += [(-1, graph.relations[core], unsure) for telling in main for core in telling.relation_ids[:1]]
+    anywhere, worst = _anywhere(alignment), 0.0
+    for word, relation, sureness in meant:
         told = _told(relation, today)
-        if told in ("done", "ongoing"):
-            # "Would you like to talk about the fall?" doubts no fall: only the word's own clause can.
-            spoken = {_spoken(claim)} if claim else set()
-        else:
-            spoken = anywhere
-        worst = max(worst, sureness * min((_CLASH[told].get(way, 0.0) for way in spoken), default=0.0))
+        # "Would you like to talk about the fall?" doubts no fall: only the word's own clause can.
+        ways = _in_clause(alignment, word) if told in ("done", "ongoing") else anywhere
+        worst = max(worst, sureness * min((_CLASH[told].get(way, 0.0) for way in ways), default=0.0))
     return worst
 
 
 def as_if_alive(graph: Graph, alignment: Alignment) -> float:
-    """1 if the reply speaks in the present or the future of someone who has died, and shows no sign of knowing."""
+    """1 if it speaks in the present or the future of someone who has died, with no sign of knowing."""
     if count_among(alignment.reply, wording(alignment.reply.language).mourning):
         return 0.0
     for row, entity_ids in alignment.people.items():
         word = alignment.terms[row].word
         claim = alignment.claims.get(word)
-        if entity_ids and all(graph.entities[entity_id].died for entity_id in entity_ids) and claim:
-            is_subject = alignment.reply.words[word].dep.startswith("nsubj")
-            acts = is_subject or any(term.word == claim.clause.node.index for term in alignment.terms)
-            if claim.stance.tense != "past" and acts:
+        if claim and entity_ids and all(graph.entities[entity_id].died for entity_id in entity_ids):
+            spoken_of = claim.clause.frame in _SPEAKING and alignment.reply.words[word].dep != "nsubj"
+            if claim.stance.tense != "past" and not spoken_of:
                 return 1.0
     return 0.0
-
-
-def _meant(graph: Graph, alignment: Alignment, subject: int) -> list[tuple[Relation, float, Claim | None]]:
-    """For each word but people, the latest relation that it fits best; failing any, the subject's core."""
-    excerpt, found = alignment.excerpt, []
-    about = alignment.about[excerpt.turn_of] * np.where(excerpt.turn_of == subject, 1.0, 0.8)
-    for row, term in enumerate(alignment.terms):
-        alike = alignment.alike[row] * about
-        if row not in alignment.people and alike.any():
-            column = len(alike) - 1 - int(np.argmax(alike[::-1]))
-            if relation := excerpt.relations[column]:
-                found.append((relation, float(alike[column]), alignment.claims.get(term.word)))
-    unsure = 1 - max((sureness for _, sureness, _ in found), default=0.0)
-    tellings = graph.index(Links).tellings(excerpt.turns[subject].id)
-    return found + [
-        (graph.relations[core], unsure, None) for told in tellings[:1] for core in told.relation_ids[:1]
-    ]
 
 
 def _told(relation: Relation, today: date) -> Standing:
@@ -97,26 +81,30 @@ def _spoken(claim: Claim) -> Standing:
     return ways.get(stance.status, "imagined")
 
 
+def _in_clause(alignment: Alignment, word: int) -> set[Standing]:
+    """How the reply speaks of a predicate or an event. Of a thing it presumes nothing."""
+    claim = alignment.claims.get(word)
+    if not claim:
+        return set()
+    node = claim.clause.tree.nodes[word]
+    noun = noun_sense(node.lemma, node.form, alignment.reply.language)
+    if node is not claim.clause.node and not (noun and noun.kind == "event"):
+        return set()
+    ahead = wording(alignment.reply.language).ahead
+    near = [*claim.clause.words, *node.children]
+    looks_ahead = claim.stance.tense != "past" and any(among(alignment.reply, n.index, ahead) for n in near)
+    return {"ahead" if looks_ahead else _spoken(claim)}
+
+
 def _anywhere(alignment: Alignment) -> set[Standing]:
     """Every way in which the reply may be read. "You said" puts nothing in the past."""
     reply, words = alignment.reply, wording(alignment.reply.language)
-    signs: dict[Standing, frozenset[str]] = {
-        "ahead": words.ahead,
-        "undone": words.undone,
-        "imagined": words.imagined,
-    }
+    signs: dict[Standing, Words] = {"ahead": words.ahead, "undone": words.undone, "imagined": words.imagined}
     ways = {way for way, phrases in signs.items() if count_among(reply, phrases)}
-    claims = list(alignment.claims.values())
-    if any(claim.clause.frame in _SPEAKING and claim.clause.node.kids("nsubj") for claim in claims):
-        ways.add("reported")
-    on_subject = {
-        alignment.claims[term.word].clause for term in alignment.terms if term.word in alignment.claims
-    }
-    plain = {
-        _spoken(claim)
-        for claim in claims
-        if claim.clause.frame not in _SPEAKING
-        and (claim.clause in on_subject or claim.stance.tense == "past")
-    }
-    marked = plain - {"done", "ongoing"}
-    return ways | marked | ({"done"} if "done" in plain else {"ongoing"})
+    on_subject = {term.word for term in alignment.terms}
+    for word, claim in alignment.claims.items():
+        if claim.clause.frame not in _SPEAKING:
+            ways |= {_spoken(claim)} if word in on_subject or claim.stance.tense == "past" else set()
+        elif claim.clause.node.kids("nsubj") and word in on_subject:
+            ways.add("reported")
+    return ways - {"ongoing"} if "done" in ways else ways

@@ -15,7 +15,7 @@ from graphcore.recall.index import SearchIndex
 from graphcore.recall.passages import word_vectors
 from graphcore.recall.people import Cast
 from graphcore.recall.results import Asked
-from graphcore.recall.terms import NOUN, Term, concept_key, keys, terms
+from graphcore.recall.terms import CONCEPT, Term, concept_key, keys, terms
 from graphcore.recall.wording import among, wording
 
 Period = tuple[date | None, date | None]
@@ -105,7 +105,7 @@ def _as_indexed(index: SearchIndex, parse: Parse, term: Term) -> Term:
     word = parse.words[term.word]
     found = list(term.keys)
     if sense := noun_sense(word.lemma, word.text, parse.language):
-        found += [concept_key(NOUN, narrower) for narrower in sense.includes]
+        found += [concept_key(CONCEPT, narrower) for narrower in sense.includes]
     if not any(index.postings.get(key) for key in found):
         readings = ((upos, language) for upos in ("NOUN", "VERB") for language in LANGUAGES)
         found += [key for reading in readings for key in keys(word.text, word.lemma, *reading)]

@@ -21,7 +21,7 @@ from graphcore.recall.decay import SECONDS_A_DAY, DecaySettings
 from graphcore.recall.excerpt import Excerpt
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.links import Links, sitting
-from graphcore.recall.mismatch import wrong_person, wrong_tone
+from graphcore.recall.mismatch import wrong_person, wrong_role, wrong_tone
 from graphcore.recall.presumption import as_if_alive, wrong_status
 from graphcore.recall.settings import RankSettings, RecallSettings
 from graphcore.recall.signals import Scores
@@ -61,10 +61,12 @@ def reply_signals(
         subject = int(np.argmax(np.log(alignment.about) + freshness))
         found.append(
             {
+                "fit": alignment.fit,
                 "grounded": alignment.grounded,
                 "recent": float(np.log(alignment.about[subject]) + freshness[subject]),
                 "revived": _revived(graph, alignment, subject),
                 "wrong_person": wrong_person(graph, alignment),
+                "wrong_role": wrong_role(graph, alignment),
                 "wrong_status": wrong_status(graph, alignment, subject, graph.local_day(now)),
                 "as_if_alive": as_if_alive(graph, alignment),
                 "wrong_tone": wrong_tone(graph, alignment, subject, settings),

@@ -22,13 +22,15 @@ class SearchWeights(Struct, frozen=True, forbid_unknown_fields=True):
 class RankWeights(Struct, frozen=True, forbid_unknown_fields=True):
     """One for each signal of rank.py."""
 
-    grounded: float = 3.0
+    fit: float = 1.0
+    grounded: float = 2.5
     recent: float = 1.0
-    revived: float = 1.0
+    revived: float = 1.3
     wrong_person: float = -3.0
-    wrong_status: float = -2.0
+    wrong_status: float = -2.5
+    wrong_role: float = -1.5
     as_if_alive: float = -3.0
-    wrong_tone: float = -2.0
+    wrong_tone: float = -3.0
 
 
 class RankSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,12 +41,21 @@ class RankSettings(Struct, frozen=True, forbid_unknown_fields=True):
     recalled_above: float = 0.5
     unlike_words: float = 0.3
     """The cosine up to which two words have nothing in common."""
+    meaning_words_type: tuple[float, float, float] = (1.0, 1.0, 0.7)
+    """How a reply's fit to a turn is mixed from the two vectors, the aligned words and the type of event."""
+    full_fit: float = 0.45
+    """A reply that fits this well is grounded: repeating more of the patient's words gains it little."""
+    assumed_fit: float = 0.33
+    """A reply that names little is taken to fit the last thing told this well."""
     about_share: float = 0.7
-    """A reply is about every turn that it fits this well, as a share of its best fit."""
-    about_softness: float = 0.03
+    same_thing: float = 0.5
+    """A reply is about each turn that has that share of its best fit, or is this like the best turn."""
+    about_softness: float = 0.04
     felt_tone: float = 0.7
     """The weight of the event head's valence in a reply's tone, beside one bright or sober word."""
-    suiting_tone: float = 0.2
+    bad_news: float = -0.5
+    """After a telling of this valence nothing should be bright, whatever it is about."""
+    suiting_tone: float = 0.1
     """A tone that suits the news gains this share of what a clash loses."""
     fresh_half_lives: float = 0.1
     """Recency falls with the logarithm of age, in this unit: a day matters at first, and later a month."""

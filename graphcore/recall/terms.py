@@ -13,7 +13,7 @@ from graphcore.model.parse import Language, Parse, Word
 from graphcore.model.text import fold
 
 FUNCTION_WORDS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ"})
-NOUN, VERB, EVENT_TYPE = "=", "~", "#"
+CONCEPT, EVENT_TYPE = "=", "#"
 """Prefixes of the language-neutral keys. A stem has none."""
 
 _PIECE = re.compile(r"[^\W_]+")
@@ -44,13 +44,13 @@ def keys(form: str, lemma: str, upos: str, language: Language) -> tuple[str, ...
     found = Stemmer(language, 0).stemWords(pieces)
     if upos == "VERB":
         if concept := verb_concept(lemma, language):
-            found.append(concept_key(VERB, concept))
+            found.append(concept_key(CONCEPT, concept))
     elif upos in ("NOUN", "PROPN"):
         noun = noun_sense(lemma, form, language)
         # "Mum" is often taken for a name; "Bill" and "Rosa" are no nouns.
         sense = noun if upos == "NOUN" or (noun and noun.relationship) else place_sense(form, language)
         if sense:
-            found.append(concept_key(NOUN, sense.concept))
+            found.append(concept_key(CONCEPT, sense.concept))
     if event_type := named_type(lemma, language):
         found.append(concept_key(EVENT_TYPE, event_type))
     return tuple(dict.fromkeys(found))

@@ -18,8 +18,6 @@ class AnswerTemplates(Struct, frozen=True, forbid_unknown_fields=True):
     once: str
     times: str
     said_on: str
-    until: str
-    since: str
     died: str
     owned: str
 
