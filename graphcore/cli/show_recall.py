@@ -63,7 +63,8 @@ def _flag(flag: Flag, zone: ZoneInfo) -> RenderableType:
         "past" * flag.past,
         f"acknowledged by {flag.acknowledged_by}" if flag.acknowledged_at else plain("open", "red"),
     )
-    return entry(head, plain(f"“{flag.words}”"), plain(flag.id, "dim"))
+    asked = f"The patient asks to have this forgotten: turn {flag.turn_id}" if flag.forget_asked_at else ""
+    return entry(head, plain(f"“{flag.words}”"), plain(asked, "yellow"), plain(flag.id, "dim"))
 
 
 def _line(line: Line) -> RenderableType:

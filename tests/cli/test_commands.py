@@ -200,6 +200,16 @@ def test_a_flag_is_shown_until_it_is_acknowledged(run, anna):
     assert "Risk" not in run("brief", "bea").out
 
 
+def test_a_request_to_forget_a_flagged_turn_is_shown(run):
+    run("add", "bea", DISCLOSURE, "--turn-id", "m1")
+    assert "forgotten" not in run("flags", "bea").out
+    exported = run("export", "bea").json
+    exported["flags"][0]["forget_asked_at"] = "2025-01-01T10:00:00Z"
+    Path("bea.json").write_text(json.dumps(exported))
+    run("import", "cleo", "bea.json")
+    assert "asks to have this forgotten: turn m1" in run("flags", "cleo").out
+
+
 def test_import_shows_a_flag(run):
     Path("old.txt").write_text(DISCLOSURE)
     assert (
