@@ -16,9 +16,6 @@ from graphcore.model.text import fold
 DateOrder = Literal["day-first", "month-first"]
 ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 
-# Far from both midnights, so the day stays the same if the patient's time zone is set later.
-UNSTATED_HOUR = time(12)
-
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|[°º.])?"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
 _YEAR = r"(?P<year>\d{4}|(?<=-)\d\d)"
@@ -78,7 +75,12 @@ def settled(stamp: Stamp, order: DateOrder | None) -> datetime:
             f"line {stamp.line} has {stamp.written}, which may be {' or '.join(map(str, sorted(days)))}: "
             "give --date-order day-first or --date-order month-first."
         )
-    return datetime.combine(days.pop(), stamp.clock or UNSTATED_HOUR)
+    return datetime.combine(days.pop(), stamp.clock) if stamp.clock else sometime_on(days.pop())
+
+
+def sometime_on(day: date) -> datetime:
+    """Noon keeps its day if the patient's zone is set later. But today's may be still to come."""
+    return datetime.combine(day, time(0 if day == date.today() else 12))
 
 
 def _month(match: re.Match[str]) -> int | None:

@@ -11,7 +11,7 @@ from typing import TypedDict
 from graphcore.arguments import LONGEST_TEXT
 from graphcore.errors import InputError
 from graphcore.formats.speakers import roles_of
-from graphcore.formats.stamps import UNSTATED_HOUR, Stamp, settled, shown_order
+from graphcore.formats.stamps import Stamp, settled, shown_order, sometime_on
 from graphcore.formats.transcript import ImportOptions, Transcript
 from graphcore.formats.words import words_of
 from graphcore.model.truth import Role
@@ -71,7 +71,7 @@ def _times(transcript: Transcript, options: ImportOptions) -> list[datetime]:
 
     def opening() -> datetime:
         if options.day:
-            return datetime.combine(options.day, UNSTATED_HOUR)
+            return sometime_on(options.day)
         return _only_day([settled(stamp, order) for stamp in transcript.title_stamps], written)
 
     return [settled(stamp, order) if stamp else opening() for stamp in stamps]

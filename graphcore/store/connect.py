@@ -1,5 +1,6 @@
 """From a location to its store."""
 
+import os
 from pathlib import Path
 
 from graphcore.errors import StoreError
@@ -14,7 +15,8 @@ def store_file(location: str) -> Path | None:
         return None
     if not location.strip() or location == ":memory:" or "\0" in location:
         raise StoreError("A store is a file or a Neo4j address: name one, such as clinic.db or bolt://host.")
-    return Path(location).expanduser()
+    # `Path.expanduser` would raise for a file named "~notes.db".
+    return Path(os.path.expanduser(location))  # noqa: PTH111
 
 
 def open_store(location: str, settings: StoreSettings | None = None) -> Store:

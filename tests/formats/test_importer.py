@@ -185,6 +185,11 @@ def test_the_files_date_beats_the_option_which_beats_a_guess():
     assert days(CLEAN, name="anna_2024-03-25.txt", day=DAY)[0] == "2024-03-12"
 
 
+def test_this_mornings_session_is_not_in_the_future():
+    today = date.today()
+    assert read(CLEAN, day=today)[0]["said_at"] == datetime(today.year, today.month, today.day)
+
+
 def test_the_order_of_day_and_month_comes_from_the_file_or_the_user():
     first = "01/02/2024\nAnna: Hi.\n"
     assert days(f"{first}02/13/2024\nAnna: Hi.") == ["2024-01-02", "2024-02-13"]

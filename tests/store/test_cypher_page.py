@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -34,12 +35,14 @@ def tell(patient):
 
 @pytest.fixture(scope="module")
 def patient(neo4j_uri):
-    with Memory.open(neo4j_uri) as memory:
+    with Memory.open(neo4j_uri) as memory, ExitStack() as cleanup:
         # A second patient with the same ids shows a query that is not scoped.
-        anna, twin = (tell(memory.patient(f"test-{uuid.uuid4().hex}")) for _ in range(2))
+        anna, twin = (memory.patient(f"test-{uuid.uuid4().hex}") for _ in range(2))
+        for one in (anna, twin):
+            one.save()
+            cleanup.callback(one.erase)
+            tell(one)
         yield anna
-        anna.erase()
-        twin.erase()
 
 
 @pytest.fixture
