@@ -232,7 +232,7 @@ class Patient:
                 unread = _unread(graph)
         except NotFoundError:
             profile, stored, hint, unread = (
-                Profile(self.id, timezone=get_localzone_name(), derived_with=RULES),
+                Profile(self.id, timezone=get_localzone_name() or "UTC", derived_with=RULES),
                 {},
                 None,
                 [],

@@ -7,6 +7,8 @@ from datetime import date
 from msgspec.structs import replace
 
 from graphcore.extract.clauses import Clause
+from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.grammar import grammar_of
 from graphcore.extract.reading import Reading
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.time.find import TimeExpression
@@ -14,6 +16,7 @@ from graphcore.extract.time.resolve import anchored, resolve
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Relation
+from graphcore.model.text import fold
 from graphcore.model.time import OWN_BIRTH, When
 
 LONGEST_CHAIN = 5
@@ -34,7 +37,7 @@ def when_of(
         today,
         "future" if ahead else stance.tense,
         country,
-        anchor or _birth(statement.subjects),
+        anchor or _birth(_of_age(statement, reading)),
         previous,
     )
 
@@ -68,6 +71,19 @@ def _anchor(time: TimeExpression, statement: Statement, reading: Reading) -> str
             reading.participants.subjects(Clause(head, reading.tree, statement.clause, "adverbial"))
         )
     return _birth(reading.referents.of(owner, reading.participants.voice(statement.clause)))
+
+
+def _of_age(statement: Statement, reading: Reading) -> Sequence[str]:
+    """Whose age a bare "at ten" is: the speaker's if they take part, or if the subject is no one person."""
+    speaker = reading.voice.speaker
+    subject = reading.cast.get(statement.subjects[0]) if len(statement.subjects) == 1 else None
+    someone = subject and subject.kind in ("self", "person", "animal") and not subject.plural
+    with_speaker = (
+        speaker in statement.others
+        and statement.concept != "child_birth"
+        and not statement.clause.among(reading.tree.grammar.having)
+    )
+    return statement.subjects if someone and not with_speaker else (speaker,)
 
 
 def _birth(people: Sequence[str]) -> str:
@@ -108,8 +124,18 @@ def anchor_keys(relation: Relation) -> list[str]:
     when = relation.when
     if not (when and when.days and all(when.days)) or relation.negated or relation.modality:
         return []
+    if relation.concept not in EVENT_TYPES and _is_everyday(relation):
+        return []
     keys = [f"{relation.concept}:{entity_id}" for entity_id in (*relation.subjects, "")]
     return [key for key in keys if key != when.anchor]
+
+
+def _is_everyday(relation: Relation) -> bool:
+    """One coming or getting is not the other that "when I came" means."""
+    lemma, grammar = fold(relation.lemma), grammar_of(relation.language)
+    return lemma in grammar.hollow or (
+        lemma in grammar.frames["motion"] | grammar.intransitive and relation.concept != "move"
+    )
 
 
 def redated(graph: Graph, new: Sequence[Record]) -> list[Relation]:

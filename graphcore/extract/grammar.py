@@ -104,6 +104,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     experiencer: Words
     stative: Words
     talking: Words
+    addressing: Words
+    """What a speaker does to the listener by talking, or to keep the talk going."""
     feelings: Words
     age_words: Words
     frames: dict[Frame, Words]

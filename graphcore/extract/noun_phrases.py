@@ -111,7 +111,7 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         sense,
         concept,
         qualifier=next(filter(None, qualifiers), None) if kind == "person" else None,
-        gender=(sense.gender if sense else None) or _grammatical_gender(noun, kind),
+        gender=(sense.gender if sense else None) or _grammatical_gender(noun),
         plural=plural,
         indefinite=any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det", "nummod")),
     )
@@ -125,10 +125,9 @@ def _concept(noun: Node, tree: Tree, settings: LexiconSettings) -> str:
     return (common and remote_concept(noun.word.lemma, tree.language, settings)) or noun.lemma
 
 
-def _grammatical_gender(noun: Node, kind: EntityKind) -> Gender | None:
-    """A person's is read from the article: "la collega"."""
-    words = [*noun.kids("det"), noun] if kind == "person" else [noun]
-    return next(filter(None, (word.gender for word in words)), None)
+def _grammatical_gender(noun: Node) -> Gender | None:
+    """The article's comes first: "la collega", "la moto"."""
+    return next(filter(None, (word.gender for word in (*noun.kids("det"), noun))), None)
 
 
 def _classifiers(noun: Node, tree: Tree) -> list[Node]:
@@ -232,4 +231,4 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     common = noun_sense(name.lemma, name.form, tree.language)
     if name.kids("det") or said.isupper() or (common and common.kind not in ("person", "animal")):
         return Description(common.kind if common and common.kind != "time" else "thing", proper_name=said)
-    return Description("person", proper_name=said, gender=_grammatical_gender(name, "person"))
+    return Description("person", proper_name=said, gender=_grammatical_gender(name))

@@ -21,7 +21,7 @@ from graphcore.extract.null_subjects import (
     opens_like_a_diary,
 )
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
-from graphcore.extract.salience import Scene
+from graphcore.extract.salience import THING_REACH, Scene
 from graphcore.extract.tree import Node
 
 Ids = tuple[str, ...]
@@ -236,10 +236,14 @@ class Participants:
         voice = self.voice(clause)
         gender = None if agreement.plural else agreement.gender
         pronoun = Pronoun(frozenset(), 3, agreement.plural, gender=gender, refers_to="either")
-        things = 0 if has_object_pronoun(clause, 1) else 1
-        if found := self._salience.antecedent(pronoun, (voice.speaker, voice.addressee), things=things):
+        things = 0 if has_object_pronoun(clause, 1) or (agreement.plural and not clause.copular) else 1
+        # "Mi hanno licenziato" is as a rule impersonal: only people just spoken of are meant instead.
+        reach = THING_REACH if agreement.plural else None
+        if found := self._salience.antecedent(
+            pronoun, (voice.speaker, voice.addressee), things=things, reach=reach
+        ):
             return found
-        # "Mi hanno licenziato" and "è stato lungo" have nobody in particular for a subject.
+        # "È stato lungo" has nobody in particular for a subject.
         if agreement.plural or (clause.copular and gender != "Fem"):
             return ()
         return self._referents.unresolved(

@@ -20,6 +20,7 @@ from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.speakers import voice_of
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.supersede import superseded
+from graphcore.extract.time.meanings import floats
 from graphcore.extract.worth import worth_keeping
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
@@ -75,9 +76,13 @@ def extract(
     last = graph.index(InOrder).latest(1)
     narrative = (last[-1].narrative if last else 0) + (turn.role == "patient")
     told: list[tuple[Statement, Relation]] = []
-    reached = time_reached(graph, recent)
+    reached, before_turn = None, time_reached(graph, recent)
     for order, statement in enumerate(statements, len(graph.relations)):
-        when = when_of(statement, reading, today, graph.profile.country, reached)
+        # A new turn may be a new story: "a year later" goes on from the last, but "in June" need not.
+        goes_on = not any(floats(time.match) for time in statement.times)
+        when = when_of(
+            statement, reading, today, graph.profile.country, reached or (before_turn if goes_on else None)
+        )
         if lies_ahead(statement, when, today):
             statement = replace(statement, stance=replace(statement.stance, modality="plan", tense="future"))
         reached = when if when and statement.stance.tense == "past" else reached

@@ -25,8 +25,12 @@ def scenes_of(graph: Graph, turns: list[Turn]) -> list[Scene]:
     by_turn = graph.index(ByTurn)
     scenes = []
     for turn in turns:
-        said = [(unit.start, Scene((), list(unit.named))) for unit in by_turn.units(turn.id) if unit.named]
-        said += [(told.start, Scene(told.subjects, list(told.others))) for told in by_turn.relations(turn.id)]
+        said = [
+            (unit.start, Scene((), list(unit.named), True)) for unit in by_turn.units(turn.id) if unit.named
+        ]
+        said += [
+            (told.start, Scene(told.subjects, list(told.others), True)) for told in by_turn.relations(turn.id)
+        ]
         scenes += [scene for _, scene in sorted(said, key=lambda placed: placed[0])]
     return scenes
 

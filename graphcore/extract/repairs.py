@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.noun_phrases import is_name, is_person, possessor_of
-from graphcore.extract.tree import NOMINAL, Node, Tree
+from graphcore.extract.tree import NOMINAL, VERBAL, Node, Tree
 from graphcore.language.conjugation import Reading, readings
 
 
@@ -25,14 +25,14 @@ def repair(tree: Tree) -> None:
 def _free_participants(time: Node) -> None:
     """A time has no participants: the "dentist" of "the dentist tomorrow" is the verb's."""
     verb = time.head
-    if verb is None or verb.timed or verb.upos != "VERB":
+    if verb is None or verb.timed or verb.upos not in VERBAL:
         return
-    for word in time.kids("compound", "nmod", "appos", "amod"):
+    for word in time.kids("compound", "nmod", "appos", "amod", "nsubj"):
         if word.upos in ("NOUN", "PROPN") and not word.timed and word.index < time.index:
             for part in time.kids("det", "case", "nmod:poss"):
                 if part.index < word.index and not part.timed:
                     part.attach(word, part.dep)
-            word.attach(verb, "obl" if word.preposition else "obj")
+            word.attach(verb, "nsubj" if word.rel == "nsubj" else "obl" if word.preposition else "obj")
 
 
 def _settle_copula(verb: Node, tree: Tree) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from graphcore.extract.grammar import Pronoun
 from graphcore.extract.linking import Cast
@@ -23,6 +24,7 @@ class Scene:
 
     subjects: tuple[str, ...]
     others: list[str] = field(default_factory=list)
+    earlier_turn: bool = False
 
 
 class Salience:
@@ -56,18 +58,23 @@ class Salience:
         for age, scene in self._latest():
             present = (*scene.subjects, *scene.others)
             people = tuple(one for one in present if one != speaker and self._is_known_person(one))
-            if age > THING_REACH or (people and speaker not in present):
+            if age > (0 if scene.earlier_turn else THING_REACH) or (people and speaker not in present):
                 break
             if people:
                 return people
         return ()
 
     def antecedent(
-        self, pronoun: Pronoun, excluded: Sequence[str], *, things: int = THING_REACH
+        self,
+        pronoun: Pronoun,
+        excluded: Sequence[str],
+        *,
+        things: int = THING_REACH,
+        reach: int | None = None,
     ) -> tuple[str, ...]:
-        """Empty when there is none, or two are equally likely. `things`: how many clauses back one may be."""
+        """Empty when there is none, or two are equally likely. A thing may be `things` clauses back."""
         scores: dict[tuple[str, ...], float] = {}
-        for age, scene in self._latest():
+        for age, scene in islice(self._latest(), reach):
             for group, bonus in self._candidates(scene):
                 entities = [
                     entity for one in group if one not in excluded and (entity := self._cast.get(one))

@@ -8,6 +8,7 @@ from graphcore.extract.identity import given_name, name
 from graphcore.extract.participants import Ids, Other
 from graphcore.extract.predicates import completion, concept_of, event_named_by, predicate_phrase
 from graphcore.extract.reading import Reading
+from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.stance import Stance, is_future
 from graphcore.extract.time.find import TimeExpression
 from graphcore.extract.tree import Node
@@ -46,6 +47,8 @@ class Statement:
     stance: Stance
     times: list[TimeExpression] = field(default_factory=list)
     only_dates: bool = False
+    to_listener: bool = False
+    """The agent or the clinician takes part, though not as one of the `others`."""
 
     @property
     def everyone(self) -> Ids:
@@ -98,7 +101,10 @@ def _statement(clause: Clause, reading: Reading) -> Statement:
         for other in participants.others(part)
         if (part is clause or other.entity_id not in subjects) and other.node not in part.frame_nouns
     ]
-    others.sort(key=lambda other: not other.direct)
+    to_listener = any(other.entity_id == OUTSIDER for other in others)
+    others = sorted(
+        (other for other in others if other.entity_id != OUTSIDER), key=lambda other: not other.direct
+    )
     if (given := given_name(clause)) and (phrase := reading.referents.phrase(given)):
         name(reading.referents, subjects, phrase)
     times, stance = reading.times.of(clause), reading.stances.of(clause)
@@ -116,6 +122,7 @@ def _statement(clause: Clause, reading: Reading) -> Statement:
         replace(stance, habitual=stance.habitual or any(time.habitual for time in times)),
         times,
         clause.node.index in reading.anchors,
+        to_listener,
     )
 
 

@@ -24,7 +24,7 @@ def worth_keeping(statements: list[Statement], reading: Reading) -> list[Stateme
 
 
 def is_about_life(statement: Statement, reading: Reading) -> bool:
-    if OUTSIDER in statement.everyone or _is_talk(statement, reading):
+    if OUTSIDER in statement.subjects or _is_talk(statement, reading):
         return False
     if statement.node is not statement.clause.node or statement.only_dates:
         return bool(statement.everyone)
@@ -38,13 +38,23 @@ def is_about_life(statement: Statement, reading: Reading) -> bool:
 def _is_talk(statement: Statement, reading: Reading) -> bool:
     """ "I want to talk about it", and what is only said to be polite: "I'm so proud of you"."""
     clause, stance, voice = statement.clause, statement.stance, reading.voice
+    grammar = clause.tree.grammar
+    if statement.to_listener:
+        polite = (
+            clause.copular
+            or not clause.finite
+            and not clause.operators
+            or clause.frame
+            or clause.among(grammar.talking | grammar.addressing)
+        )
+        return bool(polite and clause.frame != "like") or voice.speaker not in statement.subjects
     if stance.tense == "past" and not clause.copular or clause in reading.quotes or stance.reported:
         return False
     if voice.addressee in statement.everyone and voice.speaker != OUTSIDER:
         return not (stance.habitual and not clause.copular and not stance.modality)
     company = any(map(reading.cast.is_person, statement.others))
     here = voice.speaker in statement.subjects or voice.addressee in statement.subjects
-    return here and not company and not stance.habitual and clause.among(clause.tree.grammar.talking)
+    return here and not company and not stance.habitual and clause.among(grammar.talking)
 
 
 def _hangs_on_talk(clause: Clause, reading: Reading) -> bool:
@@ -61,7 +71,11 @@ def _hangs_on_talk(clause: Clause, reading: Reading) -> bool:
 def _wonders_aloud(statement: Statement, reading: Reading) -> bool:
     """ "What if I fail?" and "does he love me?" tell of a worry; most questions are only for the listener."""
     people = set(filter(reading.cast.is_person, statement.everyone))
-    return "condition" in statement.clause.cues or (reading.voice.speaker in people and len(people) > 1)
+    return (
+        not statement.to_listener
+        and "condition" in statement.clause.cues
+        or (reading.voice.speaker in people and len(people) > 1)
+    )
 
 
 def _concerns_someone(statement: Statement, reading: Reading) -> bool:
