@@ -4,18 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphcore.extract.event_types import EVENT_TYPES, classify
-from graphcore.extract.lexicon.names import name_sense
-from graphcore.extract.lexicon.senses import noun_sense
+from graphcore.extract.event_types import classify
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation
 from graphcore.model.vectors import Vectors, unpack
 from graphcore.recall.excerpt import Excerpt
-from graphcore.recall.index import SearchIndex
-from graphcore.recall.links import Links
 from graphcore.recall.passages import word_vectors
-from graphcore.recall.people import Cast
+from graphcore.recall.people import person_meant
 from graphcore.recall.settings import RankSettings
 from graphcore.recall.stances import claims
 from graphcore.recall.terms import terms
@@ -37,7 +33,7 @@ class Alignment:
         self.people = {
             row: ids
             for row, term in enumerate(self.terms)
-            if (ids := _person(graph, reply, term.word)) is not None
+            if (ids := person_meant(graph, reply, term.word)) is not None
         }
         """By the row of a term for a person, the entities that it may mean: none for a stranger."""
         parts = (reply.words[term.word].upos for term in self.terms)
@@ -55,7 +51,7 @@ class Alignment:
             self.alike[row, excerpt.columns(self.terms[row])] = 1
 
         self.reading = classify(reply, 0, len(reply.words))
-        self._find_subject(graph, settings)
+        self._find_subject(settings)
 
     def meant(self) -> Iterator[tuple[int, Relation, float]]:
         """For each word of the reply but people: the latest relation that it fits best, and how well."""
@@ -66,10 +62,8 @@ class Alignment:
                 if relation := self.excerpt.relations[column]:
                     yield term.word, relation, float(alike[column])
 
-    def _find_subject(self, graph: Graph, settings: RankSettings) -> None:
-        turns, index = self.excerpt.turns, graph.index(SearchIndex)
-        vectors = index.vectors.all[[index.vectors.row_of[turn.id] for turn in turns]]
-        types = np.sqrt([_type_odds(graph, turn.id) for turn in turns])
+    def _find_subject(self, settings: RankSettings) -> None:
+        vectors, types = self.excerpt.vectors, self.excerpt.types
         content = float(self.weights.sum())
         by_meaning = vectors @ unpack(self.reply.vector)[0]
         by_words = self.weights @ self.excerpt.best_by_turn(self.alike) / max(content, 1)
@@ -91,25 +85,3 @@ class Alignment:
         evidence = np.maximum(fit / fit[best] - settings.about_share, same_thing - settings.same_thing)
         self.about = 1 / (1 + np.exp(-evidence / settings.about_softness))
         """For each turn, from 0 to 1: whether the reply is about it, or about what it tells again."""
-
-
-def _type_odds(graph: Graph, turn_id: str) -> Vectors:
-    """Over the types of event, the mean of the turn's tellings; all zero if it told nothing."""
-    odds = [np.frombuffer(telling.type_odds, "<f2") for telling in graph.index(Links).tellings(turn_id)]
-    mean: Vectors = np.mean(odds or [np.zeros(len(EVENT_TYPES))], axis=0, dtype=np.float32)
-    return mean
-
-
-def _person(graph: Graph, reply: Parse, place: int) -> set[str] | None:
-    word = reply.words[place]
-    if word.upos not in ("NOUN", "PROPN"):
-        return None
-    known = graph.index(Cast).called(word.text, word.lemma, reply.language)
-    role = noun_sense(word.lemma, word.text, reply.language, owned=True)
-    name = name_sense(word.text, reply.language) if word.upos == "PROPN" else None
-    owned = any(
-        other.head == place and "Person" in other.feats and other.upos != "AUX" and other.dep != "nsubj"
-        for other in reply.words
-    )
-    is_person = known or (role and role.relationship and owned) or (name and name.kind == "person")
-    return {entity.id for entity in known} if is_person else None

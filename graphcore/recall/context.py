@@ -43,14 +43,20 @@ def context(
     """The best of `hits`; with None, the turns that told the heaviest facts."""
     if hits is None:
         facts = recent(graph, FACTS_READ_A_LINE * settings.context_lines, now, decay or DecaySettings())
-        turn_ids = [fact.relation.turn_id for fact in facts]
+        places = [(fact.relation.turn_id, fact.relation.start) for fact in facts]
     else:
-        turn_ids = [hit.turn_id for hit in hits]
-    usable = (graph.turns[turn_id] for turn_id in dict.fromkeys(turn_ids) if _usable(graph, turn_id, now))
+        near_best = (hit for hit in hits if hit.score >= hits[0].score - settings.context_margin)
+        places = [(hit.turn_id, hit.focus) for hit in near_best]
+    focus: dict[str, int] = {}
+    for turn_id, place in places:
+        focus.setdefault(turn_id, place)
+    usable = (graph.turns[turn_id] for turn_id in focus if _usable(graph, turn_id, now))
     turns = sorted(islice(usable, settings.context_lines), key=in_time)
     if not turns:
         return NOTHING
-    return "\n".join([HEADING, *(_line(graph, turn, settings) for turn in turns), *_people(graph, turns)])
+    return "\n".join(
+        [HEADING, *(_line(graph, turn, focus[turn.id], settings) for turn in turns), *_people(graph, turns)]
+    )
 
 
 def _usable(graph: Graph, turn_id: str, now: datetime) -> bool:
@@ -73,17 +79,23 @@ def _death_is_quotable(graph: Graph, entity_id: str) -> bool:
     )
 
 
-def _line(graph: Graph, turn: Turn, settings: RecallSettings) -> str:
-    longest = settings.context_quote_characters
-    text = turn.text if len(turn.text) <= longest else f"{turn.text[:longest].rsplit(maxsplit=1)[0]} […]"
-    shown = (relation for relation in graph.index(ByTurn).relations(turn.id) if relation.start < longest)
+def _line(graph: Graph, turn: Turn, focus: int, settings: RecallSettings) -> str:
+    start, end = _shown(graph, turn, focus, settings.context_quote_characters)
+    text = "[…] " * (start > 0) + turn.text[start:end] + " […]" * bool(turn.text[end:].strip())
+    shown = (r for r in graph.index(ByTurn).relations(turn.id) if r.start < end and start < r.end)
     notes = "; ".join(dict.fromkeys(note for relation in shown for note in _notes(relation)))
-    source = f"[turn {_escaped(turn.id)[1:-1]}]"
-    return " ".join(
-        filter(
-            None, ["-", f"{graph.local_day(turn.said_at)}:", _escaped(text), notes and f"({notes})", source]
-        )
-    )
+    day, source = graph.local_day(turn.said_at), _escaped(turn.id)[1:-1]
+    return f"- {day}: {_escaped(text)}{f' ({notes})' if notes else ''} [turn {source}]"
+
+
+def _shown(graph: Graph, turn: Turn, focus: int, longest: int) -> tuple[int, int]:
+    """All of a short turn; of a long one, whole units round the focus."""
+    if len(turn.text) <= longest:
+        return 0, len(turn.text)
+    units = graph.index(ByTurn).units(turn.id)
+    start = min((u.start for u in units if u.end > focus or u.start >= focus - longest // 3), default=focus)
+    ends = (unit.end for unit in units if focus < unit.end <= start + longest)
+    return start, max(ends, default=max(start, focus) + longest)
 
 
 def _notes(relation: Relation) -> Iterator[str]:

@@ -9,9 +9,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Relation
 from graphcore.model.text import fold
-from graphcore.model.truth import Turn
 from graphcore.recall.alignment import Alignment
-from graphcore.recall.links import Links
 from graphcore.recall.settings import RankSettings
 from graphcore.recall.wording import count_among, wording
 
@@ -79,22 +77,17 @@ def _people(graph: Graph, relation: Relation) -> set[str]:
     return {one for one in relation.subjects + relation.others if graph.entities[one].kind == "person"}
 
 
-def wrong_tone(graph: Graph, alignment: Alignment, subject: int, settings: RankSettings) -> float:
+def wrong_tone(alignment: Alignment, subject: int, settings: RankSettings) -> float:
     """Bright after bad news, or gloomy after good. A tone that suits is a little below 0."""
-    reply, words, turns = alignment.reply, wording(alignment.reply.language), alignment.excerpt.turns
+    reply, words = alignment.reply, wording(alignment.reply.language)
     bright, sober = count_among(reply, words.bright), count_among(reply, words.sober)
     exclaims = not sober and any("!" in word.text for word in reply.words)
     tone = math.tanh(bright + exclaims - sober + settings.felt_tone * alignment.reading.valence)
 
-    valences = [_valence(graph, turn) for turn in turns]
+    valences = alignment.excerpt.valences
     latest = next(filter(None, reversed(valences)), 0.0)
     valence = valences[subject] or latest
     if latest <= settings.bad_news:
         valence = min(valence, latest)
     clash = -tone * math.tanh(2 * valence)
     return clash if clash > 0 else settings.suiting_tone * clash
-
-
-def _valence(graph: Graph, turn: Turn) -> float:
-    """Of the telling that it feels most strongly about."""
-    return max((telling.valence for telling in graph.index(Links).tellings(turn.id)), key=abs, default=0.0)

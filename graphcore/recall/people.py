@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.lexicon.table import key
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
-from graphcore.model.parse import Language
+from graphcore.model.parse import Language, Parse
 from graphcore.model.personal import Entity
 from graphcore.recall.wording import wording
 
@@ -39,6 +40,19 @@ class Cast:
         found = {e.id: e for name in names for e in self._by_name.get(name, {}).values()}
         in_order = [found[entity_id] for entity_id in sorted(found)]
         return [entity for entity in in_order if entity.owner_id in (SELF, None)] or in_order
+
+
+def person_meant(graph: Graph, parse: Parse, place: int) -> set[str] | None:
+    """The entities that a word may mean: none for a stranger, and None if it is no word for a person."""
+    word = parse.words[place]
+    if word.upos not in ("NOUN", "PROPN"):
+        return None
+    known = graph.index(Cast).called(word.text, word.lemma, parse.language)
+    role = noun_sense(word.lemma, word.text, parse.language, owned=True)
+    name = name_sense(word.text, parse.language) if word.upos == "PROPN" else None
+    owned = any(other.head == place and other.dep.endswith(":poss") for other in parse.words)
+    is_person = known or (role and role.relationship and owned) or (name and name.kind == "person")
+    return {entity.id for entity in known} if is_person else None
 
 
 def _names(entity: Entity) -> set[str]:

@@ -13,7 +13,7 @@ from graphcore.model.text import fold
 from graphcore.model.vectors import Vectors, unpack
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.passages import word_vectors
-from graphcore.recall.people import Cast
+from graphcore.recall.people import person_meant
 from graphcore.recall.results import Asked
 from graphcore.recall.terms import CONCEPT, Term, concept_key, keys, terms
 from graphcore.recall.wording import among, wording
@@ -34,7 +34,7 @@ class Query:
     speakers: list[int]
     """Those that it names, by their numbers in the index."""
     people: dict[int, set[str]]
-    """By word, the entities that it may mean."""
+    """By word, the entities that it may mean: none for someone never mentioned."""
     period: Period | None
     asks: Asked | None
     opening: int
@@ -54,18 +54,14 @@ def read_query(graph: Graph, parse: Parse, now: datetime) -> Query:
         sought = content or [Term(i, ()) for i in range(len(words))]
     sought = [_as_indexed(index, parse, term) for term in sought[:MOST_TERMS]]
 
-    cast = graph.index(Cast)
-    named = {
-        term.word: cast.called(words[term.word].text, words[term.word].lemma, parse.language)
-        for term in sought
-    }
+    named = {term.word: person_meant(graph, parse, term.word) for term in sought}
     return Query(
         parse,
         sought,
         word_vectors(parse, [term.word for term in sought]),
         unpack(parse.vector)[0],
         list(speakers.values()),
-        {word: {entity.id for entity in entities} for word, entities in named.items() if entities},
+        {word: entity_ids for word, entity_ids in named.items() if entity_ids is not None},
         period,
         asks,
         opening,

@@ -54,7 +54,7 @@ def reply_signals(
     usual = Excerpt(graph, latest)
     found = []
     for reply in replies:
-        earlier = _recalled(graph, reply, latest[0], settings) if len(latest) == settings.latest_turns else []
+        earlier = _recalled(graph, reply, usual, settings) if len(latest) == settings.latest_turns else []
         excerpt = Excerpt(graph, earlier + latest) if earlier else usual
         alignment = Alignment(graph, excerpt, reply, settings)
         freshness = -np.log1p(_half_lives(graph, excerpt.turns, now, decay) / settings.fresh_half_lives)
@@ -69,7 +69,7 @@ def reply_signals(
                 "wrong_role": wrong_role(graph, alignment),
                 "wrong_status": wrong_status(graph, alignment, subject, graph.local_day(now)),
                 "as_if_alive": as_if_alive(graph, alignment),
-                "wrong_tone": wrong_tone(graph, alignment, subject, settings),
+                "wrong_tone": wrong_tone(alignment, subject, settings),
             }
         )
     return found
@@ -79,11 +79,12 @@ def _is_own(graph: Graph, turn: Turn) -> bool:
     return turn.role == "patient" and turn.id in graph.passages
 
 
-def _recalled(graph: Graph, reply: Parse, oldest: Turn, settings: RankSettings) -> list[Turn]:
-    """The older turns that the reply is most like."""
+def _recalled(graph: Graph, reply: Parse, latest: Excerpt, settings: RankSettings) -> list[Turn]:
+    """The older turns that the reply is more like than any of the latest."""
     index = graph.index(SearchIndex)
-    alike = index.vectors.all @ unpack(reply.vector)[0]
-    rows = np.flatnonzero(alike >= settings.recalled_above)
+    vector, oldest = unpack(reply.vector)[0], latest.turns[0]
+    alike = index.vectors.all @ vector
+    rows = np.flatnonzero(alike >= max(settings.recalled_above, (latest.vectors @ vector).max()))
     turns = (graph.turns[index.turn_ids[row]] for row in rows[np.argsort(-alike[rows])])
     older = (turn for turn in turns if _is_own(graph, turn) and in_time(turn) < in_time(oldest))
     return sorted(islice(older, settings.recalled_turns), key=in_time)

@@ -40,6 +40,8 @@ class Hit(Struct, frozen=True):
     score: float
     """Orders the hits of one query, and means nothing beyond it."""
     events: tuple[EventName, ...]
+    focus: int = 0
+    """Where in the text the query is best matched, for showing part of a long turn."""
 
 
 class Quote(Struct, frozen=True):

@@ -9,6 +9,7 @@ from graphcore.model.parse import Parse
 from graphcore.recall.filtering import passing
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.links import Links
+from graphcore.recall.passages import similarities
 from graphcore.recall.query import Query, read_query
 from graphcore.recall.results import EventName, Filters, Hit
 from graphcore.recall.settings import RecallSettings
@@ -27,12 +28,13 @@ def search(
 ) -> list[Hit]:
     """The best `k` turns. With a blank query, the latest that pass the filters."""
     index = graph.index(SearchIndex)
-    if parse is None or not query.strip():
+    asked = read_query(graph, parse, now) if parse and query.strip() else None
+    if asked:
+        rows, scores = best_rows(graph, asked, k, filters, settings)
+    else:
         rows = np.flatnonzero(passing(graph, filters))
         rows, scores = _best(index, rows, np.zeros(len(rows)), k)
-    else:
-        rows, scores = best_rows(graph, read_query(graph, parse, now), k, filters, settings)
-    return [_hit(graph, index.turn_ids[row], score) for row, score in zip(rows, scores.tolist(), strict=True)]
+    return [_hit(graph, asked, row, score) for row, score in zip(rows.tolist(), scores.tolist(), strict=True)]
 
 
 def best_rows(
@@ -74,7 +76,11 @@ def _best(index: SearchIndex, rows: RowNumbers, scores: Scores, k: int) -> tuple
     return rows[order], scores[order]
 
 
-def _hit(graph: Graph, turn_id: str, score: float) -> Hit:
-    turn = graph.turns[turn_id]
-    events = tuple(EventName(event.id, event.summary) for event in graph.index(Links).events(turn_id))
-    return Hit(turn.id, turn.text, turn.said_at, turn.session, turn.speaker, turn.role, score, events)
+def _hit(graph: Graph, query: Query | None, row: int, score: float) -> Hit:
+    passage = graph.index(SearchIndex).passages[row]
+    turn = graph.turns[passage.id]
+    events = tuple(EventName(event.id, event.summary) for event in graph.index(Links).events(turn.id))
+    focus = 0
+    if query and query.terms and passage.terms:
+        focus = passage.starts[similarities(query.vectors, passage.signs).max(axis=0).argmax()]
+    return Hit(turn.id, turn.text, turn.said_at, turn.session, turn.speaker, turn.role, score, events, focus)

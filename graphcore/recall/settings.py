@@ -70,7 +70,7 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """BM25's b."""
     neighbour_shares: tuple[float, float, float, float] = (0.8, 0.6, 0.7, 0.5)
     """What a word counts for in the turn before, the turn after, two before and two after."""
-    linked_share: float = 0.7
+    linked_share: float = 0.85
     """What a pronoun, another name or an event's type counts for, beside the word itself."""
     shortlist: int = 80
     """So many turns are compared with the query word by word."""
@@ -81,13 +81,13 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     period_slack_days: float = 4.0
     """Things are told some days after they happen: the period's signal halves in this time."""
 
-    answer_turns: int = 200
+    answer_turns: int = 500
     """A direct answer reads so many hits."""
-    same_word: float = 0.7
-    """Words of a question and a turn with no key in common are taken as one above this cosine."""
+    same_word: float = 0.8
+    """A word of a question that the lexicon lacks is matched by any word above this cosine."""
     sure_type: float = 0.5
     same_subject: float = 0.4
-    """Failing that, a telling answers if its type is the question's, that likely, and its turn that alike."""
+    """A telling also answers if its type is the question's with that probability, and its turn this alike."""
 
     brief_lines: int = 5
     """For each heading but the flags, which are all shown."""
@@ -102,4 +102,6 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """A subject of several sessions has gone quiet when it is absent for both so many sessions and days."""
 
     context_lines: int = 8
+    context_margin: float = 5.0
+    """Hits that score this much below the best are left out."""
     context_quote_characters: int = 300

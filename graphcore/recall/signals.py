@@ -36,7 +36,8 @@ class Evidence:
 
     def bears_on_query(self) -> NDArray[np.bool_]:
         """A turn with nothing to show for itself is no hit, however few there are."""
-        own = self._words.any(axis=0) | (self._meaning >= self._settings.least_meaning)
+        worded = self._turns["length"] > 0
+        own = self._words.any(axis=0) | (self._meaning >= self._settings.least_meaning) & worded
         before, voices = (
             self._turns["before"],
             self._turns["speaker"] * len(self._turns) + self._turns["role"],
@@ -50,7 +51,8 @@ class Evidence:
         nearby = self._words.copy()
         for neighbours, share in zip(self._around(), self._settings.neighbour_shares, strict=True):
             np.maximum(nearby, share * _of(self._words, neighbours), out=nearby)
-        dated = (share_told_within(self._index, *ordinals(None, None)) > 0).astype(np.float64)
+        told = self._index.relations.all
+        dated = np.bincount(told["row"], told["first"] <= told["last"], len(self._turns)).clip(max=1)
         return {
             "words": nearby.sum(axis=0),
             "meaning": self._meaning,

@@ -42,18 +42,20 @@ def keys(form: str, lemma: str, upos: str, language: Language) -> tuple[str, ...
     """Stems of the form and the lemma, then the concept and the event type that other languages share."""
     pieces = _PIECE.findall(fold(f"{lemma} {form}"))
     found = Stemmer(language, 0).stemWords(pieces)
-    if upos == "VERB":
-        if concept := verb_concept(lemma, language):
-            found.append(concept_key(CONCEPT, concept))
-    elif upos in ("NOUN", "PROPN"):
-        noun = noun_sense(lemma, form, language)
-        # "Mum" is often taken for a name; "Bill" and "Rosa" are no nouns.
-        sense = noun if upos == "NOUN" or (noun and noun.relationship) else place_sense(form, language)
-        if sense:
-            found.append(concept_key(CONCEPT, sense.concept))
-    if event_type := named_type(lemma, language):
+    if concept := _concept(form, lemma, upos, language):
+        found.append(concept_key(CONCEPT, concept))
+    if event_type := named_type(lemma, language) or named_type(concept or "", "en"):
         found.append(concept_key(EVENT_TYPE, event_type))
     return tuple(dict.fromkeys(found))
+
+
+def _concept(form: str, lemma: str, upos: str, language: Language) -> str | None:
+    if upos not in ("NOUN", "PROPN"):
+        return verb_concept(lemma, language) if upos == "VERB" else None
+    noun = noun_sense(lemma, form, language)
+    # "Mum" is often taken for a name; "Bill" and "Rosa" are no nouns.
+    sense = noun if upos == "NOUN" or (noun and noun.relationship) else place_sense(form, language)
+    return sense.concept if sense else None
 
 
 def concept_key(prefix: str, concept: str) -> str:
