@@ -8,6 +8,10 @@ from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.tree import Node
 from graphcore.extract.worth import is_about_life
 
+LONGEST_QUESTION = 16
+LONGEST_UNMARKED = 8
+"""In words."""
+
 
 def short_answer(question: Reading, answer: Reading, told_in_full: list[Statement]) -> Statement | None:
     """What the answer's opening words, which have no clause of their own, say with the question."""
@@ -35,7 +39,12 @@ def _asked(question: Reading) -> Statement | None:
     last = [found for found in read_statements(question) if found.clause.node.sentence == words[-1].sentence]
     spine = [found for found in last if found.clause.link not in ("relative", "adverbial")]
     addressee = question.voice.addressee
-    open_ones = [found for found in spine if question.asks(found.clause) or addressee in found.subjects]
+    # A transcript may have no question marks. In a long sentence, a "yes" may be to any part of it.
+    length = sum(word.sentence == words[-1].sentence for word in words)
+    put_to_them = [found for found in spine if addressee in found.subjects and length <= LONGEST_UNMARKED]
+    open_ones = [found for found in spine if question.asks(found.clause)] or put_to_them
+    if length > LONGEST_QUESTION:
+        return None
     if not open_ones or any(
         "disjunction" in word.cues for word in words if word.sentence == words[-1].sentence
     ):
@@ -54,7 +63,7 @@ def _opening_fragment(answer: Reading, told_in_full: list[Statement]) -> list[No
         node for node in answer.tree.nodes if node.unit < first_told and node.upos not in ("PUNCT", "SYM")
     ]
     in_question = any(answer.asks(clause) for clause in answer.clauses if clause.node.unit < first_told)
-    return [] if in_question else words
+    return [] if in_question or len(words) > LONGEST_QUESTION else words
 
 
 def _question_word(asked: Statement, question: Reading) -> Node | None:
@@ -75,7 +84,11 @@ def _yes_or_no(told: Statement, fragment: list[Node], answer: Reading) -> Statem
     no = any(word.cues & {"disagreement", "negation"} for word in fragment)
     opens_so = any(word.cues & {"agreement", "disagreement"} for word in fragment[:2])
     # "Yes" to "you don't drink?" can mean either.
-    if not opens_so or yes == no or (yes and told.stance.negated):
+    goes_on = any(
+        clause.node in fragment and clause.node.upos != "AUX" and clause in answer.told
+        for clause in answer.clauses
+    )
+    if goes_on or not opens_so or yes == no or (yes and told.stance.negated):
         return None
     return replace(told, stance=replace(told.stance, negated=no), times=answer.times.loose)
 

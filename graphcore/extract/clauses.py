@@ -65,7 +65,7 @@ class Clause:
             return False
         return any(aux.lemma in perfects and aux is not last for aux in self.auxiliaries)
 
-    @cached_property
+    @property
     def tense(self) -> Tense | None:
         """None for a clause that takes its tense from another."""
         tense = self.finite.feat("Tense") if self.finite else None
@@ -152,6 +152,8 @@ def find_clauses(tree: Tree, anchors: set[int]) -> list[Clause]:
     for clause in sorted(clauses.values(), key=lambda clause: sum(1 for _ in clause.node.ancestors())):
         if clause.parent:
             clause.parent.children.append(clause)
+            # Set first: whether a conjunct is finite depends on it.
+            clause.link = "conjunct" if clause.node.rel == "conj" else "adverbial"
             clause.link, clause.governing = _link(clause, clause.parent)
     return list(clauses.values())
 
@@ -162,7 +164,7 @@ def _is_predicate(node: Node, tree: Tree, found: dict[Node, Clause]) -> bool:
     if node.timed or node.rel in _NEVER_PREDICATES:
         return False
     if node.upos in VERBAL:
-        return not node.form.endswith(("~", "-"))
+        return not node.broken
     if node.upos == "ADJ" and node.rel in ("conj", "parataxis") and node.head in found:
         return found[node.head].copular or node.lemma in tree.grammar.feelings
     if node.head is None and node.upos == "ADJ":
@@ -175,6 +177,8 @@ def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
     assert head
     introduced = node.kids("mark", "case")
     completes = "complement" in clause.marks or not (introduced or clause.finite)
+    if "consequence" in clause.marks and clause.tense == "past":
+        return "main", None
     if head is not parent.node:
         frame = clause.tree.tables.frame.get(f"noun {head.lemma}")
         if head.upos == "ADJ":
@@ -193,6 +197,14 @@ def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
             return "relative", None
     if node.dep == "acl:relcl" and not parent.frame:
         return "relative", None
+    if (
+        clause.finite
+        and clause.tense == "past"
+        and any("degree" in word.cues for word in head.kids("advmod"))
+        and node.kids("mark")
+        and parent.tense == "past"
+    ):
+        return "main", None  # "So frightened that she ran" tells what came of it, not what she feared.
     if node.rel in ("xcomp", "ccomp", "csubj", "obj"):
         return "complement", parent.frame
     if parent.frame and node.index > head.index and not node.kids("cc") and not parent.complements:

@@ -47,6 +47,8 @@ def lies_ahead(statement: Statement, when: When | None, today: date) -> bool:
     clause, stance = statement.clause, statement.stance
     if stance.tense == "past" or stance.modality not in (None, "obligation") or statement.only_dates:
         return False
+    if stance.habitual or clause.frame in ("know", "think") or clause.among(clause.tree.grammar.feelings):
+        return False
     if when and when.first and when.first > today:
         return True
     later = "later" in clause.cues and not (clause.copular or stance.habitual or stance.negated)

@@ -23,7 +23,7 @@ Frame = Literal[
 Marker = Literal[
     "negation", "not_negation", "without", "possibility", "almost", "wish", "hearsay", "attribution", "habit",
     "later", "condition", "comparison", "concession", "simultaneous", "sequence", "complement", "contrast",
-    "disjunction", "question_word", "connective", "consequence", "birth_year", "figurative", "conversation",
+    "disjunction", "question_word", "connective", "consequence", "degree", "birth_year", "figurative", "conversation",
 ]  # fmt: skip
 Cue = Act | Marker
 

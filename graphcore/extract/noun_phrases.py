@@ -11,6 +11,7 @@ from graphcore.extract.lexicon.table import Sense
 from graphcore.extract.tree import Node, Tree
 from graphcore.model.personal import EntityKind, Gender
 
+SYLLABLE = 3
 _PHRASE_REACH = 4
 
 
@@ -64,6 +65,9 @@ def is_name(node: Node, tree: Tree) -> bool:
     sense = noun_sense(node.lemma, node.form, tree.language)
     if sense and (sense.relationship or sense.kind == "time" and not name_sense(node.form, tree.language)):
         return False
+    if node.upos == "PROPN" and node.word.text.islower() and not name_sense(node.form, tree.language):
+        # With no capital to go by, an unknown word is a name only if it is no common noun or stray syllable.
+        return not sense and len(node.form) > SYLLABLE and not node.kids("det") and not node.cues
     if node.upos == "PROPN":
         return not (named_type(node.form, tree.language) or possessor_of(node, tree) and sense)
     known = name_sense(node.form, tree.language)
@@ -94,7 +98,8 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         sense = noun_sense(noun.lemma, noun.form, tree.language, owned=bool(possessor))
         modifiers = [] if sense and sense.kind == "person" else _classifiers(noun, tree)
         vague = noun.lemma in tree.grammar.vague_nouns or (sense and sense.kind == "time")
-        if (vague and not modifiers) or not any(letter.isalpha() for letter in noun.form):
+        stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
+        if (vague and not modifiers) or stray or not any(letter.isalpha() for letter in noun.form):
             return None
         parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
         concept = " ".join(_concept(word, tree, settings) for word in [*modifiers, noun])

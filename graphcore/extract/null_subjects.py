@@ -40,17 +40,29 @@ def agreement_of(clause: Clause) -> Agreement | None:
 
 
 def is_request(clause: Clause) -> bool:
-    """An imperative. English has the same form for a diary's "Need a break", told by its verb."""
+    """An imperative. English has the same form for a diary's "Need a break", told by its verb or its "my"."""
     verb, grammar = clause.finite or clause.node, clause.tree.grammar
-    if clause.node.kids("nsubj") or verb.feat("Mood") != "Imp":
+    if clause.node.kids("nsubj"):
         return False
-    return grammar.null_subjects or not (clause.among(grammar.stative) or clause.frame in ("able", "aspect"))
+    if grammar.null_subjects:
+        return verb.feat("Mood") == "Imp"
+    bare = (
+        verb is clause.node
+        and verb.upos == "VERB"
+        and verb.form == verb.lemma
+        and verb.feat("Tense") != "Past"
+    )
+    if not (verb.feat("Mood") == "Imp" or (bare and clause.link == "main")):
+        return False
+    owners = filter(None, (clause.tree.tables.possessive.get(word.form) for word in clause.words))
+    mine = any(owner.person == 1 for owner in owners) and clause.frame is None
+    return not (clause.among(grammar.stative) or mine or "habit" in clause.cues)
 
 
 def is_impersonal(clause: Clause) -> bool:
     """ "Piove", "è difficile", "it seems that", "sounds good": there is no subject to look for."""
     agreement, grammar = agreement_of(clause), clause.tree.grammar
-    if clause.node.kids("csubj"):
+    if clause.node.kids("csubj") or (clause.node.kids("expl") and not grammar.null_subjects):
         return True
     if agreement and agreement.sure and (agreement.person != 3 or agreement.gender == "Fem"):
         return False

@@ -126,7 +126,11 @@ class Participants:
 
     def _taken_from_above(self, clause: Clause, agreement: Agreement | None) -> Ids:
         parent = clause.parent
-        if parent is None or (clause in self._quotes) != (parent in self._quotes):
+        if (
+            parent is None
+            or (clause in self._quotes) != (parent in self._quotes)
+            or (clause.node.kids("expl") and is_impersonal(clause))
+        ):
             return ()
         if clause.link == "relative":
             word = relative_word(clause)
@@ -236,7 +240,7 @@ class Participants:
         voice = self.voice(clause)
         gender = None if agreement.plural else agreement.gender
         pronoun = Pronoun(frozenset(), 3, agreement.plural, gender=gender, refers_to="either")
-        things = 0 if has_object_pronoun(clause, 1) or (agreement.plural and not clause.copular) else 1
+        things = int(not has_object_pronoun(clause, 1) and (clause.copular or not agreement.plural))
         # "Mi hanno licenziato" is as a rule impersonal: only people just spoken of are meant instead.
         reach = THING_REACH if agreement.plural else None
         if found := self._salience.antecedent(

@@ -13,6 +13,13 @@ def predicate_phrase(chain: list[Clause], others: list[Node]) -> str:
     words = [word for clause in chain for word in _own_words(clause)]
     words += [mark for clause in chain[1:] for mark in clause.node.kids("mark")]
     start = min(word.index for word in words)
+    if others and others[0] is chain[-1].node:
+        # "Was in" leads to the hospital, which is not named twice.
+        words = [
+            word
+            for word in words
+            if word.index < others[0].index and word.rel not in ("det", "amod", "compound", "nmod", "nummod")
+        ]
     if others:
         cases = [case for case in others[0].kids("case") if start < case.index < others[0].index]
         words += [word for case in cases for word in (case, *case.kids("fixed"))]

@@ -108,7 +108,9 @@ def _settle_person(verb: Node, finite: Node, tree: Tree) -> None:
     )
     if named and person != "3":
         _read_as(finite, [found for found in options if found.slot.person == 3])
-    elif not subjects and (person == "2" or (person == "3" and not verb.kids("nsubj"))):
+    elif not subjects and (
+        person == "2" or (person == "3" and not (verb.kids("nsubj") and tree.grammar.simple_past))
+    ):
         own = [found for found in options if found.slot.person == 1 and found.spelling == text]
         as_parsed = any(str(found.slot.person) == person and found.spelling == text for found in options)
         careful = any(

@@ -132,7 +132,9 @@ class Stances:
 
     def _claim(self, clause: Clause, parent: Clause, above: Stance) -> Stance:
         frame = clause.governing
-        holders = self._subjects(parent)
+        # In "the feeling is that", the feeling is the speaker's.
+        unowned = any(noun.rel == "nsubj" for noun in parent.frame_nouns)
+        holders = (self._speaker,) if unowned else self._subjects(parent)
         stance = above.presupposed()
         if frame == "hearsay" or (frame in ("say", "deny") and not holders):
             return stance.claimed_by(None)

@@ -49,6 +49,8 @@ class Statement:
     only_dates: bool = False
     to_listener: bool = False
     """The agent or the clinician takes part, though not as one of the `others`."""
+    names_an_event: bool = False
+    """By a noun: "the funeral was in May", "after the divorce"."""
 
     @property
     def everyone(self) -> Ids:
@@ -149,6 +151,7 @@ def _as_event_noun(statement: Statement, reading: Reading) -> Statement | None:
     return replace(
         statement,
         node=noun,
+        names_an_event=True,
         lemma=noun.word.lemma.lower(),
         concept=event_named_by(noun, clause.tree) or phrase.description.concept or noun.lemma,
         predicate=phrase.description.noun or noun.word.text,

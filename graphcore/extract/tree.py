@@ -4,6 +4,8 @@ from bisect import insort
 from collections.abc import Iterator
 
 from graphcore.extract.grammar import Cue, Pronoun, grammar_of, letters, tables_of
+from graphcore.extract.lexicon.names import name_sense
+from graphcore.extract.lexicon.senses import noun_sense, verb_concept
 from graphcore.model.parse import ROOT, Parse, Word
 from graphcore.model.personal import Gender
 from graphcore.model.text import fold
@@ -11,6 +13,7 @@ from graphcore.model.text import fold
 NOMINAL = ("NOUN", "PROPN", "PRON", "NUM")
 VERBAL = ("VERB", "AUX")
 
+_CUT_MARKS = ("~", "-", "--")
 _GENDERS: dict[str | None, Gender] = {"Fem": "Fem", "Masc": "Masc"}
 
 
@@ -26,6 +29,7 @@ class Node:
         "rel",
         "sentence",
         "timed",
+        "broken",
         "unit",
         "upos",
         "word",
@@ -45,6 +49,8 @@ class Node:
         self.sentence = self.unit = 0
         self.timed = False
         """Part of a time expression."""
+        self.broken = False
+        """Cut off by the speaker, or a transcriber's note: "bronchi--", "[laughs]"."""
 
     def kids(self, *relations: str) -> list["Node"]:
         """The dependents with one of these relations, named with or without a subtype."""
@@ -61,7 +67,7 @@ class Node:
     def aside(self) -> bool:
         """No participant: a time, a set phrase, or the source in "according to"."""
         named_source = any("attribution" in case.cues for case in self.kids("case", "mark"))
-        return self.timed or named_source or (self.upos == "NOUN" and bool(self.cues))
+        return self.timed or self.broken or named_source or (self.upos == "NOUN" and bool(self.cues))
 
     @property
     def preposition(self) -> str | None:
@@ -99,6 +105,7 @@ class Tree:
             for node in self.nodes[start:end]:
                 node.unit = number
         self._mark_cues()
+        self._mark_broken()
 
     def unit(self, number: int) -> list[Node]:
         return self.nodes[slice(*self.parse.units[number])]
@@ -120,6 +127,37 @@ class Tree:
             text += node.word.text if end in (None, node.word.start) else f" {node.word.text}"
             end = node.word.end
         return text
+
+    def _mark_broken(self) -> None:
+        opened: int | None = None
+        for node in self.nodes:
+            text, following = node.word.text, self.after(node)
+            if text == "]" and opened is not None:
+                for noted in self.nodes[opened : node.index]:
+                    noted.broken = True
+            opened = node.index if text == "[" else None if text == "]" else opened
+            touching = following and following.word.start == node.word.end
+            after_mark = following and self.after(following)
+            dangling = (
+                touching
+                and following
+                and following.word.text in _CUT_MARKS
+                and not (after_mark and after_mark.word.start == following.word.end)
+            )
+            # A dash also ends whole words ("I drank-- a lot"), so only an unknown word is taken for cut.
+            if text.endswith("~") or (
+                dangling and following and (following.word.text == "~" or not self._is_known(node))
+            ):
+                node.broken = True
+
+    def _is_known(self, node: Node) -> bool:
+        known = noun_sense(node.lemma, node.form, self.language) or verb_concept(node.lemma, self.language)
+        return bool(known or name_sense(node.form, self.language)) or node.upos not in (
+            "NOUN",
+            "PROPN",
+            "VERB",
+            "X",
+        )
 
     def _mark_cues(self) -> None:
         pieces = [letters(node.form) for node in self.nodes]

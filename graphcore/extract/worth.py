@@ -8,25 +8,26 @@ from graphcore.extract.clauses import Clause
 from graphcore.extract.reading import Reading
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.statements import Statement
+from graphcore.model.personal import Entity
 
 
 def worth_keeping(statements: list[Statement], reading: Reading) -> list[Statement]:
-    kept: dict[Clause, Statement] = {}
+    kept = []
     for statement in statements:
         clause = statement.clause
         if not is_about_life(statement, reading) or _hangs_on_talk(clause, reading):
             continue
         if not reading.asks(clause):
-            kept[clause] = statement
+            kept.append(statement)
         elif _wonders_aloud(statement, reading):
-            kept[clause] = replace(statement, stance=statement.stance.under("question"))
-    return list(kept.values())
+            kept.append(replace(statement, stance=statement.stance.under("question")))
+    return kept
 
 
 def is_about_life(statement: Statement, reading: Reading) -> bool:
     if OUTSIDER in statement.subjects or _is_talk(statement, reading):
         return False
-    if statement.node is not statement.clause.node or statement.only_dates:
+    if statement.names_an_event:
         return bool(statement.everyone)
     return (
         _concerns_someone(statement, reading)
@@ -40,18 +41,18 @@ def _is_talk(statement: Statement, reading: Reading) -> bool:
     clause, stance, voice = statement.clause, statement.stance, reading.voice
     grammar = clause.tree.grammar
     if statement.to_listener:
-        polite = (
+        about_them = (
             clause.copular
-            or not clause.finite
-            and not clause.operators
-            or clause.frame
+            or clause.frame not in (None, "like")
             or clause.among(grammar.talking | grammar.addressing)
         )
-        return bool(polite and clause.frame != "like") or voice.speaker not in statement.subjects
-    if stance.tense == "past" and not clause.copular or clause in reading.quotes or stance.reported:
+        return (
+            about_them or voice.speaker not in statement.subjects or not (clause.finite or clause.operators)
+        )
+    if (stance.tense == "past" and not clause.copular) or stance.reported:
         return False
     if voice.addressee in statement.everyone and voice.speaker != OUTSIDER:
-        return not (stance.habitual and not clause.copular and not stance.modality)
+        return not stance.habitual or clause.copular or bool(stance.modality)
     company = any(map(reading.cast.is_person, statement.others))
     here = voice.speaker in statement.subjects or voice.addressee in statement.subjects
     return here and not company and not stance.habitual and clause.among(grammar.talking)
@@ -71,94 +72,114 @@ def _hangs_on_talk(clause: Clause, reading: Reading) -> bool:
 def _wonders_aloud(statement: Statement, reading: Reading) -> bool:
     """ "What if I fail?" and "does he love me?" tell of a worry; most questions are only for the listener."""
     people = set(filter(reading.cast.is_person, statement.everyone))
-    return (
-        not statement.to_listener
-        and "condition" in statement.clause.cues
-        or (reading.voice.speaker in people and len(people) > 1)
-    )
+    about_two = reading.voice.speaker in people and len(people) > 1
+    return not statement.to_listener and ("condition" in statement.clause.cues or about_two)
 
 
 def _concerns_someone(statement: Statement, reading: Reading) -> bool:
-    """ "Art heals" is about nobody. "The boiler broke" happened to someone, and "my back hurts" is someone's."""
-    entities = list(filter(None, map(reading.cast.get, statement.everyone)))
-    if any(entity.kind in ("self", "animal") or entity.owner_id or entity.proper_name for entity in entities):
+    """ "Art heals" and "people came" are about nobody. "The factory closed" and "my back hurts" are."""
+    clause, stance, cast = statement.clause, statement.stance, reading.cast
+    subjects = list(filter(None, map(cast.get, statement.subjects)))
+    others = list(filter(None, map(cast.get, statement.others)))
+    if any(_is_individual(entity) for entity in subjects + others):
         return True
-    stance = statement.stance
-    one_person = any(entity.kind in ("person", "unresolved") and not entity.plural for entity in entities)
-    happening = (
-        stance.tense == "past" or stance.modality == "fear" or stance.reported or bool(statement.times)
+    word = subject_word(clause)
+    if word is None or not subjects or clause.link == "relative":
+        return False
+    if subjects[0].kind == "unresolved":
+        return not subjects[0].plural and not clause.copular
+    if word.upos == "PRON" and subjects[0].kind != "person" and stance.tense != "past":
+        return False
+    news = stance.modality in ("fear", "condition", "wish") or stance.reported or bool(statement.times)
+    one_episode = (
+        stance.tense == "past" and not (stance.habitual or clause.copular) and clause.link != "complement"
     )
-    return one_person or (bool(statement.subjects) and happening and not statement.clause.copular)
+    return bool(subjects[0].owner_id) or one_episode or (news and not stance.habitual)
+
+
+def _is_individual(entity: Entity) -> bool:
+    known = entity.proper_name or entity.owner_id
+    return entity.kind == "self" or (entity.kind in ("person", "animal") and bool(known))
 
 
 def _stands_alone(statement: Statement) -> bool:
     """An infinitive or a gerund does only where the verb above it says who does it, and whether."""
     clause = statement.clause
-    while clause.link == "conjunct" and clause.parent and not clause.finite:
+    if clause.link == "relative" and len(statement.everyone) < 2 and not clause.copular:
+        return False
+    while clause.link == "conjunct" and clause.parent and not (clause.finite or clause.node.kids("nsubj")):
         clause = clause.parent
     if clause.finite or clause.operators:
         return True
-    if (
-        not statement.subjects
-        or clause.link == "relative"
-        or (clause.node.rel == "csubj" and not clause.governing)
-    ):
+    if not statement.subjects or clause.link == "relative":
         return False
-    if clause.link == "main":
-        diary = clause.tense or clause.copular or statement.times or statement.completion
-        return bool(diary or clause.node.kids("nsubj")) and not clause.node.kids("mark")
-    if clause.link == "complement" and clause.governing not in (None, "know", "like", "cause"):
-        return True
-    return bool(
-        statement.others
-        or clause.governing == "cause"
-        or (clause.governing and not statement.stance.modality)
-    )
+    if clause.link == "complement":
+        if clause.governing in (None, "know"):
+            return clause.node.rel != "csubj" and bool(statement.others) and not statement.stance.modality
+        # The verb above has an edge with these words on it already.
+        repeats = clause.governing in ("intend", "fail", "direct", "perceive", "hearsay", "say", "wonder")
+        return bool(statement.others or not repeats)
+    if clause.link == "adverbial":
+        return (
+            bool(statement.others and (statement.only_dates or "without" in clause.marks or clause.perfect))
+            or statement.only_dates
+        )
+    diary = clause.tense or clause.copular or statement.times or statement.completion
+    return bool(diary or clause.node.kids("nsubj")) and not clause.node.kids("mark")
 
 
 def _says_something(statement: Statement, reading: Reading) -> bool:
     """ "I did", "it made me" and "she is there" have left their content elsewhere."""
-    clause, node = statement.clause, statement.node
-    grammar = clause.tree.grammar
-    if node.timed:
+    clause, node = statement.clause, statement.clause.node
+    if node.timed or node.broken:
         return False
     if clause.copular:
-        empty = node.upos in ("PRON", "DET", "ADP", "SCONJ") or node.cues & {"question_word", "connective"}
-        vague = node.lemma in grammar.vague_nouns or (
-            f"noun {node.lemma}" in clause.tree.tables.frame and clause.complements
-        )
-        return bool(statement.subjects) and not (
-            (empty or vague) and not (node.preposition and statement.others)
-        )
+        return _describes(statement)
     if clause.complements and clause.frame in ("think", "say", "hearsay", "wonder", "know", "deny"):
-        # What was thought or said is the relation. The saying is one too if it was to someone, or on a day.
-        # So is another person's, which the speaker witnessed.
-        if (
-            clause.frame in ("say", "deny")
-            and statement.subjects
-            and reading.voice.speaker not in statement.subjects
-        ):
-            return True
-        return bool(
-            statement.subjects
-            and (statement.others or statement.times or _is_own_finding(statement, reading))
-        )
+        return _is_an_occasion(statement, reading)
+    hollow = clause.among(clause.tree.grammar.hollow)
     if not statement.subjects:
         # "Mi hanno licenziato", "nobody helps me" and "it hurts me" do say something.
         word = subject_word(clause)
-        unspoken = "negation" in word.cues if word else not clause.node.kids("csubj")
-        return unspoken or not (clause.among(grammar.hollow) or clause.complements or clause.frame)
+        if (
+            "negation" in word.cues
+            if word
+            else not node.kids("csubj", "expl") and clause.tree.grammar.null_subjects
+        ):
+            return True
+        return not (hollow or clause.complements or clause.frame)
     if statement.others or statement.completion or statement.times:
         return True
-    filled = clause.finite and (
-        node.kids("expl", "obj", "obl")
-        or clause.complements
-        or len(statement.predicate.split()) > 2 - (not clause.auxiliaries)
+    own = reading.voice.speaker in statement.subjects
+    if node.upos == "AUX" or node.lemma in clause.tree.grammar.copulas:
+        return False
+    if not hollow:
+        return own or clause.link != "relative"
+    filled = node.kids("expl", "obj", "obl", "advmod") or clause.complements
+    return bool(
+        own and filled and clause.link != "relative" and not (statement.stance.modality or clause.operators)
     )
-    return bool(filled and node.upos != "AUX") or not (node.upos == "AUX" or clause.among(grammar.hollow))
 
 
-def _is_own_finding(statement: Statement, reading: Reading) -> bool:
-    """ "I found out that" and "I heard that" are moments of a life, as "I know that" is not."""
-    learnt = statement.clause.frame in ("know", "hearsay") and statement.stance.tense == "past"
-    return learnt and reading.voice.speaker in statement.subjects
+def _describes(statement: Statement) -> bool:
+    clause, node = statement.clause, statement.clause.node
+    if not statement.subjects or (
+        clause.frame in ("think", "know") and (clause.complements or clause.frame == "think")
+    ):
+        return False
+    if node.preposition:
+        return bool(statement.others) or node.upos not in ("PRON", "DET", "ADP", "SCONJ", "ADV")
+    empty = node.upos not in ("ADJ", "NOUN", "PROPN", "NUM", "ADV") or node.cues & {
+        "question_word",
+        "connective",
+    }
+    names_what_follows = clause.complements and f"noun {node.lemma}" in clause.tree.tables.frame
+    return not (empty or names_what_follows or node.lemma in clause.tree.grammar.vague_nouns)
+
+
+def _is_an_occasion(statement: Statement, reading: Reading) -> bool:
+    """What was said or thought is a relation. The saying is one too if it was an occasion in the life."""
+    frame, own = statement.clause.frame, reading.voice.speaker in statement.subjects
+    witnessed = frame in ("say", "deny") and not own
+    learnt = frame in ("know", "hearsay") and own and statement.stance.tense == "past"
+    return bool(statement.subjects and (statement.others or witnessed or learnt))
