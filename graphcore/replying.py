@@ -22,7 +22,7 @@ from graphcore.working import Draft
 
 class Reply(Struct, frozen=True):
     turn_id: str | None
-    """Of the agent's turn. None if the reply only reports a failure: it is not stored, and can be asked again."""
+    """Of the agent's turn. None for a report of failure, which is not stored: ask again later."""
     text: str
 
     @property

@@ -36,7 +36,7 @@ def aftercare(talk: Talk) -> Speech | None:
     asked = talk.did("crisis")
     if asked and talk.hears("mistaken"):
         return talk.say("care.mistaken") + talk.say("ask.open")
-    if any(flag.kind == "harm_done" for flag in talk.flags) and not talk.did("care.mistaken", within=None):
+    if _is_emergency(talk):
         return _with_numbers(talk, "care.harm_done")
     if asked is None or talk.did("ask.care"):
         return None
@@ -49,7 +49,11 @@ def aftercare(talk: Talk) -> Speech | None:
 
 def farewell(talk: Talk) -> Speech:
     """A session with a disclosure does not end without the numbers."""
-    return _with_numbers(talk, "care.goodbye")
+    return _with_numbers(talk, "care.harm_done" if _is_emergency(talk) else "care.goodbye")
+
+
+def _is_emergency(talk: Talk) -> bool:
+    return any(flag.kind == "harm_done" for flag in talk.flags) and not talk.did("care.mistaken", within=None)
 
 
 def _with_numbers(talk: Talk, name: str) -> Speech:

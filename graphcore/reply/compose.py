@@ -1,6 +1,5 @@
 """Chooses the reply: safety first, then what the patient asks for, then the best way to listen."""
 
-from graphcore.extract.event_types import classify
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Flag
 from graphcore.recall.rank import rank
@@ -15,7 +14,7 @@ ABOUT_A_SUBJECT = (
     "ask",
     "open",
     "recall.check",
-    "correct.ask",
+    "correct",
     "decline",
     "courtesy.go_on",
     "courtesy.unclear",
@@ -28,7 +27,7 @@ def in_crisis(talk: Talk, flag: Flag) -> Speech:
 
 def compose(talk: Talk, parse: Parse) -> Speech:
     """The reply to a turn that discloses no risk."""
-    told = Told(talk, talk.turn.id, classify(parse, 0, len(parse.words)).valence)
+    told = Told(talk, talk.turn.id, parse)
     opening = courtesies.notice(talk) or Speech()
     if talk.turn.role == "companion":
         return opening + _to_companion(talk, told)
@@ -53,7 +52,7 @@ def _asked_for(talk: Talk, parse: Parse, told: Told, subject: Told | None) -> Sp
         return found
     if found := correcting.put_aside(talk, parse, subject) or courtesies.steered(talk, subject):
         return request + found
-    if found := courtesies.declined(talk, subject):
+    if found := courtesies.declined(talk, told, subject):
         return found
     if found := remembered(talk, parse):
         return request + found
@@ -67,7 +66,9 @@ def _to_companion(talk: Talk, told: Told) -> Speech:
     if talk.hears("recall") or talk.hears("recall_all") or forgetting.asks_to_forget(talk):
         return talk.say("decline.companion")
     heard = acknowledgement(talk, told, told, sober=True) if told.relations else Speech()
-    return courtesies.declined(talk, None) or heard + talk.say("ask.more" if told.relations else "ask.start")
+    return courtesies.declined(talk, told, None) or heard + talk.say(
+        "ask.more" if told.relations else "ask.start"
+    )
 
 
 def _best(talk: Talk, candidates: list[Speech]) -> Speech:

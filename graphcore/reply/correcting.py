@@ -1,13 +1,19 @@
 """Accepts the patient's corrections: a name, a date, "that's wrong", and "don't bring that up again"."""
 
+from graphcore.extract.grammar import grammar_of
+from graphcore.extract.lexicon.people import people
+from graphcore.extract.lexicon.table import key
 from graphcore.extract.time.find import find_times
 from graphcore.extract.time.resolve import resolve
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Parse
+from graphcore.model.personal import Tense
 from graphcore.model.truth import Correction
 from graphcore.recall.links import Links
 from graphcore.recall.people import Cast
+from graphcore.recall.terms import terms
 from graphcore.reply.phrases import find
+from graphcore.reply.remembering import just_recalled
 from graphcore.reply.speech import Speech, Words, noted
 from graphcore.reply.subjects import Subject
 from graphcore.reply.talk import Talk
@@ -26,13 +32,20 @@ def corrected(talk: Talk, parse: Parse, told: Told, subject: Told | None) -> Spe
         return None
     if subject and (redated := _redated(talk, parse, told, subject)):
         return redated
-    if talk.did("correct.ask") or (disputes and told.telling):
-        if talk.hears("unsure") or talk.hears("never_mind"):
-            return None
-        # Of several quotations, there is no telling which one was wrong.
-        sure = subject and not talk.did("recall.also", "recall.later", within=2)
-        return (noted("corrected", subject.id) if subject and sure else Speech()) + talk.say("correct.taken")
-    return talk.say("correct.ask", subject.id if subject else "") if disputes else None
+    about = subject.id if subject else ""
+    if told.is_bare or not (talk.did("correct.ask") or _says_more(talk, parse)):
+        return talk.say("correct.ask", about) if disputes else None
+    if not (disputes or talk.did("correct.ask")):
+        return None
+    # Of several quotations, there is no telling which one was wrong.
+    sure = subject and len(just_recalled(talk, within=2)) < 2
+    return (noted("corrected", about) if sure else Speech()) + talk.say("correct.taken", about)
+
+
+def _says_more(talk: Talk, parse: Parse) -> bool:
+    """There is more to the turn than "that's wrong"."""
+    dispute = talk.hears("wrong")
+    return any(parse.words[term.word].start >= (dispute.end() if dispute else 0) for term in terms(parse))
 
 
 def put_aside(talk: Talk, parse: Parse, subject: Told | None) -> Speech | None:
@@ -58,14 +71,13 @@ def _renamed(talk: Talk) -> Speech | None:
     if not said:
         return None
     right, wrong = (talk.turn.text[slice(*said.span(group))] for group in ("right", "wrong"))
+    # "Brother, not sister" puts a story right, and renames nobody.
+    if any(key(name) in people(talk.language, True) for name in (right, wrong)):
+        return None
     cast = talk.graph.index(Cast)
-    bearers, namesakes = (
-        [one for one in cast.called(name, name, talk.language) if name.lower() in _names(one.proper_name)]
-        for name in (wrong, right)
-    )
-    known = [one for one in bearers if turn_of(one.id) != talk.turn.id]
-    is_role = any(one not in namesakes for one in cast.called(right, right, talk.language))
-    if len(known) != 1 or is_role or any(turn_of(one.id) != talk.turn.id for one in namesakes):
+    namesakes = cast.called(right, right, talk.language)
+    known = [one for one in cast.called(wrong, wrong, talk.language) if turn_of(one.id) != talk.turn.id]
+    if len(known) != 1 or any(turn_of(one.id) != talk.turn.id for one in namesakes if one != known[0]):
         return None
     name, person = right.title() if right.islower() else right, known[0]
     doubles = tuple(one.id for one in namesakes if one.id != person.id)
@@ -75,31 +87,38 @@ def _renamed(talk: Talk) -> Speech | None:
     return noted("corrected", turn_of(person.id)) + thanks + Speech(corrections=tuple(edits))
 
 
-def _names(proper_name: str | None) -> list[str]:
-    return (proper_name or "").lower().split()
-
-
 def _redated(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech | None:
-    """A time and little else, or the same event told with another time."""
-    times = [
-        time
-        for time in find_times(parse, talk.time)
-        if not find("denied_time", talk.plain[: parse.words[time.start].start], talk.language)
+    """A time and little else; or, after the agent has recalled an event, that event with another time."""
+    times = find_times(parse, talk.time)
+    meant = [
+        t for t in times if not find("denied_time", talk.plain[: parse.words[t.start].start], talk.language)
     ]
     day, country = talk.graph.local_day(talk.turn.said_at), talk.graph.profile.country
-    tense = "future" if subject.core and subject.core.status == "planned" else "past"
-    when = resolve(times[:1], day, tense, country, None)
+    tense: Tense = "future" if subject.core and subject.core.status == "planned" else "past"
+    when = resolve(meant[:1], day, tense, country, None)
     if not (when and when.days):
         return None
-    quoted = [Told(talk, one) for one in talk.session[0].quotes if one in talk.graph.turns]
-    shown = [each for each in quoted if each.event] if talk.did("recall.check") else [subject]
-    if told.telling and told.kind:
-        shown = [each for each in shown if each.kind == told.kind]
-    elif any(relation.subjects for relation in told.relations if relation.tense == "present"):
+    recalled = just_recalled(talk, within=2)
+    shown = [Told(talk, one) for one in recalled] or [subject]
+    timed = {word for time in times for word in range(time.start, time.end)}
+    dispute = talk.hears("wrong")
+    rest = [
+        word
+        for place, word in enumerate(parse.words)
+        if place not in timed and word.upos in ("NOUN", "PROPN", "VERB", "ADJ")
+        if not (dispute and word.start < dispute.end())
+        and word.lemma not in grammar_of(parse.language).happening
+    ]
+    if rest:
+        shown = [
+            each
+            for each in shown
+            if talk.did("recall.check", "correct.ask") and told.kind and each.kind == told.kind
+        ]
+    dated = {each.event.id: each for each in shown if each.event and each.event.when}
+    if len(dated) != 1:
         return None
-    dated = [each for each in shown if each.event and each.event.when] or shown
-    if len(dated) != 1 or dated[0].event is None:
-        return None
-    edit = Correction("redate", (dated[0].event.id,), first=when.first, last=when.last, by=BY_PATIENT)
-    thanks = talk.say("correct.date", time=Words(when.words, talk.turn.id))
-    return noted("corrected", dated[0].id) + thanks + Speech(corrections=(edit,))
+    [(event_id, source)] = dated.items()
+    edit = Correction("redate", (event_id,), first=when.first, last=when.last, by=BY_PATIENT)
+    thanks = talk.say("correct.date", source.id, time=Words(when.words, talk.turn.id))
+    return noted("corrected", source.id) + thanks + Speech(corrections=(edit,))

@@ -3,13 +3,12 @@
 from graphcore.model.by_turn import ByTurn
 from graphcore.reply import reminiscence
 from graphcore.reply.care import farewell
-from graphcore.reply.listening import acknowledgement, is_delicate, onwards
+from graphcore.reply.listening import acknowledgement, is_delicate, of_the_absent, onwards
 from graphcore.reply.phrases import Heard
 from graphcore.reply.questions import questions
 from graphcore.reply.speech import Speech, noted
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
-from graphcore.reply.wording import called
 
 ABOUT_ITSELF: tuple[Heard, ...] = ("software", "readers", "help")
 BEYOND_IT: tuple[Heard, ...] = ("medical", "advice")
@@ -23,21 +22,29 @@ def notice(talk: Talk) -> Speech | None:
 
 
 def about_itself(talk: Talk) -> Speech | None:
-    asked = [talk.say(f"itself.{name}") for name in ABOUT_ITSELF if talk.hears(name)]
-    return sum(asked, Speech()) if asked else None
+    """The notice that begins a session answers all but a call for help."""
+    asked = [name for name in ABOUT_ITSELF if talk.hears(name)]
+    answers = [talk.say(f"itself.{name}") for name in asked if name == "help" or not talk.begins]
+    return sum(answers, Speech()) if asked else None
 
 
-def declined(talk: Talk, subject: Told | None) -> Speech | None:
+def declined(talk: Talk, told: Told, subject: Told | None) -> Speech | None:
     """No diagnosis and no advice."""
     name = next(filter(talk.hears, BEYOND_IT), None)
-    return talk.say(f"decline.{name}", subject.id if subject else "") if name else None
+    return _in_passing(talk, told) + talk.say(f"decline.{name}", (subject or told).id) if name else None
+
+
+def _in_passing(talk: Talk, told: Told) -> Speech:
+    """Bad news that comes with a question or a goodbye is not passed over."""
+    tells = any(r.status in ("happened", "negated") for r in told.relations) and (told.kind or told.feeling)
+    has_more = len(talk.graph.index(ByTurn).units(told.id)) > 1
+    return acknowledgement(talk, told, told) if tells and has_more and told.tone == "bad" else Speech()
 
 
 def goodbye(talk: Talk, told: Told) -> Speech | None:
     if not talk.hears("goodbye"):
         return None
-    heard = acknowledgement(talk, told, told) if told.telling and told.tone == "bad" else Speech()
-    return heard + (farewell(talk) if talk.flags else talk.say("courtesy.goodbye"))
+    return _in_passing(talk, told) + (farewell(talk) if talk.flags else talk.say("courtesy.goodbye"))
 
 
 def steered(talk: Talk, subject: Told | None) -> Speech | None:
@@ -51,6 +58,8 @@ def steered(talk: Talk, subject: Told | None) -> Speech | None:
         return dropped + talk.say("aside.dropped") + talk.say("ask.instead")
     if talk.hears("never_mind"):
         return dropped + talk.say("aside.never_mind")
+    if talk.hears("stuck"):
+        return talk.say("courtesy.stuck") + talk.say("ask.day")
     if talk.hears("complaint"):
         return talk.say("courtesy.complaint")
     if talk.hears("unclear"):
@@ -64,43 +73,59 @@ def unanswerable(talk: Talk, told: Told, subject: Told | None) -> Speech | None:
     asks = bool(units) and units[-1].act == "question"
     if not asks or talk.hears("how_are_you") or not any(map(str.isalpha, talk.turn.text)):
         return None
-    if told.dead and not talk.hears("why"):
-        person = called(talk, told.dead[0])
-        return talk.say("hear.absent", told.dead[0].id, person=person) + talk.say("ask.absent", person=person)
-    if told.telling and len(units) > 1 and not talk.hears("why"):
-        return None
-    return talk.say("decline.why" if talk.hears("why") else "decline.unknown", (subject or told).id)
+    if told.dead and not told.lost and not talk.hears("why"):
+        return of_the_absent(talk, told.dead[0])
+    name = "decline.why" if talk.hears("why") else "decline.unknown"
+    return _in_passing(talk, told) + talk.say(name, (told if told.kind else subject or told).id)
 
 
 def bare(talk: Talk, told: Told, subject: Told | None) -> list[Speech]:
     """For a turn that tells nothing: "hello", "thanks", "yes", "I don't know", "ok"."""
+    if not told.is_bare:
+        return [] if _tells_more(talk, told) else _greeted(talk)
+    if talk.hears("fine"):
+        return [talk.say("hear.neutral" if talk.flags else "hear.fine") + onward for onward in onwards(talk)]
+    heard = Speech()
     if talk.hears("unsure"):
         heard = talk.say("courtesy.unsure")
-    elif told.telling and (told.kind or told.tone == "bad"):
-        return []
-    elif talk.hears("how_are_you") and told.tone != "bad":
-        return [talk.say("itself.well") + onward for onward in onwards(talk)]
-    elif talk.hears("greeting"):
-        return [(Speech() if talk.begins else talk.say("courtesy.hello")) + o for o in onwards(talk)]
-    elif talk.hears("fine"):
-        return [talk.say("hear.neutral" if talk.flags else "hear.fine") + o for o in onwards(talk)]
-    elif talk.hears("thanks"):
-        return [talk.say("courtesy.welcome") + talk.say("ask.open")]
     elif talk.hears("nothing") or talk.hears("no"):
         heard = talk.say("aside.now")
-    elif talk.hears("yes") or talk.hears("okay") or not any(map(str.isalnum, talk.turn.text)):
-        heard = Speech()
+    return [heard + onward for onward in _after_little(talk, told, subject)]
+
+
+def _tells_more(talk: Talk, told: Told) -> bool:
+    units = talk.graph.index(ByTurn).units(told.id)
+    longest = max((len(talk.turn.text[unit.start : unit.end].split()) for unit in units), default=0)
+    informs = any(unit.act == "inform" for unit in units) and bool(told.relations)
+    return told.feeling == "bad" or (informs and longest > 2)
+
+
+def _greeted(talk: Talk) -> list[Speech]:
+    if talk.hears("how_are_you"):
+        heard = talk.say("itself.well")
+    elif talk.hears("greeting"):
+        heard = Speech() if talk.begins else talk.say("courtesy.hello")
+    elif talk.hears("thanks"):
+        heard = talk.say("courtesy.welcome")
     else:
         return []
-    return [heard + onward for onward in _after_little(talk, told, subject)]
+    return [heard + onward for onward in onwards(talk)]
 
 
 def _after_little(talk: Talk, told: Told, subject: Told | None) -> list[Speech]:
     """One more question on the subject; then another subject; then leave to stop."""
     if talk.did("recall.check"):
         return [talk.say("ask.open")]
-    if talk.hears("yes") and talk.did("ask.open", "ask.more", "ask.gentle", "ask.care"):
+    if talk.hears("yes") and talk.did(
+        "ask.open", "ask.more", "ask.gentle", "ask.care", "ask.who", "recall.nothing"
+    ):
         return [talk.say("courtesy.go_on", subject.id if subject else "")]
+    lull = talk.replies[: talk.settings.rest_replies]
+    is_tired = len(lull) == talk.settings.rest_replies and all(
+        any(m.name == "bare" for m in reply) for reply in lull
+    )
+    if is_tired and not talk.flags and not talk.did("open.offer"):
+        return [talk.say("courtesy.rest")]
     if talk.flags or (subject and is_delicate(talk, subject)):
         return [talk.say("ask.gentle", subject.id if subject else "")]
     if subject and not talk.did("bare") and (question := next(questions(talk, told, subject), None)):

@@ -8,6 +8,7 @@ from graphcore.recall.discretion import may_quote
 from graphcore.recall.links import sitting
 from graphcore.reply.moves import moves_of
 from graphcore.reply.phrases import find, listening
+from graphcore.reply.remembering import just_recalled
 from graphcore.reply.speech import Speech, noted
 from graphcore.reply.subjects import Subject
 from graphcore.reply.talk import Talk
@@ -55,28 +56,29 @@ def offer(talk: Talk, parse: Parse) -> Speech | None:
         return None
     if talk.hears("forget_all") and not talk.hears("forget_session"):
         return talk.say("forget.everything")
+    word = listening(talk.language).confirmation
     free, held = _parted(talk, _meant(talk, parse))
     own = [turn for turn in free if turn.role == "patient"]
     if not own:
-        return _referral(talk, held) or noted(TARGET, talk.turn.id) + _only_the_request(talk)
+        return _referral(talk, held) or noted(TARGET, talk.turn.id) + talk.say("forget.none", word=word)
     shown = [turn for turn in own if may_quote(talk.graph, turn.id)][-talk.settings.quotes_a_reply :]
-    quotes = "; ".join(quotation(talk, turn).text for turn in shown) if len(shown) == len(own) else None
-    found = (
-        talk.say("forget.found_one" if len(own) == 1 else "forget.found", count=str(len(own)), quotes=quotes)
-        if quotes
-        else talk.say("forget.unshown_one" if len(own) == 1 else "forget.unshown", count=str(len(own)))
-    )
-    confirm = talk.say("forget.confirm", word=listening(talk.language).confirmation)
+    quotes = "; ".join(quotation(talk, turn).text for turn in shown)
+    if held:
+        name = "forget.others"
+    elif not shown:
+        name = "forget.unshown_one" if len(own) == 1 else "forget.unshown"
+    else:
+        name = (
+            "forget.found_one" if len(own) == 1 else "forget.found" if shown == own else "forget.found_many"
+        )
+    found = talk.say(name, count=str(len(own)), quotes=quotes)
+    confirm = talk.say("forget.confirm", word=word)
     return noted(TARGET, *(turn.id for turn in free)) + (_referral(talk, held) or Speech()) + found + confirm
 
 
 def referral_of(talk: Talk, flag: Flag) -> Speech | None:
     """For a request that is itself a disclosure: "forget that I wanted to die"."""
     return _referral(talk, [flag]) if talk.turn.role == "patient" and asks_to_forget(talk) else None
-
-
-def _only_the_request(talk: Talk) -> Speech:
-    return talk.say("forget.none", word=listening(talk.language).confirmation)
 
 
 def _meant(talk: Talk, parse: Parse) -> list[Turn]:
@@ -88,6 +90,8 @@ def _meant(talk: Talk, parse: Parse) -> list[Turn]:
     subject = Subject(talk, parse, asked.span("subject")) if asked else None
     if subject and subject.terms:
         return [t for t in subject.turns() if t.role == "patient" or (t.role == "agent" and not t.quotes)]
+    if recalled := just_recalled(talk):
+        return [talk.graph.turns[turn_id] for turn_id in recalled]
     # After a disclosure, "delete that" means the disclosure, though a "no" may have come between.
     flagged = [turn for turn in own[:3] if any(flag.turn_id == turn.id for flag in talk.flags)]
     return flagged or [turn for turn in own if not talk.history.replies(turn.id, "request", "bare")][:1]

@@ -4,9 +4,10 @@ from itertools import islice
 
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.parse import Parse
+from graphcore.model.personal import Entity
 from graphcore.recall.discretion import is_marked, may_quote
 from graphcore.reply.openers import openers
-from graphcore.reply.questions import questions
+from graphcore.reply.questions import questions, remembers
 from graphcore.reply.recurrence import recurrence
 from graphcore.reply.reflection import reflection
 from graphcore.reply.reminiscence import is_reminiscing, prompt
@@ -15,32 +16,45 @@ from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
 from graphcore.reply.wording import called
 
+FLOWING_WORDS = 9
 OCCASION_DAYS = 2
 """Two things told one after the other are separate if they happened further apart than this."""
 
 
 def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[Speech]:
     """The candidates, the likeliest first. `before` is what was being talked about."""
-    subject = before if before and not _moves_on(told, before) else told
-    mark = noted("follows", told.id) if subject is not told else Speech()
+    # The answer to "how has that been since?" is news, whatever it is about.
+    is_news = before is None or talk.did("open.trouble", "open.plan", "open.loss") is not None
+    follows = before is not None and not _moves_on(told, before)
+    subject = before if before and follows and not is_news else told
+    mark = noted("follows", told.id) if follows and not (is_news and told.kind) else Speech()
+    if subject is not told and told.has_time:
+        mark += noted("dated", subject.id)
     if is_delicate(talk, told) or is_delicate(talk, subject):
         first = not talk.did("hear.trusted", "crisis", within=None) and told.tone == "bad"
         heard = talk.say("hear.trusted") if first else acknowledgement(talk, told, told, sober=True)
         return [mark + heard + talk.say("ask.gentle", subject.id)]
-    if (absent := told.keeps_alive) and not told.lost and told.theme != "loss":
-        person = called(talk, absent)
-        return [
-            talk.say("hear.absent", absent.id, person=person) + talk.say("ask.absent", told.id, person=person)
-        ]
+    if (absent := told.keeps_alive) and told.theme != "loss" and not told.feeling:
+        return [mark + of_the_absent(talk, absent)]
     heard = mark + _lead(talk, parse, told, subject)
-    spent = len(talk.history.replies(subject.id, "ask")) >= talk.settings.questions_a_subject
-    # Nobody changes the subject on someone who has just said something painful.
-    if spent and told.tone != "bad":
+    if talk.did("courtesy.complaint", within=2):
+        return [heard + talk.say("courtesy.go_on", subject.id)]
+    if talk.begins and told.tone == "neutral" and not (told.kind or told.happened) and talk.hears("greeting"):
         return [heard + onward for onward in onwards(talk)]
     asked = list(islice(questions(talk, told, subject), talk.settings.shortlist))
-    if not asked and told.tone != "bad" and subject is not told:
+    spent = not asked or len(talk.history.replies(subject.id, "ask")) >= talk.settings.questions_a_subject
+    # Nobody changes the subject on someone who is in full flow, or has just said something painful.
+    if spent and subject is not told and told.tone != "bad" and len(parse.words) < FLOWING_WORDS:
         return [heard + onward for onward in onwards(talk)]
     return [heard + question for question in asked or [talk.say("ask.more", subject.id)]]
+
+
+def of_the_absent(talk: Talk, absent: Entity) -> Speech:
+    """Neither agrees that they are alive, nor says that they are not."""
+    person = called(talk, absent)
+    return talk.say("hear.absent", absent.id, person=person) + talk.say(
+        "ask.absent", talk.turn.id, person=person
+    )
 
 
 def onwards(talk: Talk) -> list[Speech]:
@@ -53,20 +67,28 @@ def onwards(talk: Talk) -> list[Speech]:
 
 
 def acknowledgement(talk: Talk, told: Told, subject: Told, *, sober: bool = False) -> Speech:
-    if told.says("harsh"):
+    if told.blames_self:
         return talk.say("hear.harsh")
     if told.tone == "bad":
-        feared = any(relation.modality == "fear" for relation in told.relations)
-        name = "hear.fear" if feared else "hear.felt" if told.feeling and not told.happened else "hear.bad"
+        name = _kind_of_bad(told)
         return talk.say(name if talk.has_new(name) else "hear.bad")
     # A good thing within a bad story, or after a disclosure, is no cause for cheer.
     if told.tone != "good" or sober or talk.flags or (subject.tone == "bad" and not told.feeling):
         return talk.say("hear.neutral")
-    if subject.tone == "bad":
-        return talk.say("hear.fond" if told.is_memory else "hear.relief")
-    if told.is_memory or subject.is_memory:
+    if remembers(talk, told) or (subject.tone != "bad" and remembers(talk, subject)):
         return talk.say("hear.fond")
-    return talk.say("hear.neutral" if told.dead else "hear.good")
+    if told.named_dead:
+        return talk.say("hear.neutral")
+    return talk.say("hear.relief" if subject.tone == "bad" else "hear.good")
+
+
+def _kind_of_bad(told: Told) -> str:
+    if told.says("mild"):
+        return "hear.mild"
+    if any(relation.modality == "fear" for relation in told.relations):
+        return "hear.fear"
+    is_mood = told.feeling and not told.happened and told.kind in (None, "low_mood", "worry", "grief")
+    return "hear.felt" if is_mood else "hear.bad"
 
 
 def is_delicate(talk: Talk, told: Told) -> bool:
@@ -85,13 +107,15 @@ def _lead(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech:
         return heard + again
     reflected = reflection(talk, told, parse) if subject is told or told.feeling else None
     if reflected is None:
-        return heard
-    return reflected if told.tone == "neutral" else reflected + heard
+        return Speech() if talk.begins and told.tone == "neutral" else heard
+    return reflected if heard.moves[0].name == "hear.neutral" else reflected + heard
 
 
 def _moves_on(told: Told, before: Told) -> bool:
     """It tells of another kind of event, of other people, or of another day."""
     if told.telling is None or (told.event and told.event == before.event):
+        return False
+    if told.is_fragment and not told.lost:
         return False
     if before.telling is None or (told.lost and told.lost != before.lost):
         return True
@@ -100,6 +124,7 @@ def _moves_on(told: Told, before: Told) -> bool:
         return True
     strangers = before.people and told.people and not any(one in before.people for one in told.people)
     # How one feels about a thing is part of that thing.
-    same_people = any(one in before.people for one in told.people)
+    same_people = any(one in before.entities for one in told.entities if one.kind in ("person", "animal"))
     other_theme = told.kind and told.theme not in (before.theme, "mind") and not same_people
-    return bool(strangers or other_theme or (told.kind == "poor_sleep" != before.kind))
+    own_matter = told.kind in ("poor_sleep", "panic_attack", "drinking") and told.kind != before.kind
+    return bool(strangers or other_theme or own_matter or told.telling.again)

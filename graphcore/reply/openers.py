@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
 
+from graphcore.model.by_turn import in_time
 from graphcore.recall import decay
-from graphcore.recall.plans import due_plans
 from graphcore.recall.links import Links, sitting
+from graphcore.recall.plans import due_plans
 from graphcore.reply.life import Life
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
@@ -60,10 +61,19 @@ def _troubles(talk: Talk) -> Iterator[Speech]:
 
 
 def _is_open(talk: Talk, told: Told) -> bool:
-    """It was told in another session, has not come up in this one, and has not been asked after since."""
-    graph = talk.graph
-    tellers = graph.index(Life).turns(told.event) if told.event else [told.id]
-    if any(sitting(graph, graph.turns[turn_id]) == talk.sitting for turn_id in tellers):
+    """No later session has told of it or its like, and the agent has not asked after it."""
+    graph, life = talk.graph, talk.graph.index(Life)
+    events = (life.alike(told.event) or [told.event]) if told.event else []
+    last_told = [
+        told.turn,
+        *(graph.turns[graph.tellings[one].turn_id] for e in events for one in e.telling_ids),
+    ]
+    if sitting(graph, max(last_told, key=in_time)) != sitting(graph, told.turn):
         return False
     ended = told.core is not None and told.core.superseded_by is not None
-    return told.may_raise and not ended and not talk.history.replies(told.id, "open")
+    return (
+        sitting(graph, told.turn) != talk.sitting
+        and told.may_raise
+        and not ended
+        and not talk.history.replies(told.id, "open")
+    )

@@ -1,4 +1,4 @@
-"""What the agent listens for, and the grammar that it speaks with. data/en/listening.toml has the notation."""
+"""What the agent listens for, and its grammar. data/en/listening.toml explains the notation."""
 
 import re
 from functools import cache
@@ -16,7 +16,8 @@ Heard = Literal[
     "software", "readers", "help", "advice", "medical", "why", "complaint", "unclear", "mistaken",
     "recall", "recall_all", "forget", "forget_last", "forget_session", "forget_all", "confirm", "keep",
     "never_mind", "drop", "never_raise", "wrong", "amends", "rename", "denied_time",
-    "reminisce", "present", "alone", "bad", "good", "harsh", "negation", "contrast", "blames",
+    "reminisce", "present", "alone", "bad", "good", "harsh", "negation", "contrast", "unrepeatable",
+    "hearsay", "mild", "worry", "dying", "laughter", "stuck",
 ]  # fmt: skip
 
 _CLAUSE_START = r"(?:\A|(?<=[.!?,;¿¡\n]))\s{0,3}(?:(?:<filler>),? ){0,4}"

@@ -3,26 +3,32 @@
 from collections.abc import Iterator
 
 from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.model.by_turn import ByTurn
 from graphcore.model.ids import turn_of
+from graphcore.model.personal import Entity
+from graphcore.recall.links import Links
 from graphcore.reply.life import Life
+from graphcore.reply.reminiscence import is_reminiscing
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
-from graphcore.reply.told import Told
+from graphcore.reply.told import Told, tells_death
 from graphcore.reply.wording import called
+
+OPEN_ENDED = ("ask.more", "ask.memory", "ask.era")
+"""Their wordings differ in substance, so they can be asked of one subject more than once."""
 
 
 def questions(talk: Talk, told: Told, subject: Told) -> Iterator[Speech]:
     """The best first. `subject` is the turn that began what is being talked about, which may be `told`."""
-    tellers = talk.graph.index(Life).turns(subject.event) if subject.event else []
+    tellers = {subject.id, *(talk.graph.index(Life).turns(subject.event) if subject.event else [])}
     living = [person for person in told.people or subject.people if not person.died]
     dead = told.dead or subject.dead
     person = called(talk, dead[0] if dead else living[0] if len(living) == 1 else None)
     for name in dict.fromkeys(_wanted(talk, told, subject)):
-        asked = any(talk.history.replies(turn_id, name) for turn_id in {subject.id, *tellers})
-        # The questions of one type of event differ in substance, and the others only in their wording.
-        spent = asked and not (name.startswith(("ask.event", "ask.memory")) and subject.id != told.id)
-        rested = not talk.did(name, within=1 if name.startswith("ask.event") else talk.settings.rest_replies)
-        if not spent and rested and talk.has_new(name, person=person):
+        # An event that is told again on another day is not asked about in the same way.
+        asked = name not in OPEN_ENDED and any(talk.history.replies(one, name) for one in tellers)
+        rested = not talk.did(name, within=1 if name in OPEN_ENDED else talk.settings.rest_replies)
+        if not asked and rested and talk.has_new(name, person=person):
             yield talk.say(name, subject.id, person=person)
 
 
@@ -31,51 +37,77 @@ def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
     dead = told.dead or subject.dead
     if _is_stranger(told) and not dead:
         yield "ask.stranger"
-    if subject.happened and subject.is_own and _lacks_company(told) and _lacks_company(subject):
+    if subject is told and told.happened and told.is_own and _lacks_company(told):
         yield f"ask.who.{subject.kind}"
-    for each in (told, subject):
-        if _may_assume_kind(each) and (not dead or each.theme == "loss"):
-            yield f"ask.event.{each.kind}"
+    stories = [subject] if told.is_fragment else [told, subject]
+    kinds = [each.kind for each in stories if _may_assume_kind(each, of_dead=bool(dead))]
+    yield from (f"ask.event.{kind}" for kind in kinds)
     if dead:
-        yield "ask.loved"
-    elif not subject.is_own and subject.tone == "bad" and subject.theme == "health":
+        yield "ask.loved" if _knows_of_death(talk, dead[0]) else "ask.absent"
+    elif any(map(_is_anothers_illness, (told, subject))):
         yield "ask.other"
+    yield from _of_time(talk, told, subject)
+    # Someone who has begun to speak warmly of the dead is not led back to the death.
+    bad = told.tone == "bad" or (subject.tone == "bad" and not dead)
     felt = told.feeling or subject.feeling
-    is_state = subject.core is not None and subject.core.tense == "present"
-    undated = not any(relation.when for each in (told, subject) for relation in each.relations)
-    if (
-        undated
-        and not (subject.event and subject.event.when)
-        and not talk.did("ask.stage", "ask.years", within=3)
-    ):
-        if subject.happened and subject.kind and subject.core and not subject.core.habitual:
-            yield "ask.when"
-        elif is_state and subject.tone == "bad":
-            yield "ask.since"
-    if subject.is_memory:
-        yield "ask.felt" if not felt and subject.tone != "good" else "ask.memory"
-        yield "ask.memory"
-    elif "bad" in (told.tone, subject.tone):
-        if not felt:
-            yield "ask.felt" if subject.happened else "ask.feels"
-        elif subject.id == told.id:
+    if bad and not felt and not talk.history.replies(subject.id, "ask.feel", "ask.felt"):
+        yield "ask.felt" if subject.happened else "ask.feels"
+    yield from (f"ask.further.{kind}" for kind in kinds)
+    if remembers(talk, subject) or (dead and not bad):
+        is_occasion = (
+            subject.kind and EVENT_TYPES[subject.kind].frequency != "often" and subject.kind != "birth"
+        )
+        yield from ("ask.memory",) if is_occasion or bad else ("ask.era", "ask.memory")
+    elif bad:
+        if subject is told and felt and not told.kind and not told.people:
             yield "ask.cause"
         yield from ("ask.hardest", "ask.helps", "ask.support")
     elif subject.tone == "good":
         yield "ask.best" if subject.happened else "ask.enjoys"
-    elif subject.telling and not felt:
-        yield "ask.felt" if subject.happened else "ask.feels"
+    elif subject is told and told.happened and told.is_own and not felt:
+        yield "ask.went"
+    elif subject is told and told.kind and told.is_own and told.core and not felt:
+        yield "ask.feels"
     yield "ask.more"
+
+
+def remembers(talk: Talk, told: Told) -> bool:
+    """In reminiscence, whatever is told in the past with no date is of another time of life."""
+    undated = told.core is not None and told.core.tense == "past" and told.age_in_days is None
+    return told.is_memory or (undated and is_reminiscing(talk))
+
+
+def _of_time(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
+    dated = told.has_time or subject.has_time or talk.history.replies(subject.id, "dated")
+    if dated or subject.core is None or (subject.event and subject.event.when) or subject.core.habitual:
+        return
+    if subject.happened and subject.kind and not talk.history.replies(subject.id, "follows"):
+        if EVENT_TYPES[subject.kind].frequency != "often" or (
+            subject.tone == "bad" and not remembers(talk, subject)
+        ):
+            yield "ask.when"
+    elif subject.core.tense == "present" and subject.core.modality is None and subject.tone == "bad":
+        yield "ask.since"
+
+
+def _knows_of_death(talk: Talk, person: Entity) -> bool:
+    """The patient told of it, and has not spoken of them as living. Else "was" would break the news."""
+    graph = talk.graph
+    relations = (r for one in graph.index(Links).turns(person.id) for r in graph.index(ByTurn).relations(one))
+    told = talk.history.replies(person.id, "hear.death") or any(
+        r.role == "patient" and tells_death(r) and person.id in r.subjects for r in relations
+    )
+    return bool(told) and not talk.history.replies(person.id, "hear.absent")
 
 
 def _of_stance(told: Told) -> Iterator[str]:
     """What did not happen is asked about as the fear, dream, wish, plan or claim that it is."""
     if told.says("harsh"):
-        yield "ask.harsh"
+        yield "ask.harsh" if told.blames_self else "ask.claim"
     modalities = {relation.modality for relation in told.relations}
     if "dream" in modalities:
         yield "ask.dream"
-    elif "fear" in modalities:
+    elif "fear" in modalities or (told.says("worry") and told.tone == "bad" and not told.happened):
         yield "ask.fear"
     elif told.core and told.core.status == "planned":
         yield "ask.plan"
@@ -85,24 +117,31 @@ def _of_stance(told: Told) -> Iterator[str]:
         yield "ask.claim"
 
 
-def _may_assume_kind(told: Told) -> bool:
+def _may_assume_kind(told: Told, *, of_dead: bool) -> bool:
     """It is real, it is the patient's, and it does not go against how such a thing usually feels."""
-    if told.kind is None or (told.core and told.core.status not in ("happened", "negated")):
+    if told.kind is None or told.core is None or told.core.status not in ("happened", "negated"):
         return False
     usual = EVENT_TYPES[told.kind]
+    if of_dead and usual.theme != "loss" and not (usual.frequency == "once" and usual.valence > 0):
+        return False
     # "I can't sleep" tells of poor sleep, but "we didn't argue" of no quarrel.
-    if told.core and told.core.negated and not (usual.theme in ("mind", "money") and told.tone == "bad"):
+    if told.core.negated and not (usual.theme in ("mind", "money") and told.tone == "bad"):
         return False
     if (told.tone == "bad" and usual.valence > 0) or (told.tone != "bad" and usual.valence <= -0.5):
         return False
-    if told.is_memory and usual.frequency == "often" and not usual.ages:
+    if told.is_memory and (usual.theme == "health" or (usual.frequency == "often" and not usual.ages)):
         return False
     return told.is_own or usual.theme == "loss" or told.kind in ("child_birth", "grandchild_birth", "pet")
 
 
+def _is_anothers_illness(told: Told) -> bool:
+    is_care = told.theme == "health" or told.kind == "caregiving"
+    return is_care and told.tone == "bad" and bool(told.core and not told.is_own and not told.is_memory)
+
+
 def _is_stranger(told: Told) -> bool:
     """One person, named for the first time and with no word on who they are."""
-    if len(told.people) != 1 or told.theme == "love":
+    if len(told.people) != 1 or told.theme in ("love", "loss"):
         return False
     [person] = told.people
     return bool(person.proper_name and not person.concept and turn_of(person.id) == told.id)
@@ -110,4 +149,6 @@ def _is_stranger(told: Told) -> bool:
 
 def _lacks_company(told: Told) -> bool:
     unknown = any(entity.kind == "unresolved" for entity in told.entities)
-    return not (told.people or unknown or told.says("alone") or (told.event and told.event.people))
+    return not (
+        told.people or unknown or told.says("alone") or told.says_we or (told.event and told.event.people)
+    )

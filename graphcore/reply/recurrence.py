@@ -12,6 +12,8 @@ from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
 
+MONTH_DAYS = 30
+
 
 def recurrence(talk: Talk, told: Told) -> Speech | None:
     """Counts separate occasions in the patient's own words. A story told again is not one."""
@@ -21,11 +23,11 @@ def recurrence(talk: Talk, told: Told) -> Speech | None:
     if abs(EVENT_TYPES[told.kind].valence) < -talk.settings.bad_valence or told.tone == "neutral":
         return None
     graph, life = talk.graph, talk.graph.index(Life)
-    month = graph.local_day(told.turn.said_at).replace(day=1)
+    today = graph.local_day(told.turn.said_at)
     occasions: dict[date, str] = {}
-    for other in life.by_pattern[event.pattern].values():
+    for other in life.alike(event):
         day = _day(talk, other)
-        if day and day >= month:
+        if day and (today - day).days < MONTH_DAYS:
             own = (turn_id for turn_id in life.turns(other) if may_quote(graph, turn_id))
             if turn_id := next(own, None):
                 occasions.setdefault(day, turn_id)
@@ -35,11 +37,12 @@ def recurrence(talk: Talk, told: Told) -> Speech | None:
         return None
     if not talk.settings.recurring_from <= len(occasions) <= len(ordinals):
         return None
-    return talk.say("hear.again", nth=ordinals[len(occasions) - 1]) + Speech(quotes=(*occasions.values(),))
+    name = "hear.again" if min(occasions).month == today.month else "hear.again_lately"
+    return talk.say(name, nth=ordinals[len(occasions) - 1]) + Speech(quotes=(*occasions.values(),))
 
 
 def _day(talk: Talk, event: Event) -> date | None:
-    """With no time told, only "again" shows that it is a new occasion, which is then as old as its telling."""
+    """With no time told, only "again" shows a new occasion, which is then as old as its telling."""
     if event.when:
         return event.when.days[0] if event.when.days else None
     telling = talk.graph.tellings[event.telling_ids[0]]

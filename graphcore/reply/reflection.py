@@ -18,7 +18,9 @@ LEANINGS = ("fear", "wish", "plan", "intention")
 def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
     """In the second person where the grammar is sure, and else, seldom, as a quotation."""
     core = told.core
-    if core is None or told.dead or told.says("harsh") or told.says("blames") or talk.did("reflect"):
+    if core is None or talk.did("reflect") or told.named_dead or told.theme == "loss":
+        return None
+    if told.says("harsh") or told.says("unrepeatable"):
         return None
     tree = Tree(parse)
     words = _opening(tree, core, talk.settings.reflection_words)
@@ -33,7 +35,8 @@ def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
     turned = turned_round(tree, words, talk.graph.profile.country) if _is_whole(tree, words) else None
     if turned:
         return talk.say("reflect.turned", words=Words(turned, told.id))
-    if talk.did("reflect.quoted", within=2 * talk.settings.rest_replies):
+    is_clause = any(node.feat("VerbForm") == "Fin" for node in words)
+    if not is_clause or talk.did("reflect.quoted", within=2 * talk.settings.rest_replies):
         return None
     return talk.say(
         "reflect.quoted", quote=quotation(talk, told.turn, words[0].word.start, words[-1].word.end)
@@ -46,6 +49,9 @@ def _opening(tree: Tree, core: Relation, most: int) -> list[Node]:
     words = [node for node in tree.nodes if node.sentence == centre.sentence and node.unit <= centre.unit]
     if any("?" in node.form for node in words):
         return []
+    comma = next((place for place, node in enumerate(words) if node.form == ","), 0)
+    if all(node.upos in ("ADV", "INTJ") for node in words[:comma]):
+        del words[:comma]
     while words and (
         words[0].upos in ("PUNCT", "INTJ", "CCONJ") or words[0].cues & {"connective", "stalling"}
     ):
@@ -60,7 +66,10 @@ def _is_safe(relation: Relation, told: Told) -> bool:
     if relation.source_id or relation.modality not in (None, *LEANINGS):
         return False
     feels = SELF in relation.subjects and (told.feeling or any(r.modality for r in told.relations))
-    return bool(relation.tense == "past" or relation.modality or feels)
+    is_own = SELF in relation.subjects + relation.others
+    return bool(
+        relation.tense == "past" or relation.modality == "fear" or (relation.modality and is_own) or feels
+    )
 
 
 def _is_whole(tree: Tree, words: list[Node]) -> bool:

@@ -1,7 +1,7 @@
 """Answers "what do you remember about my sister?" in the patient's own words, each with its day."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.parse import Parse
@@ -9,12 +9,13 @@ from graphcore.model.truth import Turn
 from graphcore.recall.answers import answer
 from graphcore.recall.discretion import may_quote
 from graphcore.recall.results import Filters
-from graphcore.reply.speech import Speech
+from graphcore.reply.speech import Speech, noted
 from graphcore.reply.subjects import Subject
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
 from graphcore.reply.wording import quotation, quoted, said_on
 
+RECALLED = "recalled"
 CONSIDERED = 40
 """So many of the latest turns on a subject are weighed."""
 
@@ -27,8 +28,27 @@ def remembered(talk: Talk, parse: Parse) -> Speech | None:
     if asked or talk.hears("recall_all"):
         before = [turn for turn in talk.earlier if turn not in talk.session]
         return _recounted(talk, (before if any(t.role == "patient" for t in before) else talk.earlier)[::-1])
-    found = _answering(talk, parse) if "?" in talk.turn.text else []
-    return _recounted(talk, found) if found else None
+    units = talk.graph.index(ByTurn).units(talk.turn.id)
+    if (
+        [unit.act for unit in units] != ["question"]
+        or talk.hears("why")
+        or Told(talk, talk.turn.id).keeps_alive
+    ):
+        return None
+    # "Where did I work?" asks the agent's memory as surely as "what do you remember?" does.
+    of_own_life = any(word.feats.get("Person") == "1" for word in parse.words)
+    found = _answering(talk, parse) or (
+        Subject(talk, parse, (0, units[0].end)).turns() if of_own_life else []
+    )
+    known = any(turn.role == "patient" and _states(talk, turn) for turn in found)
+    return _recounted(talk, found) if known else None
+
+
+def just_recalled(talk: Talk, within: int = 1) -> list[str]:
+    """The turns that the last replies quoted from memory."""
+    moves = (move for reply in talk.replies[:within] for move in reply)
+    named = (move.about for move in moves if move.name.startswith((RECALLED, "open.")))
+    return [turn_id for turn_id in dict.fromkeys(named) if turn_id in talk.graph.turns]
 
 
 def _answering(talk: Talk, parse: Parse) -> list[Turn]:
@@ -67,18 +87,18 @@ def _may_repeat(talk: Talk, told: Told) -> bool:
     return may_quote(talk.graph, told.id) and not (told.keeps_alive or forgotten or told.says("harsh"))
 
 
-def _worth(talk: Talk, told: Told) -> tuple[bool, bool, int]:
+def _worth(talk: Talk, told: Told) -> tuple[bool, bool, bool, bool, int]:
     began = not talk.history.replies(told.id, "follows")
-    return told.telling is not None, began, told.turn.arrival
+    return told.telling is not None, began, told.kind is not None, told.tone != "neutral", told.turn.arrival
 
 
 def _lines(talk: Talk, chosen: Sequence[Told]) -> Iterable[Speech]:
-    last_day = None
-    for told in chosen:
-        day = said_on(talk, told)
-        name = "recall.first" if last_day is None else "recall.also" if day == last_day else "recall.later"
-        yield talk.say(name, day=day, quote=quoted(talk, told))
-        last_day = day
-        for reply in talk.history.replies(told.id, "corrected")[-1:]:
-            if may_quote(talk.graph, reply.quotes[0]):
-                yield talk.say("recall.corrected", quote=quotation(talk, talk.graph.turns[reply.quotes[0]]))
+    for place, (day, group) in enumerate(groupby(chosen, key=lambda told: said_on(talk, told))):
+        of_day = list(group)
+        quotes = "; ".join(quoted(talk, told).text for told in of_day)
+        line = talk.say("recall.later" if place else "recall.first", day=day, quotes=quotes)
+        yield line + noted(RECALLED, *(told.id for told in of_day))
+        amended = [reply.quotes[0] for told in of_day for reply in talk.history.replies(told.id, "corrected")]
+        for turn_id in amended[-1:]:
+            if may_quote(talk.graph, turn_id):
+                yield talk.say("recall.corrected", quote=quotation(talk, talk.graph.turns[turn_id]))

@@ -22,7 +22,7 @@ STAGES = {
     "music": ("entertainment",),
     "feasts": ("celebration",),
 }
-"""A part of a life is a gap while nobody has told of these types of event. None presumes a spouse or a child."""
+"""A part of life is a gap until these types of event are told. None presumes a spouse or a child."""
 
 BEGINS = Speech(moves=(Move("mode.past"),))
 ENDS = Speech(moves=(Move("mode.present"),))

@@ -15,13 +15,15 @@ class ReplySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """How each session begins. The patient can ask for the other."""
 
     bad_valence: float = -0.35
+    dire_valence: float = -0.6
+    """From here an event of a pleasant type, too, is bad news."""
     good_valence: float = 0.45
     sure_type: float = 0.6
     """From this probability a question may take the type of an event for granted."""
 
     shortlist: int = 3
     """So many candidates are parsed and ranked."""
-    rank_weight: float = 0.5
+    rank_weight: float = 0.3
     """What a point of `rank` is worth against one place in the shortlist."""
     questions_a_subject: int = 4
     rest_replies: int = 3

@@ -1,9 +1,10 @@
 """Finds the patient's turns on a subject that they name: "my sister", "the argument with Helen"."""
 
-from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, classify, named_type
+from graphcore.extract.event_types import SMALL_TALK, classify, named_type
 from graphcore.model.by_turn import in_time
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity
+from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.links import Links
@@ -44,7 +45,10 @@ class Subject:
 
     def _named(self, term: Term) -> list[Entity]:
         word = self._parse.words[term.word]
-        return self._talk.graph.index(Cast).called(word.text, word.lemma, self._parse.language)
+        bearers = self._talk.graph.index(Cast).called(word.text, word.lemma, self._parse.language)
+        # "The children" may take in a daughter, but what was said of them was not said of her.
+        is_plural = word.feats.get("Number") == "Plur"
+        return [one for one in bearers if is_plural or not one.plural or fold(word.text) == fold(one.name)]
 
     def _having(self, term: Term) -> set[str]:
         graph = self._talk.graph
@@ -65,5 +69,5 @@ class Subject:
 
     def _telling(self, event_type: str | None) -> set[str]:
         life = self._talk.graph.index(Life)
-        events = life.by_type[event_type].values() if event_type in EVENT_TYPES and event_type else ()
+        events = life.by_type[event_type].values() if event_type else ()
         return {turn_id for event in events for turn_id in life.turns(event)}

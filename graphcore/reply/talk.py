@@ -1,7 +1,6 @@
 """The conversation at the moment of a reply: what was just said, what came before, and how to speak."""
 
 import re
-import zlib
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -103,9 +102,8 @@ class Talk:
         """The wording that has rested longest. Slots are filled once, so their words are never a template."""
         wordings = templates(self.language, self.settings.templates)[name]
 
-        def wear(number: int) -> tuple[int, int, int]:
-            lot = zlib.crc32(f"{self.graph.patient_id} {name} {number}".encode(errors="replace"))
-            return self.history.last_said.get((name, number), -1), -len(wordings[number].slots), lot
+        def wear(number: int) -> tuple[int, int]:
+            return self.history.last_said.get((name, number), -1), -len(wordings[number].slots)
 
         number = min(self._fillable(name, slots), key=wear)
         used = {slot: slots[slot] for slot in sorted(wordings[number].slots)}

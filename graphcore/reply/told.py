@@ -1,16 +1,21 @@
 """What one turn of the patient's told, as far as a reply needs to know."""
 
+import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK
+from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, classify
+from graphcore.extract.time.find import find_times
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.ids import SELF
+from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity, Relation
 from graphcore.recall.discretion import may_quote
 from graphcore.recall.links import Links
+from graphcore.recall.people import Cast
 from graphcore.reply.phrases import Heard, find, phrases, plain
 from graphcore.reply.talk import Talk
 
@@ -19,18 +24,33 @@ Tone = Literal["bad", "good", "neutral"]
 NEGATION_REACH = 24
 """Characters before a word of feeling in which its denial is looked for."""
 CLAUSE_MARKS = ",.;!?"
+LATELY_DAYS, YEAR_DAYS = 7, 365
+BARE: tuple[Heard, ...] = ("yes", "no", "okay", "unsure", "nothing", "fine")
+
+_WORD = re.compile(r"[a-z]{3,}")
+
+
+def tells_death(relation: Relation) -> bool:
+    return relation.concept in ("death", "die") and relation.status == "happened"
+
+
+def _participants(relations: Iterable[Relation]) -> set[str]:
+    return {one for relation in relations for one in relation.subjects + relation.others}
 
 
 class Told:
-    def __init__(self, talk: Talk, turn_id: str, valence: float = 0.0) -> None:
-        """`valence` stands in for a turn that has no telling."""
+    def __init__(self, talk: Talk, turn_id: str, parse: Parse | None = None) -> None:
+        """Only the turn that is being answered comes with its parse."""
+        self._parse = parse
         self._talk = talk
         self.id = turn_id
         self.turn = talk.graph.turns[turn_id]
         links = talk.graph.index(Links)
         self.relations = [r for r in talk.graph.index(ByTurn).relations(turn_id) if not r.only_dates]
         tellings = links.tellings(turn_id)
-        self.valence = min((telling.valence for telling in tellings), default=valence)
+        self.valence = min((telling.valence for telling in tellings), default=0.0)
+        if parse and not tellings:
+            self.valence = classify(parse, 0, len(parse.words)).valence
         # Of good news and bad in one turn, the bad is answered.
         grave = [telling for telling in tellings if telling.valence <= talk.settings.bad_valence]
         self.telling = min(grave or tellings, key=lambda telling: telling.rank, default=None)
@@ -47,11 +67,29 @@ class Told:
     @cached_property
     def kind(self) -> str | None:
         """The type of its event, if that is sure."""
-        if self.telling is None or self.telling.event_type == SMALL_TALK:
+        if self.telling is None or self._likeliest_type == SMALL_TALK:
             return None
         odds = dict(zip(EVENT_TYPES, np.frombuffer(self.telling.type_odds, "<f2"), strict=False))
         sure = odds.get(self.telling.event_type, 0) >= self._talk.settings.sure_type
-        return self.telling.event_type if sure else None
+        named = any(relation.concept == self.telling.event_type for relation in self.relations)
+        return self.telling.event_type if sure or named else None
+
+    @cached_property
+    def _likeliest_type(self) -> str:
+        """No condolence is offered on the classifier's word alone."""
+        name = self.telling.event_type if self.telling else SMALL_TALK
+        unfounded = name in ("death", "funeral") and not (self.named_dead or self.says("dying"))
+        return SMALL_TALK if unfounded else name
+
+    @property
+    def has_time(self) -> bool:
+        in_words = self._parse is not None and bool(find_times(self._parse, self._talk.time))
+        return in_words or any(relation.when for relation in self.relations)
+
+    @property
+    def says_we(self) -> bool:
+        words = self._parse.words if self._parse else ()
+        return any((word.feats.get("Person"), word.feats.get("Number")) == ("1", "Plur") for word in words)
 
     @property
     def theme(self) -> str | None:
@@ -61,23 +99,36 @@ class Told:
     def people(self) -> list[Entity]:
         return [entity for entity in self.entities if entity.kind == "person"]
 
-    @property
+    @cached_property
+    def named_dead(self) -> list[Entity]:
+        """Looked up by the words too: this must hold even where a name was linked to nobody."""
+        cast = self._talk.graph.index(Cast)
+        words = dict.fromkeys(_WORD.findall(self._plain))
+        meant = (cast.called(word, word, self._talk.language) for word in words)
+        found = [one for bearers in meant if all(each.died for each in bearers) for one in bearers]
+        return list(dict.fromkeys([*(entity for entity in self.entities if entity.died), *found]))
+
+    @cached_property
     def dead(self) -> list[Entity]:
-        return [entity for entity in self.entities if entity.died]
+        """Those that it is about. "She wants to sell Mum's house" is about her, and a house."""
+        taking_part = _participants(self.relations)
+        living = any(not person.died for person in self.people)
+        return [one for one in self.named_dead if one.id in taking_part or not living]
 
     @cached_property
     def lost(self) -> Entity | None:
         """Whose death it tells of."""
-        deaths = [r for r in self.relations if r.concept in ("death", "die") and r.status == "happened"]
-        named = [one for relation in deaths for one in relation.subjects + relation.others]
+        named = _participants(relation for relation in self.relations if tells_death(relation))
         return next((entity for entity in self.dead if entity.id in named or self.kind == "death"), None)
 
     @property
     def keeps_alive(self) -> Entity | None:
-        """Someone who has died, of whom it speaks in the present or the future."""
-        current = [r for r in self.relations if r.tense != "past" and r.concept not in ("death", "die")]
-        named = {one for relation in current for one in relation.subjects + relation.others}
-        return next((entity for entity in self.dead if entity.id in named), None)
+        """Someone who has died, of whom it speaks as of today, of these days or of the future."""
+        lately = self.age_in_days is not None and self.age_in_days <= LATELY_DAYS
+        current = [r for r in self.relations if r.tense != "past" or lately]
+        named = _participants(current)
+        everyone = len(current) == len(self.relations)
+        return None if self.lost else next((one for one in self.dead if one.id in named or everyone), None)
 
     @property
     def happened(self) -> bool:
@@ -98,10 +149,30 @@ class Told:
     @property
     def is_memory(self) -> bool:
         """It lies in another time of life."""
+        if (self.age_in_days or 0) > YEAR_DAYS:
+            return True
         if self.core is None or self.core.tense != "past":
             return False
         counted = self.core.when and self.core.when.source in ("age", "life_stage", "linked", "historical")
-        return bool(counted or self.core.habitual or self.dead or (self.age_in_days or 0) > 365)
+        if self.age_in_days is not None and not counted:
+            return False
+        return bool(counted or self.core.habitual or self.dead or self.theme == "childhood")
+
+    @property
+    def is_bare(self) -> bool:
+        """A "yes" or a "don't know": whatever it means comes from the question before it."""
+        return any(map(self.says, BARE)) or not any(map(str.isalnum, self._plain))
+
+    @property
+    def is_fragment(self) -> bool:
+        """ "The house." or "It was about money.": it fills in a story, and tells none."""
+        units = self._talk.graph.index(ByTurn).units(self.id)
+        answers = all(unit.act == "answer" for unit in units)
+        return answers or not any(relation.subjects or relation.when for relation in self.relations)
+
+    @property
+    def blames_self(self) -> bool:
+        return self.says("harsh") and not self.says("hearsay")
 
     @cached_property
     def feeling(self) -> Tone | None:
@@ -115,20 +186,30 @@ class Told:
     def tone(self) -> Tone:
         """One sign of bad news is enough; good news needs every sign to agree."""
         settings = self._talk.settings
+        if self.is_bare:
+            return "neutral"
         if self.lost or self.says("harsh"):
             return "bad"
         if self.feeling == "bad":
             return "bad" if self.valence < settings.good_valence else "neutral"
+        if not self.feeling and self.says("laughter"):
+            return "neutral"
+        usual = EVENT_TYPES[self._likeliest_type].valence
+        denies = self.says("negation")
+        if not self.feeling and self.kind and usual <= settings.bad_valence and self.valence <= 0:
+            return "bad"
         if self.valence <= settings.bad_valence:
-            return "neutral" if self.feeling else "bad"
-        doubts = (
-            self.says("negation")
-            or self.says("contrast")
-            or any(relation.status not in ("happened", "planned") for relation in self.relations)
-            or (self.telling and EVENT_TYPES[self.telling.event_type].valence < 0 and not self.feeling)
-        )
-        least = 0 if self.feeling == "good" else settings.good_valence
-        return "good" if self.valence >= least and not doubts else "neutral"
+            # A low valence alone is a guess, where nothing else in the words is dark.
+            dark = usual < 0 or (
+                self.telling and (denies or (self.kind and self.valence <= settings.dire_valence))
+            )
+            return "bad" if dark and not self.feeling else "neutral"
+        unreal = any(relation.status not in ("happened", "planned") for relation in self.relations)
+        if denies or unreal or self.says("contrast") or (self.kind and usual < 0 and not self.feeling):
+            return "neutral"
+        if self.feeling == "good":
+            return "good" if self.valence >= 0 else "neutral"
+        return "good" if self.kind and min(usual, self.valence) >= settings.good_valence else "neutral"
 
     @cached_property
     def may_raise(self) -> bool:

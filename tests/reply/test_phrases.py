@@ -1,0 +1,83 @@
+import pytest
+
+from graphcore.reply.phrases import find, plain
+
+FORGETTING = ("forget", "forget_last", "forget_session", "forget_all")
+
+MEANT = {
+    "en": {
+        "software": ["r u a bot", "Am I talking to a human?", "who are you"],
+        "readers": ["Is this confidential?", "Can my wife read this?", "Don't tell my doctor"],
+        "medical": ["Should I stop taking my tablets?", "have I got dementia"],
+        "recall": ["what do you remember about my sister", "So, did I tell you about Rome?"],
+        "forget": ["Please forget that Lena had a miscarriage", "could you delete what I said about Tom"],
+        "forget_last": ["forget that", "Sorry, delete my last message", "forget I said that"],
+        "confirm": ["DELETE", "delete.", "Yes, delete it"],
+        "drop": ["I dont want to talk about it", "I’d rather not say"],
+        "goodbye": ["ok bye", "Thanks, see you next week", "I have to go now"],
+    },
+    "it": {
+        "software": ["sei un robot?", "con chi sto parlando"],
+        "readers": ["chi può leggere questa chat", "resta tra noi?"],
+        "medical": ["Posso smettere di prendere l'antidepressivo?", "secondo te sono depressa"],
+        "recall": ["cosa ti ricordi dell'ospedale?", "Ti ricordi di Anna?"],
+        "forget": ["dimentica che Lena ha perso il bambino", "puoi cancellare quello che ho detto di Tom"],
+        "forget_last": ["cancellalo", "cancella l ultimo messaggio", "dimentica quello che ho appena detto"],
+        "confirm": ["CANCELLA", "si, cancella"],
+        "drop": ["non mi va di parlarne", "preferirei non rispondere"],
+        "goodbye": ["grazie, a presto", "ora vado"],
+    },
+    "es": {
+        "software": ["eres un bot", "¿Con quién hablo?"],
+        "readers": ["¿Esto es confidencial?", "no se lo digas a mi madre"],
+        "medical": ["¿Puedo dejar las pastillas?", "¿Tengo alzhéimer?"],
+        "recall": ["¿Te acuerdas de mi perro?", "que sabes del viaje"],
+        "forget": [
+            "olvida que Lena perdió al bebé",
+            "¿Puedes borrar lo que dije de Tomás?",
+            "borra lo de ayer",
+        ],
+        "forget_last": ["bórralo", "borra eso", "olvida lo que acabo de decir"],
+        "confirm": ["BORRAR", "sí, bórralo"],
+        "drop": ["no quiero hablar de eso", "cambiemos de tema"],
+        "goodbye": ["bueno, hasta luego", "me tengo que ir"],
+    },
+}
+NOT_MEANT = {
+    "en": {
+        FORGETTING: [
+            "I forget things all the time", "I can't forget what she said", "Don't forget that", "forget it",
+            "She told me to forget about him", "I want to forget that night", 'He said, "delete that"',
+        ],
+        ("confirm",): ["ok", "yes", "👍", "don't delete", "delete?", "delete? no", "I might delete it"],
+        ("goodbye",): ["We said goodbye at the station", "I have to go to work tomorrow"],
+        ("drop",): ["They don't want to talk about it", "He always tries to change the subject"],
+    },
+    "it": {
+        FORGETTING: ["Dimentico sempre tutto", "Mia madre dimentica le cose", "Non dimenticare questo"],
+        ("confirm",): ["va bene", "sì", "non cancellare", "cancella?"],
+        ("goodbye",): ["Devo andare dal medico", "Non dormo di notte"],
+    },
+    "es": {
+        FORGETTING: ["Se me olvida todo", "Mi madre olvida las cosas", "No olvides eso", "olvídalo"],
+        ("confirm",): ["vale", "sí", "no borrar", "¿borrar?"],
+        ("goodbye",): ["Me voy a Madrid", "No pude decirle adiós", "Buenas noches", "Hola, buenas noches"],
+    },
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("language", MEANT)
+def test_a_request_is_heard_however_it_is_typed(language):
+    cases = [(name, text) for name, texts in MEANT[language].items() for text in texts]
+    assert [(name, text) for name, text in cases if not find(name, plain(text), language)] == []
+
+
+@pytest.mark.parametrize("language", NOT_MEANT)
+def test_a_story_is_not_taken_for_a_request(language):
+    cases = [(name, text) for names, texts in NOT_MEANT[language].items() for name in names for text in texts]
+    assert [(name, text) for name, text in cases if find(name, plain(text), language)] == []
+
+
+def test_offsets_hold_in_the_text():
+    text = "İeri… e\u0301 così. Cosa ricordi di Niccolò?"
+    assert text[slice(*find("recall", plain(text), "it").span("subject"))] == "Niccolò"
