@@ -78,7 +78,13 @@ def _has_own_content(clause: Clause, *, people_only: bool) -> bool:
         pronoun = clause.tree.pronoun(child)
         if in_phrase or (pronoun and (pronoun.person != 3 or pronoun.refers_to == "thing")):
             continue
-        if not people_only or child.rel in ("nsubj", "obj") or child.kids("nmod:poss", "det:poss"):
+        going_somewhere = child.rel == "obl" and "goodbye" in clause.node.cues and not child.timed
+        if (
+            not people_only
+            or going_somewhere
+            or child.rel in ("nsubj", "obj")
+            or child.kids("nmod:poss", "det:poss")
+        ):
             return True
     return False
 

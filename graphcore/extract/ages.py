@@ -10,6 +10,7 @@ from graphcore.extract.clauses import Clause
 from graphcore.extract.reading import Reading
 from graphcore.extract.statements import Statement
 from graphcore.extract.time import grammar as time_grammar
+from graphcore.extract.time.resolve import resolve
 from graphcore.extract.time.tokens import tokenize
 from graphcore.extract.tree import Node, Tree
 from graphcore.model.time import When
@@ -37,17 +38,26 @@ def note_ages(statements: list[Statement], reading: Reading, today: date) -> Non
                 cast.put(replace(person, born=When(first, last, "age")))
 
 
-def note_birth_year(reading: Reading, today: date) -> None:
-    """ "Soy del 48", "date of birth: 1948": a year after one of the phrases that give one's own."""
-    for cue, number in pairwise(word for word in reading.tree.nodes if word.upos != "PUNCT"):
-        speaker = reading.cast.get(reading.voice.speaker)
-        if speaker and "birth_year" in cue.cues and "birth_year" not in number.cues:
-            for value in _values([number], reading.tree):
-                year = value + 1900 if value in SHORT_YEARS else value
-                if 0 < today.year - year <= OLDEST:
-                    reading.cast.put(
-                        replace(speaker, born=When(date(year, 1, 1), date(year, 12, 31), "said"))
-                    )
+def note_birth_date(reading: Reading, today: date) -> None:
+    """ "Soy del 48", "date of birth: 3 May 1948": a date after one of the phrases that give one's own."""
+    speaker = reading.cast.get(reading.voice.speaker)
+    words = [word for word in reading.tree.nodes if word.upos != "PUNCT" and word.rel != "cop"]
+    for cue, first in pairwise(words):
+        if speaker and "birth_year" in cue.cues and "birth_year" not in first.cues and not _is_anothers(cue):
+            times = [time for time in reading.expressions if time.start <= first.index < time.end]
+            years = [value + 1900 * (value in SHORT_YEARS) for value in _values([first], reading.tree)]
+            born = resolve(times, today, "past", None, None) if times else None
+            if born is None and years and 0 < today.year - years[0] <= OLDEST:
+                born = When(date(years[0], 1, 1), date(years[0], 12, 31), "said")
+            if born and born.first and born.last and born.last.year < today.year:
+                reading.cast.put(replace(speaker, born=born))
+
+
+def _is_anothers(cue: Node) -> bool:
+    owners = (
+        owner for word in (cue, *cue.ancestors()) for owner in word.kids("nmod:poss", "det:poss", "nsubj")
+    )
+    return any(owner.feat("Person") != "1" and "birth_year" not in owner.cues for owner in owners)
 
 
 def _values(numbers: list[Node], tree: Tree) -> list[int]:

@@ -25,8 +25,11 @@ class ClauseTimes:
 
     def of(self, clause: Clause) -> list[TimeExpression]:
         """Its own, or those that it shares with a clause of the same moment."""
-        if own := self.own(clause):
-            return own
+        return [
+            time for time in self.own(clause) or self._shared(clause) if time.anchor_word != clause.node.index
+        ]
+
+    def _shared(self, clause: Clause) -> list[TimeExpression]:
         for child in clause.children:
             at_once = child.link == "adverbial" and "simultaneous" in child.marks
             if self.own(child) and (at_once or (child.link == "complement" and _runs_with(child))):
@@ -53,12 +56,23 @@ def _runs_with(complement: Clause) -> bool:
     )
 
 
+def _beside_anchor(anchor: Node, clauses: dict[Node, Clause]) -> Clause | None:
+    """ "Since he died" dates the clause that it hangs on, and not the dying."""
+    above = next((clauses[node] for node in anchor.ancestors() if node in clauses), None)
+    beside = (
+        clause for node, clause in clauses.items() if node.sentence == anchor.sentence and node is not anchor
+    )
+    return above or min(beside, key=lambda clause: abs(clause.node.index - anchor.index), default=None)
+
+
 def _dated_by(expression: TimeExpression, tree: Tree, clauses: dict[Node, Clause]) -> Clause | None:
     inside = tree.nodes[expression.start : expression.end]
 
     def outside(node: Node) -> bool:
         return not expression.start <= node.index < expression.end
 
+    if expression.anchor_word is not None:
+        return _beside_anchor(tree.nodes[expression.anchor_word], clauses)
     if copular := next((word for word in inside if any(map(outside, word.kids("cop")))), None):
         return clauses.get(copular)
     top = max(inside, key=lambda word: (word.head is None or outside(word.head), len(word.children)))

@@ -71,7 +71,8 @@ class Clause:
         tense = self.finite.feat("Tense") if self.finite else None
         if tense == "Fut" or "will" in self.operators:
             return "future"
-        if tense in ("Past", "Imp", "Pqp") or self.perfect:
+        has_got = self.node.form in self.tree.grammar.having and self.auxiliaries
+        if tense in ("Past", "Imp", "Pqp") or (self.perfect and not has_got):
             return "past"
         if self.finite or (self.link == "main" and self.frame == "going" and self.gerund):
             return "present"

@@ -6,13 +6,16 @@ from datetime import date
 
 from msgspec.structs import replace
 
+from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.grammar import grammar_of
+from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.reading import Reading
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.time.find import TimeExpression
 from graphcore.extract.time.resolve import anchored, resolve
+from graphcore.extract.tree import VERBAL
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Relation
@@ -27,19 +30,10 @@ def when_of(
     statement: Statement, reading: Reading, today: date, country: str | None, previous: When | None
 ) -> When | None:
     """`previous` is the time that the story had reached, for "a year later"."""
-    if not statement.times:
-        return None
     anchor = next(filter(None, (_anchor(time, statement, reading) for time in statement.times)), None)
     stance = statement.stance
     ahead = stance.modality in ("plan", "wish", "obligation", "fear") and stance.tense != "past"
-    return resolve(
-        statement.times,
-        today,
-        "future" if ahead else stance.tense,
-        country,
-        anchor or _birth(_of_age(statement, reading)),
-        previous,
-    )
+    return resolve(statement.times, today, "future" if ahead else stance.tense, country, anchor, previous)
 
 
 def lies_ahead(statement: Statement, when: When | None, today: date) -> bool:
@@ -56,40 +50,40 @@ def lies_ahead(statement: Statement, when: When | None, today: date) -> bool:
 
 
 def _anchor(time: TimeExpression, statement: Statement, reading: Reading) -> str | None:
-    if time.anchor_word is not None:
-        event = next(
-            (found for found in read_statements(reading) if found.clause.node.index == time.anchor_word), None
-        )
-        if event is None:
-            return f"{reading.tree.nodes[time.anchor_word].lemma}:"
-        whose = () if event.node.upos == "NOUN" and not event.others else event.subjects
-        return f"{event.concept}:{SELF if SELF in whose else next(iter(whose), '')}"
-    if time.owner_word is None:
+    if time.from_birth:
+        whose = _whose_age(time, statement, reading)
+        return OWN_BIRTH if SELF in whose or not whose else f"birth:{whose[0]}"
+    if time.anchor_word not in reading.anchors:
         return None
-    owner = reading.tree.nodes[time.owner_word]
-    if owner.upos in ("VERB", "AUX"):
-        head = owner.head if owner.rel in ("cop", "aux") and owner.head else owner
-        return _birth(
-            reading.participants.subjects(Clause(head, reading.tree, statement.clause, "adverbial"))
-        )
-    return _birth(reading.referents.of(owner, reading.participants.voice(statement.clause)))
+    event = next(
+        (found for found in read_statements(reading) if found.clause.node.index == time.anchor_word), None
+    )
+    if event is None:
+        return None
+    whose = () if event.names_an_event and not event.others else event.subjects
+    return f"{event.concept}:{SELF if SELF in whose else next(iter(whose), '')}"
 
 
-def _of_age(statement: Statement, reading: Reading) -> Sequence[str]:
-    """Whose age a bare "at ten" is: the speaker's if they take part, or if the subject is no one person."""
-    speaker = reading.voice.speaker
+def _whose_age(time: TimeExpression, statement: Statement, reading: Reading) -> Sequence[str]:
+    clause, voice = statement.clause, reading.participants.voice(statement.clause)
+    owner = reading.tree.nodes[time.owner_word] if time.owner_word is not None else None
+    if owner and owner.upos not in VERBAL:
+        return reading.referents.of(owner, voice)
     subject = reading.cast.get(statement.subjects[0]) if len(statement.subjects) == 1 else None
     someone = subject and subject.kind in ("self", "person", "animal") and not subject.plural
-    with_speaker = (
-        speaker in statement.others
-        and statement.concept != "child_birth"
-        and not statement.clause.among(reading.tree.grammar.having)
+    if agreement := agreement_of(Clause(owner, reading.tree)) if owner else None:
+        if agreement.sure:
+            return statement.subjects if agreement.person == 3 and someone else (voice.speaker,)
+        # "Cuando tenía diez años murió mi madre": she is named too late to be the one who was ten.
+        if (word := subject_word(clause)) and word.index > time.start:
+            return (voice.speaker,)
+    # "Dad left me at five", but "Mum had me at twenty".
+    bore = statement.concept == "child_birth" or clause.among(reading.tree.grammar.having)
+    return (
+        statement.subjects
+        if someone and (bore or voice.speaker not in statement.others)
+        else (voice.speaker,)
     )
-    return statement.subjects if someone and not with_speaker else (speaker,)
-
-
-def _birth(people: Sequence[str]) -> str:
-    return OWN_BIRTH if SELF in people or not people else f"birth:{people[0]}"
 
 
 class Anchors:

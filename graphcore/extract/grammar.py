@@ -30,6 +30,7 @@ Cue = Act | Marker
 
 class Pronoun(Struct, frozen=True, forbid_unknown_fields=True):
     forms: Words
+    """A form, or a form and its relation where that tells two pronouns apart: "le obj"."""
     person: Literal[1, 2, 3]
     plural: bool = False
     either_number: bool = False
@@ -87,6 +88,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     direction_prepositions: Words
     company_prepositions: Words
     vague_nouns: Words
+    vague_alone: Words
+    """Vague unless they are a determined subject or object: "of course", but "finished the course"."""
     familiar_kin: Words
     qualifiers: dict[str, Words]
     body_parts: Words

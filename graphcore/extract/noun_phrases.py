@@ -97,13 +97,19 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
     else:
         sense = noun_sense(noun.lemma, noun.form, tree.language, owned=bool(possessor))
         modifiers = [] if sense and sense.kind == "person" else _classifiers(noun, tree)
-        vague = noun.lemma in tree.grammar.vague_nouns or (sense and sense.kind == "time")
+        idiom = (
+            noun.lemma in tree.grammar.vague_alone
+            and (noun.preposition or not noun.kids("det", "nmod:poss"))
+            and not possessor
+        )
+        vague = idiom or noun.lemma in tree.grammar.vague_nouns or (sense and sense.kind == "time")
         stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
         if (vague and not modifiers) or stray or not any(letter.isalpha() for letter in noun.form):
             return None
         parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
         concept = " ".join(_concept(word, tree, settings) for word in [*modifiers, noun])
-    plural = noun.feat("Number") == "Plur" or bool(sense and sense.plural)
+    number = next(filter(None, (word.feat("Number") for word in (*noun.kids("det"), noun))), None)
+    plural = number == "Plur" or bool(sense and sense.plural)
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"
@@ -202,7 +208,15 @@ def _name_beside(noun: Node, tree: Tree) -> Node | None:
         return None
     if (following := tree.after(noun)) and _adjoins(noun, following, tree):
         return following
-    names = (child for child in noun.children if child.index > noun.index and _beside(noun, child))
+    names = [child for child in noun.children if child.index > noun.index and _beside(noun, child)]
+    # "A carer called Maureen", "un'amica che si chiama Lia", "un cane di nome Leo".
+    naming = [
+        word
+        for word in noun.kids("acl", "nmod", "amod")
+        if word.lemma in tree.grammar.naming and not word.kids("iobj")
+    ]
+    passive = [word for word in naming if word.feat("VerbForm") != "Fin" or word.kids("expl")]
+    names += [name for word in passive for name in word.children if name.index == word.index + 1]
     return next((name for name in names if is_name(name, tree)), None)
 
 

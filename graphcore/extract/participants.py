@@ -13,6 +13,7 @@ from graphcore.extract.arguments import (
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame, Pronoun
 from graphcore.extract.identity import identified
+from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.null_subjects import (
     Agreement,
     agreement_of,
@@ -109,6 +110,9 @@ class Participants:
 
     def _find_subjects(self, clause: Clause) -> Ids:
         voice, agreement, word = self.voice(clause), agreement_of(clause), subject_word(clause)
+        if word and self._is_rather_object(word, clause):
+            word.attach(clause.node, "obj")
+            word = None
         if word is None:
             return self._taken_from_above(clause, agreement) or self._restored(clause, agreement)
         if word is relative_word(clause):
@@ -123,6 +127,31 @@ class Participants:
         found = tuple(one for noun in conjuncts(word) for one in self._referents.of(noun, voice))
         with_speaker = agreement and agreement.person == 1 and agreement.plural
         return (voice.speaker, *found) if with_speaker else found
+
+    def _is_rather_object(self, word: Node, clause: Clause) -> bool:
+        """ "Vino Luis. Arregló la puerta": a thing after the verb is no subject while a doer is in mind."""
+        verb, tree = clause.node, clause.tree
+        grammar = tree.grammar
+        if (
+            not grammar.null_subjects
+            or word.index < verb.index
+            or word.upos == "PRON"
+            or is_person(word, tree)
+        ):
+            return False
+        if clause.copular or clause.passive or verb.kids("obj", "iobj", "expl", "xcomp", "ccomp"):
+            return False
+        if clause.among(grammar.intransitive | grammar.impersonal | grammar.experiencer | grammar.happening):
+            return False
+        doers = self._salience.last_subjects()
+        agreement = agreement_of(clause)
+        takes_be = any(aux.lemma in grammar.copulas for aux in clause.auxiliaries)
+        return (
+            len(doers) == 1
+            and self.voice(clause).speaker not in doers
+            and not takes_be
+            and not (agreement and agreement.plural)
+        )
 
     def _taken_from_above(self, clause: Clause, agreement: Agreement | None) -> Ids:
         parent = clause.parent

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from graphcore.extract.acts import act_of
-from graphcore.extract.ages import note_ages, note_birth_year
+from graphcore.extract.ages import note_ages, note_birth_date
 from graphcore.extract.answers import short_answer
 from graphcore.extract.dating import lies_ahead, when_of
 from graphcore.extract.deaths import mark_deaths
@@ -71,7 +71,7 @@ def extract(
     mark_deaths(statements, reading)
     today = graph.local_day(turn.said_at)
     note_ages(candidates, reading, today)
-    note_birth_year(reading, today)
+    note_birth_date(reading, today)
 
     last = graph.index(InOrder).latest(1)
     narrative = (last[-1].narrative if last else 0) + (turn.role == "patient")

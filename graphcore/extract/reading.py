@@ -13,7 +13,7 @@ from graphcore.extract.salience import Salience
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.stance import Stances
 from graphcore.extract.time.find import find_times
-from graphcore.extract.tree import Node, Tree
+from graphcore.extract.tree import VERBAL, Node, Tree
 from graphcore.model.parse import Parse
 
 
@@ -30,7 +30,7 @@ class Reading:
         self.tree = tree = Tree(parse)
         self.voice = voice
         self.cast = cast
-        expressions = find_times(parse, settings.time)
+        self.expressions = expressions = find_times(parse, settings.time)
         for expression in expressions:
             for node in tree.nodes[expression.start : expression.end]:
                 node.timed = True
@@ -38,7 +38,7 @@ class Reading:
         self.anchors = {
             word.index
             for word in anchors
-            if word.upos != "NOUN" or word.kids("cop") or event_named_by(word, tree)
+            if word.upos in VERBAL or word.kids("cop") or event_named_by(word, tree)
         }
         """The words that times count from. "After dinner" counts from no event of a life."""
         repair(tree)

@@ -92,7 +92,8 @@ class Referents:
             return self._pronoun(node, pronoun, voice, subjects)
         if whole := self._whole(node):
             return self.of(whole, voice, subjects, had=had)
-        if node.upos not in ("NOUN", "PROPN", "X") or not (phrase := self.phrase(node)):
+        nominal = node.upos in ("NOUN", "PROPN", "X") or (node.upos == "ADJ" and node.rel == "obj")
+        if not nominal or not (phrase := self.phrase(node)):
             return ()
         description = self.owned(phrase, voice, subjects)
         if had and subjects and not phrase.possessor and description.kind in ("person", "animal", "thing"):

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.noun_phrases import is_name, is_person, possessor_of
 from graphcore.extract.tree import NOMINAL, VERBAL, Node, Tree
@@ -12,7 +13,13 @@ def repair(tree: Tree) -> None:
     for node in tree.nodes:
         if node.timed and not node.kids("cop"):
             _free_participants(node)
-        if node.lemma in tree.grammar.copulas:
+        if node.rel == "cop" and node.head and node.head.rel == "nsubj" and node.head.head:
+            predicate = node.head.head
+            if predicate.upos not in VERBAL and not predicate.kids("cop"):
+                node.attach(predicate, "cop")
+        if node.upos == "PRON" and not tree.pronoun(node) and (name := name_sense(node.form, tree.language)):
+            node.upos = node.upos if name.ambiguous else "PROPN"
+        if node.lemma in tree.grammar.copulas or node.rel == "cop":
             _settle_copula(node, tree)
     for verb in tree.nodes:
         if verb.upos == "VERB" or verb.kids("cop"):
@@ -20,6 +27,7 @@ def repair(tree: Tree) -> None:
             if tree.grammar.null_subjects and (finite := _finite(verb)):
                 _settle_person(verb, finite, tree)
                 _settle_late_noun(verb, finite, tree)
+            _settle_dative(verb, tree)
 
 
 def _free_participants(time: Node) -> None:
@@ -70,6 +78,16 @@ def _swap(head: Node, child: Node, dep: str, keep: tuple[str, ...] = ()) -> None
     head.attach(child, dep)
 
 
+def _settle_dative(verb: Node, tree: Tree) -> None:
+    """A verb has one direct object, and a participle agrees with a clitic one: "le ho detto" has none."""
+    objects = verb.kids("obj", "ccomp")
+    singular_participle = verb.feat("VerbForm") == "Part" and verb.feat("Number") == "Sing"
+    for word in objects:
+        pronoun = tree.tables.pronoun.get(word.form)
+        if pronoun and pronoun.dative and (len(objects) > 1 or singular_participle):
+            word.attach(verb, "iobj")
+
+
 def _finite(verb: Node) -> Node | None:
     return next((word for word in (*verb.kids("aux", "cop"), verb) if word.feat("VerbForm") == "Fin"), None)
 
@@ -108,9 +126,7 @@ def _settle_person(verb: Node, finite: Node, tree: Tree) -> None:
     )
     if named and person != "3":
         _read_as(finite, [found for found in options if found.slot.person == 3])
-    elif not subjects and (
-        person == "2" or (person == "3" and not (verb.kids("nsubj") and tree.grammar.simple_past))
-    ):
+    elif not subjects and person in ("2", "3"):
         own = [found for found in options if found.slot.person == 1 and found.spelling == text]
         as_parsed = any(str(found.slot.person) == person and found.spelling == text for found in options)
         careful = any(
@@ -127,8 +143,14 @@ def _settle_person(verb: Node, finite: Node, tree: Tree) -> None:
 
 
 def _read_as(verb: Node, options: list[Reading]) -> None:
-    if found := next((one for one in options if one.slot.mood == verb.feat("Mood")), None):
-        feats = {**verb.word.feats, "Person": str(found.slot.person), "Tense": found.slot.tense or ""}
+    if found := max(options, key=lambda one: one.slot.mood == verb.feat("Mood"), default=None):
+        slot = found.slot
+        feats = {
+            **verb.word.feats,
+            "Person": str(slot.person),
+            "Tense": slot.tense or "",
+            "Mood": slot.mood or "",
+        }
         verb.word = replace(verb.word, feats=feats)
 
 

@@ -18,8 +18,11 @@ _MODALITY_OF: dict[Frame, Modality] = {
     "wonder": "question",
     "may": "possibility",
     "direct": "obligation",
+    "should": "obligation",
     "intend": "intention",
 }
+_PRESUPPOSING: tuple[Frame, ...] = ("fail", "stop", "like", "aspect", "motion", "going", "intend", "able")
+"""A finite clause after these is taken for granted: "I forgot that she left", "I hate that he drinks"."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,8 @@ class Stances:
         if frame is None:
             ongoing = clause.gerund or clause.node.rel == "csubj" and parent.tense == "past"
             return apart if ongoing else apart.under("possibility")
+        if clause.finite and frame in _PRESUPPOSING and _mood(clause) != "Sub":
+            return above.presupposed()
         stance = _framed(frame, parent, above)
         return replace(stance, negated=False) if clause.finite and frame != "cause" else stance
 
@@ -136,7 +141,7 @@ class Stances:
         unowned = any(noun.rel == "nsubj" for noun in parent.frame_nouns)
         holders = (self._speaker,) if unowned else self._subjects(parent)
         stance = above.presupposed()
-        if frame == "hearsay" or (frame in ("say", "deny") and not holders):
+        if frame == "hearsay" or (frame in ("say", "deny") and (parent.passive or not holders)):
             return stance.claimed_by(None)
         if frame in ("say", "think", "deny") and holders and self._speaker not in holders:
             held = replace(
@@ -160,7 +165,10 @@ class Stances:
 def _states_a_claim(clause: Clause, parent: Clause) -> bool:
     """ "Says he is ill" and "dice di essere malato" do; "told me to go" and "thinking of going" do not."""
     if clause.finite:
-        return not (clause.governing == "say" and _mood(clause) == "Sub")
+        telling = clause.governing == "say" and parent.among(clause.tree.grammar.talking)
+        return not (
+            telling and _mood(clause) == "Sub" and not clause.perfect and "negation" not in parent.cues
+        )
     if clause.governing in ("say", "think", "deny"):
         return clause.perfect or clause.copular or clause.among(clause.tree.grammar.stative)
     return clause.governing == "know" and (clause.perfect or clause.gerund or parent.copular)
@@ -267,8 +275,6 @@ def _with_operator(frame: Frame, clause: Clause, stance: Stance) -> Stance:
         return (
             replace(stance, tense="past") if stance.negated and unconditional else stance.under("possibility")
         )
-    if frame == "should":
-        return stance.under("obligation")
     return _framed(frame, clause, stance)
 
 
@@ -291,7 +297,7 @@ def _negates(word: Node, clause: Clause) -> bool:
     following = clause.tree.after(word)
     if (
         word.upos == "INTJ"
-        or word.rel == "discourse"
+        or word.rel in ("discourse", "iobj", "expl")
         or (following and following.form == "," and word.index < clause.node.index)
     ):
         return False

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame
 from graphcore.extract.identity import given_name, name
@@ -103,6 +104,13 @@ def _statement(clause: Clause, reading: Reading) -> Statement:
         for other in participants.others(part)
         if (part is clause or other.entity_id not in subjects) and other.node not in part.frame_nouns
     ]
+    if clause.frame in ("perceive", "hearsay", "cause"):
+        # "Saw my neighbour kick his dog": the neighbour was seen, whichever verb the parser gave him to.
+        for inner in clause.complements[:1]:
+            if not inner.finite and (word := subject_word(inner)):
+                others += [
+                    Other(one, word, True) for one in participants.subjects(inner) if one not in subjects
+                ]
     to_listener = any(other.entity_id == OUTSIDER for other in others)
     others = sorted(
         (other for other in others if other.entity_id != OUTSIDER), key=lambda other: not other.direct
@@ -140,7 +148,13 @@ def _as_event_noun(statement: Statement, reading: Reading) -> Statement | None:
     clause = statement.clause
     alone = clause.node.upos == "NOUN" and not (clause.auxiliaries or clause.node.kids("nsubj"))
     dated = clause.node.timed or (clause.among(clause.tree.grammar.happening) and statement.times)
-    noun = clause.node if alone else next(iter(clause.node.kids("nsubj")), None) if dated else None
+    noun = (
+        clause.node
+        if alone
+        else next(iter(clause.node.kids("nsubj" if statement.subjects else "obj")), None)
+        if dated
+        else None
+    )
     phrase = reading.referents.phrase(noun) if noun and noun.upos == "NOUN" and not noun.timed else None
     if noun is None or phrase is None or phrase.description.kind != "event":
         return None

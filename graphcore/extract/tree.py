@@ -114,7 +114,9 @@ class Tree:
         return self.nodes[node.index + 1] if node.index + 1 < len(self.nodes) else None
 
     def pronoun(self, node: Node) -> Pronoun | None:
-        return self.tables.pronoun.get(node.form) if node.upos not in ("NOUN", "VERB", "ADP") else None
+        if node.upos in ("NOUN", "VERB", "ADP"):
+            return None
+        return self.tables.pronoun.get(f"{node.form} {node.rel}") or self.tables.pronoun.get(node.form)
 
     def is_clitic(self, node: Node) -> bool:
         pronoun = self.pronoun(node)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from graphcore.extract.acts import is_formula
 from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
+from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.reading import Reading
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.statements import Statement
@@ -84,10 +85,28 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     if any(_is_individual(entity) for entity in subjects + others):
         return True
     word = subject_word(clause)
+    if (
+        subjects
+        and subjects[0].kind == "person"
+        and not subjects[0].plural
+        and stance.tense == "past"
+        and others
+    ):
+        return True
+    if word and "negation" in word.cues:
+        return bool(others) and statement.stance.tense == "past"
+    if word is None and not subjects and others and clause.link != "relative":
+        # "Hanno chiuso la mia scuola", "dicen que van a cerrar la fábrica".
+        return bool(
+            stance.reported
+            or stance.modality == "fear"
+            or statement.times
+            or any(one.owner_id for one in others)
+        )
     if word is None or not subjects or clause.link == "relative":
         return False
     if subjects[0].kind == "unresolved":
-        return not subjects[0].plural and not clause.copular
+        return not subjects[0].plural
     if word.upos == "PRON" and subjects[0].kind != "person" and stance.tense != "past":
         return False
     news = stance.modality in ("fear", "condition", "wish") or stance.reported or bool(statement.times)
@@ -105,13 +124,17 @@ def _is_individual(entity: Entity) -> bool:
 def _stands_alone(statement: Statement) -> bool:
     """An infinitive or a gerund does only where the verb above it says who does it, and whether."""
     clause = statement.clause
-    if clause.link == "relative" and len(statement.everyone) < 2 and not clause.copular:
+    if (
+        clause.link == "relative"
+        and len(statement.everyone) < 2
+        and not (clause.copular or statement.concept in EVENT_TYPES)
+    ):
         return False
     while clause.link == "conjunct" and clause.parent and not (clause.finite or clause.node.kids("nsubj")):
         clause = clause.parent
     if clause.finite or clause.operators:
         return True
-    if not statement.subjects or clause.link == "relative":
+    if clause.link == "relative" or not (statement.subjects or (statement.others and clause.governing)):
         return False
     if clause.link == "complement":
         if clause.governing in (None, "know"):
@@ -124,7 +147,9 @@ def _stands_alone(statement: Statement) -> bool:
             bool(statement.others and (statement.only_dates or "without" in clause.marks or clause.perfect))
             or statement.only_dates
         )
-    diary = clause.tense or clause.copular or statement.times or statement.completion
+    diary = (
+        clause.tense or clause.copular or statement.stance.negated or statement.times or statement.completion
+    )
     return bool(diary or clause.node.kids("nsubj")) and not clause.node.kids("mark")
 
 
@@ -154,10 +179,14 @@ def _says_something(statement: Statement, reading: Reading) -> bool:
     if node.upos == "AUX" or node.lemma in clause.tree.grammar.copulas:
         return False
     if not hollow:
-        return own or clause.link != "relative"
+        return True
     filled = node.kids("expl", "obj", "obl", "advmod") or clause.complements
+    episode = own or (statement.stance.tense == "past" and subject_word(clause))
     return bool(
-        own and filled and clause.link != "relative" and not (statement.stance.modality or clause.operators)
+        episode
+        and filled
+        and clause.link != "relative"
+        and not (statement.stance.modality or clause.operators)
     )
 
 
@@ -174,12 +203,16 @@ def _describes(statement: Statement) -> bool:
         "connective",
     }
     names_what_follows = clause.complements and f"noun {node.lemma}" in clause.tree.tables.frame
-    return not (empty or names_what_follows or node.lemma in clause.tree.grammar.vague_nouns)
+    return not (
+        empty
+        or names_what_follows
+        or (node.lemma in clause.tree.grammar.vague_nouns and not node.kids("amod"))
+    )
 
 
 def _is_an_occasion(statement: Statement, reading: Reading) -> bool:
     """What was said or thought is a relation. The saying is one too if it was an occasion in the life."""
     frame, own = statement.clause.frame, reading.voice.speaker in statement.subjects
-    witnessed = frame in ("say", "deny") and not own
+    witnessed = frame in ("say", "deny") and not (own or statement.clause.passive)
     learnt = frame in ("know", "hearsay") and own and statement.stance.tense == "past"
     return bool(statement.subjects and (statement.others or witnessed or learnt))
