@@ -119,6 +119,8 @@ def test_school_is_only_a_place_beside_a_date_or_in_the_present():
     [
         ("en two years later", "1972-01-01 1972-12-31"),
         ("it l'anno dopo", "1971-01-01 1971-12-31"),
+        ("it tre anni dopo è/AUX/VerbForm=Fin nato/VERB Marco", "1973-01-01 1973-12-31"),
+        ("it tre anni dopo papà/NOUN/nsubj morì/VERB", "1973-01-01 1973-12-31"),
         ("es al año siguiente", "1971-01-01 1971-12-31"),
         ("es aquel verano", "1970-06-01 1970-08-31"),
         ("en in June", "1970-06-01 1970-06-30"),

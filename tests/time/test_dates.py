@@ -74,6 +74,7 @@ def table(text):
     es | present | hace dos años que no la veo    | 2023-06-11 -
     en | past    | I have/AUX been ill for two years     | 2023-06-11 -
     en | present | I have/AUX not slept in three days    | 2025-06-08 -
+    es | present | desde hace dos años            | 2023-06-11 -
     es | present | desde marzo                    | 2025-03-01 -
     en | past    | in the last three months       | 2025-03-11 2025-06-11
     en | past    | from 1970 to 1975              | 1970-01-01 1975-12-31

@@ -178,14 +178,15 @@ class Surroundings:
         for index in range(first, min(len(self._words), first + _ANCHOR_REACH)):
             word = self._words[index]
             if noun is not None and not (word.upos == "PART" or self._words[noun].dep == "compound"):
-                subject = self._vocabulary.bare_clauses and word.upos in _VERBS
-                return self._clause(index) if subject else noun
+                if not self._vocabulary.bare_clauses:  # In "dopo papà morì", papà is no anchor.
+                    return None if self._words[noun].dep.startswith("nsubj") else noun
+                return self._clause(index) if word.upos in _VERBS else noun
             if word.upos in _NOUNS:
                 noun = index
             elif word.upos in _BEFORE_A_NOUN or word.dep.endswith(":poss"):
                 noun = None
-            elif word.upos in _VERBS or (word.upos == "PRON" and self._vocabulary.bare_clauses):
-                return self._clause(index)
             else:
-                break
+                infinitive = word.upos in _VERBS and word.feats.get("VerbForm") != "Fin"
+                clause = self._vocabulary.bare_clauses and word.upos in (*_VERBS, "PRON")
+                return self._clause(index) if infinitive or clause else None
         return noun
