@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -28,6 +29,11 @@ from tests.time.sentences import days, found, when_of
         ("it quando è caduto il muro", None, "1989-11-09"),
         ("en the year of the moon landing", None, "1969-01-01 1969-12-31"),
         ("en in the Thatcher years", None, "1979-05-04 1990-11-28"),
+        ("en the year of Queen Elizabeth's coronation", None, "1953-01-01 1953-12-31"),
+        ("en during the Queen's Golden Jubilee", None, "2002-01-01 2002-12-31"),
+        ("en the year of Sir Winston Churchill's funeral", None, "1965-01-01 1965-12-31"),
+        ("it quando è morto il giudice Falcone", None, "1992-05-23"),
+        ("es durante el entierro del general Franco", None, "1975-11-20 1975-12-04"),
         ("en on 9/11", "US", "2001-09-11"),
         ("en when Albert Einstein died", None, "1955-01-01 1955-12-31"),
     ],
@@ -76,6 +82,29 @@ def test_an_event_yet_to_happen_dates_nothing():
 )  # fmt: skip
 def test_an_event_that_is_only_mentioned_dates_nothing(said):
     assert when_of(said[3:], said[:2]) is None
+
+
+@pytest.mark.parametrize(
+    ("language", "frames"),
+    [
+        ("en", ["at the time of the {}", "the year of the {}"]),
+        ("it", ["ai tempi della {}", "l'anno della {}"]),
+        ("es", ["en tiempos de la {}", "el año de la {}"]),
+    ],
+)
+def test_every_shipped_name_can_be_found(language, frames):
+    of = {
+        "en": ("death of ", "reign of "),
+        "it": ("morte di ", "governo di "),
+        "es": ("muerte de ", "gobierno de "),
+    }
+    lead = dict(zip(("event", "death", "rule"), ("", *of[language]), strict=True))
+    texts = [
+        frame.format(lead[event.kind] + re.sub(r"^(l'|el )", "", event.name))
+        for event in read_events(DATA / "history.csv", language)
+        for frame in frames
+    ]
+    assert [text for text in texts if getattr(when_of(text, language), "source", "") != "historical"] == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

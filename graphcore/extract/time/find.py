@@ -65,7 +65,7 @@ def _words(
     phrases = [*_phrases(texts, grammar.phrases), *events, *numbers]
     idioms = {index: m for m in phrases if m.symbol in (IDIOM, "HOLIDAY") for index in range(m.start, m.end)}
     for match in phrases:
-        idiom = idioms.get(match.start)
+        idiom = None if match.symbol == "THE" else idioms.get(match.start)  # "the March on Washington"
         if idiom and match.end <= idiom.end and match.end - match.start < idiom.end - idiom.start:
             continue
         is_name = match.end - match.start == 1 and around.is_name(match.start)

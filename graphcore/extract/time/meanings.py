@@ -20,6 +20,7 @@ _JUST_DAYS = (14, 730)
 """How far "just after" reaches: as long as the thing itself lasted, within these bounds."""
 _JUST_AFTER_ANCHOR_DAYS = 90
 _LONGEST_PART_OF_EVENT_DAYS = 365
+_FUNERAL_WITHIN = timedelta(days=14)
 _LOOSE_DAYS = (2, 365)
 """How much "around" adds to either side: the time's own length, within these bounds."""
 
@@ -286,6 +287,8 @@ def _public(match: Match, context: Context) -> When:
     when = date_public_event(context.public_events[match.parts["name"].value], context.land, context.today)
     if when is None:
         raise UndatedError
+    if "funeral_of" in match.parts:
+        return replace(when, last=closed(when)[1] + _FUNERAL_WITHIN)
     if "edge" in match.parts:  # "When the war ended", "when Thatcher was elected"
         day = closed(when)[int(match.parts["edge"].value)]
         first, last = unit_around(day, "year")
