@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
+from msgspec.structs import replace
 
 from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, Reading, classify
 from graphcore.model.graph import Graph
@@ -14,6 +15,7 @@ from graphcore.model.story import Telling
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.model.vectors import pack, unpack
 from graphcore.story.elements import (
+    find_anchor_terms,
     find_contrasts,
     find_elements,
     find_keywords,
@@ -21,6 +23,7 @@ from graphcore.story.elements import (
     mean_vector,
     says_again,
 )
+from graphcore.story.milestones import BIRTHS, is_milestone
 from graphcore.story.summary import summarise
 from graphcore.story.wording import Wording
 from graphcore.story.years import bounds
@@ -28,11 +31,17 @@ from graphcore.story.years import bounds
 TELLING_ACTS = ("inform", "answer")
 NARRATIVE_WORDS = 70
 """In a longer turn, days and weeks pass within one episode."""
+ANECDOTE_WORDS = 18
+"""In a longer telling, what did not happen is seldom the point."""
 EPISODE_YEARS = 2.0
 CHATTER = 0.5
 """From this probability of small talk, a run is no telling unless it recalls something."""
 FRAGMENT_WORDS = 2
 """A run with no relation needs so many content words."""
+
+
+NAMED = 0.7
+"""The share of the odds that goes to a milestone which the core names outright."""
 
 
 class Extracted(Protocol):
@@ -88,7 +97,7 @@ def _moves_on(wording: Wording, told: Sequence[Relation], lead: Relation, unit: 
     if before and lead.when and lead.when.days and any(index in wording.timing for index in unit):
         (first, last), (earlier_first, earlier_last) = bounds(lead.when), bounds(before)
         gap = max(first - earlier_last, earlier_first - last)
-        if lead.tense == "present" and not named:
+        if not named and "present" in (lead.tense, told[0].tense):
             return False
         return gap > EPISODE_YEARS and lead.when.source != "relative" if narrative else gap > 0
     if narrative or not named or EVENT_TYPES[named].frequency != "once" or lead.status != "happened":
@@ -103,15 +112,12 @@ def _telling(wording: Wording, units: Sequence[range], rank: int) -> Telling | N
     content = [index for index in span if index in wording.content]
     if not relations and len(content) < FRAGMENT_WORDS:
         return None
-    reading = classify(wording.parse, span.start, span.stop)
+    reading = _read(wording, span)
     if reading.probabilities[SMALL_TALK] >= CHATTER and not _recalls(wording, relations):
         return None
-    event_type = max(
-        (name for name in EVENT_TYPES if name != SMALL_TALK), key=reading.probabilities.__getitem__
-    )
-    event_type = event_type if reading.probabilities[event_type] else SMALL_TALK
     relations.sort(key=lambda relation: -_centrality(wording, relation, reading, span))
     core = relations[0] if relations else None
+    odds = _odds(wording, reading, core)
     whole = len(span) == len(wording.words)
     vector = unpack(wording.parse.vector)[0] if whole else mean_vector(wording, span)
     elements = find_elements(wording, span, core)
@@ -125,14 +131,15 @@ def _telling(wording: Wording, units: Sequence[range], rank: int) -> Telling | N
         start=start,
         end=wording.words[span.stop - 1].end,
         relation_ids=tuple(relation.id for relation in relations),
-        event_type=event_type,
+        event_type=max(odds, key=odds.__getitem__),
         valence=float(reading.valence),
         vector=pack(vector),
         rank=rank,
         summary=summarise(wording, units, core, vector),
-        type_odds=np.array(list(reading.probabilities.values()), dtype="<f2").tobytes(),
+        type_odds=np.array(list(odds.values()), dtype="<f2").tobytes(),
         entity_ids=tuple(dict.fromkeys((*mentioned, *(key for told in relations for key in told.subjects)))),
         terms=find_terms(wording, span),
+        anchor_terms=find_anchor_terms(wording, span),
         keywords=find_keywords(wording, span),
         elements=elements.words,
         element_codes=elements.codes,
@@ -141,6 +148,30 @@ def _telling(wording: Wording, units: Sequence[range], rank: int) -> Telling | N
         contrasts=find_contrasts(wording, span),
         again=says_again(wording, span),
     )
+
+
+def _read(wording: Wording, span: range) -> Reading:
+    """Without the events that only give the time: "the day the king died" tells of no death."""
+    dating = (index for index in span if (timed := wording.timing.get(index)) and _names_other_event(timed))
+    kept = sorted(set(span).difference(dating)) or list(span)
+    words = tuple(wording.words[index] for index in kept)
+    return classify(replace(wording.parse, words=words, vectors=pack(wording.vectors[kept])), 0, len(kept))
+
+
+def _names_other_event(relation: Relation) -> bool:
+    return relation.only_dates or (relation.when is not None and relation.when.source == "historical")
+
+
+def _odds(wording: Wording, reading: Reading, core: Relation | None) -> dict[str, float]:
+    """The probability of each type, given that this is no small talk and what its core names."""
+    odds = {name: chance + 1e-6 for name, chance in reading.probabilities.items()} | {SMALL_TALK: 0.0}
+    named = wording.named(core.word) if core else None
+    if core and named == "birth":
+        born_self = SELF in core.subjects and not any(map(wording.is_person, core.others))
+        named = "birth" if born_self else max(BIRTHS[1:], key=odds.__getitem__)
+    share = NAMED if named and is_milestone(named) else 0.0
+    total = sum(odds.values())
+    return {name: (1 - share) * chance / total + share * (name == named) for name, chance in odds.items()}
 
 
 def _recalls(wording: Wording, relations: Sequence[Relation]) -> bool:
@@ -152,18 +183,20 @@ def _recalls(wording: Wording, relations: Sequence[Relation]) -> bool:
 
 
 def _centrality(wording: Wording, relation: Relation, reading: Reading, span: range) -> float:
-    """The core names the event, carries its time, is a main clause in the past, and comes early."""
-    words = (index for index in span if wording.clause_of[index] is relation)
+    """The core names the event, carries its time, is a main clause in the past, and opens the telling."""
+    words = (index for index in span if wording.clause_of[index] is relation and index not in wording.timing)
     names = max(
         (reading.probabilities[kind] for index in words if (kind := wording.named(index))), default=0.0
     )
     timed = relation.when is not None and relation.tense != "present"
+    opening = next(end for _, end in wording.parse.sentences if end > span.start)
     return (
         3 * names**0.5
-        + 1.5 * timed
+        + 1.0 * timed
         + 1.0 * wording.is_main(relation.word)
-        + 1.0 * (relation.tense == "past")
+        + 1.5 * (relation.tense == "past")
         + 0.5 * (relation.word in wording.content)
-        + 0.75 * (relation.status == "happened") * (len(span) > 15)
+        + 1.5 * (relation.status == "happened") * (len(span) > ANECDOTE_WORDS)
+        + 1.0 * (relation.word < opening)
         - min(2.0, (relation.word - span.start) / 12)
     )

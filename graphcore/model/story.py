@@ -37,6 +37,8 @@ class Telling(Struct, frozen=True):
     """All that it mentions, in order, without those that only give its time."""
     terms: tuple[str, ...] = ()
     """Its content words in order, as they are compared."""
+    anchor_terms: tuple[str, ...] = ()
+    """The terms and entities of the event that its time counts from: "two years after the fire"."""
     keywords: tuple[str, ...] = ()
     """The nouns and names of what it asserts, as a topic's label would show them."""
     elements: tuple[str, ...] = ()
@@ -50,8 +52,6 @@ class Telling(Struct, frozen=True):
     """The sides that its words take in pairs such as bought and sold, as "pair:side"."""
     again: bool = False
     """It says that this is a new occasion of something."""
-    when: When | None = None
-    """A time told outside any relation, as in "Summer 1976." The relations' own times come first."""
 
 
 class Event(Struct, frozen=True):

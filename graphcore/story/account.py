@@ -77,20 +77,21 @@ def read_account(graph: Graph, telling: Telling) -> Account:
     subjects = _entities(graph, core.subjects if core else ())
     others = _entities(graph, core.others if core else ())
     people = tuple(filter(is_person, _entities(graph, telling.entity_ids)))
+    odds = np.frombuffer(telling.type_odds, dtype="<f2").astype(np.float32)
     return Account(
         telling=telling,
         turn=turn,
         day=graph.local_day(turn.said_at),
         relations=relations,
         status=core.status if core else "happened",
-        when=_time_of(relations) or telling.when,
+        when=_time_of(relations),
         action=action_of(core) if core else "",
         subjects=subjects,
         others=others,
         people=people,
-        milestone=milestone_of(telling.event_type, core, subjects, others, people),
+        milestone=milestone_of(telling, float(odds.max()), core, people),
         terms=frozenset((*telling.terms, *(person.id for person in people))),
-        odds=np.frombuffer(telling.type_odds, dtype="<f2").astype(np.float32),
+        odds=odds,
     )
 
 

@@ -9,18 +9,22 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from graphcore.extract.event_types import EVENT_TYPES
+
 from graphcore.story.account import Account
 from graphcore.story.numeric.bilayer import Refined
 from graphcore.story.refinement import text_vectors
 from graphcore.story.vocabulary import rarity
 from graphcore.story.weights import Weights, linear
 
-THEMES = sorted({kind.theme for kind in EVENT_TYPES.values()})
-THEME_OF_TYPE = np.array(
-    [[kind.theme == theme for theme in THEMES] for kind in EVENT_TYPES.values()], np.float32
-)
 BUCKETS = 256
+BY_TYPE = 0.3
+"""How much of an event's theme is read from its type, and not from its vector."""
+COMMON = 0.7
+"""How much of what a life's events share is taken out of their features."""
+PRIOR_EVENTS = 8
+ERAS = 32
+ERA_YEARS = 7.0
+"""Events so far apart are about half as alike in time."""
 
 
 class Traits(NamedTuple):
@@ -30,13 +34,13 @@ class Traits(NamedTuple):
     environment: Tensor
     elements: Tensor
     types: Tensor
-    type_themes: Tensor
     themes: Tensor
     terms: Tensor
+    era: Tensor
+    """Zero until the timeline is known."""
 
 
 def traits_of(accounts: Sequence[Account], refined: Refined, weights: Weights) -> Traits:
-    odds = np.stack([account.odds for account in accounts])
     terms = np.zeros((len(accounts), BUCKETS), dtype=np.float32)
     for row, account in enumerate(accounts):
         for term in sorted(account.terms):
@@ -44,21 +48,26 @@ def traits_of(accounts: Sequence[Account], refined: Refined, weights: Weights) -
             terms[row, code % BUCKETS] += rarity(term, account.telling.language) * (
                 1 if code & BUCKETS else -1
             )
-    types, type_themes, hashed = (
-        torch.from_numpy(array).to(weights.device) for array in (odds, odds @ THEME_OF_TYPE, terms)
-    )
+    odds = torch.from_numpy(np.stack([account.odds for account in accounts])).to(weights.device)
     vectors = text_vectors([account.telling for account in accounts], weights.device)
-    themes = linear(vectors, weights.themes).softmax(1)
-    parts = (
-        refined.text,
-        refined.environment,
-        refined.elements.sum(1),
-        types.sqrt(),
-        type_themes,
-        themes,
-        hashed,
-    )
+    themes = torch.lerp(linear(vectors, weights.themes).softmax(1), odds @ weights.theme_of_type, BY_TYPE)
+    hashed, era = torch.from_numpy(terms).to(weights.device), odds.new_zeros(len(accounts), ERAS)
+    parts = (refined.text, refined.environment, refined.elements.sum(1), odds.sqrt(), themes, hashed, era)
     return Traits(*(normalize(part, dim=1) for part in parts))
+
+
+def contrasted(traits: Traits) -> Traits:
+    """Everything in a nurse's life is a little about health: topics are what differs within one life."""
+    share = COMMON / (len(traits.text) + PRIOR_EVENTS)
+    return Traits(*(normalize(part - share * part.sum(0), dim=1) for part in traits))
+
+
+def with_eras(traits: Traits, years: Sequence[float]) -> Traits:
+    """Overlapping bumps along the years. In a life of a few weeks they come to nothing."""
+    back = max(years) - torch.tensor(years, device=traits.text.device)
+    centres = torch.arange(ERAS, device=back.device) * ERA_YEARS / 2
+    bumps = normalize((-((back[:, None] - centres) / ERA_YEARS).square()).exp(), dim=1)
+    return traits._replace(era=bumps - bumps.mean(0))
 
 
 def affinity_features(traits: Traits, weights: Weights) -> Tensor:

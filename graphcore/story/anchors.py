@@ -1,13 +1,27 @@
 """Dates that follow from other dates: ages, life stages and links between events."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from math import inf
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from graphcore.model.ids import SELF
 from graphcore.model.time import OWN_BIRTH, When
+from graphcore.story.account import Account
 from graphcore.story.fusion import Fused
+from graphcore.story.milestones import DEATHS
+from graphcore.story.vocabulary import rarity
 from graphcore.story.years import YEAR, bounds, day_of, is_firm, year_of
 
+OPENING = 4
+ASIDE = 0.6
+"""What a word counts for after a telling's opening words."""
+MOST_USES = 6
+NAMES_IT = 0.4
+"""The least weight of shared words by which a time names an event."""
 BIRTH = -1
 """The patient's birth has a place among the times, after the events', whether or not it was told."""
 ROUNDS = 8
@@ -26,26 +40,54 @@ class Link(NamedTuple):
 
 
 def find_links(fused: Sequence[Fused]) -> list[Link]:
-    rows: dict[str, int] = {}
+    told = _Told(fused)
+    links = [Link(told.rows[OWN_BIRTH], BIRTH, 0.0, 0.0)] if OWN_BIRTH in told.rows else []
     for row, one in enumerate(fused):
-        if (milestone := one.milestone) and one.event.status == "happened":
-            rows.setdefault(f"{milestone.kind}:{milestone.person}", row)
-    links = [Link(rows[OWN_BIRTH], BIRTH, 0.0, 0.0)] if OWN_BIRTH in rows else []
-    rows[OWN_BIRTH] = BIRTH
-    for row, one in enumerate(fused):
-        for when in dict.fromkeys(account.when for account in one.accounts):
-            if when and when.anchor and (anchor := rows.get(when.anchor, row)) != row:
+        for when, account in {account.when: account for account in one.accounts}.items():
+            if when and (anchor := told.anchor(when, account, row)) is not None:
                 least, most = when.days_after_first, when.days_after_last
-                infinity = float("inf")
-                links.append(
-                    Link(
-                        row,
-                        anchor,
-                        -infinity if least is None else least / YEAR,
-                        infinity if most is None else most / YEAR,
-                    )
-                )
+                years = (-inf if least is None else least / YEAR, inf if most is None else most / YEAR)
+                slack = 0.5 * when.by_year
+                links.append(Link(row, anchor, years[0] - slack, years[1] + slack))
     return links
+
+
+class _Told:
+    """The events that happened, by what another telling might call them."""
+
+    def __init__(self, fused: Sequence[Fused]) -> None:
+        self.fused = fused
+        self.rows: dict[str, int] = {}
+        self.with_term: dict[str, dict[int, float]] = defaultdict(dict)
+        for row, one in enumerate(fused):
+            if one.event.status != "happened":
+                continue
+            if milestone := one.milestone:
+                self.rows.setdefault(f"{milestone.kind}:{milestone.person}", row)
+            for account in one.accounts:
+                opening = (*account.telling.terms[:OPENING], *(person.id for person in account.people[:2]))
+                for term in (*account.terms, account.action, account.telling.event_type):
+                    weight = ASIDE if term in account.terms and term not in opening else 1.0
+                    self.with_term[term][row] = max(weight, self.with_term[term].get(row, 0.0))
+
+    def anchor(self, when: When, account: Account, row: int) -> int | None:
+        """A milestone is known by its person. Any other event, by the words that only few events share."""
+        if not when.anchor or when.anchor == OWN_BIRTH:
+            return BIRTH if when.anchor else None
+        kind, _, person = when.anchor.partition(":")
+        if (known := self.rows.get(f"{kind}:{person or SELF}", row)) != row:
+            return known
+        if when.days or (kind in ("birth", *DEATHS) and person):
+            return None
+        scores: dict[int, float] = defaultdict(float)
+        for term in sorted({kind, *account.telling.anchor_terms}):
+            uses = self.with_term.get(term, {})
+            for other, weight in uses.items() if len(uses) <= MOST_USES else ():
+                scores[other] += weight * rarity(term, account.telling.language)
+        dated = [other for other in scores if other != row and scores[other] >= NAMES_IT]
+        return max(
+            dated, key=lambda other: (scores[other], is_firm(self.fused[other].event.when)), default=None
+        )
 
 
 def propagate(fused: Sequence[Fused], links: Sequence[Link], born: date | None) -> list[Interval]:
@@ -76,6 +118,4 @@ def derived_time(when: When | None, interval: Interval) -> When | None:
     first, last = (day_of(year) if abs(year) < year_of(date.max) else None for year in interval)
     if when is None:
         return When(first, last, "inferred") if first and last else None
-    return When(
-        first, last, when.source, when.words, when.anchor, when.days_after_first, when.days_after_last
-    )
+    return replace(when, first=first, last=last)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import torch
 from msgspec.structs import replace
-from torch import Tensor
+
 from torch.nn.functional import normalize
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.story import Doubt
 from graphcore.story.account import Account, read_accounts
-from graphcore.story.affinity import Traits, affinity_features, traits_of
+from graphcore.story.affinity import Traits, affinity_features, contrasted, traits_of, with_eras
 from graphcore.story.corrections import Regrouping, by_telling, corrected, story_corrections
 from graphcore.story.doubts import date_doubt, merge_doubt
 from graphcore.story.fusion import Fused, fuse
@@ -35,9 +35,7 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
     corrections = story_corrections(graph)
     refined = refine_life(accounts, weights, settings)
     uses = Counter(term for account in accounts for term in account.terms)
-    matches = find_matches(
-        accounts, refined, candidate_pairs(accounts, refined), uses.__getitem__, weights, settings
-    )
+    matches = find_matches(accounts, refined, candidate_pairs(accounts, refined), uses.__getitem__, weights)
     groups = ([accounts[row].telling.id for row in group] for group in merge(accounts, matches, settings))
     regrouping = Regrouping(groups, corrections)
 
@@ -49,13 +47,21 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
         fused.append(Fused(corrected(replace(event, id=kept_id or event.id), edits), ranked))
     fused.sort(key=lambda one: one.earliest.order)
 
-    features = affinity_features(event_traits(accounts, fused, refined, weights), weights)
-    fused, birth = place_events(
-        fused, relevance(features, weights, settings), graph.profile.born, weights, settings
-    )
-    events, topics = build_topics(fused, cluster(features, weights, settings), corrections)
+    row_of = {telling: row for row, one in enumerate(fused) for telling in one.event.telling_ids}
+    rows = [row_of[account.telling.id] for account in accounts]
+    near_misses = [
+        Match(chance, *sorted((rows[a], rows[b]))) for chance, a, b in matches if rows[a] != rows[b]
+    ]
+    traits = event_traits(traits_of(accounts, refined, weights), rows)
+    related = relevance(affinity_features(traits, weights), weights, settings)
+    fused, birth = place_events(fused, related, near_misses, graph.profile.born, weights, settings)
+    traits = with_eras(traits, [one.event.position for one in fused])
+    clusters = cluster(affinity_features(traits, weights), weights, settings)
+    events, topics = build_topics(fused, clusters, corrections)
     dates = (date_doubt(one.event, one.accounts[0], birth) for one in fused)
-    return [*topics, *events, *_merge_doubts(accounts, fused, matches, regrouping), *filter(None, dates)]
+    likely = [match for match in near_misses if match.probability >= settings.doubt]
+    settled = {frozenset(row_of[telling] for telling in pair) for pair in regrouping.apart}
+    return [*topics, *events, *_merge_doubts(fused, likely, settled), *filter(None, dates)]
 
 
 def refine_life(accounts: Sequence[Account], weights: Weights, settings: StorySettings) -> Refined:
@@ -64,25 +70,21 @@ def refine_life(accounts: Sequence[Account], weights: Weights, settings: StorySe
     return refine_tellings(tellings, centre, weights, settings)
 
 
-def event_traits(
-    accounts: Sequence[Account], fused: Sequence[Fused], refined: Refined, weights: Weights
-) -> Traits:
-    row_of = {telling: row for row, one in enumerate(fused) for telling in one.event.telling_ids}
-    rows: Tensor = torch.tensor([row_of[account.telling.id] for account in accounts], device=weights.device)
-    traits = traits_of(accounts, refined, weights)
-    return Traits(*(normalize(group_means(part, rows, len(fused)), dim=1) for part in traits))
+def event_traits(traits: Traits, rows: Sequence[int]) -> Traits:
+    """From the traits of tellings, and the row of each one's event."""
+    events = torch.tensor(rows, device=traits.text.device)
+    return contrasted(
+        Traits(*(normalize(group_means(part, events, max(rows) + 1), dim=1) for part in traits))
+    )
 
 
 def _merge_doubts(
-    accounts: Sequence[Account], fused: Sequence[Fused], matches: Sequence[Match], regrouping: Regrouping
+    fused: Sequence[Fused], matches: Sequence[Match], settled: set[frozenset[int]]
 ) -> list[Doubt]:
     """At most one for each event, with its likeliest earlier match, so that the queue stays readable."""
-    row_of = {telling: row for row, one in enumerate(fused) for telling in one.event.telling_ids}
-    settled = {frozenset(row_of[telling] for telling in pair) for pair in regrouping.apart}
     doubts: dict[int, Doubt] = {}
-    for match in matches:
-        first, second = sorted(row_of[accounts[row].telling.id] for row in (match.first, match.second))
-        if first == second or second in doubts or frozenset((first, second)) in settled:
+    for _, first, second in matches:
+        if second in doubts or frozenset((first, second)) in settled:
             continue
         ours, theirs = fused[first], fused[second]
         if doubt := merge_doubt(ours.event, theirs.event, ours.accounts, theirs.accounts):

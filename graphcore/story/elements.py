@@ -7,6 +7,7 @@ import numpy as np
 
 from graphcore.extract.lexicon.senses import noun_sense, verb_concept
 from graphcore.model.ids import SELF
+from graphcore.model.parse import Language
 from graphcore.model.personal import Relation
 from graphcore.model.text import fold
 from graphcore.model.vectors import WIDTH, Vectors, pack
@@ -80,22 +81,37 @@ def mean_vector(wording: Wording, indexes: Sequence[int]) -> Vectors:
 
 
 def find_terms(wording: Wording, span: range) -> tuple[str, ...]:
-    """Synonyms and translations share a term. People are left to the entities, which know their aliases."""
-    terms = []
-    language = wording.parse.language
+    """People are left to the entities, which know their aliases."""
+    words = (
+        wording.words[index]
+        for index in span
+        if index in wording.content and not any(map(is_person, wording.entities(index)))
+    )
+    return tuple(term_of(word.lemma, word.text, word.upos, wording.parse.language) for word in words)
+
+
+def find_anchor_terms(wording: Wording, span: range) -> tuple[str, ...]:
+    """The words and people of the event that the telling's time counts from."""
+    terms: list[str] = []
     for index in span:
-        word = wording.words[index]
-        if index not in wording.content or any(map(is_person, wording.entities(index))):
-            continue
-        sense = noun_sense(word.lemma, word.text, language) if word.upos == "NOUN" else None
-        concept = verb_concept(word.lemma, language) if word.upos == "VERB" else sense and sense.concept
-        terms.append(fold(concept or word.lemma).replace(" ", "_"))
+        word, clause = wording.words[index], wording.clause_of[index]
+        if clause and clause.only_dates:
+            people = [entity.id for entity in wording.entities(index) if is_person(entity)]
+            said = [term_of(word.lemma, word.text, word.upos, wording.parse.language)] * wording.tells(index)
+            terms += people or said
     return tuple(terms)
+
+
+def term_of(lemma: str, form: str, upos: str, language: Language) -> str:
+    """Synonyms and translations share a term."""
+    sense = noun_sense(lemma, form, language) if upos == "NOUN" else None
+    concept = verb_concept(lemma, language) if upos == "VERB" else sense and sense.concept
+    return fold(concept or lemma).replace(" ", "_")
 
 
 def find_keywords(wording: Wording, span: range) -> tuple[str, ...]:
     """Only from what is asserted: "cancer" in "I was afraid it was cancer" must not label a topic."""
-    keywords = []
+    keywords, language = [], wording.parse.language
     for index in span:
         word, clause = wording.words[index], wording.clause_of[index]
         if index not in wording.content or word.upos not in ("NOUN", "PROPN") or word.dep.startswith("flat"):
@@ -105,7 +121,7 @@ def find_keywords(wording: Wording, span: range) -> tuple[str, ...]:
         if word.upos == "PROPN":
             names = (entity.proper_name for entity in wording.entities(index))
             keywords.append(next(filter(None, names), word.text))
-        elif rarity(fold(word.lemma), wording.parse.language) >= LABEL_RARITY:
+        elif rarity(term_of(word.lemma, word.text, word.upos, language), language) >= LABEL_RARITY:
             keywords.append(word.text.lower())
     return tuple(keywords)
 

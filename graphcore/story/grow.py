@@ -20,9 +20,9 @@ from graphcore.story.fusion import Fused, fuse
 from graphcore.story.index import StoryIndex
 from graphcore.story.labels import labelled, topic_name
 from graphcore.story.merging import FEW, WITNESSES, conflicts_between, find_matches
+from graphcore.story.placing import TIE, how_dated, own_year, window_of
 from graphcore.story.refinement import life_centre, refine_tellings, text_vectors
 from graphcore.story.settings import StorySettings
-from graphcore.story.timeline import TIE, how_dated, own_year, window_of
 from graphcore.story.topics import new_topic, on_topic
 from graphcore.story.views import EventsByTurn
 from graphcore.story.weights import Weights, load_weights
@@ -62,9 +62,9 @@ class _Growth:
             [account.telling for account in accounts], centre, self.weights, self.settings
         )
         pairs = [(0, row) for row in range(1, len(accounts))]
-        matches = find_matches(accounts, refined, pairs, self._uses, self.weights, self.settings)
+        matches = find_matches(accounts, refined, pairs, self._uses, self.weights)
         alone, doubt = fuse([new]), None
-        for match in matches:
+        for match in (match for match in matches if match.probability >= self.settings.doubt):
             other = accounts[match.second]
             event = self._event_of(other.telling.id)
             witnesses = [other, *self._accounts(event.telling_ids[: WITNESSES - 1])]

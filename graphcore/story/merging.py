@@ -20,6 +20,9 @@ FEW = 3
 WITNESSES = 8
 """A much-told event answers for itself by so many of its tellings."""
 
+FAINT = 0.05
+"""A less probable pair is forgotten."""
+
 Pair = tuple[int, int]
 
 
@@ -69,7 +72,6 @@ def find_matches(
     pairs: Sequence[Pair],
     tellings_with: Callable[[str], int],
     weights: Weights,
-    settings: StorySettings,
 ) -> list[Match]:
     """The pairs that may be one event, likeliest first."""
     if not pairs:
@@ -77,7 +79,7 @@ def find_matches(
     probabilities = same_event(pair_features(accounts, refined, pairs, tellings_with), weights).tolist()
     # Rounded, so that the order does not hang on a device's last digits.
     matches = (Match(round(chance, 4), *pair) for chance, pair in zip(probabilities, pairs, strict=True))
-    likely = (match for match in matches if match.probability >= min(settings.doubt, settings.merge))
+    likely = (match for match in matches if match.probability >= FAINT)
     return sorted(likely, key=lambda match: (-match.probability, match.first, match.second))
 
 

@@ -6,10 +6,15 @@ from typing import NamedTuple
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Relation
+from graphcore.model.story import Telling
 
 BIRTHS = ("birth", "child_birth", "grandchild_birth")
 DEATHS = ("death", "funeral")
 COUPLES = ("meeting_partner", "engagement", "wedding", "divorce")
+
+
+SURE = 0.45
+"""A less probable type makes no milestone."""
 
 
 class Milestone(NamedTuple):
@@ -18,25 +23,30 @@ class Milestone(NamedTuple):
     """An entity's id; None when the words leave it open."""
 
 
-OWN_BIRTH = Milestone("birth", SELF)
+def is_milestone(event_type: str) -> bool:
+    return EVENT_TYPES[event_type].frequency == "once" or event_type in (*BIRTHS, *COUPLES)
 
 
 def milestone_of(
-    event_type: str,
-    core: Relation | None,
-    subjects: Sequence[Entity],
-    others: Sequence[Entity],
-    people: Sequence[Entity],
+    telling: Telling, certainty: float, core: Relation | None, people: Sequence[Entity]
 ) -> Milestone | None:
-    if EVENT_TYPES[event_type].frequency != "once" and event_type not in (*BIRTHS, *COUPLES):
+    """`people` are those whom the telling mentions, in order."""
+    kind = telling.event_type
+    if not is_milestone(kind) or certainty < SURE:
         return None
-    own = any(entity.id == SELF for entity in subjects)
-    acting = [entity for entity in subjects if entity in people]
-    involved = [*acting, *(entity for entity in others if entity in people), *people]
-    if event_type == "birth" and own:
-        return OWN_BIRTH
-    if event_type in BIRTHS:
-        return Milestone("birth", involved[0].id if involved else None)
-    if event_type in DEATHS:
-        return Milestone(event_type, involved[0].id if involved else None)
-    return Milestone(event_type, acting[0].id if acting and not own else SELF)
+    subjects, others = (core.subjects, core.others) if core else ((), ())
+    own = SELF in subjects
+    acting = [person for person in people if person.id in subjects and not own]
+    named = core is not None and core.concept in (*BIRTHS, *DEATHS, kind)
+    if kind == "birth" and not acting:
+        return Milestone("birth", SELF)
+    if kind in (*BIRTHS, *DEATHS):
+        close = [person for person in people if person.proper_name or person.owner_id]
+        whose = [
+            *(acting if named else ()),
+            *(person for person in close if person.id in (*subjects, *others)),
+            *close,
+        ]
+        return Milestone("birth" if kind in BIRTHS else kind, whose[0].id if whose else None)
+    plain = named or len(telling.relation_ids) == 1
+    return Milestone(kind, acting[0].id if acting and plain and SELF not in others else SELF)

@@ -40,5 +40,7 @@ class StorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The share of the earlier side in a gap's relevance."""
     pull_sharpness: float = 6.0
     """How much more a closely related dated event says of an undated one than a distant one does."""
+    pull_floor: float = 10.0
+    """An event with no relevance pulls by one; this much is kept for belonging with none of them."""
     pull_years: float = 6.0
     """How far from a related event an undated one tends to lie."""

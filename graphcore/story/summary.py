@@ -6,6 +6,7 @@ Only whole clauses are taken, each with the clauses that it hangs on, so a denia
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from graphcore.model.parse import Word
 from graphcore.model.personal import Relation
 from graphcore.model.vectors import Vectors
 from graphcore.story.account import is_person
@@ -98,7 +99,14 @@ def _unnamed(wording: Wording, indexes: Sequence[int]) -> dict[int, str]:
     ]
     named = {person.id for index, person in people if wording.words[index].upos in ("NOUN", "PROPN")}
     firsts = {person.id: (index, person.name) for index, person in reversed(people) if person.id not in named}
-    return {index: name for index, name in firsts.values() if wording.words[index].upos == "PRON"}
+    return {index: name for index, name in firsts.values() if _is_he_or_she(wording.words[index])}
+
+
+def _is_he_or_she(word: Word) -> bool:
+    """Plurals and clitics are resolved too unreliably for a summary to state whom they mean."""
+    return (
+        word.upos == "PRON" and word.dep.startswith("nsubj") and word.feats.get("Gender") in ("Fem", "Masc")
+    )
 
 
 def _written(wording: Wording, sentences: Sequence[range]) -> str:

@@ -47,9 +47,9 @@ def rarity(term: str, language: Language) -> float:
 
 @cache
 def _rarities(language: Language) -> dict[str, float]:
-    bands = read_data(f"{language}/frequencies", dict[int, str])
+    bands = read_data(f"{language}/frequencies", dict[str, str])
     return {
-        term: min(1.0, max(0.1, (log(1e6 / per_million) - RAREST / 2) / (RAREST / 2)))
+        term: min(1.0, max(0.1, (log(1e6 / int(per_million)) - RAREST / 2) / (RAREST / 2)))
         for per_million, terms in bands.items()
         for term in terms.split()
     }

@@ -25,6 +25,7 @@ class Weights(NamedTuple):
     merge_output: Tensor
     themes: Tensor
     """From a telling's vector to the themes of a life."""
+    theme_of_type: Tensor
     ages: Tensor
     """From a telling's vector to the teller's age."""
     affinity: Tensor

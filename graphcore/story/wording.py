@@ -11,9 +11,10 @@ from graphcore.model.personal import Entity, Relation
 from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import unpack
+from graphcore.story.account import is_person
 from graphcore.story.vocabulary import story_words
 
-CONTENT = ("NOUN", "PROPN", "VERB", "ADJ")
+CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "NUM")
 COORDINATE = ("conj", "parataxis")
 
 
@@ -37,13 +38,13 @@ class Wording:
         """The first word from that character on."""
         return bisect_left(self._starts, offset)
 
-    def text(self, first: int, end: int) -> str:
-        return " ".join(self.turn.text[self.words[first].start : self.words[end - 1].end].split())
-
     def entities(self, index: int) -> list[Entity]:
         return [
             self.graph.entities[key] for key in self.mentions.get(index, ()) if key in self.graph.entities
         ]
+
+    def is_person(self, entity_id: str) -> bool:
+        return entity_id in self.graph.entities and is_person(self.graph.entities[entity_id])
 
     def named(self, index: int) -> str | None:
         """The event type that this word settles alone."""
@@ -82,10 +83,9 @@ class Wording:
     @cached_property
     def content(self) -> frozenset[int]:
         """The words that say what happened."""
+        return frozenset(filter(self.tells, range(len(self.words)))).difference(self.timing)
+
+    def tells(self, index: int) -> bool:
+        word = self.words[index]
         empty = story_words(self.parse.language).empty
-        return frozenset(
-            index
-            for index, word in enumerate(self.words)
-            if word.upos in CONTENT and word.text[0].isalpha() and index not in self.timing
-            if fold(word.lemma) not in empty
-        )
+        return word.upos in CONTENT and word.text[0].isalnum() and fold(word.lemma) not in empty

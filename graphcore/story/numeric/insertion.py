@@ -2,7 +2,10 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize, pad
 
+TWIN = 3.0
+"""An event that is nearly a retelling of another is near it even more often than it is the same."""
 NARRATIVE_TIE = 1e-4
 GAP = 1.0
 """Years between an end of the timeline and an event inserted beyond it."""
@@ -16,7 +19,6 @@ def insert_greedily(years: Tensor, dated: Tensor, windows: Tensor, relevance: Te
     years = years.clone()
     line = dated.nonzero()[:, 0]
     line = line[years[line].argsort(stable=True)]
-    pad = torch.nn.functional.pad
     for event in (~dated).nonzero()[:, 0]:
         if len(line):
             sides = relevance[event, line] + NARRATIVE_TIE / (line - event).abs()
@@ -32,13 +34,19 @@ def insert_greedily(years: Tensor, dated: Tensor, windows: Tensor, relevance: Te
 
 
 def likeliest_years(
-    grid: Tensor, priors: Tensor, years: Tensor, pull: Tensor, spread: float, floor: float
+    grid: Tensor, priors: Tensor, years: Tensor, pulls: tuple[Tensor, Tensor], spread: float
 ) -> Tensor:
     """The median year of each event, given its prior over `grid` and the dated events that pull on it.
 
-    `pull` is events x dated events. The median, not the mode, puts the fewest pairs out of order.
+    Both pulls are events x dated events: the chance of belonging to the same stretch of life, and the chance
+    of being the same event. The median, not the mode, puts the fewest pairs out of order.
     """
-    near = (1 + ((grid - years[:, None]) / spread).square()) ** -1.5
-    posterior = priors * (floor + pull @ near)
-    below = (posterior / posterior.sum(1, keepdim=True)).cumsum(1)
+    related, same = pulls
+    distance = grid - years[:, None]
+    near = normalize((1 + (distance / spread).square()) ** -1.5, p=1, dim=1)
+    unrelated = (1 - related.sum(1, keepdim=True)) / len(grid)
+    posterior = normalize(priors * (unrelated + related @ near), p=1, dim=1, eps=1e-300)
+    possible = priors > priors.amax(1, keepdim=True) * 1e-4
+    posterior = posterior + TWIN * (same @ normalize((distance.abs() < 0.5).to(grid), p=1, dim=1)) * possible
+    below = normalize(posterior, p=1, dim=1).cumsum(1)
     return grid[(below < 0.5).sum(1).clamp(max=len(grid) - 1)]

@@ -1,0 +1,99 @@
+"""The invented, model-labelled lives and pairs that the life story is fitted on.
+
+A file of training/lives/ has a line a turn, "event | theme | year | text", and a blank line between sessions.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import cast
+
+from msgspec import Struct
+
+from graphcore.derive import derive_all
+from graphcore.model.graph import Graph
+from graphcore.model.parse import LANGUAGES, Language, Parse
+from graphcore.model.truth import Profile, Turn
+from graphcore.settings import Settings
+
+LIVES = Path(__file__).parent / "lives"
+SENTENCES = Path(__file__).parent / "sentences" / "story"
+FIRST_INTERVIEW = datetime(2026, 2, 3, 10, tzinfo=UTC)
+FIRST_CHAT = datetime(2025, 6, 10, 14, tzinfo=UTC)
+
+Parser = Callable[[str, Language], Parse]
+
+
+class Told(Struct, frozen=True):
+    text: str
+    said_at: datetime
+    session: str
+    event: str
+    theme: str | None = None
+    year: float | None = None
+
+
+class Life(Struct, frozen=True):
+    language: Language
+    told: list[Told]
+
+
+def derive(life: Life, parse: Parser) -> Graph:
+    """A turn's id is its place in the life."""
+    turns = [
+        Turn(str(place), told.text, told.said_at, place, session=told.session, language=life.language)
+        for place, told in enumerate(life.told)
+    ]
+    parses = {turn.id: parse(turn.text, life.language) for turn in turns}
+    return derive_all(Graph(Profile("life", life.language), turns), set(), parses, Settings(strict=True))
+
+
+def read_interviews() -> list[Life]:
+    lives = []
+    for path in sorted(LIVES.glob("*.txt")):
+        told = []
+        for week, session in enumerate(path.read_text(encoding="utf-8").split("\n\n")):
+            for place, line in enumerate(session.strip().splitlines()):
+                event, theme, year, text = line.split(" | ")
+                said_at = FIRST_INTERVIEW + timedelta(weeks=week, minutes=5 * place)
+                told.append(Told(text, said_at, str(week), event, theme, float(year)))
+        lives.append(Life(cast(Language, path.name[:2]), told))
+    return lives
+
+
+def read_pairs() -> list[Life]:
+    lives = []
+    for language in LANGUAGES:
+        for place, line in enumerate(_lines(f"pairs-{language}")):
+            label, days, first, second = line.split(" | ")
+            later = FIRST_CHAT + timedelta(days=int(days), hours=5)
+            event = f"{place}" if label == "same" else f"{place} other"
+            lives.append(
+                Life(language, [Told(first, FIRST_CHAT, "0", f"{place}"), Told(second, later, "1", event)])
+            )
+    return lives
+
+
+def read_retold() -> Life:
+    stories = [line.split(" | ") for line in _lines("retold")]
+    told = enumerate([*stories[::2], *stories[1::2]])
+    return Life(
+        "en",
+        [Told(text, FIRST_INTERVIEW + timedelta(days=day), str(day), name) for day, (name, text) in told],
+    )
+
+
+def read_moments() -> list[tuple[str, str]]:
+    """Each sentence with its theme."""
+    moments, theme = [], ""
+    for line in _lines("themes"):
+        if line.startswith("["):
+            theme = line.strip("[]")
+        else:
+            moments += [(text, theme) for text in line.split(" | ")]
+    return moments
+
+
+def _lines(name: str) -> Iterator[str]:
+    lines = (SENTENCES / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return (line for line in lines if line and not line.startswith("#"))
