@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from graphcore.errors import LifeweaveError
-from graphcore.extract.dating import LONGEST_CHAIN, redated
+from graphcore.extract.anchors import LONGEST_CHAIN, redated
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.pipeline import extract
 from graphcore.extract.tellings import find_tellings
@@ -24,7 +24,7 @@ from graphcore.safety.screen import screen
 from graphcore.settings import Settings
 
 RULES = "1"
-"""Raise it when the same turns would give another graph: each stored one is derived again at its next write."""
+"""Raise it when the same turns would give another graph: each is then derived again at its next `add`."""
 
 Put = Callable[[Sequence[Record]], None]
 ParseOf = Callable[[str], Parse | None]
@@ -42,7 +42,7 @@ def derive_turn(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings:
 
 
 def derive_all(truth: Graph, without: set[str], parses: Mapping[str, Parse], settings: Settings) -> Graph:
-    """A new graph from the turns, flags and corrections alone, less the turns `without` and what quotes them."""
+    """A new graph from the turns, flags and corrections alone, less those `without` and their flags."""
     from graphcore.story.consolidate import consolidate
 
     turns = sorted((turn for turn in truth.turns.values() if turn.id not in without), key=in_time)

@@ -10,10 +10,13 @@ from typing import Self
 
 from graphcore.arguments import checked_name, stated_profile
 from graphcore.derive import rehearse
+from graphcore.extract.time.history import history_of
 from graphcore.language.analyser import load_analyser
 from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Link
 from graphcore.patient import Patient
+from graphcore.reply.templates import templates
+from graphcore.safety.crisis import failure_reply
 from graphcore.settings import Settings
 from graphcore.store.connect import open_store
 from graphcore.store.interface import Store
@@ -33,6 +36,7 @@ class Memory:
     def open(cls, location: str | os.PathLike[str], settings: Settings | None = None) -> Self:
         """Open a SQLite file, made if absent, or a Neo4j server at bolt://… or neo4j://…."""
         settings = settings or Settings.load()
+        _check_clinic_files(settings)
         return cls(open_store(os.fspath(location), settings.store), settings)
 
     def close(self) -> None:
@@ -88,6 +92,17 @@ class Memory:
             if len(self._working_sets) > self.settings.cached_patients:
                 self._working_sets.popitem(last=False)
             return working
+
+
+def _check_clinic_files(settings: Settings) -> None:
+    """A fault in a clinic's own file is told now, and not in the middle of a patient's turn."""
+    for language in LANGUAGES:
+        if settings.extract.time.history_file:
+            history_of(language, settings.extract.time)
+        if settings.reply.templates:
+            templates(language, settings.reply.templates)
+        if settings.safety.helplines:
+            failure_reply(language, None, settings.safety)
 
 
 def _digest(token: str) -> str:

@@ -1,7 +1,6 @@
 """One patient's memory: the calls of the public interface."""
 
-import logging
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -9,13 +8,21 @@ from msgspec.structs import replace
 from tzlocal import get_localzone_name
 
 from graphcore import views, writes
-from graphcore.arguments import checked_count, checked_name, checked_text, moment, new_turn, shaped
+from graphcore.arguments import (
+    LONGEST_TEXT,
+    checked_count,
+    checked_name,
+    checked_text,
+    moment,
+    new_turn,
+    shaped,
+)
 from graphcore.derive import RULES
 from graphcore.errors import ModelError, NotFoundError
 from graphcore.formats.export import export, read_export
+from graphcore.intake import Intake, spoken_language, unread_turns
 from graphcore.language.analyser import load_analyser, model_version
 from graphcore.model.graph import KINDS, Graph, Record
-from graphcore.model.in_order import InOrder
 from graphcore.model.parse import Language, Parse
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
@@ -41,8 +48,6 @@ _UNSEARCHED = tuple(set(KINDS) - {Passage})
 
 Now = datetime | None
 Result = TypeVar("Result")
-
-log = logging.getLogger(__name__)
 
 
 class Patient:
@@ -100,7 +105,7 @@ class Patient:
 
     def consolidate(self) -> None:
         """Read all turns again in their order, and settle the events, topics and timeline."""
-        self._derive_again(self.view(_unread))
+        self._derive_again(self.view(unread_turns))
 
     def rebuild(self) -> None:
         """`consolidate`, after parsing again whatever another model parsed."""
@@ -169,7 +174,7 @@ class Patient:
         """Who, when or how often, from the graph and with the quotes; None if it does not tell."""
         chosen, parse = shaped("The filters", filters, Filters), self._parse_query(question)
         settings = self._settings.recall
-        return parse and self.view(
+        return self.view(
             lambda graph: answer(
                 graph, question, parse, now=self._now(graph, now), filters=chosen, settings=settings
             )
@@ -178,11 +183,11 @@ class Patient:
     def rank(self, candidates: Sequence[str], *, now: Now = None) -> list[float]:
         """One score for each candidate reply or ending: higher is better."""
         texts = [
-            checked_name("A candidate", text, 20_000)
+            checked_name("A candidate", text, LONGEST_TEXT)
             for text in shaped("The candidates", candidates, list[str])
         ]
-        language = self.view(_spoken_language)
-        parsed = [(text, self._parse(text, None, language)) for text in texts]
+        language = self.view(spoken_language)
+        parsed = [(text, self._parse(text, language)) for text in texts]
         settings = self._settings
         return self.view(
             lambda graph: rank(graph, parsed, self._now(graph, now), settings.recall, settings.decay)
@@ -227,47 +232,34 @@ class Patient:
         self, make: Callable[[Profile], Iterable[Turn]], consolidate: bool, truth: Sequence[Record] = ()
     ) -> list[views.Added]:
         try:
-            with self._working().reading() as graph:
-                profile, stored, hint = graph.profile, graph.turns, _spoken_language(graph)
-                unread = _unread(graph)
+            profile, stored, hint, unread = self.view(_standing)
         except NotFoundError:
-            profile, stored, hint, unread = (
-                Profile(self.id, timezone=get_localzone_name() or "UTC", derived_with=RULES),
-                {},
-                None,
-                [],
-            )
+            first = Profile(self.id, timezone=get_localzone_name() or "UTC", derived_with=RULES)
+            profile, stored, hint, unread = _standing(Graph(first))
         profile = replace(profile, **self._stated)
-        # Parsing holds no lock: a long import leaves the patient readable.
-        turns: list[Turn] = []
-        parses: dict[str, Parse] = {}
-        failure: ModelError | None = None
-        for turn in make(profile):
-            turns.append(turn)
-            if failure is None and turn.id not in stored and turn.id not in parses:
-                try:
-                    parses[turn.id] = self._parse(turn.text, turn.language, hint)
-                    hint = parses[turn.id].language
-                except ModelError as error:
-                    failure = error
-        if unread and failure is None and parses:
-            parses |= {turn.id: self._parse(turn.text, turn.language, hint) for turn in unread}
+        intake = Intake(self._settings, hint)
+        intake.take(make(profile), stored)
+        intake.parse(unread)
 
         def change(draft: Draft) -> list[views.Added]:
             draft.put([record for record in truth if draft.graph.get(type(record), record.id) is None])
-            return writes.add_turns(draft, turns, parses, self._settings, consolidate=consolidate)
-
-        result = self._write(change, profile)
-        if failure:
-            raise ModelError(
-                f"{failure} The text is stored and screened, and will be read once the model loads."
+            return writes.add_turns(
+                draft, intake.turns, intake.parses, self._settings, consolidate=consolidate
             )
-        return result
+
+        added = self._write(change, profile)
+        if intake.failure:
+            raise ModelError(
+                f"{intake.failure} The text is stored and screened, and is read once the model loads."
+            )
+        return added
 
     def _derive_again(self, unparsed: Sequence[Turn]) -> None:
-        hint = self.view(_spoken_language)
-        parses = {turn.id: self._parse(turn.text, turn.language, hint) for turn in unparsed}
-        self._write(lambda draft: writes.derive_again(draft, parses, self._settings))
+        intake = Intake(self._settings, self.view(spoken_language))
+        intake.parse(unparsed)
+        if intake.failure:
+            raise intake.failure
+        self._write(lambda draft: writes.derive_again(draft, intake.parses, self._settings))
 
     def _write(self, change: Callable[[Draft], Result], first: Profile | None = None) -> Result:
         def restated(draft: Draft) -> Result:
@@ -276,24 +268,17 @@ class Patient:
 
         return self._working().write(restated, first)
 
-    def _parse(self, text: str, language: Language | None, hint: Language | None) -> Parse:
-        return load_analyser(self._settings.language).parse(text, language, hint)
+    def _parse(self, text: str, hint: Language | None) -> Parse:
+        """A query or a candidate may be in another language than the patient's."""
+        return load_analyser(self._settings.language).parse(text, None, hint)
 
     def _parse_query(self, query: str) -> Parse | None:
-        hint = self.view(_spoken_language)
-        return self._parse(query, None, hint) if checked_text("The query", query).strip() else None
+        hint = self.view(spoken_language)
+        return self._parse(query, hint) if checked_text("The query", query).strip() else None
 
     def _now(self, graph: Graph, now: Now) -> datetime:
         return moment(now, graph.profile)
 
 
-def _unread(graph: Graph) -> list[Turn]:
-    """The turns that were stored while the model was missing."""
-    if graph.profile.derived_with == RULES:
-        return []
-    return [turn for turn in graph.turns.values() if turn.id not in graph.passages]
-
-
-def _spoken_language(graph: Graph) -> Language | None:
-    latest = graph.index(InOrder).latest(1)
-    return graph.profile.language or (latest[0].language if latest else None)
+def _standing(graph: Graph) -> tuple[Profile, Container[str], Language | None, list[Turn]]:
+    return graph.profile, graph.turns, spoken_language(graph), unread_turns(graph)

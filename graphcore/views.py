@@ -89,7 +89,7 @@ def relation_view(graph: Graph, relation: Relation, weight: float) -> RelationVi
         **shared,
         subject_names=tuple(graph.entities[one].name for one in relation.subjects),
         other_names=tuple(graph.entities[one].name for one in relation.others),
-        when=relation.when and relation.when.days,
+        when=relation.when.days if relation.when else None,
         time=relation.when,
         weight=weight,
         words=graph.turns[relation.turn_id].text[relation.start : relation.end],

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from graphcore.derive import RULES, derive_all, derive_turn
-from graphcore.errors import InputError, NotFoundError
+from graphcore.errors import InputError, ModelError, NotFoundError
 from graphcore.extract import entity_corrections
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
@@ -136,8 +136,12 @@ def stored_turn(graph: Graph, turn_id: str) -> Turn:
 
 
 def risk_of(graph: Graph, turn: Turn, parse: Parse | None, settings: Settings) -> Flag | None:
+    """By the patterns alone, if the model fails."""
     past = datetime.now(UTC) - turn.said_at > timedelta(days=settings.live_days)
-    return screen(graph, turn, parse, past=past, settings=settings.safety)
+    try:
+        return screen(graph, turn, parse, past=past, settings=settings.safety)
+    except ModelError:
+        return screen(graph, turn, None, past=past, settings=settings.safety)
 
 
 def _take_in(

@@ -274,3 +274,24 @@ def test_settings_come_from_a_file_and_a_misspelt_one_is_refused(tmp_path, monke
     path.write_text("[decay]\nhalf_life = 7")
     with pytest.raises(InputError, match="half_life"):
         Settings.load()
+
+
+@pytest.mark.parametrize(
+    "stage",
+    ["graphcore.language.analyser.Analyser.parse", "graphcore.derive.extract", "graphcore.story.grow.grow"],
+)
+def test_a_turn_on_which_a_stage_fails_is_stored_and_screened(tmp_path, monkeypatch, caplog, stage):
+    def fail(*arguments):
+        raise KeyError("my van")
+
+    with Memory.open(tmp_path / "clinic.db") as memory:
+        anna = english(memory)
+        with monkeypatch.context() as broken:
+            broken.setattr(stage, fail)
+            assert anna.add("I sold my van. I want to kill myself.").risk.kind == "suicide"
+        assert "KeyError" in caplog.text
+        assert "van" not in caplog.text
+        anna.consolidate()
+        anna.rebuild()
+        assert anna.relations()[0].lemma == "sell"
+        assert anna.timeline()

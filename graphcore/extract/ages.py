@@ -20,22 +20,15 @@ SHORT_YEARS = range(25, 100)
 
 
 def note_ages(statements: list[Statement], reading: Reading, today: date) -> None:
-    cast = reading.cast
     for statement in statements:
-        stance = statement.stance
-        if stance.tense != "present" or stance.status != "happened" or len(statement.subjects) != 1:
-            continue
-        person = cast.get(statement.subjects[0])
-        if (
-            person
-            and person.kind in ("self", "person")
-            and not person.plural
-            and not reading.asks(statement.clause)
-        ):
-            if age := _age(statement.clause):
-                last = today - relativedelta(years=age)
-                first = last - relativedelta(years=1) + timedelta(days=1)
-                cast.put(replace(person, born=When(first, last, "age")))
+        stance, clause = statement.stance, statement.clause
+        holds_now = stance.tense == "present" and stance.status == "happened" and len(statement.subjects) == 1
+        age = _age(clause) if holds_now else None
+        person = reading.cast.get(statement.subjects[0]) if age and not reading.asks(clause) else None
+        if age and person and person.kind in ("self", "person") and not person.plural:
+            last = today - relativedelta(years=age)
+            first = last - relativedelta(years=1) + timedelta(days=1)
+            reading.cast.put(replace(person, born=When(first, last, "age")))
 
 
 def note_birth_date(reading: Reading, today: date) -> None:

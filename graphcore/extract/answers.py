@@ -74,8 +74,7 @@ def _question_word(asked: Statement, question: Reading) -> Node | None:
 
 def _yes_or_no(told: Statement, fragment: list[Node], answer: Reading) -> Statement | None:
     if any(
-        word.cues & {"possibility", "stalling"}
-        and word.upos not in ("INTJ", "ADV", "PRON")
+        (word.cues & {"possibility", "stalling"} and word.upos not in ("INTJ", "ADV", "PRON"))
         or "possibility" in word.cues
         for word in fragment
     ):

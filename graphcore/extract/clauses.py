@@ -101,7 +101,7 @@ class Clause:
 
     @cached_property
     def frame(self) -> Frame | None:
-        """Its verb's, or that of the noun or adjective that carries the sense: "have a fear", "my dream is"."""
+        """Its verb's, or that of the noun that carries the sense: "have a fear", "my dream is"."""
         carriers = self.node.kids("obj", "nsubj", "xcomp", "obl") if self._is_light() else []
         words = [*self.keys[:-2], *(f"noun {noun.lemma}" for noun in [self.node, *carriers]), *self.keys[-2:]]
         return next(filter(None, map(self.tree.tables.frame.get, words)), None)

@@ -1,29 +1,35 @@
-"""Give statements their time, and date again what was counted from an event once that event has a date."""
+"""Give statements their time."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
-
-from msgspec.structs import replace
 
 from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
-from graphcore.extract.event_types import EVENT_TYPES
-from graphcore.extract.grammar import grammar_of
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.reading import Reading
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.time.find import TimeExpression
-from graphcore.extract.time.resolve import anchored, resolve
+from graphcore.extract.time.resolve import resolve
 from graphcore.extract.tree import VERBAL
-from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
-from graphcore.model.personal import Entity, Relation
-from graphcore.model.text import fold
 from graphcore.model.time import OWN_BIRTH, When
 
-LONGEST_CHAIN = 5
-"""Of times counted from times. It also ends a circle of them."""
+
+def with_loose_times(statements: list[Statement], reading: Reading) -> list[Statement]:
+    """ "Dad died. In 2019." and "… That was in 2019.": a time alone dates the statement before it."""
+    told = {statement.clause for statement in statements}
+    only_times = [clause for clause in reading.clauses if clause.node.timed and clause not in told]
+    dated = list(statements)
+    for time in (
+        *reading.times.loose,
+        *(time for clause in only_times for time in reading.times.own(clause)),
+    ):
+        earlier = [place for place, statement in enumerate(dated) if statement.node.index < time.start]
+        mains = [place for place in earlier if dated[place].clause.link in ("main", "conjunct")] or earlier
+        if mains and not dated[mains[-1]].times:
+            dated[mains[-1]] = replace(dated[mains[-1]], times=[time])
+    return dated
 
 
 def when_of(
@@ -84,69 +90,3 @@ def _whose_age(time: TimeExpression, statement: Statement, reading: Reading) -> 
         if someone and (bore or voice.speaker not in statement.others)
         else (voice.speaker,)
     )
-
-
-class Anchors:
-    """The dated events that a time can be counted from, and the relations that count from each."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._dated: dict[str, Relation] = {}
-        self.waiting: dict[str, set[str]] = defaultdict(set)
-
-    def update(self, records: Sequence[Record]) -> None:
-        for relation in records:
-            if not isinstance(relation, Relation) or relation.when is None:
-                continue
-            if relation.when.anchor:
-                self.waiting[relation.when.anchor].add(relation.id)
-            for key in anchor_keys(relation):
-                if key not in self._dated or relation.order >= self._dated[key].order:
-                    self._dated[key] = relation
-
-    def days_of(self, key: str) -> tuple[date | None, date | None] | None:
-        """A stated date of birth comes first, then what was told, then an age."""
-        if key == OWN_BIRTH and (born := self._graph.profile.born):
-            return born, born
-        if (told := self._dated.get(key)) and told.when:
-            return told.when.days
-        kind, _, entity_id = key.partition(":")
-        entity = self._graph.entities.get(entity_id) if kind == "birth" else None
-        return entity.born.days if entity and entity.born else None
-
-
-def anchor_keys(relation: Relation) -> list[str]:
-    """The keys under which others may count from it: one a subject, and one for "the funeral"."""
-    when = relation.when
-    if not (when and when.days and all(when.days)) or relation.negated or relation.modality:
-        return []
-    if relation.concept not in EVENT_TYPES and _is_everyday(relation):
-        return []
-    keys = [f"{relation.concept}:{entity_id}" for entity_id in (*relation.subjects, "")]
-    return [key for key in keys if key != when.anchor]
-
-
-def _is_everyday(relation: Relation) -> bool:
-    """One coming or getting is not the other that "when I came" means."""
-    lemma, grammar = fold(relation.lemma), grammar_of(relation.language)
-    return lemma in grammar.hollow or (
-        lemma in grammar.frames["motion"] | grammar.intransitive and relation.concept != "move"
-    )
-
-
-def redated(graph: Graph, new: Sequence[Record]) -> list[Relation]:
-    """The relations whose time the new records settle or change: call it again with them, for chains."""
-    anchors = graph.index(Anchors)
-    due: set[str] = set()
-    for record in new:
-        if isinstance(record, Relation):
-            due.update([record.id], *(anchors.waiting.get(key, ()) for key in anchor_keys(record)))
-        elif isinstance(record, Entity) and record.born:
-            due.update(anchors.waiting.get(f"birth:{record.id}", ()))
-    changed = []
-    for relation in map(graph.relations.__getitem__, sorted(due)):
-        if relation.when and relation.when.anchor and (days := anchors.days_of(relation.when.anchor)):
-            when = anchored(relation.when, *days)
-            if when != relation.when:
-                changed.append(replace(relation, when=when))
-    return changed

@@ -14,16 +14,17 @@ from graphcore.resources import read_data
 Words = frozenset[str]
 
 Frame = Literal[
-    "aspect", "habit", "able", "could", "must", "should", "may", "would", "will", "wish", "plan", "going", "motion", "decide",
-    "intend", "stop", "fail", "like", "cause", "direct", "perceive", "fear", "dream", "say", "accuse", "deny",
-    "hearsay", "think", "wonder", "know",
+    "aspect", "habit", "able", "could", "must", "should", "may", "would", "will", "wish", "plan", "going",
+    "motion", "decide", "intend", "stop", "fail", "like", "cause", "direct", "perceive", "fear", "dream",
+    "say", "accuse", "deny", "hearsay", "think", "wonder", "know",
 ]  # fmt: skip
 """What a word does to the clause that completes it. docs/extraction.md has an example of each."""
 
 Marker = Literal[
     "negation", "not_negation", "without", "possibility", "almost", "wish", "hearsay", "attribution", "habit",
     "later", "condition", "comparison", "concession", "simultaneous", "sequence", "complement", "contrast",
-    "disjunction", "question_word", "connective", "consequence", "degree", "birth_year", "figurative", "conversation",
+    "disjunction", "question_word", "connective", "consequence", "degree", "birth_year", "figurative",
+    "conversation",
 ]  # fmt: skip
 Cue = Act | Marker
 

@@ -65,6 +65,15 @@ class Cast:
         """The entity that the description means, made under `new_id` if there is none."""
         known = self._find(description, salient)
         entity_id = known.id if known else self._corrections.kept(new_id)
+        if entity_id == new_id and (absorbed := self.get(entity_id)):
+            # Another was merged into this one before its own first mention, and must not name it.
+            self.put(
+                replace(
+                    absorbed,
+                    name=description.proper_name or description.noun,
+                    proper_name=description.proper_name or absorbed.proper_name,
+                )
+            )
         self.describe(entity_id, description)
         self._clock += 1
         self._mentioned[entity_id] = self._clock
@@ -137,7 +146,7 @@ class Cast:
         if wanted.qualifier == "other":
             return alike[1] if len(alike) == 2 and not wanted.proper_name else None
         if wanted.proper_name:
-            # Adopted only where it cannot be another's name: one unnamed sister, or the friend just spoken of.
+            # Adopted only where it cannot be another's: one unnamed sister, or the friend just spoken of.
             sole = len(alike) == 1 and not alike[0].proper_name and not wanted.indefinite
             return alike[0] if sole and (unique or kin or alike[0].id in salient) else None
         if wanted.indefinite:

@@ -63,13 +63,13 @@ def is_name(node: Node, tree: Tree) -> bool:
     if node.upos not in ("PROPN", "NOUN", "X", "ADJ"):
         return False
     sense = noun_sense(node.lemma, node.form, tree.language)
-    if sense and (sense.relationship or sense.kind == "time" and not name_sense(node.form, tree.language)):
+    if sense and (sense.relationship or (sense.kind == "time" and not name_sense(node.form, tree.language))):
         return False
     if node.upos == "PROPN" and node.word.text.islower() and not name_sense(node.form, tree.language):
         # With no capital to go by, an unknown word is a name only if it is no common noun or stray syllable.
         return not sense and len(node.form) > SYLLABLE and not node.kids("det") and not node.cues
     if node.upos == "PROPN":
-        return not (named_type(node.form, tree.language) or possessor_of(node, tree) and sense)
+        return not (named_type(node.form, tree.language) or (possessor_of(node, tree) and sense))
     known = name_sense(node.form, tree.language)
     return bool(known and not known.ambiguous and not node.kids("det") and (node.upos != "ADJ" or not sense))
 
@@ -176,10 +176,8 @@ def _first_name(node: Node, tree: Tree) -> bool:
 
 def _beside(node: Node, other: Node) -> bool:
     """Whether two nouns stand in apposition, however the parser joined them."""
-    if (
-        other.preposition
-        and other.index > node.index
-        or any(case.index > other.index for case in other.kids("case"))
+    if (other.preposition and other.index > node.index) or any(
+        case.index > other.index for case in other.kids("case")
     ):
         return False
     joined = (

@@ -1,33 +1,27 @@
 """One turn's parse to its units, entities and relations. The graph is read, never changed."""
 
-from dataclasses import dataclass, field, replace
-
-from msgspec import structs
+from dataclasses import dataclass, field
 
 from graphcore.extract.acts import act_of
 from graphcore.extract.ages import note_ages, note_birth_date
 from graphcore.extract.answers import short_answer
-from graphcore.extract.dating import lies_ahead, when_of
+from graphcore.extract.dating import with_loose_times
 from graphcore.extract.deaths import mark_deaths
-from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import Cast
 from graphcore.extract.reading import Reading
 from graphcore.extract.recent_scenes import recent_turns, scenes_of, time_reached
-from graphcore.extract.referents import OUTSIDER
+from graphcore.extract.relations import make_relations
 from graphcore.extract.salience import Salience
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.speakers import voice_of
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.supersede import superseded
-from graphcore.extract.time.meanings import floats
 from graphcore.extract.worth import worth_keeping
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
-from graphcore.model.in_order import InOrder
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity, Relation, Unit
-from graphcore.model.time import When
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 
 
@@ -59,44 +53,30 @@ def extract(
     before = previous[0] if previous and previous[0] in recent else None
     question = None
     if previous and before:
-        asker = voice_of(before, turn, cast, parse.language)
-        question = Reading(before.id, previous[1], asker, cast, salience, settings)
+        question = Reading(
+            before.id, previous[1], voice_of(before, turn, cast, parse.language), cast, salience, settings
+        )
         cast.take_back()
-    voice = voice_of(turn, before, cast, parse.language)
-    reading = Reading(turn.id, parse, voice, cast, salience, settings)
+    reading = Reading(turn.id, parse, voice_of(turn, before, cast, parse.language), cast, salience, settings)
+
     candidates = read_statements(reading)
-    kept = worth_keeping(candidates, reading)
-    answer = short_answer(question, reading, kept) if question else None
-    statements = _with_loose_times([answer, *kept] if answer else kept, reading, answer)
-    mark_deaths(statements, reading)
+    statements = worth_keeping(candidates, reading)
+    answer = short_answer(question, reading, statements) if question else None
+    statements = [*filter(None, [answer]), *with_loose_times(statements, reading)]
     today = graph.local_day(turn.said_at)
+    mark_deaths(statements, reading)
     note_ages(candidates, reading, today)
     note_birth_date(reading, today)
 
-    last = graph.index(InOrder).latest(1)
-    narrative = (last[-1].narrative if last else 0) + (turn.role == "patient")
-    told: list[tuple[Statement, Relation]] = []
-    reached, before_turn = None, time_reached(graph, recent)
-    for order, statement in enumerate(statements, len(graph.relations)):
-        # A new turn may be a new story: "a year later" goes on from the last, but "in June" need not.
-        goes_on = not any(floats(time.match) for time in statement.times)
-        when = when_of(
-            statement, reading, today, graph.profile.country, reached or (before_turn if goes_on else None)
-        )
-        if lies_ahead(statement, when, today):
-            statement = replace(statement, stance=replace(statement.stance, modality="plan", tense="future"))
-        reached = when if when and statement.stance.tense == "past" else reached
-        told.append((statement, _relation(statement, when, reading, turn, order, narrative, graph, cast)))
-    everyone = [
-        one
-        for _, relation in told
-        for one in (*relation.subjects, *relation.others, relation.source_id or SELF)
-    ]
+    relations = make_relations(statements, reading, turn, graph, time_reached(graph, recent))
+    everyone = [one for told in relations for one in (*told.subjects, *told.others, told.source_id or SELF)]
     died = {one for one in everyone if (entity := cast.get(one)) and entity.died}
-    ended = {relation.id: relation for relation in superseded(graph, told, died)}
-    relations = [ended.pop(relation.id, relation) for _, relation in told]
+    ended = {old.id: old for old in superseded(graph, list(zip(statements, relations, strict=True)), died)}
+    relations = [ended.pop(relation.id, relation) for relation in relations]
     units = _units(turn, reading, statements, answer, set(everyone))
-    entities = cast.changes([*everyone, voice.speaker, *(one for unit in units for one in unit.named)])
+    entities = cast.changes(
+        [*everyone, reading.voice.speaker, *(one for unit in units for one in unit.named)]
+    )
     stored = {entity.id for entity in entities}
     mentions = {
         word: known
@@ -104,91 +84,6 @@ def extract(
         if (known := tuple(one for one in ids if one in stored or one in graph.entities))
     }
     return Extraction(units, entities, relations, list(ended.values()), mentions)
-
-
-def _with_loose_times(
-    statements: list[Statement], reading: Reading, answer: Statement | None
-) -> list[Statement]:
-    """ "Dad died. In 2019." and "… That was in 2019.": a time alone dates the statement before it."""
-    predicates = [clause for clause in reading.clauses if clause.node.timed and clause.auxiliaries]
-    told = {statement.clause for statement in statements}
-    loose = [
-        *reading.times.loose,
-        *(time for clause in predicates if clause not in told for time in reading.times.own(clause)),
-    ]
-    dated = list(statements)
-    for time in loose:
-        earlier = [place for place, statement in enumerate(dated) if statement.node.index < time.start]
-        mains = [place for place in earlier if dated[place].clause.link in ("main", "conjunct")] or earlier
-        if mains and not dated[mains[-1]].times and dated[mains[-1]] is not answer:
-            dated[mains[-1]] = replace(dated[mains[-1]], times=[time])
-    return dated
-
-
-def _relation(
-    statement: Statement,
-    when: When | None,
-    reading: Reading,
-    turn: Turn,
-    order: int,
-    narrative: int,
-    graph: Graph,
-    cast: Cast,
-) -> Relation:
-    stance = statement.stance
-    relation_id = derived_id("relation", turn.id, statement.node.word.start)
-    subjects, others = (
-        _after_splits(relation_id, ids, graph, cast) for ids in (statement.subjects, statement.others)
-    )
-    core = [one for one in others if one in statement.objects or cast.is_person(one)] or others[:1]
-    words = [word.word for word in statement.words if word.upos not in ("PUNCT", "CCONJ")] or [
-        statement.node.word
-    ]
-    source = stance.source_id or (reading.voice.speaker if turn.role != "patient" else None)
-    parts = (
-        sorted(statement.completion),
-        sorted(subjects),
-        sorted(core),
-        [stance.status, "not" * stance.negated, "by" * statement.clause.passive],
-    )
-    return Relation(
-        id=relation_id,
-        turn_id=turn.id,
-        order=order,
-        narrative=narrative,
-        said_at=turn.said_at,
-        role=turn.role,
-        language=reading.tree.language,
-        start=min(word.start for word in words),
-        end=max(word.end for word in words),
-        word=statement.node.index,
-        lemma=statement.lemma,
-        predicate=statement.predicate,
-        subjects=subjects,
-        others=others,
-        status=stance.status,
-        fact="|".join([statement.concept, *(" ".join(part).strip() for part in parts)]),
-        concept=statement.concept,
-        passive=statement.clause.passive,
-        tense=stance.tense,
-        negated=stance.negated,
-        modality=stance.modality,
-        source_id=source if source != OUTSIDER else None,
-        habitual=stance.habitual,
-        when=when,
-        only_dates=statement.only_dates,
-    )
-
-
-def _after_splits(relation_id: str, ids: tuple[str, ...], graph: Graph, cast: Cast) -> tuple[str, ...]:
-    corrections = graph.index(EntityCorrections)
-    found = []
-    for entity_id in ids:
-        other_id, entity = corrections.split_off(relation_id, entity_id), cast.get(entity_id)
-        if other_id and entity and cast.get(other_id) is None:
-            cast.put(structs.replace(entity, id=other_id, died=False))
-        found.append(other_id or entity_id)
-    return tuple(found)
 
 
 def _units(

@@ -45,7 +45,7 @@ def completion(clause: Clause) -> list[str]:
 
 
 def concept_of(clause: Clause) -> str:
-    """The type of event that the predicate names, itself or by a light verb's noun; else its verb's concept."""
+    """The type of event that it names, itself or by a light verb's noun; else its verb's concept."""
     tree, node = clause.tree, clause.node
     if named := next(filter(None, map(tree.tables.event_type.get, clause.keys)), None):
         return named
@@ -59,7 +59,7 @@ def event_named_by(word: Node, tree: Tree) -> str | None:
 
 
 def _own_words(clause: Clause) -> list[Node]:
-    """The predicate with its auxiliaries, negation, adverbs, particles and the adjectives that complete it."""
+    """The predicate with its auxiliaries, negation, adverbs, particles and completing adjectives."""
     node, tree = clause.node, clause.tree
     words = [node, *node.kids("aux", "cop", "compound", "fixed"), *filter(tree.is_clitic, node.kids("expl"))]
     if clause.copular:

@@ -24,6 +24,7 @@ def repair(tree: Tree) -> None:
     for verb in tree.nodes:
         if verb.upos == "VERB" or verb.kids("cop"):
             _claim_subject(verb, tree)
+            _settle_gerund(verb, tree)
             if tree.grammar.null_subjects and (finite := _finite(verb)):
                 _settle_person(verb, finite, tree)
                 _settle_late_noun(verb, finite, tree)
@@ -78,6 +79,23 @@ def _swap(head: Node, child: Node, dep: str, keep: tuple[str, ...] = ()) -> None
     head.attach(child, dep)
 
 
+def _settle_gerund(verb: Node, tree: Tree) -> None:
+    """What was stopped in "stopped smoking" is an action, though the word is a noun too."""
+    following = tree.after(verb)
+    if (
+        tree.tables.frame.get(verb.lemma) in ("stop", "aspect")
+        and following
+        and following in verb.kids("obj")
+    ):
+        gerunds = [
+            found for found in readings(following.form, tree.language) if found.slot.verb_form == "Ger"
+        ]
+        if gerunds and following.upos == "NOUN":
+            following.word = replace(following.word, lemma=gerunds[0].lemma, feats={"VerbForm": "Ger"})
+            following.lemma, following.upos = gerunds[0].lemma, "VERB"
+            following.attach(verb, "xcomp")
+
+
 def _settle_dative(verb: Node, tree: Tree) -> None:
     """A verb has one direct object, and a participle agrees with a clitic one: "le ho detto" has none."""
     objects = verb.kids("obj", "ccomp")
@@ -118,10 +136,8 @@ def _settle_person(verb: Node, finite: Node, tree: Tree) -> None:
         if word.index < verb.index and not word.aside and not tree.is_clitic(word)
     ]
     named = any(
-        word.upos in ("NOUN", "PROPN")
-        and not word.kids("conj")
-        or (pronoun := tree.pronoun(word))
-        and pronoun.person == 3
+        (word.upos in ("NOUN", "PROPN") and not word.kids("conj"))
+        or ((pronoun := tree.pronoun(word)) and pronoun.person == 3)
         for word in subjects
     )
     if named and person != "3":
@@ -134,10 +150,8 @@ def _settle_person(verb: Node, finite: Node, tree: Tree) -> None:
             for word in tree.nodes[max(0, verb.index - 30) : verb.index + 30]
         )
         reflexive = any((pronoun := tree.pronoun(word)) and pronoun.reflexive for word in verb.children)
-        if (
-            (person == "2" and as_parsed)
-            or not (as_parsed or reflexive)
-            and (careful or not tree.grammar.simple_past)
+        if (person == "2" and as_parsed) or (
+            not (as_parsed or reflexive) and (careful or not tree.grammar.simple_past)
         ):
             _read_as(finite, own)
 
@@ -155,7 +169,7 @@ def _read_as(verb: Node, options: list[Reading]) -> None:
 
 
 def _settle_late_noun(verb: Node, finite: Node, tree: Tree) -> None:
-    """A noun after a third-person verb may be its subject ("me llamó mi prima") or not ("se rompió el pie")."""
+    """A noun after the verb may be its subject ("me llamó mi prima") or not ("se rompió el pie")."""
     clitics = [pronoun for word in verb.children if (pronoun := tree.pronoun(word)) and pronoun.clitic]
     nouns = [
         word

@@ -128,7 +128,7 @@ class Stances:
         if frame == "say":
             return apart.under("obligation")
         if frame is None:
-            ongoing = clause.gerund or clause.node.rel == "csubj" and parent.tense == "past"
+            ongoing = clause.gerund or (clause.node.rel == "csubj" and parent.tense == "past")
             return apart if ongoing else apart.under("possibility")
         if clause.finite and frame in _PRESUPPOSING and _mood(clause) != "Sub":
             return above.presupposed()

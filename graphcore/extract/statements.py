@@ -144,7 +144,7 @@ def _owners_of_events(others: list[Other], subjects: Ids, reading: Reading) -> I
 
 
 def _as_event_noun(statement: Statement, reading: Reading) -> Statement | None:
-    """ "The funeral was in May", "after the divorce": the noun is the predicate, and its owner the subject."""
+    """ "The funeral was in May": the noun is the predicate, and its owner the subject."""
     clause = statement.clause
     alone = clause.node.upos == "NOUN" and not (clause.auxiliaries or clause.node.kids("nsubj"))
     dated = clause.node.timed or (clause.among(clause.tree.grammar.happening) and statement.times)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from graphcore.extract.relations import completion_of
 from graphcore.extract.statements import Statement
 from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Relation
@@ -81,7 +82,7 @@ def _is_state(relation: Relation) -> bool:
 
 def _denies(new: Relation, old: Relation) -> bool:
     """ "I don't drink" ends drinking wine, but "I don't trust Nina" does not end trusting Tom."""
-    same_words = new.fact.split("|")[1] == old.fact.split("|")[1]
+    same_words = completion_of(new) == completion_of(old)
     general, particular = (new, old) if new.negated else (old, new)
     covers = set(general.others) <= set(particular.others) and (
         general.others or not particular.others or general.habitual or new.negated

@@ -19,6 +19,7 @@ _GENDERS: dict[str | None, Gender] = {"Fem": "Fem", "Masc": "Masc"}
 
 class Node:
     __slots__ = (
+        "broken",
         "children",
         "cues",
         "dep",
@@ -29,7 +30,6 @@ class Node:
         "rel",
         "sentence",
         "timed",
-        "broken",
         "unit",
         "upos",
         "word",

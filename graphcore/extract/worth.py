@@ -79,41 +79,26 @@ def _wonders_aloud(statement: Statement, reading: Reading) -> bool:
 
 def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     """ "Art heals" and "people came" are about nobody. "The factory closed" and "my back hurts" are."""
-    clause, stance, cast = statement.clause, statement.stance, reading.cast
-    subjects = list(filter(None, map(cast.get, statement.subjects)))
-    others = list(filter(None, map(cast.get, statement.others)))
-    if any(_is_individual(entity) for entity in subjects + others):
+    clause, stance, word = statement.clause, statement.stance, subject_word(statement.clause)
+    subjects = list(filter(None, map(reading.cast.get, statement.subjects)))
+    others = list(filter(None, map(reading.cast.get, statement.others)))
+    if any(map(_is_individual, subjects + others)):
         return True
-    word = subject_word(clause)
-    if (
-        subjects
-        and subjects[0].kind == "person"
-        and not subjects[0].plural
-        and stance.tense == "past"
-        and others
-    ):
-        return True
-    if word and "negation" in word.cues:
-        return bool(others) and statement.stance.tense == "past"
-    if word is None and not subjects and others and clause.link != "relative":
-        # "Hanno chiuso la mia scuola", "dicen que van a cerrar la fábrica".
-        return bool(
-            stance.reported
-            or stance.modality == "fear"
-            or statement.times
-            or any(one.owner_id for one in others)
-        )
-    if word is None or not subjects or clause.link == "relative":
+    if clause.link == "relative":
         return False
-    if subjects[0].kind == "unresolved":
-        return not subjects[0].plural
-    if word.upos == "PRON" and subjects[0].kind != "person" and stance.tense != "past":
-        return False
+    past = stance.tense == "past"
     news = stance.modality in ("fear", "condition", "wish") or stance.reported or bool(statement.times)
-    one_episode = (
-        stance.tense == "past" and not (stance.habitual or clause.copular) and clause.link != "complement"
-    )
-    return bool(subjects[0].owner_id) or one_episode or (news and not stance.habitual)
+    if not subjects:
+        # "Nobody signed it", "hanno chiuso la mia scuola".
+        nobody = word and "negation" in word.cues and past
+        return bool(others and (nobody or (word is None and (news or any(one.owner_id for one in others)))))
+    subject = subjects[0]
+    if subject.kind == "unresolved":
+        return word is not None and not subject.plural
+    if word is None or (word.upos == "PRON" and not past):
+        return past and not subject.plural and bool(statement.objects)
+    one_episode = past and not (stance.habitual or clause.copular) and clause.link != "complement"
+    return bool(subject.owner_id) or one_episode or (news and not stance.habitual)
 
 
 def _is_individual(entity: Entity) -> bool:

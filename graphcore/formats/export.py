@@ -1,4 +1,4 @@
-"""Export, format 1: plain JSON that holds every turn, flag and correction, so that it restores the patient."""
+"""Export, format 1: plain JSON with every turn, flag and correction, so that it restores the patient."""
 
 from datetime import UTC, datetime
 from operator import attrgetter

@@ -17,7 +17,8 @@ EntityKind = Literal["self", "person", "animal", "place", "organisation", "event
 Gender = Literal["Fem", "Masc"]
 Status = Literal["happened", "negated", "planned", "hypothetical", "reported"]
 Modality = Literal[
-    "plan", "intention", "wish", "fear", "dream", "condition", "question", "possibility", "belief", "obligation",
+    "plan", "intention", "wish", "fear", "dream", "condition", "question", "possibility", "belief",
+    "obligation",
 ]  # fmt: skip
 Tense = Literal["past", "present", "future"]
 

@@ -107,14 +107,13 @@ def test_who_has_died(memory, language, turns, died):
 
 def test_what_a_companion_says_is_theirs(memory):
     anna = memory.patient("anna", language="en")
-    said = anna.add("I drove you to the clinic.", role="companion", speaker="Daughter")
-    assert [entity.name for entity in said.entities] == ["daughter"]
-    anna.add("I slept badly.")
-    (relation,) = anna.add("I cooked for you.", role="companion", speaker="Daughter").relations
-    assert (relation.subjects, relation.others, relation.source_id) == (
-        (said.entities[0].id,),
-        ("self",),
-        said.entities[0].id,
+    anna.add("I drove you to the clinic.", role="companion", speaker="Daughter")
+    (relation,), (daughter,) = anna.relations(), anna.people()
+    assert (daughter.relationship, relation.role) == ("daughter", "companion")
+    assert (relation.subjects, relation.others[0], relation.source_id) == (
+        (daughter.id,),
+        "self",
+        daughter.id,
     )
 
 

@@ -1,0 +1,84 @@
+"""Date what was counted from a birth or an event, once that has a date, in whichever order they are told."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+from msgspec.structs import replace
+
+from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.grammar import grammar_of
+from graphcore.extract.time.resolve import anchored
+from graphcore.model.graph import Graph, Record
+from graphcore.model.personal import Entity, Relation
+from graphcore.model.text import fold
+from graphcore.model.time import OWN_BIRTH
+
+LONGEST_CHAIN = 5
+"""Of times counted from times. It also ends a circle of them."""
+
+
+class Anchors:
+    """The dated events that a time can be counted from, and the relations that count from each."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._dated: dict[str, Relation] = {}
+        self.waiting: dict[str, set[str]] = defaultdict(set)
+
+    def update(self, records: Sequence[Record]) -> None:
+        for relation in records:
+            if not isinstance(relation, Relation) or relation.when is None:
+                continue
+            if relation.when.anchor:
+                self.waiting[relation.when.anchor].add(relation.id)
+            for key in anchor_keys(relation):
+                if key not in self._dated or relation.order >= self._dated[key].order:
+                    self._dated[key] = relation
+
+    def days_of(self, key: str) -> tuple[date | None, date | None] | None:
+        """A stated date of birth comes first, then what was told, then an age."""
+        if key == OWN_BIRTH and (born := self._graph.profile.born):
+            return born, born
+        if (told := self._dated.get(key)) and told.when:
+            return told.when.days
+        kind, _, entity_id = key.partition(":")
+        entity = self._graph.entities.get(entity_id) if kind == "birth" else None
+        return entity.born.days if entity and entity.born else None
+
+
+def anchor_keys(relation: Relation) -> list[str]:
+    """The keys under which others may count from it: one a subject, and one for "the funeral"."""
+    when = relation.when
+    if not (when and when.days and all(when.days)) or relation.negated or relation.modality:
+        return []
+    if relation.concept not in EVENT_TYPES and _is_everyday(relation):
+        return []
+    keys = [f"{relation.concept}:{entity_id}" for entity_id in (*relation.subjects, "")]
+    return [key for key in keys if key != when.anchor]
+
+
+def _is_everyday(relation: Relation) -> bool:
+    """One coming or getting is not the other that "when I came" means."""
+    lemma, grammar = fold(relation.lemma), grammar_of(relation.language)
+    return lemma in grammar.hollow or (
+        lemma in grammar.frames["motion"] | grammar.intransitive and relation.concept != "move"
+    )
+
+
+def redated(graph: Graph, new: Sequence[Record]) -> list[Relation]:
+    """The relations whose time the new records settle or change: call it again with them, for chains."""
+    anchors = graph.index(Anchors)
+    due: set[str] = set()
+    for record in new:
+        if isinstance(record, Relation):
+            due.update([record.id], *(anchors.waiting.get(key, ()) for key in anchor_keys(record)))
+        elif isinstance(record, Entity) and record.born:
+            due.update(anchors.waiting.get(f"birth:{record.id}", ()))
+    changed = []
+    for relation in map(graph.relations.__getitem__, sorted(due)):
+        if relation.when and relation.when.anchor and (days := anchors.days_of(relation.when.anchor)):
+            when = anchored(relation.when, *days)
+            if when != relation.when:
+                changed.append(replace(relation, when=when))
+    return changed

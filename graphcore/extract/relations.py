@@ -1,0 +1,105 @@
+"""Statements become relations: dated, numbered, and keyed so that saying one again revives it."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from graphcore.extract.dating import lies_ahead, when_of
+from graphcore.extract.entity_corrections import EntityCorrections
+from graphcore.extract.linking import Cast
+from graphcore.extract.reading import Reading
+from graphcore.extract.referents import OUTSIDER
+from graphcore.extract.statements import Statement
+from graphcore.extract.time.meanings import floats
+from graphcore.model.graph import Graph
+from graphcore.model.ids import derived_id
+from graphcore.model.in_order import InOrder
+from graphcore.model.personal import Relation
+from graphcore.model.time import When
+from graphcore.model.truth import Turn
+
+
+def make_relations(
+    statements: list[Statement], reading: Reading, turn: Turn, graph: Graph, reached_before: When | None
+) -> list[Relation]:
+    """One for each statement. `reached_before` is the time at which the turns before left the story."""
+    today = graph.local_day(turn.said_at)
+    latest = graph.index(InOrder).latest(1)
+    narrative = (latest[0].narrative if latest else 0) + (turn.role == "patient")
+    relations = []
+    reached = None
+    for order, statement in enumerate(statements, len(graph.relations)):
+        # A new turn may be a new story: "a year later" goes on from the last, but "in June" need not.
+        goes_on = not any(floats(time.match) for time in statement.times)
+        when = when_of(
+            statement, reading, today, graph.profile.country, reached or (reached_before if goes_on else None)
+        )
+        stance = statement.stance
+        if lies_ahead(statement, when, today):
+            stance = replace(stance, modality="plan", tense="future")
+        if when and stance.tense == "past":
+            reached = when
+        relation_id = derived_id("relation", turn.id, statement.node.word.start)
+        subjects = _after_splits(relation_id, statement.subjects, graph, reading.cast)
+        others = _after_splits(relation_id, statement.others, graph, reading.cast)
+        words = [
+            node.word
+            for node in statement.words
+            if node.upos not in ("PUNCT", "CCONJ") or node is statement.node
+        ]
+        source = stance.source_id or (reading.voice.speaker if turn.role != "patient" else None)
+        relations.append(
+            Relation(
+                id=relation_id,
+                turn_id=turn.id,
+                order=order,
+                narrative=narrative,
+                said_at=turn.said_at,
+                role=turn.role,
+                language=reading.tree.language,
+                start=min(word.start for word in words),
+                end=max(word.end for word in words),
+                word=statement.node.index,
+                lemma=statement.lemma,
+                predicate=statement.predicate,
+                subjects=subjects,
+                others=others,
+                status=stance.status,
+                fact=_fact(replace(statement, subjects=subjects, others=others, stance=stance), reading.cast),
+                concept=statement.concept,
+                passive=statement.clause.passive,
+                tense=stance.tense,
+                negated=stance.negated,
+                modality=stance.modality,
+                source_id=source if source != OUTSIDER else None,
+                habitual=stance.habitual,
+                when=when,
+                only_dates=statement.only_dates,
+            )
+        )
+    return relations
+
+
+def completion_of(relation: Relation) -> str:
+    """The words that complete its verb, as its fact has them: the "lonely" of "feel lonely"."""
+    return relation.fact.split("|")[1]
+
+
+def _fact(statement: Statement, cast: Cast) -> str:
+    """A quarrel with one's sister is the same fact wherever and whenever it was."""
+    others, stance = statement.others, statement.stance
+    core = [one for one in others if one in statement.objects or cast.is_person(one)] or others[:1]
+    manner = (stance.status, "not" * stance.negated, "passive" * statement.clause.passive)
+    parts = (sorted(statement.completion), sorted(statement.subjects), sorted(core), filter(None, manner))
+    return "|".join([statement.concept, *map(" ".join, parts)])
+
+
+def _after_splits(relation_id: str, ids: tuple[str, ...], graph: Graph, cast: Cast) -> tuple[str, ...]:
+    corrections = graph.index(EntityCorrections)
+    found = []
+    for entity_id in ids:
+        other_id, entity = corrections.split_off(relation_id, entity_id), cast.get(entity_id)
+        if other_id and entity and cast.get(other_id) is None:
+            cast.put(structs.replace(entity, id=other_id, died=False))
+        found.append(other_id or entity_id)
+    return tuple(found)
