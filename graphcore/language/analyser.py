@@ -3,6 +3,7 @@
 import shutil
 import threading
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -83,7 +84,7 @@ def load_analyser(settings: LanguageSettings) -> Analyser:
     """Loads the models once a process."""
     with _loading:
         if settings not in _loaded:
-            _loaded[settings] = Analyser(settings, _engine(settings))
+            _loaded[settings] = Analyser(settings, _engine(settings.device, settings.encoder))
         return _loaded[settings]
 
 
@@ -93,18 +94,19 @@ def model_version(settings: LanguageSettings) -> str:
     return own if settings.parser == OWN_PARSER else f"{own}+{settings.parser}"
 
 
-def _engine(settings: LanguageSettings) -> Engine:
+@cache
+def _engine(device_name: str, encoder: str) -> Engine:
     # With no NVIDIA driver, torch need not be imported (two seconds) to learn that there is no GPU.
-    if settings.device != "cpu" and (settings.device != "auto" or shutil.which("nvidia-smi")):
+    if device_name != "cpu" and (device_name != "auto" or shutil.which("nvidia-smi")):
         from graphcore.language.device import choose_device
         from graphcore.language.torch_engine import TorchEngine
 
-        device = choose_device(settings.device)
+        device = choose_device(device_name)
         if device.type == "cuda":
-            return TorchEngine(settings.encoder, device)
+            return TorchEngine(encoder, device)
     from graphcore.language.onnx_engine import OnnxEngine
 
-    return OnnxEngine(settings.encoder)
+    return OnnxEngine(encoder)
 
 
 def _unit(vector: Floats) -> Floats:

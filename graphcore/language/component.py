@@ -62,7 +62,7 @@ def _annotated(doc: Doc, parse: Parse) -> Doc:
         doc.vocab,
         pieces,
         spaces,
-        doc.user_data,
+        user_data=doc.user_data,
         pos=tags,
         morphs=morphs,
         lemmas=lemmas,

@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 
 from msgspec import Struct
 
+from graphcore.language.conjugation import readings
+from graphcore.language.nominals import known_lemma
 from graphcore.language.tables import read_table
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.text import fold
@@ -14,9 +16,11 @@ from graphcore.resources import WEIGHTS
 DETECTOR = WEIGHTS / "parser-languages.json.xz"
 
 _WORD = re.compile(r"[^\W\d_]{1,30}")
-_ENOUGH = 600
+_ENOUGH, _LONGEST = 600, 30
 # The share of words that are new; and, in log odds, the most that a word or a name can say.
 _UNSEEN, _MOST_OF_A_WORD, _MOST_OF_A_NAME = 0.1, 7.0, 0.5
+# The probability of a word that the counts lack but the tables list.
+_LISTED = 5e-6
 _LETTERS = 28
 
 
@@ -47,16 +51,21 @@ def padded(word: str) -> str:
 @lru_cache(maxsize=50_000)
 def _odds(word: str) -> tuple[float, ...]:
     """Against the likeliest language."""
-    scores = [_log_probability(word, _counts()[language]) for language in LANGUAGES]
-    return tuple(score - max(scores) for score in scores)
+    probabilities = [_probability(word, _counts()[language]) for language in LANGUAGES]
+    if not any(word in _counts()[language].words for language in LANGUAGES):
+        probabilities = [
+            probability + _LISTED * bool(readings(word, language) or known_lemma(word, "NOUN", language))
+            for language, probability in zip(LANGUAGES, probabilities, strict=True)
+        ]
+    return tuple(math.log(probability / max(probabilities)) for probability in probabilities)
 
 
-def _log_probability(word: str, counts: Counts) -> float:
+def _probability(word: str, counts: Counts) -> float:
     letters, spelled = padded(word), 1.0
-    for at in range(min(len(word), 30) + 1):
+    for at in range(min(len(word), _LONGEST) + 1):
         triple, pair = (counts.letters.get(letters[at : at + size], 0) for size in (3, 2))
         spelled *= (triple + 1) / (pair + _LETTERS)
-    return math.log((1 - _UNSEEN) * counts.words.get(word, 0) / counts.total + _UNSEEN * spelled)
+    return (1 - _UNSEEN) * counts.words.get(word, 0) / counts.total + _UNSEEN * spelled
 
 
 @cache

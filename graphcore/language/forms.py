@@ -5,6 +5,7 @@ import math
 from graphcore.language.conjugation import Reading, guesses, readings
 from graphcore.language.nominals import nominal_lemma
 from graphcore.language.scheme import ABSENT, FEATURES
+from graphcore.language.slips import corrections
 from graphcore.language.tables import morphology, vocabulary
 from graphcore.model.parse import Language
 from graphcore.model.text import fold
@@ -16,23 +17,29 @@ _VERB_FEATURES = ("VerbForm", "Tense", "Mood", "Person", "Number", "Gender")
 _FEATURELESS = ("ADP", "CCONJ", "SCONJ", "INTJ", "PART", "PUNCT", "SYM", "X")
 # In log odds, against the network's beliefs.
 _FREQUENCY_WEIGHT = 0.5
-_EXACT_SPELLING = 0.5
+_EXACT_SPELLING, _EXACT_WHERE_ACCENTED = 0.5, 4.0
 _AUXILIARY = 5.0
+_SLIP = 0.75
+
+
+def likeliest(belief: dict[str, float]) -> str:
+    return max(belief, key=belief.__getitem__)
 
 
 def describe(
-    written: str, norm: str, upos: str, label: str, beliefs: Beliefs, language: Language
+    written: str, norm: str, upos: str, label: str, beliefs: Beliefs, language: Language, accented: bool
 ) -> tuple[str, dict[str, str]]:
+    """`accented` says that the writer types accents, so that a word without one means it."""
     rules, folded = morphology(language), fold(norm)
     if personal := personal_word(folded, upos, label, language):
         return personal
-    best = {name: max(beliefs[name], key=beliefs[name].__getitem__) for name in FEATURES}
+    best = {name: likeliest(beliefs[name]) for name in FEATURES}
     feats = {name: value for name, value in best.items() if value != ABSENT and upos not in _FEATURELESS}
     if folded in rules.negations:
         feats = {"Polarity": "Neg"}
     lemma = rules.lemmas.get(upos, {}).get(folded)
     if upos in ("VERB", "AUX"):
-        reading = _likeliest(norm, upos, beliefs, language)
+        reading = _reading(norm, upos, beliefs, language, accented)
         if reading and rules.verbs_show_person:
             feats = reading.slot.features()
         return lemma or (reading.lemma if reading else norm), feats
@@ -57,9 +64,15 @@ def personal_word(
     return lemma, dict(feature.split("=") for feature in features)
 
 
-def _likeliest(norm: str, upos: str, beliefs: Beliefs, language: Language) -> Reading | None:
+def _reading(norm: str, upos: str, beliefs: Beliefs, language: Language, accented: bool) -> Reading | None:
     rules, counts = morphology(language), vocabulary(language).verb_counts
-    found = readings(norm, language) or guesses(norm, language)
+    found, misspelt = list(readings(norm, language)), []
+    if not any(reading.slot.verb_form == likeliest(beliefs["VerbForm"]) for reading in found):
+        # A verb that the tables lack, or a slip: "he comío" is no preterite.
+        misspelt = [reading for meant in corrections(norm, language) for reading in readings(meant, language)]
+        if found:
+            misspelt = [reading for reading in misspelt if any(reading.lemma == one.lemma for one in found)]
+        found = (found or guesses(norm, language)) + misspelt
     if norm != fold(norm):
         found = [reading for reading in found if reading.spelling == norm] or found
     compared = _VERB_FEATURES if rules.verbs_show_person else _VERB_FEATURES[:2]
@@ -69,7 +82,8 @@ def _likeliest(norm: str, upos: str, beliefs: Beliefs, language: Language) -> Re
         return (
             sum(beliefs[name][features.get(name, ABSENT)] for name in compared)
             + _FREQUENCY_WEIGHT * math.log1p(counts.get(reading.lemma, 0))
-            + _EXACT_SPELLING * (reading.spelling == norm)
+            + (_EXACT_WHERE_ACCENTED if accented else _EXACT_SPELLING) * (reading.spelling == norm)
+            - _SLIP * (reading in misspelt)
             + _AUXILIARY * (upos == "AUX" and reading.lemma in rules.auxiliaries)
         )
 

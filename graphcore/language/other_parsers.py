@@ -171,9 +171,10 @@ def _without(words: list[Word], starts: list[int], unwanted: Callable[[Word], bo
 def _with_enclitics(word: Word, index: int, language: Language) -> list[Word]:
     """spaCy gives "dirmi" as one word with the lemma "dire mi"."""
     lemma, *joined = word.lemma.split() or [word.text]
-    host, *pronouns = tokenize(word.text, language) or [None]
-    if not (host and pronouns and word.upos in ("VERB", "AUX") and morphology(language).enclitics.last):
+    tokens = tokenize(word.text, language)
+    if not (len(tokens) > 1 and word.upos in ("VERB", "AUX") and morphology(language).enclitics.last):
         return [structs.replace(word, lemma=lemma) if joined else word]
+    host, *pronouns = tokens
     feats = {name: value for name, value in word.feats.items() if name in ("VerbForm", "Mood")}
     pieces = [
         structs.replace(word, text=word.text[: host.end], end=word.start + host.end, lemma=lemma, feats=feats)

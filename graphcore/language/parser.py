@@ -10,12 +10,13 @@ from msgspec import Struct
 from graphcore.language.clues import clues
 from graphcore.language.decode import best_forest, best_labels, log_softmax
 from graphcore.language.engine import Engine
-from graphcore.language.forms import Beliefs, describe
+from graphcore.language.forms import Beliefs
 from graphcore.language.scheme import JOINED, TAGS, WINDOW, Floats
 from graphcore.language.subwords import Subwords
 from graphcore.language.tokens import Token, normal, tokenize
 from graphcore.language.units import find_units
-from graphcore.model.parse import ROOT, Language, Word
+from graphcore.language.words import Sketch
+from graphcore.model.parse import Language, Word
 
 _COLUMNS = dict(zip(TAGS, pairwise(accumulate(map(len, TAGS.values()), initial=0)), strict=True))
 _JOINED = TAGS["upos"].index(JOINED)
@@ -70,7 +71,7 @@ def _parse_window(
         log_softmax(arcs[np.ix_(kept, kept)]), scores["opens"][:, 1] - scores["opens"][:, 0]
     )
     deps = best_labels(labels[kept, [kept[head] for head in heads]], heads)
-    words = _words(text, tokens, scores, heads, deps, language)
+    words = Sketch(tokens, _beliefs(scores), heads, deps, language).words(text)
 
     last_layer = layers[:, -1]
     if not finished:
@@ -96,27 +97,11 @@ def _rejoined(
     return kept, words
 
 
-def _words(
-    text: str,
-    tokens: list[Token],
-    scores: dict[str, Floats],
-    heads: list[int],
-    deps: list[str],
-    language: Language,
-) -> list[Word]:
-    with_preposition = {head for head, dep in zip(heads, deps, strict=True) if dep == "case"}
-    rows = {name: values.tolist() for name, values in scores.items()}
-    words = []
-    for index, (token, head, dep) in enumerate(zip(tokens, heads, deps, strict=True)):
-        beliefs: Beliefs = {name: dict(zip(TAGS[name], rows[name][index], strict=True)) for name in TAGS}
-        upos, written = max(beliefs["upos"], key=beliefs["upos"].__getitem__), text[token.start : token.end]
-        if dep == "obl" and index not in with_preposition:
-            dep = "obl:unmarked"
-        lemma, feats = describe(written, token.norm, upos, dep, beliefs, language)
-        words.append(
-            Word(written, token.start, token.end, lemma, upos, feats, ROOT if head == index else head, dep)
-        )
-    return words
+def _beliefs(scores: dict[str, Floats]) -> list[Beliefs]:
+    by_tag = [
+        [dict(zip(TAGS[name], row, strict=True)) for row in rows.tolist()] for name, rows in scores.items()
+    ]
+    return [dict(zip(scores, word, strict=True)) for word in zip(*by_tag, strict=True)]
 
 
 def _finished_part(words: list[Word], starts: Sequence[int]) -> list[Word]:

@@ -40,6 +40,11 @@ class Morphology(Struct, frozen=True, forbid_unknown_fields=True):
     """Irregular lemmas, by part of speech."""
     spellings: dict[str, str] = {}
     """Chat spellings and clipped forms, with the word that they stand for."""
+    before_participles: dict[str, str] = {}
+    """What a clipped auxiliary stands for there: "she'd gone"."""
+    dropped_letters: str = ""
+    confused_letters: tuple[str, ...] = ()
+    """Letters that people leave out, and groups of letters that they take for one another."""
     abbreviations: frozenset[str] = frozenset()
     verbs_show_person: bool = True
     """If so, a verb's features are those of a cell of its table."""

@@ -1,0 +1,113 @@
+"""The words of a decoded tree, with the agreement that the network's separate heads cannot enforce."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from unicodedata import normalize
+
+from msgspec import structs
+
+from graphcore.language.forms import Beliefs, describe, likeliest, personal_word
+from graphcore.language.tables import morphology
+from graphcore.language.tokens import Token
+from graphcore.model.parse import ROOT, Language, Word
+from graphcore.model.text import fold
+
+# In log odds, for the person and number that a clause's subject or reflexive pronoun has.
+_AGREEMENT = 8.0
+_ACCENTS = frozenset("\u0300\u0301")
+_HELPERS = ("aux", "aux:pass", "cop")
+_SUBJECTS = ("nsubj", "nsubj:pass")
+
+
+class Sketch:
+    """A window's trees, before lemmas and features. A root is its own head."""
+
+    def __init__(
+        self,
+        tokens: Sequence[Token],
+        beliefs: Sequence[Beliefs],
+        heads: Sequence[int],
+        labels: Sequence[str],
+        language: Language,
+    ) -> None:
+        self._tokens, self._beliefs, self._heads, self._labels = tokens, beliefs, heads, labels
+        self._language, self._rules = language, morphology(language)
+        self._accented = any(_ACCENTS.intersection(normalize("NFD", token.norm)) for token in tokens)
+        self._tags = [likeliest(belief["upos"]) for belief in beliefs]
+        self._below: dict[int, list[int]] = defaultdict(list)
+        for index, head in enumerate(heads):
+            self._below[head].append(index)
+
+    def words(self, text: str) -> list[Word]:
+        words = [self._word(index, text) for index in range(len(self._tokens))]
+        return [structs.replace(word, dep=self._label(index, words)) for index, word in enumerate(words)]
+
+    def _dependents(self, head: int, *labels: str) -> list[int]:
+        return [index for index in self._below[head] if self._labels[index] in labels]
+
+    def _word(self, index: int, text: str) -> Word:
+        token, upos, label, head = (
+            self._tokens[index],
+            self._tags[index],
+            self._labels[index],
+            self._heads[index],
+        )
+        written, norm, beliefs = text[token.start : token.end], token.norm, self._beliefs[index]
+        if label == "obl" and not self._dependents(index, "case"):
+            label = "obl:unmarked"
+        if label == "aux" and norm in self._rules.before_participles and self._before_participle(index):
+            norm = self._rules.before_participles[norm]
+        if upos in ("VERB", "AUX") and likeliest(beliefs["VerbForm"]) == "Fin":
+            shown = self._agreement(head if label in _HELPERS else index)
+            for name in shown.keys() & {"Person", "Number"}:
+                beliefs[name][shown[name]] += _AGREEMENT
+        lemma, feats = describe(written, norm, upos, label, beliefs, self._language, self._accented)
+        return Word(
+            written, token.start, token.end, lemma, upos, feats, ROOT if head == index else head, label
+        )
+
+    def _before_participle(self, auxiliary: int) -> bool:
+        head = self._heads[auxiliary]
+        following = next((index for index in self._dependents(head, *_HELPERS) if index > auxiliary), head)
+        return likeliest(self._beliefs[following]["VerbForm"]) == "Part"
+
+    def _agreement(self, clause: int) -> dict[str, str]:
+        """The features that the clause's verb should have, where a word of the clause shows them."""
+        for index in self._dependents(clause, *_SUBJECTS):
+            if self._is_one_thing(index):
+                return {"Person": "3", "Number": "Sing"}
+            return {} if self._dependents(index, "conj") else self._pronoun(index)
+        reflexives = [self._pronoun(index) for index in self._dependents(clause, "expl")]
+        # Plural clitics are left out: Italian "ci" is also "there".
+        singular = len(reflexives) == 1 and reflexives[0].get("Number") == "Sing"
+        return reflexives[0] if singular else {}
+
+    def _pronoun(self, index: int) -> dict[str, str]:
+        found = personal_word(fold(self._tokens[index].norm), self._tags[index], "", self._language)
+        return found[1] if found else {}
+
+    def _is_one_thing(self, index: int) -> bool:
+        """Plurals and lists may include the speaker: "los mayores somos", "mia sorella ed io"."""
+        singular = likeliest(self._beliefs[index]["Number"]) != "Plur"
+        return self._tags[index] in ("NOUN", "PROPN") and singular and not self._dependents(index, "conj")
+
+    def _label(self, index: int, words: Sequence[Word]) -> str:
+        """A subject or a reflexive that disagrees with its verb is an object: "mi sono rotta il polso"."""
+        word, verb = words[index], self._heads[index]
+        if (
+            word.dep not in (*_SUBJECTS, "expl")
+            or self._tags[verb] != "VERB"
+            or not self._rules.verbs_show_person
+        ):
+            return word.dep
+        persons = {words[one].feats.get("Person") for one in (verb, *self._dependents(verb, *_HELPERS))} - {
+            None
+        }
+        has_object = bool(self._dependents(verb, "obj"))
+        if word.dep == "expl":
+            personal = word.feats.get("Number") == "Sing" and word.feats.get("Person") in ("1", "2")
+            if personal and persons == {"3"}:
+                return "iobj" if has_object or len(self._dependents(verb, "expl")) > 1 else "obj"
+        elif self._is_one_thing(index) and verb < index and persons & {"1", "2"} and not has_object:
+            return "obj"
+        return word.dep

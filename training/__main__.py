@@ -1,0 +1,39 @@
+"""Rebuilds every shipped table and weight: python -m training --data DIR [STEP ...]"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from graphcore.language.files import parser_digest
+from training import heads, lexicon
+from training.parser.build import build_parser, build_tables
+
+# In order: the parser reads the tables, and the later steps use the parser.
+STEPS: dict[str, Callable[[Path], None]] = {
+    "tables": build_tables,
+    "parser": build_parser,
+    "lexicon": lexicon.build,
+    "heads": heads.build,
+}
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    options.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    options.add_argument(
+        "steps", nargs="*", metavar="STEP", help=f"some of {', '.join(STEPS)}; all by default"
+    )
+    given = options.parse_args()
+    if unknown := set(given.steps) - STEPS.keys():
+        options.error(f"no such step: {', '.join(sorted(unknown))}")
+    if not (given.data / "treebanks" / "train").is_dir():
+        options.error(f"{given.data} has no treebanks/train: docs/language.md says what it must hold")
+    for name, step in STEPS.items():
+        if name in (given.steps or STEPS):
+            print(f"Building the {name}", flush=True)
+            step(given.data)
+            parser_digest.cache_clear()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Builds the conjugation tables, the vocabularies, the language detector and the parser."""
