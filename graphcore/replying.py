@@ -49,7 +49,8 @@ def reply_to(draft: Draft, turn_id: str, now: datetime, settings: Settings) -> R
         speeches = [in_crisis(each, flag) for each in talks]
         speech = replace(speeches[0], text="\n\n".join(each.text for each in speeches))
     try:
-        speech = speech or (parse and compose(talk, parse))
+        if parse and not flag:
+            speech = compose(talk, parse)
         if speech:
             parses[reply_id] = talk.analyse(speech.text)
     except ModelError:

@@ -9,7 +9,7 @@ from graphcore.safety.crisis import crisis_reply, with_numbers
 
 
 def crisis(talk: Talk, flag: Flag, notice: Speech | None) -> Speech:
-    """It needs no model. Whatever else must be said goes before its closing question."""
+    """Whatever else must be said goes before its closing question."""
     before = [move for reply in talk.replies for move in reply if move.about == flag.kind]
     text = crisis_reply(
         flag.kind,

@@ -22,7 +22,9 @@ ABOUT_A_SUBJECT = (
 
 
 def in_crisis(talk: Talk, flag: Flag) -> Speech:
-    return care.crisis(talk, flag, talk.say("notice.crisis") if talk.begins else None)
+    """It needs no model."""
+    is_due = talk.begins or talk.hears("software") or talk.hears("readers")
+    return care.crisis(talk, flag, talk.say("notice.crisis") if is_due else None)
 
 
 def compose(talk: Talk, parse: Parse) -> Speech:

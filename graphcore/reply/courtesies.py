@@ -14,6 +14,10 @@ ABOUT_ITSELF: tuple[Heard, ...] = ("software", "readers", "help")
 BEYOND_IT: tuple[Heard, ...] = ("medical", "advice")
 
 
+INVITATIONS = ("ask.open", "ask.more", "ask.gentle", "ask.care", "ask.who", "recall.nothing")
+"""A yes to one of these means that more is coming."""
+
+
 def notice(talk: Talk) -> Speech | None:
     """At the start of every session: that it is software, who can read, and that nobody is watching."""
     if not talk.begins:
@@ -71,7 +75,7 @@ def unanswerable(talk: Talk, told: Told, subject: Told | None) -> Speech | None:
     """A question that nothing else has answered, and that is all or the end of the turn."""
     units = talk.graph.index(ByTurn).units(told.id)
     asks = bool(units) and units[-1].act == "question"
-    if not asks or talk.hears("how_are_you") or not any(map(str.isalpha, talk.turn.text)):
+    if not asks or talk.hears("how_are_you") or talk.hears("rhetorical") or told.is_bare:
         return None
     if told.dead and not told.lost and not talk.hears("why"):
         return of_the_absent(talk, told.dead[0])
@@ -83,7 +87,7 @@ def bare(talk: Talk, told: Told, subject: Told | None) -> list[Speech]:
     """For a turn that tells nothing: "hello", "thanks", "yes", "I don't know", "ok"."""
     if not told.is_bare:
         return [] if _tells_more(talk, told) else _greeted(talk)
-    if talk.hears("fine"):
+    if talk.hears("fine") and not talk.hears("okay"):
         return [talk.say("hear.neutral" if talk.flags else "hear.fine") + onward for onward in onwards(talk)]
     heard = Speech()
     if talk.hears("unsure"):
@@ -97,7 +101,7 @@ def _tells_more(talk: Talk, told: Told) -> bool:
     units = talk.graph.index(ByTurn).units(told.id)
     longest = max((len(talk.turn.text[unit.start : unit.end].split()) for unit in units), default=0)
     informs = any(unit.act == "inform" for unit in units) and bool(told.relations)
-    return told.feeling == "bad" or (informs and longest > 2)
+    return told.feeling is not None or (informs and longest > 2)
 
 
 def _greeted(talk: Talk) -> list[Speech]:
@@ -116,9 +120,7 @@ def _after_little(talk: Talk, told: Told, subject: Told | None) -> list[Speech]:
     """One more question on the subject; then another subject; then leave to stop."""
     if talk.did("recall.check"):
         return [talk.say("ask.open")]
-    if talk.hears("yes") and talk.did(
-        "ask.open", "ask.more", "ask.gentle", "ask.care", "ask.who", "recall.nothing"
-    ):
+    if talk.hears("yes") and talk.did(*INVITATIONS):
         return [talk.say("courtesy.go_on", subject.id if subject else "")]
     lull = talk.replies[: talk.settings.rest_replies]
     is_tired = len(lull) == talk.settings.rest_replies and all(

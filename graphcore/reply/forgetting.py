@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from graphcore.model.by_turn import ByTurn
 from graphcore.model.parse import LANGUAGES, Parse
 from graphcore.model.truth import Flag, Turn
 from graphcore.recall.discretion import may_quote
 from graphcore.recall.links import sitting
 from graphcore.reply.moves import moves_of
-from graphcore.reply.phrases import find, listening
+from graphcore.reply.phrases import Heard, find, listening
 from graphcore.reply.remembering import just_recalled
 from graphcore.reply.speech import Speech, noted
 from graphcore.reply.subjects import Subject
@@ -15,10 +16,11 @@ from graphcore.reply.talk import Talk
 from graphcore.reply.wording import quotation
 
 TARGET = "forget.target"
+REQUESTS: tuple[Heard, ...] = ("forget", "forget_last", "forget_session", "forget_all")
 
 
 def asks_to_forget(talk: Talk) -> bool:
-    return any(map(talk.hears, ("forget", "forget_last", "forget_session", "forget_all")))
+    return any(map(talk.hears, REQUESTS))
 
 
 def awaiting(talk: Talk) -> list[Turn]:
@@ -85,7 +87,13 @@ def _meant(talk: Talk, parse: Parse) -> list[Turn]:
     """The patient's own turns, and another bot's turns that have the words but do not say from where."""
     own = [turn for turn in talk.earlier if turn.role == "patient"]
     if talk.hears("forget_session"):
-        return [turn for turn in reversed(own) if sitting(talk.graph, turn) == talk.sitting]
+        graph, today = talk.graph, talk.graph.local_day(talk.turn.said_at)
+        return [
+            turn
+            for turn in graph.index(ByTurn).turns
+            if turn.role == "patient" and turn != talk.turn
+            if sitting(graph, turn) == talk.sitting or graph.local_day(turn.said_at) == today
+        ]
     asked = talk.hears("forget")
     subject = Subject(talk, parse, asked.span("subject")) if asked else None
     if subject and subject.terms:

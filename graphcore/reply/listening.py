@@ -16,7 +16,6 @@ from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
 from graphcore.reply.wording import called
 
-FLOWING_WORDS = 9
 OCCASION_DAYS = 2
 """Two things told one after the other are separate if they happened further apart than this."""
 
@@ -26,7 +25,13 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
     # The answer to "how has that been since?" is news, whatever it is about.
     is_news = before is None or talk.did("open.trouble", "open.plan", "open.loss") is not None
     follows = before is not None and not _moves_on(told, before)
-    subject = before if before and follows and not is_news else told
+    is_spent = (
+        before is not None
+        and len(talk.history.replies(before.id, "ask")) >= talk.settings.questions_a_subject
+    )
+    # When the questions have run out and the patient has not, what they say next is the subject.
+    goes_further = is_spent and told.telling is not None and not told.is_fragment
+    subject = before if before and follows and not (is_news or goes_further) else told
     mark = noted("follows", told.id) if follows and not (is_news and told.kind) else Speech()
     if subject is not told and told.has_time:
         mark += noted("dated", subject.id)
@@ -34,7 +39,7 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
         first = not talk.did("hear.trusted", "crisis", within=None) and told.tone == "bad"
         heard = talk.say("hear.trusted") if first else acknowledgement(talk, told, told, sober=True)
         return [mark + heard + talk.say("ask.gentle", subject.id)]
-    if (absent := told.keeps_alive) and told.theme != "loss" and not told.feeling:
+    if (absent := told.keeps_alive) and told.theme != "loss":
         return [mark + of_the_absent(talk, absent)]
     heard = mark + _lead(talk, parse, told, subject)
     if talk.did("courtesy.complaint", within=2):
@@ -42,9 +47,8 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
     if talk.begins and told.tone == "neutral" and not (told.kind or told.happened) and talk.hears("greeting"):
         return [heard + onward for onward in onwards(talk)]
     asked = list(islice(questions(talk, told, subject), talk.settings.shortlist))
-    spent = not asked or len(talk.history.replies(subject.id, "ask")) >= talk.settings.questions_a_subject
     # Nobody changes the subject on someone who is in full flow, or has just said something painful.
-    if spent and subject is not told and told.tone != "bad" and len(parse.words) < FLOWING_WORDS:
+    if (is_spent or not asked) and subject is not told and told.tone != "bad" and told.is_fragment:
         return [heard + onward for onward in onwards(talk)]
     return [heard + question for question in asked or [talk.say("ask.more", subject.id)]]
 
@@ -105,7 +109,7 @@ def _lead(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech:
     heard = acknowledgement(talk, told, subject)
     if again := recurrence(talk, told):
         return heard + again
-    reflected = reflection(talk, told, parse) if subject is told or told.feeling else None
+    reflected = reflection(talk, told, parse) if subject is told or told.feeling == "bad" else None
     if reflected is None:
         return Speech() if talk.begins and told.tone == "neutral" else heard
     return reflected if heard.moves[0].name == "hear.neutral" else reflected + heard
@@ -122,9 +126,11 @@ def _moves_on(told: Told, before: Told) -> bool:
     ages = told.age_in_days, before.age_in_days
     if ages[0] is not None and ages[1] is not None and abs(ages[0] - ages[1]) > OCCASION_DAYS:
         return True
-    strangers = before.people and told.people and not any(one in before.people for one in told.people)
+    actors = told.core.subjects if told.core else ()
+    strangers = [one for one in told.people if before.people or one.id in actors]
+    is_plan = told.core is not None and told.core.status == "planned" and told.core.when is not None
     # How one feels about a thing is part of that thing.
     same_people = any(one in before.entities for one in told.entities if one.kind in ("person", "animal"))
     other_theme = told.kind and told.theme not in (before.theme, "mind") and not same_people
     own_matter = told.kind in ("poor_sleep", "panic_attack", "drinking") and told.kind != before.kind
-    return bool(strangers or other_theme or own_matter or told.telling.again)
+    return bool((strangers and not same_people) or is_plan or other_theme or own_matter or told.telling.again)

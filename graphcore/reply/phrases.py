@@ -17,7 +17,8 @@ Heard = Literal[
     "recall", "recall_all", "forget", "forget_last", "forget_session", "forget_all", "confirm", "keep",
     "never_mind", "drop", "never_raise", "wrong", "amends", "rename", "denied_time",
     "reminisce", "present", "alone", "bad", "good", "harsh", "negation", "contrast", "unrepeatable",
-    "hearsay", "mild", "worry", "dying", "laughter", "stuck",
+    "hearsay", "mild", "worry", "death", "loss", "laughter", "stuck", "rhetorical",
+    "missing", "name",
 ]  # fmt: skip
 
 _CLAUSE_START = r"(?:\A|(?<=[.!?,;¿¡\n]))\s{0,3}(?:(?:<filler>),? ){0,4}"

@@ -35,20 +35,24 @@ def questions(talk: Talk, told: Told, subject: Told) -> Iterator[Speech]:
 def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
     yield from _of_stance(told)
     dead = told.dead or subject.dead
+    if told.feeling == "good" and talk.did("open.trouble", "open.loss"):
+        yield "ask.better"
+    if told.mourns and (told.says("missing") or _knows_of_death(talk, told.dead[0])):
+        yield "ask.event.grief"
     if _is_stranger(told) and not dead:
         yield "ask.stranger"
     if subject is told and told.happened and told.is_own and _lacks_company(told):
         yield f"ask.who.{subject.kind}"
-    stories = [subject] if told.is_fragment else [told, subject]
+    stories = [subject] if told.is_fragment or told.theme == "mind" else [told, subject]
     kinds = [each.kind for each in stories if _may_assume_kind(each, of_dead=bool(dead))]
     yield from (f"ask.event.{kind}" for kind in kinds)
-    if dead:
+    if dead and dead[0].kind == "person":
         yield "ask.loved" if _knows_of_death(talk, dead[0]) else "ask.absent"
-    elif any(map(_is_anothers_illness, (told, subject))):
+    elif not dead and any(map(_is_anothers_illness, (told, subject))):
         yield "ask.other"
     yield from _of_time(talk, told, subject)
     # Someone who has begun to speak warmly of the dead is not led back to the death.
-    bad = told.tone == "bad" or (subject.tone == "bad" and not dead)
+    bad = told.tone == "bad" or (subject.tone == "bad" and not dead and not told.feeling)
     felt = told.feeling or subject.feeling
     if bad and not felt and not talk.history.replies(subject.id, "ask.feel", "ask.felt"):
         yield "ask.felt" if subject.happened else "ask.feels"
@@ -62,7 +66,7 @@ def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
         if subject is told and felt and not told.kind and not told.people:
             yield "ask.cause"
         yield from ("ask.hardest", "ask.helps", "ask.support")
-    elif subject.tone == "good":
+    elif subject.tone == "good" and (subject.happened or subject.kind):
         yield "ask.best" if subject.happened else "ask.enjoys"
     elif subject is told and told.happened and told.is_own and not felt:
         yield "ask.went"
@@ -109,7 +113,7 @@ def _of_stance(told: Told) -> Iterator[str]:
         yield "ask.dream"
     elif "fear" in modalities or (told.says("worry") and told.tone == "bad" and not told.happened):
         yield "ask.fear"
-    elif told.core and told.core.status == "planned":
+    elif told.core and told.core.status == "planned" and not told.mourns:
         yield "ask.plan"
     elif told.core and told.core.modality == "wish" and told.is_own and not (told.dead or told.core.negated):
         yield "ask.wish"

@@ -7,13 +7,14 @@ from graphcore.model.by_turn import ByTurn
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Turn
 from graphcore.recall.answers import answer
-from graphcore.recall.discretion import may_quote
+from graphcore.recall.discretion import may_name, may_quote
+from graphcore.recall.links import sitting
 from graphcore.recall.results import Filters
 from graphcore.reply.speech import Speech, noted
 from graphcore.reply.subjects import Subject
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
-from graphcore.reply.wording import quotation, quoted, said_on
+from graphcore.reply.wording import called, quotation, quoted, said_on
 
 RECALLED = "recalled"
 CONSIDERED = 40
@@ -23,10 +24,12 @@ CONSIDERED = 40
 def remembered(talk: Talk, parse: Parse) -> Speech | None:
     asked = talk.hears("recall")
     subject = Subject(talk, parse, asked.span("subject")) if asked else None
+    if subject and talk.hears("name") and (named := _name(talk, subject)):
+        return named
     if subject and subject.terms:
         return _recounted(talk, subject.turns(), _answering(talk, parse))
     if asked or talk.hears("recall_all"):
-        before = [turn for turn in talk.earlier if turn not in talk.session]
+        before = [turn for turn in talk.earlier if sitting(talk.graph, turn) != talk.sitting]
         return _recounted(talk, (before if any(t.role == "patient" for t in before) else talk.earlier)[::-1])
     units = talk.graph.index(ByTurn).units(talk.turn.id)
     if (
@@ -49,6 +52,18 @@ def just_recalled(talk: Talk, within: int = 1) -> list[str]:
     moves = (move for reply in talk.replies[:within] for move in reply)
     named = (move.about for move in moves if move.name.startswith((RECALLED, "open.")))
     return [turn_id for turn_id in dict.fromkeys(named) if turn_id in talk.graph.turns]
+
+
+def _name(talk: Talk, subject: Subject) -> Speech | None:
+    people = [one for one in subject.people if one.proper_name and may_name(talk.graph, one.id)]
+    name = called(talk, people[0]) if len(people) == 1 else None
+    if (
+        name is None
+        or name.turn_id == talk.turn.id
+        or name.text.lower() != str(people[0].proper_name).lower()
+    ):
+        return None
+    return talk.say("recall.name", name=name) + talk.say("recall.check", name.turn_id)
 
 
 def _answering(talk: Talk, parse: Parse) -> list[Turn]:
@@ -84,7 +99,13 @@ def _states(talk: Talk, turn: Turn) -> bool:
 def _may_repeat(talk: Talk, told: Told) -> bool:
     """Nothing that has the dead alive, and no word of a death to one who speaks of them as living."""
     forgotten = told.lost and talk.history.replies(told.lost.id, "hear.absent")
-    return may_quote(talk.graph, told.id) and not (told.keeps_alive or forgotten or told.says("harsh"))
+    if told.keeps_alive or forgotten or told.says("harsh") or not may_quote(talk.graph, told.id):
+        return False
+    # What was put right is repeated only with its correction, of which a date or a name is always fit to say.
+    return all(
+        may_quote(talk.graph, reply.quotes[0]) or not any("correct.taken" in move for move in reply.moves)
+        for reply in talk.history.replies(told.id, "corrected")[-1:]
+    )
 
 
 def _worth(talk: Talk, told: Told) -> tuple[bool, bool, bool, bool, int]:
@@ -98,7 +119,5 @@ def _lines(talk: Talk, chosen: Sequence[Told]) -> Iterable[Speech]:
         quotes = "; ".join(quoted(talk, told).text for told in of_day)
         line = talk.say("recall.later" if place else "recall.first", day=day, quotes=quotes)
         yield line + noted(RECALLED, *(told.id for told in of_day))
-        amended = [reply.quotes[0] for told in of_day for reply in talk.history.replies(told.id, "corrected")]
-        for turn_id in amended[-1:]:
-            if may_quote(talk.graph, turn_id):
-                yield talk.say("recall.corrected", quote=quotation(talk, talk.graph.turns[turn_id]))
+        for reply in [last for told in of_day for last in talk.history.replies(told.id, "corrected")[-1:]]:
+            yield talk.say("recall.corrected", quote=quotation(talk, talk.graph.turns[reply.quotes[0]]))

@@ -1,15 +1,17 @@
 """Reminiscence: led in turn by the happy events that are told most often, and by the gaps in the timeline."""
 
 from collections.abc import Iterator
+from datetime import date
 from itertools import chain, pairwise
 
 from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.model.story import Event
 from graphcore.recall.discretion import may_quote
 from graphcore.reply.life import Life
 from graphcore.reply.moves import Move
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
-from graphcore.reply.told import Told
+from graphcore.reply.told import YEAR_DAYS, Told
 from graphcore.reply.wording import quoted
 
 STAGES = {
@@ -50,7 +52,7 @@ def _happy(talk: Talk) -> Iterator[Speech]:
         if kind.valence > 0
         for event in life.by_type[name].values()
         if event.status == "happened" and event.valence >= talk.settings.good_valence / 2
-        if not (event.when and event.when.first and event.when.first.year == today.year)
+        if _may_be_a_memory(event, today)
     ]
     raised = {e.id: sum(len(history.replies(one, "open.happy")) for one in life.turns(e)) for e in events}
     in_session = {talk.turn.id, *(turn_id for turn in talk.session for turn_id in (turn.id, *turn.quotes))}
@@ -68,6 +70,14 @@ def _happy(talk: Talk) -> Iterator[Speech]:
                 ):
                     yield talk.say("open.happy", told.id, quote=quoted(talk, told))
                     break
+
+
+def _may_be_a_memory(event: Event, today: date) -> bool:
+    """Last month's lunch is not one, nor is an undated one."""
+    if event.when and event.when.days and event.when.last:
+        return (today - event.when.last).days > YEAR_DAYS
+    kind = EVENT_TYPES[event.event_type]
+    return bool(event.when or kind.frequency != "often" or kind.theme in ("childhood", "education"))
 
 
 def _empty_years(talk: Talk) -> Iterator[Speech]:

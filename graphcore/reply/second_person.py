@@ -90,7 +90,9 @@ def _verb(tree: Tree, node: Node, plural: bool) -> str | None:
     if person is None or str(person) != node.feat("Person"):
         return None
     if person == 3:
-        return node.word.text
+        # With its accent: "te felicito" would say that the agent does it.
+        spellings = {reading.spelling for reading in possible if reading.slot.person == 3}
+        return spellings.pop() if len(spellings) == 1 else node.word.text
     slots = [(reading.lemma, reading.slot) for reading in possible if reading.slot.person == 1]
     slots = [(lemma, slot) for lemma, slot in slots if slot.mood != "Sub" or node.feat("Mood") == "Sub"]
     forms = {

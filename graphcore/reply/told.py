@@ -27,6 +27,8 @@ CLAUSE_MARKS = ",.;!?"
 LATELY_DAYS, YEAR_DAYS = 7, 365
 BARE: tuple[Heard, ...] = ("yes", "no", "okay", "unsure", "nothing", "fine")
 
+SAD_SIGNS = frozenset("😢😭😞😔😟😥😰😣😩😫😡😠☹🙁💔")
+
 _WORD = re.compile(r"[a-z]{3,}")
 
 
@@ -56,7 +58,10 @@ class Told:
         self.telling = min(grave or tellings, key=lambda telling: telling.rank, default=None)
         self.event = links.event(self.telling.id) if self.telling else None
         self.entities = [talk.graph.entities[one] for one in sorted(links.entities(turn_id) - {SELF})]
-        self._plain = plain(self.turn.text)
+
+    @cached_property
+    def _plain(self) -> str:
+        return self._talk.plain if self._parse else plain(self.turn.text)
 
     @cached_property
     def core(self) -> Relation | None:
@@ -70,15 +75,19 @@ class Told:
         if self.telling is None or self._likeliest_type == SMALL_TALK:
             return None
         odds = dict(zip(EVENT_TYPES, np.frombuffer(self.telling.type_odds, "<f2"), strict=False))
-        sure = odds.get(self.telling.event_type, 0) >= self._talk.settings.sure_type
-        named = any(relation.concept == self.telling.event_type for relation in self.relations)
-        return self.telling.event_type if sure or named else None
+        name = self._likeliest_type
+        named = any(relation.concept == name for relation in self.relations)
+        return name if named or odds.get(name, 0) >= self._talk.settings.sure_type else None
 
     @cached_property
     def _likeliest_type(self) -> str:
-        """No condolence is offered on the classifier's word alone."""
+        """A word that names the event outweighs the classifier, which alone is no ground for condolences."""
         name = self.telling.event_type if self.telling else SMALL_TALK
-        unfounded = name in ("death", "funeral") and not (self.named_dead or self.says("dying"))
+        if self.core and self.core.concept in EVENT_TYPES and self.core.concept != "birth":
+            return self.core.concept
+        unfounded = name in ("death", "funeral") and not (
+            self.named_dead or self.says("death") or self.says("loss")
+        )
         return SMALL_TALK if unfounded else name
 
     @property
@@ -118,8 +127,18 @@ class Told:
     @cached_property
     def lost(self) -> Entity | None:
         """Whose death it tells of."""
-        named = _participants(relation for relation in self.relations if tells_death(relation))
-        return next((entity for entity in self.dead if entity.id in named or self.kind == "death"), None)
+        # "Since Tom died" only gives a time, and still tells of it.
+        named = _participants(filter(tells_death, self._talk.graph.index(ByTurn).relations(self.id)))
+        doubts = "?" in self.turn.text or self.says("negation") or any(r.modality for r in self.relations)
+        in_words = self.says("death") and len(self.dead) == 1 and not doubts
+        return next(
+            (one for one in self.named_dead if one.id in named or (in_words and one in self.dead)), None
+        )
+
+    @property
+    def mourns(self) -> bool:
+        longs = self.says("missing") or any(relation.modality == "wish" for relation in self.relations)
+        return bool(self.dead) and longs
 
     @property
     def keeps_alive(self) -> Entity | None:
@@ -128,7 +147,9 @@ class Told:
         current = [r for r in self.relations if r.tense != "past" or lately]
         named = _participants(current)
         everyone = len(current) == len(self.relations)
-        return None if self.lost else next((one for one in self.dead if one.id in named or everyone), None)
+        if self.lost or self.mourns:
+            return None
+        return next((one for one in self.dead if one.id in named or everyone), None)
 
     @property
     def happened(self) -> bool:
@@ -136,8 +157,11 @@ class Told:
 
     @property
     def is_own(self) -> bool:
-        """The patient takes part."""
-        return self.core is None or SELF in self.core.subjects + self.core.others
+        """The patient takes part, or nobody else does."""
+        if self.core is None or SELF in self.core.subjects + self.core.others:
+            return True
+        actors = (self._talk.graph.entities[one] for one in self.core.subjects)
+        return not any(actor.kind in ("person", "animal", "unresolved") for actor in actors)
 
     @property
     def age_in_days(self) -> int | None:
@@ -161,14 +185,16 @@ class Told:
     @property
     def is_bare(self) -> bool:
         """A "yes" or a "don't know": whatever it means comes from the question before it."""
-        return any(map(self.says, BARE)) or not any(map(str.isalnum, self._plain))
+        says_little = any(map(self.says, BARE)) or not any(map(str.isalnum, self._plain))
+        return says_little and SAD_SIGNS.isdisjoint(self.turn.text)
 
     @property
     def is_fragment(self) -> bool:
         """ "The house." or "It was about money.": it fills in a story, and tells none."""
         units = self._talk.graph.index(ByTurn).units(self.id)
         answers = all(unit.act == "answer" for unit in units)
-        return answers or not any(relation.subjects or relation.when for relation in self.relations)
+        has_verb = any(word.upos == "VERB" for word in self._parse.words) if self._parse else False
+        return not has_verb and (answers or not any(r.subjects or r.when for r in self.relations))
 
     @property
     def blames_self(self) -> bool:
@@ -178,7 +204,7 @@ class Told:
     def feeling(self) -> Tone | None:
         """What its words of feeling say. "Not happy" is bad, and "not bad" is neither."""
         found = {(name, denied) for name in ("bad", "good") for denied in self._denials(name)}
-        if ("bad", False) in found or ("good", True) in found:
+        if ("bad", False) in found or ("good", True) in found or not SAD_SIGNS.isdisjoint(self.turn.text):
             return "bad"
         return "neutral" if ("bad", True) in found else "good" if found else None
 
@@ -188,10 +214,10 @@ class Told:
         settings = self._talk.settings
         if self.is_bare:
             return "neutral"
-        if self.lost or self.says("harsh"):
+        if self.lost or self.mourns or self.says("harsh"):
             return "bad"
         if self.feeling == "bad":
-            return "bad" if self.valence < settings.good_valence else "neutral"
+            return "neutral" if self.telling and self.valence >= settings.good_valence else "bad"
         if not self.feeling and self.says("laughter"):
             return "neutral"
         usual = EVENT_TYPES[self._likeliest_type].valence

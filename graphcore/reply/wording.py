@@ -35,7 +35,7 @@ def called(talk: Talk, entity: Entity | None) -> Words | None:
         *(t for t in about[-NAMING_TURNS:] + about[:NAMING_TURNS] if may_quote(graph, t.id)),
     ]
     name = entity.proper_name or ""
-    choices = [(name, name.title() if name.islower() else name)] if name else []
+    choices: list[tuple[str, str | None]] = [(name, name.title() if name.islower() else name)] if name else []
     if entity.owner_id == SELF:
         choices += [(alias, _yours(talk, entity, alias)) for alias in entity.aliases]
     for word, text in choices:

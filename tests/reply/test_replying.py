@@ -213,3 +213,28 @@ def test_after_an_overdose_every_reply_is_the_emergency_number(talk):
     anna = talk()
     assert anna.say("I have taken an overdose.").startswith("Please call 999")
     assert all("999" in anna.say(text) for text in ("no", "I feel fine", "I had a nice lunch", "bye"))
+
+
+def test_grief_is_not_taken_for_a_forgotten_death(talk):
+    anna = talk()
+    for text in (
+        "I have been lonely since my husband Tom died.",
+        "I miss Tom.",
+        "I wish I could talk to Tom.",
+    ):
+        anna.say(text)
+        assert not anna.did("hear.absent")
+
+
+def test_a_death_that_only_a_relative_told_is_not_given_away(talk):
+    edna = talk()
+    edna.tell("My friend Arthur lives in Hull.")
+    edna.tell("Arthur died in 2010.", role="companion", speaker="Kim")
+    for text in (
+        "I danced with Arthur in 1957.",
+        "It was in Hull.",
+        "Is Arthur dead?",
+        "Arthur is coming today.",
+    ):
+        edna.say(text)
+        assert not edna.did("hear.death", "ask.loved", "ask.plan", "ask.other", "reflect", "recall")

@@ -11,7 +11,7 @@ FEATURES = {
 
 
 def turned(language, tree, country=None):
-    """Words are parted by "|". Each has its form, lemma, tag, head, relation and the letters of its features."""
+    """Words are parted by "|": form, lemma, tag, head, relation and the letters of the features."""
     rows = [word.split() for word in tree.split("|")]
     lines = (" ".join([*row[:5], *(FEATURES[letter] for letter in "".join(row[5:]))]) for row in rows)
     tree = Tree(parse_of(language, "\n".join(lines))[1])
