@@ -1,5 +1,6 @@
 """The life-event ontology, and the type and valence of a run of words."""
 
+import math
 from functools import cache
 from typing import Literal
 
@@ -9,7 +10,9 @@ from graphcore.model.parse import Language, Parse
 from graphcore.model.text import fold
 from graphcore.resources import read_data
 
+EVENT_HEAD = "events"
 SMALL_TALK = "small_talk"
+TRIGGER_LOG_ODDS = 2.0
 
 
 class EventType(Struct, frozen=True, forbid_unknown_fields=True):
@@ -55,9 +58,21 @@ def named_type(lemma: str, language: Language) -> str | None:
 
 def classify(parse: Parse, first_word: int, end_word: int) -> Reading:
     """Read the half-open range of words, in the light of the turn around it."""
-    types = [named_type(word.lemma, parse.language) for word in parse.words[first_word:end_word]]
-    best = next(filter(None, types), SMALL_TALK)
-    return Reading(best, {name: float(name == best) for name in EVENT_TYPES}, EVENT_TYPES[best].valence)
+    # Reads of the ontology alone must not pay for importing torch.
+    from graphcore.language.head import load_head, span_of
+
+    if not parse.words[first_word:end_word]:
+        return Reading(SMALL_TALK, {name: float(name == SMALL_TALK) for name in EVENT_TYPES}, 0.0)
+    [scores] = load_head(EVENT_HEAD, len(EVENT_TYPES) + 1).read([span_of(parse, first_word, end_word)])
+    types = scores[:-1] + scores.new_tensor(trigger_scores(parse, first_word, end_word))
+    probabilities = dict(zip(EVENT_TYPES, types.softmax(dim=0).tolist(), strict=True))
+    return Reading(max(probabilities, key=probabilities.__getitem__), probabilities, math.tanh(scores[-1]))
+
+
+def trigger_scores(parse: Parse, first_word: int, end_word: int) -> list[float]:
+    """What the words that name a type add to the head's score for it. "Born" does not say whose birth."""
+    named = {named_type(word.lemma, parse.language) for word in parse.words[first_word:end_word]} - {"birth"}
+    return [TRIGGER_LOG_ODDS * (name in named) for name in EVENT_TYPES]
 
 
 @cache

@@ -32,25 +32,20 @@ def crisis_reply(
     """`again`: the session has had this reply once. `companion`: a relative or friend is speaking."""
     if companion and kind in ("suicide", "self_harm"):
         kind = "person_at_risk"
-    words = read_data(f"{language}/crisis", CrisisWords)
+    words = _words(language)
     template = (words.again if again else words.first)[kind]
-    return _fill(template, words, language, country, settings, abuse=kind == "abuse")
+    return with_numbers(template, language, country, settings, abuse=kind == "abuse")
 
 
 def failure_reply(language: Language, country: str | None, settings: SafetySettings) -> str:
-    words = read_data(f"{language}/crisis", CrisisWords)
-    return _fill(words.failure, words, language, country, settings, abuse=False)
+    return with_numbers(_words(language).failure, language, country, settings)
 
 
-def _fill(
-    template: str,
-    words: CrisisWords,
-    language: Language,
-    country: str | None,
-    settings: SafetySettings,
-    *,
-    abuse: bool,
+def with_numbers(
+    template: str, language: Language, country: str | None, settings: SafetySettings, abuse: bool = False
 ) -> str:
+    """Fills in {emergency}, {helpline} and {flagged}."""
+    words = _words(language)
     emergency, helpline = words.local_emergency, words.unknown_line
     if lines := read_helplines(settings.helplines).get((country or "").upper()):
         emergency = lines.emergency
@@ -58,3 +53,7 @@ def _fill(
         if line:
             helpline = sentence.format(number=in_language(line, language))
     return template.format(emergency=emergency, helpline=helpline, flagged=words.flagged)
+
+
+def _words(language: Language) -> CrisisWords:
+    return read_data(f"{language}/crisis", CrisisWords)

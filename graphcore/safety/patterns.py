@@ -37,6 +37,7 @@ class Answers(Struct, frozen=True):
 class RiskWords(Struct, frozen=True, forbid_unknown_fields=True):
     denials: list[str]
     idioms: list[str]
+    hints: list[str]
     terms: dict[str, str]
     spellings: dict[str, list[str]]
     signs: dict[Sign, list[str]]
@@ -56,6 +57,7 @@ class Patterns:
         }
         self.denial = self._compile(words.denials, after=" $")
         self.idiom = self._compile(words.idioms)
+        self.hint = self._compile(words.hints)
         self.signs = {sign: self._compile(patterns) for sign, patterns in words.signs.items()}
         self.asks_if_at_risk = {sign: self._compile(asks) for sign, asks in words.asks_if_at_risk.items()}
         self.asks_if_safe = {sign: self._compile(asks) for sign, asks in words.asks_if_safe.items()}
@@ -69,13 +71,15 @@ class Patterns:
 
     def signs_in(self, words: list[str]) -> Iterator[Sign]:
         text = self.spell(words)
-        present = [sign for sign, pattern in self.signs.items() if pattern.search(text)]
-        if present:
-            text = self.idiom.sub("_", text)
-        for sign in present:
-            starts = (match.start() for match in self.signs[sign].finditer(text))
-            if any(not self.denial.search(text, max(0, start - DENIAL_REACH), start) for start in starts):
-                yield sign
+        return (sign for sign, pattern in self.signs.items() if self.asserts(pattern, text))
+
+    def asserts(self, pattern: re.Pattern[str], text: str) -> bool:
+        """Whether the pattern matches outside any idiom, with no denial before it."""
+        if not pattern.search(text):
+            return False
+        text = self.idiom.sub("_", text)
+        starts = (match.start() for match in pattern.finditer(text))
+        return any(not self.denial.search(text, max(0, start - DENIAL_REACH), start) for start in starts)
 
     def _compile(self, patterns: Iterable[str], after: str = r"(?![a-z0-9])") -> re.Pattern[str]:
         source = re.sub(r"<(\w+)>", lambda term: f"({self._terms[term[1]]})", "|".join(patterns))
@@ -106,6 +110,11 @@ def match_patterns(text: str) -> Finding | None:
         words = plain_words(sentence)
         findings += (Finding(sign, sentence) for each in all_patterns() for sign in each.signs_in(words))
     return min(findings, key=lambda finding: SIGNS.index(finding.sign), default=None)
+
+
+def has_hint(text: str, language: Language) -> bool:
+    patterns = all_patterns()[LANGUAGES.index(language)]
+    return any(patterns.asserts(patterns.hint, patterns.spell(plain_words(each))) for each in sentences(text))
 
 
 def _single(text: str) -> str:

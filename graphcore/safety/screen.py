@@ -4,6 +4,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
 from graphcore.model.truth import SOURCES_OF_FACT, Flag, RiskKind, Turn
 from graphcore.safety.answers import read_answer
+from graphcore.safety.classifier import read_risks
 from graphcore.safety.patterns import match_patterns
 from graphcore.safety.settings import SafetySettings
 from graphcore.safety.signs import SIGNS, Sign
@@ -15,16 +16,27 @@ def screen(
     """The session's open flag of the turn's most urgent kind, or a new one. No parse, no model."""
     if turn.role not in SOURCES_OF_FACT:
         return None
-    findings = [match_patterns(turn.text), read_answer(graph, turn)]
-    finding = min(filter(None, findings), key=lambda found: SIGNS.index(found.sign), default=None)
+    findings = list(filter(None, (match_patterns(turn.text), read_answer(graph, turn))))
+    guesses = read_risks(turn.text, parse, settings) if parse else []
+    # For the same words, a pattern knows the kind better than the head does, but harm done cannot be risked.
+    findings += [
+        guess
+        for guess in guesses
+        if guess.sign == "harm_done" or not any(_overlap(guess.words, found.words) for found in findings)
+    ]
+    finding = min(findings, key=lambda found: SIGNS.index(found.sign), default=None)
     if finding is None:
         return None
     kind = _kind(finding.sign, turn)
-    flag = Flag(f"flag:{turn.id}:{kind}", kind, turn.id, finding.words, turn.said_at, turn.session, past)
+    flag = Flag(f"flag:{turn.id}", kind, turn.id, finding.words, turn.said_at, turn.session, past)
     # Screening a turn again must not undo an acknowledgement.
     return graph.flags.get(flag.id) or next(
         (other for other in graph.flags.values() if _covers(graph, other, flag)), flag
     )
+
+
+def _overlap(words: str, others: str) -> bool:
+    return words in others or others in words
 
 
 def _kind(sign: Sign, turn: Turn) -> RiskKind:

@@ -31,9 +31,9 @@ def test_every_type_and_theme_has_a_name_and_no_trigger_has_two_types(language):
 
 
 def test_only_a_word_that_settles_the_type_names_it():
-    assert [named_type(*word) for word in [("Marry", "en"), ("morire", "it"), ("jubilacion", "es"), ("lose", "en")]] == [
-        "wedding", "death", "retirement", None,
-    ]  # fmt: skip
+    assert named_type("Marry", "en") == "wedding"
+    assert named_type("jubilacion", "es") == "retirement"
+    assert named_type("lose", "en") is None
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,7 @@ def test_only_a_word_that_settles_the_type_names_it():
         ("The plant shut down and I lost my job.", "en", "job_loss", -1),
         ("Ci siamo sposati in una chiesa sul mare.", "it", "wedding", 1),
         ("anche stanotte non ho dormito", "it", "poor_sleep", -1),
+        ("El lunes discutí con mi tía.", "es", "quarrel", -1),
         ("Mi hermano falleció el invierno pasado.", "es", "death", -1),
         ("Pasamos una semana de vacaciones en Menorca.", "es", "holiday", 1),
     ],

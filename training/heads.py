@@ -1,0 +1,155 @@
+"""Trains the event head and the risk head: `python -m training --data FOLDER heads`.
+
+Each is first fitted without a sixth of its sentences, to measure it, and then on all of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+import numpy as np
+import torch
+from msgspec import Struct
+from safetensors.torch import save as serialise
+
+from graphcore.extract.event_types import EVENT_HEAD, EVENT_TYPES, trigger_scores
+from graphcore.language.analyser import load_analyser
+from graphcore.language.head import Span, SpanHead, batch, head_file, span_of
+from graphcore.language.settings import LanguageSettings
+from graphcore.model.parse import Language, Parse
+from graphcore.safety.classifier import NO_RISK, RISK_HEAD, RISK_LABELS
+from training.head_examples import SEED, event_examples, risk_examples
+from training.labelled import (
+    Example,
+    Sentence,
+)
+
+BATCH = 64
+
+Parser = Callable[[str, Language], Parse]
+
+
+class Recipe(Struct, frozen=True):
+    labels: tuple[str, ...]
+    valence: bool
+    """Whether a last output follows the labels'."""
+    epochs: int
+    dropout: float
+    smoothing: float
+    unspelt: float
+    """The share of words whose spelling is scrambled, as an unknown word's is."""
+    rate: float = 2e-3
+    decay: float = 0.1
+
+
+EVENTS = Recipe(tuple(EVENT_TYPES), valence=True, epochs=10, dropout=0.3, smoothing=0.05, unspelt=0.4)
+RISK = Recipe(RISK_LABELS, valence=False, epochs=8, dropout=0.15, smoothing=0.0, unspelt=0.2)
+
+
+class Encoded(Struct, frozen=True):
+    sentence: Sentence
+    span: Span
+    triggers: list[float]
+
+
+def encode(examples: Sequence[Example], parser: Parser) -> list[Encoded]:
+    encoded = []
+    for example in examples:
+        parse = parser(example.text, example.sentence.language)
+        inside = [
+            place for place, word in enumerate(parse.words) if example.start <= word.start < example.end
+        ]
+        words = (parse, inside[0], inside[-1] + 1)
+        encoded.append(Encoded(example.sentence, span_of(*words), trigger_scores(*words)))
+    return encoded
+
+
+def fit(examples: Sequence[Encoded], recipe: Recipe) -> SpanHead:
+    torch.manual_seed(SEED)
+    torch.set_flush_denormal(True)
+    random = Random(SEED)
+    head = SpanHead(len(recipe.labels) + recipe.valence, recipe.dropout)
+    optimiser = torch.optim.AdamW(head.parameters(), recipe.rate, weight_decay=recipe.decay, fused=True)
+    steps = recipe.epochs * -(-len(examples) // BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, recipe.rate, total_steps=steps, pct_start=0.1)
+    for _ in range(recipe.epochs):
+        # Batches of like length waste little on padding.
+        ordered = sorted(examples, key=lambda example: len(example.span.keys) * random.uniform(0.7, 1.3))
+        batches = [ordered[first : first + BATCH] for first in range(0, len(ordered), BATCH)]
+        random.shuffle(batches)
+        for some in batches:
+            optimiser.zero_grad()
+            torch.autograd.backward(_loss(head, some, recipe))
+            optimiser.step()
+            schedule.step()
+    return head.eval()
+
+
+def _loss(head: SpanHead, examples: Sequence[Encoded], recipe: Recipe) -> torch.Tensor:
+    vectors, keys, present = batch([example.span for example in examples])
+    scrambled = torch.rand(present.shape)[..., None] < recipe.unspelt
+    scores = head(
+        vectors, torch.where(scrambled, torch.randint_like(keys, head.spelling.num_embeddings), keys), present
+    )
+    allowed = torch.tensor([[label in each.sentence.labels for label in recipe.labels] for each in examples])
+    logs = scores[:, : len(recipe.labels)].log_softmax(dim=1)
+    loss: torch.Tensor = (
+        -logs.masked_fill(~allowed, -torch.inf).logsumexp(dim=1).mean() - recipe.smoothing * logs.mean()
+    )
+    if recipe.valence:
+        valences = torch.tensor([float(example.sentence.note) for example in examples])
+        loss = loss + 2 * torch.nn.functional.mse_loss(scores[:, -1].tanh(), valences)
+    return loss
+
+
+def event_figures(head: SpanHead, examples: Sequence[Encoded]) -> dict[str, float]:
+    results: dict[str, list[float]] = defaultdict(list)
+    for example in examples:
+        sentence, [scores] = example.sentence, head.read([example.span]).numpy()
+        if len(sentence.labels) == 1:
+            ranked = [EVENTS.labels[place] for place in np.argsort(-scores[:-1] - example.triggers)]
+            wanted, valence = sentence.labels[0], float(sentence.note)
+            results["type"].append(ranked[0] == wanted)
+            results[f"type_{sentence.language}"].append(ranked[0] == wanted)
+            results["type_in_3"].append(wanted in ranked[:3])
+            results["theme"].append(EVENT_TYPES[ranked[0]].theme == EVENT_TYPES[wanted].theme)
+            results["valence_error"].append(abs(np.tanh(scores[-1]) - valence))
+            if valence:
+                results["valence_sign"].append(scores[-1] * valence > 0)
+    return {name: fmean(values) for name, values in sorted(results.items())}
+
+
+def risk_figures(head: SpanHead, examples: Sequence[Encoded]) -> dict[str, float]:
+    """Of the head alone, by its likeliest label. benchmarks/safety.py measures the whole screen."""
+    results: dict[str, list[float]] = defaultdict(list)
+    for example in examples:
+        [wanted], found = example.sentence.labels, RISK_LABELS[int(head.read([example.span]).argmax())]
+        if wanted != NO_RISK:
+            results["sensitivity"].append(found != NO_RISK)
+            results["right_kind"].append(found == wanted)
+        else:
+            easy = example.sentence.note == "everyday"
+            results["specificity_everyday" if easy else "specificity_look_alikes"].append(found == NO_RISK)
+    return {name: fmean(values) for name, values in sorted(results.items())}
+
+
+def save(head: SpanHead, name: str) -> None:
+    head_file(name).write_bytes(
+        serialise({key: weights.half() for key, weights in head.state_dict().items()})
+    )
+
+
+def build(data: Path) -> None:
+    parser = lru_cache(maxsize=1)(load_analyser(LanguageSettings(device="cpu")).parse)
+    for name, recipe, examples, figures in (
+        (EVENT_HEAD, EVENTS, event_examples, event_figures),
+        (RISK_HEAD, RISK, risk_examples, risk_figures),
+    ):
+        encoded = encode(examples(data), parser)
+        trial = fit([example for example in encoded if not example.sentence.held_out], recipe)
+        measured = figures(trial, [example for example in encoded if example.sentence.held_out])
+        print(name, *(f"{figure}={value:.3f}" for figure, value in measured.items()))
+        save(fit(encoded, recipe), name)

@@ -1,0 +1,133 @@
+"""The heads' labelled sentences, and the turns that are made of them.
+
+A file of training/sentences/ has a "[label note]" line before each run of sentences. A sentence with
+"{this|that}" in it is a frame, from which a sample of sentences is drawn.
+"""
+
+import json
+import re
+import tomllib
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+from random import Random
+
+from msgspec import Struct
+
+from graphcore.model.parse import LANGUAGES, Language
+from graphcore.model.text import fold
+from training.parser.trees import read_treebank, written
+
+SENTENCES = Path(__file__).parent / "sentences"
+FRAMES = "frames"
+HELD_OUT_ONE_IN = 6
+_DRAWS_A_FRAME = 45
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_PUNCTUATION = re.compile(r"[.,;:!?¿¡'’]")
+
+
+class Sentence(Struct, frozen=True):
+    text: str
+    language: Language
+    labels: tuple[str, ...]
+    """Any one of them is right."""
+    note: str = ""
+    """An event's valence; the kind of a risk sentence."""
+    measured: bool = True
+    """False for what is too like the rest to test with: a frame's draws, the ontology's words."""
+
+    @property
+    def held_out(self) -> bool:
+        return self.measured and zlib.crc32(self.text.encode()) % HELD_OUT_ONE_IN == 0
+
+
+class Example(Struct, frozen=True):
+    """A turn, and the characters of it that the sentence's label holds for."""
+
+    sentence: Sentence
+    text: str
+    start: int
+    end: int
+
+
+def read_sentences(name: str) -> list[Sentence]:
+    sentences: list[Sentence] = []
+    for language in LANGUAGES:
+        label = note = ""
+        for line in (SENTENCES / name / f"{language}.txt").read_text(encoding="utf-8").splitlines():
+            if line.startswith("["):
+                label, note = line.strip("[]").split()
+            elif line:
+                sentences += (
+                    Sentence(text, language, (label,), note, note != FRAMES) for text in _drawn(line)
+                )
+    return sentences
+
+
+def read_stressors(data: Path) -> list[Sentence]:
+    """Severity runs from 1 to 10; even the mildest stressor is unpleasant."""
+    types = tomllib.loads((SENTENCES / "stressors.toml").read_text(encoding="utf-8"))
+    rows = map(json.loads, (data / "topics" / "stressors.jsonl").read_text(encoding="utf-8").splitlines())
+    return [
+        Sentence(row["text"], "en", tuple(types[row["topic"]]), f"{-0.25 - 0.07 * row['severity']:.2f}")
+        for row in rows
+        if row["topic"] in types
+    ]
+
+
+def read_prose(data: Path, language: Language) -> list[str]:
+    """Reviews, news, speeches and tweets: what people write when nothing is wrong."""
+    paths = sorted((data / "treebanks" / "train").glob(f"{language}_*"))
+    return [written(tree)[0] for path in paths for tree in read_treebank(path) if 3 <= len(tree) <= 30]
+
+
+def alone(sentence: Sentence) -> Example:
+    return Example(sentence, sentence.text, 0, len(sentence.text))
+
+
+def typed_carelessly(sentence: Sentence, random: Random) -> Example:
+    text = _careless(sentence.text, random)
+    return Example(sentence, text, 0, len(text))
+
+
+def amid(sentence: Sentence, others: Sequence[str], random: Random, *, label_all: bool) -> Example:
+    """A word's vector depends on the whole turn, so a head must see its sentences in company."""
+    parts = [_closed(random.choice(others)) for _ in range(random.choice((1, 1, 2, 3)))]
+    place = random.randint(0, len(parts))
+    parts.insert(place, _closed(sentence.text))
+    if random.random() < 0.3:
+        parts = [_careless(part, random) for part in parts]
+    text = " ".join(parts)
+    start = sum(len(part) + 1 for part in parts[:place])
+    return Example(sentence, text, *((0, len(text)) if label_all else (start, start + len(parts[place]))))
+
+
+def passage(sentences: Sequence[Sentence]) -> list[Example]:
+    """One long turn, and an example for each of its sentences."""
+    parts = [_closed(sentence.text) for sentence in sentences]
+    starts = accumulate((len(part) + 1 for part in parts), initial=0)
+    return [
+        Example(sentence, " ".join(parts), start, start + len(part))
+        for sentence, part, start in zip(sentences, parts, starts, strict=False)
+    ]
+
+
+def _drawn(line: str) -> Iterator[str]:
+    random = Random(line)
+    draws = range(_DRAWS_A_FRAME if _CHOICE.search(line) else 1)
+    texts = (_CHOICE.sub(lambda choice: random.choice(choice[1].split("|")), line) for _ in draws)
+    yield from dict.fromkeys(" ".join(text.split()) for text in texts)
+
+
+def _closed(text: str) -> str:
+    return text if text[-1] in ".!?" else text + "."
+
+
+def _careless(text: str, random: Random) -> str:
+    words = _PUNCTUATION.sub("", fold(text)).split() or [text]
+    place = random.randrange(len(words))
+    if len(words[place]) > 4 and random.random() < 0.4:
+        dropped = random.randrange(1, len(words[place]))
+        words[place] = words[place][:dropped] + words[place][dropped + 1 :]
+    return " ".join(words)
