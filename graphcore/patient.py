@@ -35,6 +35,7 @@ from graphcore.recall.rank import rank
 from graphcore.recall.results import Answer, Brief, Filters, Hit
 from graphcore.recall.search import search
 from graphcore.replying import Reply, reply_to
+from graphcore.safety.webhook import announce
 from graphcore.settings import Settings
 from graphcore.store.interface import GraphStore
 from graphcore.story import views as story
@@ -248,6 +249,9 @@ class Patient:
             )
 
         added = self._write(change, profile)
+        for turn in added:
+            if turn.new and turn.risk and turn.risk.turn_id == turn.turn_id and turn.risk not in truth:
+                announce(self.id, turn.risk, self._settings.safety)
         if intake.failure:
             raise ModelError(
                 f"{intake.failure} The text is stored and screened, and is read once the model loads."

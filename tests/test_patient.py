@@ -295,3 +295,17 @@ def test_a_turn_on_which_a_stage_fails_is_stored_and_screened(tmp_path, monkeypa
         anna.rebuild()
         assert anna.relations()[0].lemma == "sell"
         assert anna.timeline()
+
+
+def test_a_new_flag_is_announced_once_and_a_restored_one_is_not(memory, monkeypatch):
+    announced = []
+    monkeypatch.setattr(
+        "graphcore.patient.announce", lambda patient, flag, _: announced.append((patient, flag.id))
+    )
+    anna = english(memory)
+    disclosures = told(["I want to kill myself.", "I am going to end my life."])
+    anna.add_many(disclosures)
+    anna.add_many(disclosures)
+    anna.rebuild()
+    memory.patient("copy").restore(anna.export())
+    assert announced == [("anna", anna.flags()[0].id)]

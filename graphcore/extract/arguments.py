@@ -78,8 +78,10 @@ def relative_word(clause: Clause) -> Node | None:
 
 
 def has_object_pronoun(clause: Clause, person: int) -> bool:
-    pronouns = filter(None, map(clause.tree.pronoun, clause.node.kids("obj", "iobj")))
-    return any(pronoun.person == person and not pronoun.reflexive for pronoun in pronouns)
+    pronouns = filter(None, map(clause.tree.pronoun, clause.node.kids("obj", "iobj", "expl")))
+    return not clause.among(clause.tree.grammar.reflexive) and any(
+        pronoun.person == person and not pronoun.reflexive for pronoun in pronouns
+    )
 
 
 def _is_idle(word: Node, clause: Clause) -> bool:

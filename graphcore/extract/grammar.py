@@ -96,6 +96,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     body_parts: Words
     copulas: Words
     intransitive: Words
+    reflexive: Words
+    """Verbs whose "me" is as a rule the subject itself."""
     having: Words
     light_verbs: Words
     hollow: Words

@@ -227,7 +227,9 @@ def _role_beside(name: Node, tree: Tree) -> Node | None:
 def _name_parts(name: Node, tree: Tree) -> list[Node]:
     siblings = [word for word in tree.nodes[name.index + 1 : name.index + 2] if word.rel == "flat"]
     parts = [name, *name.kids("flat", "compound", "amod"), *siblings]
-    return [part for part in parts if part is name or is_name(part, tree)]
+    return sorted(
+        {part for part in parts if part is name or is_name(part, tree)}, key=lambda part: part.index
+    )
 
 
 def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
@@ -241,7 +243,10 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     heading = first.preposition in grammar.direction_prepositions and first.rel != "obj"
     if place and (located or (heading and moving) or (sense and sense.kind == "place")):
         return Description("place", concept=place.concept, proper_name=said)
-    if sense:
+    last = noun_sense(parts[-1].lemma, parts[-1].form, tree.language) if len(parts) > 1 else None
+    if last and last.kind in ("place", "organisation") and (located or name.kids("det")):
+        return Description(last.kind, proper_name=said)  # "At the Albert Hall".
+    if sense and not (located and name.kids("det")):
         return Description("person", proper_name=said, gender=sense.gender)
     if located or (heading and (moving or first.preposition not in grammar.personal_prepositions)):
         return Description("place", proper_name=said)

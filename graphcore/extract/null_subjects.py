@@ -35,7 +35,9 @@ def agreement_of(clause: Clause) -> Agreement | None:
     }
     if alike and 3 in reflexives:
         person = 3
-    sure = bool(verb.feat("Person")) and (not alike or person in reflexives)
+    # "Me escondía" is the speaker's doing, but "me pegaba" need not be, whatever the parser took "me" for.
+    own_doing = 3 in reflexives or (person in reflexives and clause.among(grammar.reflexive))
+    sure = bool(verb.feat("Person")) and (not alike or own_doing)
     return Agreement(person, plural, _gender(clause, verb), sure)
 
 

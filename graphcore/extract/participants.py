@@ -21,6 +21,7 @@ from graphcore.extract.null_subjects import (
     is_request,
     opens_like_a_diary,
 )
+from graphcore.extract.predicates import event_named_by
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
 from graphcore.extract.salience import THING_REACH, Scene
 from graphcore.extract.tree import Node
@@ -301,8 +302,11 @@ class Participants:
     def _find_others(self, clause: Clause) -> Iterator[Other]:
         subjects, voice, relative = self.subjects(clause), self.voice(clause), relative_word(clause)
         had = clause.among(clause.tree.grammar.having)
+        married = len(subjects) == 1 and _tells_of_marrying(clause)
         seen: set[str] = set()
         for word, direct in other_words(clause):
+            if married and (direct or word.preposition in clause.tree.grammar.company_prepositions):
+                self._referents.spouse(word, subjects[0])
             pronoun = clause.tree.pronoun(word)
             if pronoun and pronoun.person == 1 and voice.speaker in subjects and pronoun.clitic:
                 continue
@@ -320,3 +324,13 @@ class Participants:
             for entity_id in self._antecedent(clause):
                 if entity_id not in seen and entity_id not in subjects:
                     yield Other(entity_id, clause.node.head, not clause.node.kids("obj"))
+
+
+def _tells_of_marrying(clause: Clause) -> bool:
+    plain = (
+        clause.tense == "past"
+        and clause.link == "main"
+        and not (clause.operators or clause.cues & {"negation", "almost", "condition"})
+    )
+    indicative = clause.finite is not None and clause.finite.feat("Mood") in ("Ind", None)
+    return plain and indicative and event_named_by(clause.node, clause.tree) == "wedding"

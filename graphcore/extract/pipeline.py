@@ -17,6 +17,7 @@ from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.speakers import voice_of
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.supersede import superseded
+from graphcore.extract.time.find import TimeExpression
 from graphcore.extract.worth import worth_keeping
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
@@ -35,6 +36,7 @@ class Extraction:
     """Earlier turns' relations that this one ends."""
     mentions: dict[int, tuple[str, ...]] = field(default_factory=dict)
     """The entities that a word means, by the word's index."""
+    times: list[TimeExpression] = field(default_factory=list)
 
     @property
     def records(self) -> list[Record]:
@@ -83,7 +85,7 @@ def extract(
         for word, ids in reading.referents.mentions.items()
         if (known := tuple(one for one in ids if one in stored or one in graph.entities))
     }
-    return Extraction(units, entities, relations, list(ended.values()), mentions)
+    return Extraction(units, entities, relations, list(ended.values()), mentions, reading.expressions)
 
 
 def _units(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from graphcore.extract.grammar import Pronoun
+from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.extract.lexicon.settings import LexiconSettings
 from graphcore.extract.linking import Cast
 from graphcore.extract.noun_phrases import Description, NounPhrase, read_noun_phrase
@@ -45,6 +46,15 @@ class Referents:
             self.mentions[node.index] = ()
             self.mentions[node.index] = self._resolve(node, voice, subjects, had)
         return self.mentions[node.index]
+
+    def spouse(self, node: Node, of: str) -> None:
+        """Whoever one married is the "my husband" of a later turn."""
+        phrase = self.phrase(node) if node.index not in self.mentions else None
+        named = phrase.description if phrase else None
+        if phrase and named and named.kind == "person" and named.gender and not named.noun:
+            role = roles()["wife" if named.gender == "Fem" else "husband"]
+            noun = term_for(role.concept, self._tree.language)
+            self.link(phrase, replace(named, noun=noun, sense=role, concept=role.concept, owner_id=of))
 
     def phrase(self, node: Node) -> NounPhrase | None:
         return read_noun_phrase(node, self._tree, self._settings) if node.upos != "PRON" else None

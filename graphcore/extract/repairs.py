@@ -85,7 +85,7 @@ def _settle_gerund(verb: Node, tree: Tree) -> None:
     if (
         tree.tables.frame.get(verb.lemma) in ("stop", "aspect")
         and following
-        and following in verb.kids("obj")
+        and following in verb.kids("obj", "xcomp")
     ):
         gerunds = [
             found for found in readings(following.form, tree.language) if found.slot.verb_form == "Ger"

@@ -151,7 +151,7 @@ def _as_event_noun(statement: Statement, reading: Reading) -> Statement | None:
     noun = (
         clause.node
         if alone
-        else next(iter(clause.node.kids("nsubj" if statement.subjects else "obj")), None)
+        else next(iter(clause.node.kids("nsubj") or clause.node.kids("obj") * (not statement.subjects)), None)
         if dated
         else None
     )
