@@ -1,13 +1,15 @@
 """Search on LoCoMo: the share of a question's evidence turns among the first ten hits.
 
-    python -m benchmarks.search --data FOLDER [--fit]
+    python -m benchmarks.search --data FOLDER [--fit | --messy]
 
 The signals and their weights were chosen on every second conversation; the others are held out.
 --fit prints the weights that maximise the likelihood of the evidence in the development conversations.
+--messy puts turns and questions in lower case, and takes out their punctuation.
 """
 
 import argparse
 import json
+import re
 import tempfile
 import time
 from collections import defaultdict
@@ -109,9 +111,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="holds recall/locomo.jsonl")
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--messy", action="store_true")
     arguments = parser.parse_args()
     lines = (arguments.data / "recall/locomo.jsonl").read_text(encoding="utf-8").splitlines()
     cases = [json.loads(line) for line in lines]
+    for case in cases if arguments.messy else ():
+        for said in case["turns"] + case["questions"]:
+            said["text"] = " ".join(re.findall(r"\w+", said["text"].lower().replace("'", ""))) or said["text"]
     development, held_out = cases[::2], cases[1::2]
     with tempfile.TemporaryDirectory() as folder, Memory.open(f"{folder}/search.db") as memory:
         if arguments.fit:

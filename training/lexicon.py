@@ -27,7 +27,8 @@ LEADING_SHARE: dict[Language, float] = {"en": 0.7, "it": 0.9, "es": 0.9}
 SEEN_WEIGHT = 2
 """A sense weighs 1, and this much more for each time that SemCor met it."""
 
-KIND_OF_LEXFILE: dict[int, Kind] = {5: "animal", 18: "person", 28: "time"}
+ANIMALS, FOODS, PEOPLE, TIMES = 5, 13, 18, 28
+KIND_OF_LEXFILE: dict[int, Kind] = {ANIMALS: "animal", PEOPLE: "person", TIMES: "time"}
 KIND_OF_ANCESTOR: dict[int, Kind] = {
     8008335: "organisation",
     2913152: "place",  # building
@@ -135,11 +136,13 @@ def _weights(net: WordNet, senses: dict[str, list[int]], language: Language) -> 
         word = key(lemma)
         if not (lemma.islower() and word.isalpha() and len(word) > 2):
             continue
+        is_food = any(net.synsets[offset].lexfile == FOODS for offset in offsets)
         for offset in offsets:
             synset = net.synsets[offset]
             counted = [lemma] if language == "en" else [other.lower() for other in synset.lemmas]
             count = sum(net.counts[other, offset] for other in counted)
-            if not synset.instance:
+            # A "tart" or a "honey" is a person only by a figure of speech.
+            if not synset.instance and not (is_food and synset.lexfile == PEOPLE):
                 weights.setdefault(word, Counter())[offset] += 1 + SEEN_WEIGHT * count
     return weights
 
@@ -173,7 +176,8 @@ def _likeliest_kind(net: WordNet, weights: Counter[int]) -> Kind:
     kinds: Counter[Kind] = Counter()
     for offset, weight in weights.items():
         kinds[_kind(net, offset)] += weight
-    return max(kinds, key=lambda kind: kinds[kind])
+    # On a tie, a thing: a false person would take the place of a pronoun's true antecedent.
+    return max(kinds, key=lambda kind: (kinds[kind], kind != "person"))
 
 
 def _places(net: WordNet, senses: dict[str, list[int]]) -> dict[str, str]:

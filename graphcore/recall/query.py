@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from string import ascii_lowercase
+
+from Stemmer import Stemmer
 
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.time.find import find_times
@@ -20,6 +23,7 @@ from graphcore.recall.wording import among, wording
 
 Period = tuple[date | None, date | None]
 
+SHORTEST_MISSPELT, LONGEST_MISSPELT = 6, 20
 MOST_TERMS = 48
 """A page pasted as a query is looked up by its beginning."""
 
@@ -97,7 +101,10 @@ def _speaker(index: SearchIndex, word: Word) -> int | None:
 
 
 def _as_indexed(index: SearchIndex, parse: Parse, term: Term) -> Term:
-    """A query is too short to be tagged surely, or its language told: if no key is known, try the others."""
+    """A query is too short to be tagged surely, or its language told: if no key is known, try the others.
+
+    A word that neither the turns nor the lexicon know may be misspelt, here or there.
+    """
     word = parse.words[term.word]
     found = list(term.keys)
     if sense := noun_sense(word.lemma, word.text, parse.language):
@@ -105,4 +112,24 @@ def _as_indexed(index: SearchIndex, parse: Parse, term: Term) -> Term:
     if not any(index.postings.get(key) for key in found):
         readings = ((upos, language) for upos in ("NOUN", "VERB") for language in LANGUAGES)
         found += [key for reading in readings for key in keys(word.text, word.lemma, *reading)]
+    is_word = any(key.startswith(CONCEPT) for key in found)
+    if (
+        not any(index.postings.get(key) for key in found)
+        and not is_word
+        and len(word.text) >= SHORTEST_MISSPELT
+    ):
+        spellings = Stemmer(parse.language, 0).stemWords(_one_slip_away(fold(word.text)[:LONGEST_MISSPELT]))
+        found += [stem for stem in spellings if index.postings.get(stem)]
     return Term(term.word, tuple(dict.fromkeys(found)))
+
+
+def _one_slip_away(word: str) -> list[str]:
+    """With a letter left out, added or changed, or two swapped."""
+    cuts = [(word[:place], word[place:]) for place in range(1, len(word) + 1)]
+    changed = [
+        start + letter + end[gone:]
+        for start, end in cuts
+        for letter in ("", *ascii_lowercase)
+        for gone in (0, 1)
+    ]
+    return changed + [start + end[1] + end[0] + end[2:] for start, end in cuts if len(end) > 1]

@@ -79,6 +79,11 @@ def test_kinds():
     assert sense("en:zzyzzx") is None
 
 
+@pytest.mark.parametrize("word", ["en:toast", "en:tart", "en:honey", "en:sausage", "it:salame", "es:melón"])
+def test_food_is_no_person(word):
+    assert sense(word).kind == "thing"
+
+
 def test_phrases():
     found = phrase_sense(["my", "mother", "-", "in", "-", "law", "rang"], 1, "en")
     assert (found.sense.concept, found.start, found.end) == ("mother-in-law", 1, 6)

@@ -52,6 +52,17 @@ def test_do_not_raise_is_left_out(life, now):
     assert "Peter" in patient.context(now=now)
 
 
+def test_what_goes_on_from_a_trauma_is_as_private(life, now):
+    patient = life(
+        ("trauma", 1, "My uncle molested me."),
+        ("asked", 1, "I'm listening.", {"role": "agent"}),
+        ("after", 1, "I cried for hours."),
+        ("still", 1, "I hid in the shed."),
+        ("new", 1, "Yesterday my daughter brought me flowers."),
+    )
+    assert [line[-10:] for line in patient.context(now=now).splitlines()[1:]] == ["[turn new]"]
+
+
 def test_a_death_that_only_a_relative_told_is_neither_told_nor_denied(life, now):
     patient = life(
         ("visits", 9, "Tom visits me on Sundays."),

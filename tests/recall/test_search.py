@@ -34,6 +34,20 @@ def test_meaning_finds_what_words_do_not(found):
     assert found("medication")[0] == "pills"
 
 
+def test_a_slip_of_the_finger_on_either_side(life, now):
+    patient = life(
+        ("right", 9, "I started sertraline."),
+        ("other", 5, "I started yoga."),
+        ("slip", 1, "I saw Dr Okonkow."),
+    )
+    assert (
+        patient.search("sertralin", now=now)[0].turn_id
+        == patient.search("setraline", now=now)[0].turn_id
+        == "right"
+    )
+    assert patient.search("Okonkwo", now=now)[0].turn_id == "slip"
+
+
 def test_an_answer_is_found_by_its_question_but_the_agent_is_no_hit(found):
     assert found("concert")[0] == "answered"
     assert "asked" not in found("concert")
