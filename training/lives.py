@@ -21,7 +21,9 @@ SENTENCES = Path(__file__).parent / "sentences" / "story"
 FIRST_INTERVIEW = datetime(2026, 2, 3, 10, tzinfo=UTC)
 FIRST_CHAT = datetime(2025, 6, 10, 14, tzinfo=UTC)
 
-Parser = Callable[[str, Language], Parse]
+DIARY_DAYS = 60
+
+Parser = Callable[[str, Language | None], Parse]
 
 
 class Told(Struct, frozen=True):
@@ -34,7 +36,7 @@ class Told(Struct, frozen=True):
 
 
 class Life(Struct, frozen=True):
-    language: Language
+    language: Language | None
     told: list[Told]
 
 
@@ -92,6 +94,15 @@ def read_moments() -> list[tuple[str, str]]:
         else:
             moments += [(text, theme) for text in line.split(" | ")]
     return moments
+
+
+def read_diaries() -> list[Life]:
+    """The moments as everyday diaries, in which nothing is told twice however alike it sounds."""
+    told = [
+        Told(text, FIRST_CHAT + timedelta(days=place), str(place), str(place), theme)
+        for place, (text, theme) in enumerate(read_moments())
+    ]
+    return [Life(None, told[start : start + DIARY_DAYS]) for start in range(0, len(told), DIARY_DAYS)]
 
 
 def _lines(name: str) -> Iterator[str]:

@@ -37,7 +37,7 @@ from training.lives import (
     read_interviews,
     read_moments,
     read_pairs,
-    read_retold,
+    read_diaries,
 )
 from training.story_words import build_frequencies
 
@@ -82,7 +82,7 @@ def build(data: Path) -> None:
 
     texts, themes = zip(*read_moments(), strict=True)
     moments = (torch.from_numpy(analyser.embed(texts)), list(themes))
-    save(fit(read(read_interviews()), read([*read_pairs(), *chats(), read_retold()]), moments))
+    save(fit(read(read_interviews()), read([*read_pairs(), *chats(), *read_diaries()]), moments))
 
 
 def chats() -> list[Life]:
@@ -206,7 +206,10 @@ def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Tensor,
         pairs = [
             (a, b)
             for a, b in candidate_pairs(accounts, refined)
-            if told[a].event == told[b].event or conflict(accounts[a], accounts[b]) in (None, "person")
+            if told[a].event == told[b].event
+            or conflict(accounts[a], accounts[b]) in (None, "person")
+            or told[a].theme
+            and not told[a].year
         ]
         if pairs:
             features.append(pair_features(accounts, refined, pairs, uses.__getitem__))

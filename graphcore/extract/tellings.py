@@ -7,6 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, Reading, classify
+from graphcore.extract.time.find import TimeExpression
+from graphcore.extract.time.settings import TimeSettings
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
@@ -18,12 +20,14 @@ from graphcore.story.elements import (
     find_anchor_terms,
     find_contrasts,
     find_elements,
+    find_entities,
     find_keywords,
     find_terms,
     mean_vector,
     says_again,
 )
 from graphcore.story.milestones import BIRTHS, is_milestone
+from graphcore.story.own_time import borrowed_time, own_time
 from graphcore.story.summary import summarise
 from graphcore.story.wording import Wording
 from graphcore.story.years import bounds
@@ -32,7 +36,7 @@ TELLING_ACTS = ("inform", "answer")
 NARRATIVE_WORDS = 70
 """In a longer turn, days and weeks pass within one episode."""
 ANECDOTE_WORDS = 18
-"""In a longer telling, what did not happen is seldom the point."""
+ANECDOTE_DOUBT = 0.65
 EPISODE_YEARS = 2.0
 CHATTER = 0.5
 """From this probability of small talk, a run is no telling unless it recalls something."""
@@ -50,25 +54,33 @@ class Extracted(Protocol):
     @property
     def relations(self) -> Sequence[Relation]: ...
     @property
+    def times(self) -> Sequence[TimeExpression]: ...
+    @property
     def mentions(self) -> Mapping[int, Sequence[str]]: ...
 
 
-def find_tellings(graph: Graph, turn: Turn, parse: Parse, extraction: Extracted) -> list[Telling]:
+def find_tellings(
+    graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, times: TimeSettings = TimeSettings()
+) -> list[Telling]:
     """The main telling first. Small talk gives none."""
     if turn.role not in SOURCES_OF_FACT:
         return []
-    wording = Wording(graph, turn, parse, extraction.relations, extraction.mentions)
+    wording = Wording(graph, turn, parse, extraction.relations, extraction.mentions, extraction.times)
     spans = ((unit, range(wording.at(unit.start), wording.at(unit.end))) for unit in extraction.units)
     units = [span for unit, span in spans if span and (unit.act in TELLING_ACTS or _relations(wording, span))]
     runs = sorted(_episodes(wording, units), key=lambda run: -_bulk(wording, run))
     tellings: list[Telling] = []
     for run in runs:
-        tellings.extend(filter(None, [_telling(wording, run, len(tellings))]))
+        tellings.extend(filter(None, [_telling(wording, run, len(tellings), times)]))
     return tellings
 
 
 def _relations(wording: Wording, span: range) -> list[Relation]:
-    return [relation for relation in wording.relations if relation.word in span and not relation.only_dates]
+    return [
+        relation
+        for relation in wording.relations
+        if relation.word in span and relation.word not in wording.elsewhere
+    ]
 
 
 def _bulk(wording: Wording, run: Sequence[range]) -> int:
@@ -103,10 +115,11 @@ def _moves_on(wording: Wording, told: Sequence[Relation], lead: Relation, unit: 
     if narrative or not named or EVENT_TYPES[named].frequency != "once" or lead.status != "happened":
         return False
     milestones = {(kind, relation.subjects) for relation in told if (kind := wording.named(relation.word))}
-    return bool(milestones) and (named, lead.subjects) not in milestones
+    known = {*lead.subjects, *lead.others}
+    return bool(milestones) and not any(kind == named and known.intersection(who) for kind, who in milestones)
 
 
-def _telling(wording: Wording, units: Sequence[range], rank: int) -> Telling | None:
+def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSettings) -> Telling | None:
     span = range(units[0].start, units[-1].stop)
     relations = _relations(wording, span)
     content = [index for index in span if index in wording.content]
@@ -115,15 +128,15 @@ def _telling(wording: Wording, units: Sequence[range], rank: int) -> Telling | N
     reading = _read(wording, span)
     if reading.probabilities[SMALL_TALK] >= CHATTER and not _recalls(wording, relations):
         return None
-    relations.sort(key=lambda relation: -_centrality(wording, relation, reading, span))
+    anecdote = len(span) > ANECDOTE_WORDS and any(map(_took_place, relations))
+    relations.sort(
+        key=lambda told: (anecdote and _is_aside(wording, told), -_centrality(wording, told, reading, span))
+    )
     core = relations[0] if relations else None
-    odds = _odds(wording, reading, core)
+    odds = _odds(wording, span, reading, core)
     whole = len(span) == len(wording.words)
     vector = unpack(wording.parse.vector)[0] if whole else mean_vector(wording, span)
     elements = find_elements(wording, span, core)
-    mentioned = (
-        key for index in span if index not in wording.timing for key in wording.mentions.get(index, ())
-    )
     start = wording.words[span.start].start
     return Telling(
         id=derived_id("telling", wording.turn.id, start),
@@ -137,37 +150,44 @@ def _telling(wording: Wording, units: Sequence[range], rank: int) -> Telling | N
         rank=rank,
         summary=summarise(wording, units, core, vector),
         type_odds=np.array(list(odds.values()), dtype="<f2").tobytes(),
-        entity_ids=tuple(dict.fromkeys((*mentioned, *(key for told in relations for key in told.subjects)))),
+        entity_ids=find_entities(wording, span),
+        when=own_time(wording, span, core, times),
+        borrowed_time=borrowed_time(wording, span),
+        named_types=tuple(
+            dict.fromkeys(
+                kind for index in span if index not in wording.elsewhere and (kind := wording.named(index))
+            )
+        ),
         terms=find_terms(wording, span),
         anchor_terms=find_anchor_terms(wording, span),
+        nouns=find_terms(
+            wording, [index for index in span if wording.words[index].upos in ("NOUN", "PROPN")]
+        ),
         keywords=find_keywords(wording, span),
         elements=elements.words,
         element_codes=elements.codes,
         element_vectors=elements.vectors,
         language=wording.parse.language,
-        contrasts=find_contrasts(wording, span),
+        contrasts=find_contrasts(wording, span if len(span) <= ANECDOTE_WORDS else (), core),
         again=says_again(wording, span),
     )
 
 
 def _read(wording: Wording, span: range) -> Reading:
     """Without the events that only give the time: "the day the king died" tells of no death."""
-    dating = (index for index in span if (timed := wording.timing.get(index)) and _names_other_event(timed))
-    kept = sorted(set(span).difference(dating)) or list(span)
+    kept = sorted(set(span) - wording.elsewhere) or list(span)
     words = tuple(wording.words[index] for index in kept)
     return classify(replace(wording.parse, words=words, vectors=pack(wording.vectors[kept])), 0, len(kept))
 
 
-def _names_other_event(relation: Relation) -> bool:
-    return relation.only_dates or (relation.when is not None and relation.when.source == "historical")
-
-
-def _odds(wording: Wording, reading: Reading, core: Relation | None) -> dict[str, float]:
+def _odds(wording: Wording, span: range, reading: Reading, core: Relation | None) -> dict[str, float]:
     """The probability of each type, given that this is no small talk and what its core names."""
-    odds = {name: chance + 1e-6 for name, chance in reading.probabilities.items()} | {SMALL_TALK: 0.0}
+    # The head is surer of an anecdote than it has reason to be: most tell of several things.
+    power = ANECDOTE_DOUBT if len(span) > ANECDOTE_WORDS else 1.0
+    odds = {name: chance**power + 1e-6 for name, chance in reading.probabilities.items()} | {SMALL_TALK: 0.0}
     named = wording.named(core.word) if core else None
     if core and named == "birth":
-        born_self = SELF in core.subjects and not any(map(wording.is_person, core.others))
+        born_self = core.subjects == (SELF,) and core.concept == "birth"
         named = "birth" if born_self else max(BIRTHS[1:], key=odds.__getitem__)
     share = NAMED if named and is_milestone(named) else 0.0
     total = sum(odds.values())
@@ -177,9 +197,22 @@ def _odds(wording: Wording, reading: Reading, core: Relation | None) -> dict[str
 def _recalls(wording: Wording, relations: Sequence[Relation]) -> bool:
     """Something happened, to the patient or at a time."""
     past = (
-        relation for relation in relations if relation.tense == "past" and relation.word in wording.content
+        told
+        for told in relations
+        if told.tense == "past" and told in map(wording.clause_of.__getitem__, wording.content)
     )
-    return any(relation.when or SELF in (*relation.subjects, *relation.others) for relation in past)
+    return any(told.when or SELF in (*told.subjects, *told.others) for told in past)
+
+
+def _took_place(relation: Relation) -> bool:
+    return relation.status == "happened" and relation.tense == "past"
+
+
+def _is_aside(wording: Wording, relation: Relation) -> bool:
+    """In a story of what happened, what did not is seldom the point, unless it names an event: "we never married"."""
+    return relation.status != "happened" and not (
+        wording.named(relation.word) and wording.is_main(relation.word)
+    )
 
 
 def _centrality(wording: Wording, relation: Relation, reading: Reading, span: range) -> float:
@@ -196,7 +229,6 @@ def _centrality(wording: Wording, relation: Relation, reading: Reading, span: ra
         + 1.0 * wording.is_main(relation.word)
         + 1.5 * (relation.tense == "past")
         + 0.5 * (relation.word in wording.content)
-        + 1.5 * (relation.status == "happened") * (len(span) > ANECDOTE_WORDS)
         + 1.0 * (relation.word < opening)
         - min(2.0, (relation.word - span.start) / 12)
     )

@@ -37,6 +37,8 @@ class Telling(Struct, frozen=True):
     """All that it mentions, in order, without those that only give its time."""
     terms: tuple[str, ...] = ()
     """Its content words in order, as they are compared."""
+    nouns: tuple[str, ...] = ()
+    """The terms that are nouns or names."""
     anchor_terms: tuple[str, ...] = ()
     """The terms and entities of the event that its time counts from: "two years after the fire"."""
     keywords: tuple[str, ...] = ()
@@ -50,6 +52,12 @@ class Telling(Struct, frozen=True):
     language: Language = "en"
     contrasts: tuple[str, ...] = ()
     """The sides that its words take in pairs such as bought and sold, as "pair:side"."""
+    when: When | None = None
+    """Its time read apart from its relations, for when none of them carries it: "Summer 1976."."""
+    borrowed_time: str = ""
+    """The words of an opening time that has nothing in the turn to count from: "after ten years there"."""
+    named_types: tuple[str, ...] = ()
+    """The event types that its words name outright."""
     again: bool = False
     """It says that this is a new occasion of something."""
 

@@ -1,10 +1,11 @@
 """A telling read together with its relations and entities: all that the story's rules compare."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
 import numpy as np
+from msgspec.structs import replace
 
 from graphcore.extract.event_types import EVENT_TYPES, EventType
 from graphcore.extract.lexicon.senses import verb_concept
@@ -18,10 +19,12 @@ from graphcore.model.vectors import Vectors
 from graphcore.story.milestones import Milestone, milestone_of
 from graphcore.story.years import width
 
-BRIEF_TERMS = 8
-"""A telling of so few content words is a plain statement, in which every word counts."""
-LONG_TERMS = 35
-"""A telling of so many is a narrative, which strays to other people and other days."""
+BRIEF_CHARACTERS = 95
+"""A telling so short is a plain statement, in which every word counts."""
+PASSING_DAYS = 20
+OPENING = 4
+LONG_CHARACTERS = 400
+"""A telling so long is a narrative, which strays to other people and other days."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,25 +60,34 @@ class Account:
         return self.turn.said_at, self.turn.arrival, self.telling.start
 
     @property
+    def opening(self) -> tuple[str, ...]:
+        """The terms and people that it starts with, which usually say what it is about."""
+        return (*self.telling.terms[:OPENING], *(person.id for person in self.people[:2]))
+
+    @property
     def brief(self) -> bool:
-        return len(self.telling.terms) <= BRIEF_TERMS
+        return self.telling.end - self.telling.start <= BRIEF_CHARACTERS
 
     @property
     def long(self) -> bool:
-        return len(self.telling.terms) >= LONG_TERMS
+        return self.telling.end - self.telling.start >= LONG_CHARACTERS
 
     @property
     def current(self) -> bool:
         """It tells of how things are, or of what is to come."""
-        return bool(self.core and self.core.tense != "past" and not self.milestone)
+        if not self.core or self.core.tense == "past" or self.milestone:
+            return False
+        # Anecdotes are often told in the present tense.
+        return self.brief or self.core.habitual or self.status == "planned"
 
 
 def read_account(graph: Graph, telling: Telling) -> Account:
     turn = graph.turns[telling.turn_id]
     relations = tuple(graph.relations[key] for key in telling.relation_ids if key in graph.relations)
     core = relations[0] if relations else None
-    subjects = _entities(graph, core.subjects if core else ())
-    others = _entities(graph, core.others if core else ())
+    told = {SELF, *telling.entity_ids}
+    subjects = _entities(graph, filter(told.__contains__, core.subjects if core else ()))
+    others = _entities(graph, filter(told.__contains__, core.others if core else ()))
     people = tuple(filter(is_person, _entities(graph, telling.entity_ids)))
     odds = np.frombuffer(telling.type_odds, dtype="<f2").astype(np.float32)
     return Account(
@@ -84,7 +96,7 @@ def read_account(graph: Graph, telling: Telling) -> Account:
         day=graph.local_day(turn.said_at),
         relations=relations,
         status=core.status if core else "happened",
-        when=_time_of(relations),
+        when=_time_of(relations, telling),
         action=action_of(core) if core else "",
         subjects=subjects,
         others=others,
@@ -101,7 +113,9 @@ def read_accounts(graph: Graph) -> list[Account]:
 
 
 def action_of(relation: Relation) -> str:
-    return verb_concept(relation.lemma, relation.language) or relation.lemma
+    return (verb_concept(relation.lemma, relation.language) or relation.lemma).removeprefix(
+        f"{relation.language}:"
+    )
 
 
 def is_person(entity: Entity) -> bool:
@@ -112,10 +126,35 @@ def _entities(graph: Graph, ids: Iterable[str]) -> tuple[Entity, ...]:
     return tuple(graph.entities[key] for key in ids if key in graph.entities)
 
 
-def _time_of(relations: tuple[Relation, ...]) -> When | None:
-    """The core's time. Failing that, the finest in the core's tense: "now" dates only the telling."""
-    if not relations:
-        return None
-    core = relations[0]
-    alike = (other for other in relations if other.tense == core.tense and not other.only_dates)
-    return core.when or min((other.when for other in alike if other.when), key=width, default=None)
+def _time_of(relations: Sequence[Relation], telling: Telling) -> When | None:
+    """The core's time; else the finest of the others, leaving out "now" and what is only planned."""
+    core = relations[0] if relations else None
+    # A whole new anecdote does not count from the date of the one before it.
+    borrowed = telling.borrowed_time if telling.end - telling.start > BRIEF_CHARACTERS else None
+    timed = [(told.tense, told.when) for told in relations if told.when and told.when.words != borrowed]
+    if core and timed and timed[0][1] is core.when and not _is_passing(core.when) and not core.when.doubtful:
+        return core.when
+    times = [when for tense, when in timed if core and tense in (core.tense, "past")]
+    times += filter(None, [telling.when])
+    if sure := [when for when in times if not _is_passing(when)]:
+        return min(sure, key=lambda when: (when.doubtful, width(when)))
+    return replace(times[0], first=None, last=None) if times else None
+
+
+def _is_passing(when: When) -> bool:
+    """A clause such as "when I got there" orders the steps of a story, and seldom names an event of the life."""
+    return (
+        when.anchor is not None and when.anchor.partition(":")[0] not in EVENT_TYPES and not is_counted(when)
+    )
+
+
+def is_counted(when: When | None) -> bool:
+    """It lies a stated while before or after another event."""
+    if (
+        when is None
+        or when.source != "linked"
+        or when.days_after_first is None
+        or when.days_after_last is None
+    ):
+        return False
+    return when.days_after_first > PASSING_DAYS or when.days_after_last < -PASSING_DAYS

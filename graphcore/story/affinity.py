@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-
 from graphcore.story.account import Account
 from graphcore.story.numeric.bilayer import Refined
 from graphcore.story.refinement import text_vectors

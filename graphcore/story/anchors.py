@@ -16,7 +16,7 @@ from graphcore.story.milestones import DEATHS
 from graphcore.story.vocabulary import rarity
 from graphcore.story.years import YEAR, bounds, day_of, is_firm, year_of
 
-OPENING = 4
+PERSONAL = ("birth", *DEATHS)
 ASIDE = 0.6
 """What a word counts for after a telling's opening words."""
 MOST_USES = 6
@@ -65,9 +65,8 @@ class _Told:
             if milestone := one.milestone:
                 self.rows.setdefault(f"{milestone.kind}:{milestone.person}", row)
             for account in one.accounts:
-                opening = (*account.telling.terms[:OPENING], *(person.id for person in account.people[:2]))
                 for term in (*account.terms, account.action, account.telling.event_type):
-                    weight = ASIDE if term in account.terms and term not in opening else 1.0
+                    weight = ASIDE if term in account.terms and term not in account.opening else 1.0
                     self.with_term[term][row] = max(weight, self.with_term[term].get(row, 0.0))
 
     def anchor(self, when: When, account: Account, row: int) -> int | None:
@@ -75,12 +74,18 @@ class _Told:
         if not when.anchor or when.anchor == OWN_BIRTH:
             return BIRTH if when.anchor else None
         kind, _, person = when.anchor.partition(":")
-        if (known := self.rows.get(f"{kind}:{person or SELF}", row)) != row:
+        terms = account.telling.anchor_terms
+        # "Two years after Ada" counts from her birth. Only births and deaths are often other people's.
+        keys = [f"{kind}:{person}", *(f"birth:{term}" for term in terms if len(terms) == 1)]
+        keys += [f"{kind}:{term}" for term in terms] if kind in PERSONAL else [f"{kind}:{SELF}"]
+        if (
+            known := next((self.rows[key] for key in keys if self.rows.get(key, row) != row), None)
+        ) is not None:
             return known
-        if when.days or (kind in ("birth", *DEATHS) and person):
+        if when.days or (kind in PERSONAL and person):
             return None
         scores: dict[int, float] = defaultdict(float)
-        for term in sorted({kind, *account.telling.anchor_terms}):
+        for term in sorted({kind, *terms}):
             uses = self.with_term.get(term, {})
             for other, weight in uses.items() if len(uses) <= MOST_USES else ():
                 scores[other] += weight * rarity(term, account.telling.language)

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity
-from graphcore.story.account import Account, action_of, is_person
+from graphcore.story.account import Account, action_of, is_counted, is_person
 from graphcore.story.years import YEAR, bounds, year_of
 
 Conflict = Literal["status", "person", "contrast", "date", "occasion"]
 
+FACTUAL = ("happened", "reported")
 VAGUENESS = {"age": 1.0, "linked": 1.0, "life_stage": 4.0, "inferred": 2.0, "historical": 0.1}
 """Years by which a time of that source may be out."""
 MISCOUNT = 0.15
 """The share by which "three weeks ago" may be out."""
+EVERYDAY_RELATIONS = 3
 RECURRING_DETAILS = 3
 """Undated tellings of something that recurs need so many shared words besides the act and the people."""
 
@@ -25,21 +29,30 @@ def conflict(a: Account, b: Account) -> Conflict | None:
         return "status"
     if _other_person(a, b):
         return "person"
-    if a.brief and b.brief and _contrasted(a, b):
+    if _contrasted(a, b):
         return "contrast"
+    if _counts_from(a, b) or _counts_from(b, a):
+        return "occasion"
     if other_date(a, b):
         return "date"
     return "occasion" if _other_occasion(a, b) else None
 
 
 def _other_status(a: Account, b: Account) -> bool:
-    factual = ("happened", "reported")
-    if a.status != b.status and not (a.status in factual and b.status in factual):
+    if (a.status in FACTUAL or a.status) != (b.status in FACTUAL or b.status):
         return True
-    echoes = [relation for relation in b.relations if action_of(relation) == a.action]
-    return bool(a.core and echoes) and all(
-        (echo.negated, echo.status in factual) != (a.relations[0].negated, a.status in factual)
-        for echo in echoes
+    echoes = {(echo.negated, echo.status in FACTUAL) for echo in b.relations if action_of(echo) == a.action}
+    return bool(a.brief and a.core and echoes and (a.core.negated, a.status in FACTUAL) not in echoes)
+
+
+def _counts_from(a: Account, b: Account) -> bool:
+    """What came "two years after the fire" is not the fire."""
+    return (
+        is_counted(a.when)
+        and not is_counted(b.when)
+        and bool(
+            set(a.telling.anchor_terms) & set(b.opening) - a.terms - {person.id for person in b.people[1:]}
+        )
     )
 
 
@@ -51,6 +64,13 @@ def _other_person(a: Account, b: Account) -> bool:
                 return a.brief and b.brief
             if _strangers(_named(a, first), b.people) or _strangers(_named(b, second), a.people):
                 return True
+    named = [[one for one in told.subjects if is_person(one) and one.proper_name] for told in (a, b)]
+    if (
+        a.telling.event_type == b.telling.event_type
+        and _strangers(named[0], b.people)
+        and _strangers(named[1], a.people)
+    ):
+        return True
     if not (a.brief and b.brief):
         return False
     if _strangers(a.people, b.people):
@@ -107,7 +127,7 @@ def other_date(a: Account, b: Account) -> bool:
 
 def window(account: Account) -> tuple[float, float]:
     """The years in which it can have happened, allowing for loose counting. The past ends when it is told."""
-    first, last = bounds(account.when)
+    first, last = bounds(account.when and replace(account.when, doubtful=False))
     told = year_of(account.day)
     slack = VAGUENESS.get(account.when.source, 0.0) if account.when else 0.0
     if account.when and account.when.source == "relative" and last < told and first < last:
@@ -120,9 +140,9 @@ def _other_occasion(a: Account, b: Account) -> bool:
     """A quarrel told on Monday and one told on Friday are two, unless a date or a detail makes them one."""
     earlier, later = sorted((a, b), key=lambda told: told.order)
     dated = all(told.when and told.when.days for told in (a, b))
-    if not (a.brief and b.brief) or dated or a.day == b.day:
+    if dated or a.day == b.day or max(len(a.relations), len(b.relations)) > EVERYDAY_RELATIONS:
         return False
-    if later.telling.again and not earlier.telling.again:
+    if a.brief and b.brief and later.telling.again and not earlier.telling.again:
         return True
     details = set(a.telling.terms) & set(b.telling.terms)
     recurs = a.kind.frequency == b.kind.frequency == "often" and not (a.current and b.current)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import torch
 from msgspec.structs import replace
-
 from torch.nn.functional import normalize
 
 from graphcore.model.graph import Graph, Record

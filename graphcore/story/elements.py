@@ -80,7 +80,7 @@ def mean_vector(wording: Wording, indexes: Sequence[int]) -> Vectors:
     return unit
 
 
-def find_terms(wording: Wording, span: range) -> tuple[str, ...]:
+def find_terms(wording: Wording, span: Sequence[int]) -> tuple[str, ...]:
     """People are left to the entities, which know their aliases."""
     words = (
         wording.words[index]
@@ -93,20 +93,37 @@ def find_terms(wording: Wording, span: range) -> tuple[str, ...]:
 def find_anchor_terms(wording: Wording, span: range) -> tuple[str, ...]:
     """The words and people of the event that the telling's time counts from."""
     terms: list[str] = []
-    for index in span:
-        word, clause = wording.words[index], wording.clause_of[index]
-        if clause and clause.only_dates:
-            people = [entity.id for entity in wording.entities(index) if is_person(entity)]
-            said = [term_of(word.lemma, word.text, word.upos, wording.parse.language)] * wording.tells(index)
-            terms += people or said
+    for index in (index for index in wording.anchors if index in span):
+        word = wording.words[index]
+        people = [entity.id for entity in wording.entities(index) if is_person(entity)]
+        said = [term_of(word.lemma, word.text, word.upos, wording.parse.language)] * wording.tells(index)
+        terms += people or said
     return tuple(terms)
+
+
+def find_entities(wording: Wording, span: range) -> tuple[str, ...]:
+    """Whom "we" or "they" takes in is too unsure to join two tellings by."""
+    mentions = (
+        wording.mentions.get(index, ())
+        for index in span
+        if index not in wording.timing
+        and (wording.words[index].upos in ("NOUN", "PROPN") or _is_one_person(wording, index))
+    )
+    return tuple(dict.fromkeys(key for keys in mentions for key in keys))
+
+
+def _is_one_person(wording: Wording, index: int) -> bool:
+    entities = wording.entities(index)
+    return (
+        len(entities) == 1 and not entities[0].plural and wording.words[index].feats.get("Number") != "Plur"
+    )
 
 
 def term_of(lemma: str, form: str, upos: str, language: Language) -> str:
     """Synonyms and translations share a term."""
     sense = noun_sense(lemma, form, language) if upos == "NOUN" else None
     concept = verb_concept(lemma, language) if upos == "VERB" else sense and sense.concept
-    return fold(concept or lemma).replace(" ", "_")
+    return fold(concept or lemma).removeprefix(f"{language}:").replace(" ", "_")
 
 
 def find_keywords(wording: Wording, span: range) -> tuple[str, ...]:
@@ -126,9 +143,16 @@ def find_keywords(wording: Wording, span: range) -> tuple[str, ...]:
     return tuple(keywords)
 
 
-def find_contrasts(wording: Wording, span: range) -> tuple[str, ...]:
+def find_contrasts(wording: Wording, span: Sequence[int], core: Relation | None) -> tuple[str, ...]:
+    """Of those words, and of the core's clause."""
     known, language = contrasts(wording.parse.language), wording.parse.language
-    words = (wording.words[index] for index in span if wording.words[index].dep not in ("case", "mark"))
+    indexes = {
+        *span,
+        *(index for index, clause in enumerate(wording.clause_of) if core and clause is core),
+    } - wording.timing
+    words = (
+        wording.words[index] for index in sorted(indexes) if wording.words[index].dep not in ("case", "mark")
+    )
     sides = (side for word in words for side in known.get(fold(word.lemma)) or known.get(fold(word.text), ()))
     return tuple(dict.fromkeys(f"{language}{line}:{part}" for line, part in sides))
 

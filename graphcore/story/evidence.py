@@ -12,7 +12,11 @@ from graphcore.story.vocabulary import rarity
 from graphcore.story.years import YEAR, is_firm, year_of
 
 RECURS = np.array([kind.frequency == "often" for kind in EVENT_TYPES.values()], dtype=np.float32)
+_THEMES = [kind.theme for kind in EVENT_TYPES.values()]
+THEMES = np.equal.outer(_THEMES, sorted(set(_THEMES))).astype(np.float32)
 LIFETIME = 80.0
+ACTS = 0.5
+"""A shared verb or adjective counts for less than a shared thing."""
 
 TermWeights = dict[str, float]
 
@@ -20,8 +24,12 @@ TermWeights = dict[str, float]
 def weigh_terms(account: Account, tellings_with: Callable[[str], int]) -> TermWeights:
     """A word tells more the rarer it is in the language, and the fewer other tellings use it."""
     language = account.telling.language
+    things = {*account.telling.nouns, *(person.id for person in account.people)}
     return {
-        term: rarity(term, language) / sqrt(max(1, tellings_with(term) - 1)) for term in sorted(account.terms)
+        term: rarity(term, language)
+        * (1.0 if term in things else ACTS)
+        / sqrt(max(1, tellings_with(term) - 1))
+        for term in sorted(account.terms)
     }
 
 
@@ -50,6 +58,10 @@ def evidence(a: Account, b: Account, ours: TermWeights, theirs: TermWeights) -> 
         _coincidence(a, b),
         is_firm(a.when) and is_firm(b.when),
         a.brief and b.brief,
+        sum(ours[term] for term in sorted(set(a.opening) & set(b.opening))),
+        sum(ours[term] for term in sorted(set(a.opening) & b.terms | set(b.opening) & a.terms)),
+        _coincidence(a, b) * float(np.sqrt((a.odds @ THEMES) * (b.odds @ THEMES)).sum()),
+        a.turn.session is not None and a.turn.session == b.turn.session and not (a.brief and b.brief),
     ]
 
 

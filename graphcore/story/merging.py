@@ -11,9 +11,10 @@ from torch import Tensor
 from graphcore.story.account import Account
 from graphcore.story.conflicts import Conflict, conflict
 from graphcore.story.evidence import evidence, weigh_terms
-from graphcore.story.numeric.bilayer import Refined, compare
+from graphcore.story.numeric.bilayer import GRAPH_COLUMNS, Refined, compare
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights, linear
+from graphcore.story.years import bounds, is_firm
 
 FEW = 3
 """Tellings that alone share a word are weighed, however far apart their vectors are."""
@@ -22,6 +23,12 @@ WITNESSES = 8
 
 FAINT = 0.05
 """A less probable pair is forgotten."""
+
+NARRATIVES_ALIKE = 0.2
+"""The correlation that any two of a person's narratives have, which a short life cannot show."""
+NARRATIVE_WORDS = 2.0
+NARRATIVE_EVEN = 0.3
+NARRATIVE_SLOPE = 12.0
 
 Pair = tuple[int, int]
 
@@ -46,6 +53,15 @@ def candidate_pairs(accounts: Sequence[Account], refined: Refined) -> list[Pair]
         if account.milestone:
             pairs.update((other, row) for other in by_milestone[account.milestone][-FEW:])
             by_milestone[account.milestone].append(row)
+    dated = sorted(
+        (bounds(account.when), row) for row, account in enumerate(accounts) if is_firm(account.when)
+    )
+    for place, ((_, last), row) in enumerate(dated):
+        pairs.update(
+            (min(row, other), max(row, other))
+            for (first, _), other in dated[place + 1 : place + FEW]
+            if first <= last
+        )
     shared = Counter(pair for rows in by_term.values() if len(rows) <= FEW for pair in combinations(rows, 2))
     return sorted(pairs.union(pair for pair, words in shared.items() if words > 1))
 
@@ -66,6 +82,13 @@ def same_event(features: Tensor, weights: Weights) -> Tensor:
     return linear(linear(features, weights.merge_hidden).tanh(), weights.merge_output)[:, 0].sigmoid()
 
 
+def same_narrative(features: Tensor) -> Tensor:
+    """Long retellings misremember dates and stray to other people, but share their gist and their rare words."""
+    correlation, lead, words = features[:, 0], features[:, 1], features[:, GRAPH_COLUMNS]
+    score = torch.minimum(lead, correlation - NARRATIVES_ALIKE) + NARRATIVE_WORDS * words
+    return (NARRATIVE_SLOPE * (score - NARRATIVE_EVEN)).sigmoid()
+
+
 def find_matches(
     accounts: Sequence[Account],
     refined: Refined,
@@ -76,7 +99,11 @@ def find_matches(
     """The pairs that may be one event, likeliest first."""
     if not pairs:
         return []
-    probabilities = same_event(pair_features(accounts, refined, pairs, tellings_with), weights).tolist()
+    features = pair_features(accounts, refined, pairs, tellings_with)
+    narratives = torch.tensor(
+        [accounts[a].long and accounts[b].long for a, b in pairs], device=weights.device
+    )
+    probabilities = torch.where(narratives, same_narrative(features), same_event(features, weights)).tolist()
     # Rounded, so that the order does not hang on a device's last digits.
     matches = (Match(round(chance, 4), *pair) for chance, pair in zip(probabilities, pairs, strict=True))
     likely = (match for match in matches if match.probability >= FAINT)

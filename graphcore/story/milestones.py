@@ -13,8 +13,13 @@ DEATHS = ("death", "funeral")
 COUPLES = ("meeting_partner", "engagement", "wedding", "divorce")
 
 
-SURE = 0.45
-"""A less probable type makes no milestone."""
+SPOUSES = ("wife", "husband", "spouse", "partner")
+ELDERS = ("mother", "father", "grandmother", "grandfather")
+"""Concepts of the lexicon."""
+LIKELY = 0.3
+SURE = 0.6
+"""How probable a type must be to make a milestone: the first if a word names it or the telling is plain."""
+PLAIN_RELATIONS = 1
 
 
 class Milestone(NamedTuple):
@@ -32,21 +37,27 @@ def milestone_of(
 ) -> Milestone | None:
     """`people` are those whom the telling mentions, in order."""
     kind = telling.event_type
-    if not is_milestone(kind) or certainty < SURE:
+    family = next((group for group in (BIRTHS, DEATHS) if kind in group), (kind,))
+    corroborated = len(telling.relation_ids) <= PLAIN_RELATIONS or not set(family).isdisjoint(
+        telling.named_types
+    )
+    if not is_milestone(kind) or certainty < (LIKELY if corroborated else SURE):
         return None
     subjects, others = (core.subjects, core.others) if core else ((), ())
     own = SELF in subjects
     acting = [person for person in people if person.id in subjects and not own]
-    named = core is not None and core.concept in (*BIRTHS, *DEATHS, kind)
+    named = core is not None and core.concept in family
     if kind == "birth" and not acting:
         return Milestone("birth", SELF)
     if kind in (*BIRTHS, *DEATHS):
         close = [person for person in people if person.proper_name or person.owner_id]
+        close = [person for person in close if kind in DEATHS or person.concept not in (*SPOUSES, *ELDERS)]
         whose = [
             *(acting if named else ()),
             *(person for person in close if person.id in (*subjects, *others)),
             *close,
         ]
         return Milestone("birth" if kind in BIRTHS else kind, whose[0].id if whose else None)
+    acting = [person for person in acting if person.concept not in SPOUSES or kind not in COUPLES]
     plain = named or len(telling.relation_ids) == 1
     return Milestone(kind, acting[0].id if acting and plain and SELF not in others else SELF)

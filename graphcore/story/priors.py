@@ -15,6 +15,8 @@ from graphcore.story.weights import Weights, linear
 AGES = torch.arange(0.0, 101.0)
 AGE_BINS = torch.tensor([0.0, 5, 10, 15, 20, 25, 31, 38, 46, 55, 65, 75, 85])
 """The centres of the age head's classes."""
+STAGES = ("retirement", "divorce", "graduation", "emigration")
+"""A telling that names one of these in passing usually tells of the time after it."""
 UNLIKELY = 0.1
 """What is left of a year's chance when it breaks the usual order of things."""
 
@@ -62,6 +64,8 @@ def usual_order(fused: Sequence[Fused], years: Sequence[float | None]) -> list[t
         kind, person = one.event.event_type, one.milestone.person if one.milestone else "self"
         after = [Milestone(earlier, person) for earlier in EVENT_TYPES[kind].after]
         before = [Milestone(later, person) for later, other in EVENT_TYPES.items() if kind in other.after]
+        named = {name for told in one.accounts for name in told.telling.named_types if name != kind}
+        after += [Milestone(name, "self") for name in named.intersection(STAGES)]
         after += [Milestone("birth", someone) for someone in one.event.people]
         if kind not in (*DEATHS, "grief"):
             before += [Milestone("death", someone) for someone in one.event.people]

@@ -111,6 +111,14 @@ def _is_he_or_she(word: Word) -> bool:
 
 def _written(wording: Wording, sentences: Sequence[range]) -> str:
     unnamed = _unnamed(wording, [index for words in sentences for index in words])
+    nouns = [index for index, word in enumerate(wording.words) if word.upos in ("NOUN", "PROPN")]
+    named = {entity.name for index in nouns for entity in wording.entities(index) if is_person(entity)}
+    # Someone from an earlier turn is only a guess, and a poor one if this turn names others.
+    unnamed = {
+        index: name + "?" * (name not in named)
+        for index, name in unnamed.items()
+        if name in named or not named
+    }
     parts = []
     for words in sentences:
         first, end = words.start, min(words.stop, words.start + LONGEST)

@@ -16,7 +16,7 @@ from graphcore.story.placing import TIE, how_dated, own_year, window_of
 from graphcore.story.priors import AGES, UNLIKELY, estimate_birth, likely_ages, usual_order
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights
-from graphcore.story.years import FIRM_YEARS, is_firm, year_of
+from graphcore.story.years import FIRM_YEARS, bounds, is_firm, year_of
 
 STEP = 0.25
 """Years between the points at which an undated event is tried."""
@@ -116,6 +116,8 @@ class _Line:
         priors = ages[:, (self.grid - birth).round().long().clamp(0, len(AGES) - 1)]
         priors *= self._within([(birth - 1, inf)], UNLIKELY**3)
         priors *= self._within(usual_order(self.fused, self.own), UNLIKELY)
+        hints = (one.event.when and replace(one.event.when, doubtful=False) for one in self.fused)
+        priors *= self._within([bounds(when) for when in hints], UNLIKELY**3)
         for event, anchor, least, most in links:
             if anchor == BIRTH:
                 priors[event] *= self._within([(birth + least, birth + most)], UNLIKELY**4)[0]

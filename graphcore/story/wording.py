@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from graphcore.extract.event_types import named_type
+from graphcore.extract.time.find import TimeExpression
 from graphcore.model.graph import Graph
 from graphcore.model.parse import ROOT, Parse
 from graphcore.model.personal import Entity, Relation
 from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import unpack
-from graphcore.story.account import is_person
 from graphcore.story.vocabulary import story_words
 
 CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "NUM")
+ANCHOR_WORDS = 5
 COORDINATE = ("conj", "parataxis")
 
 
@@ -26,12 +27,14 @@ class Wording:
         parse: Parse,
         relations: Sequence[Relation],
         mentions: Mapping[int, Sequence[str]],
+        times: Sequence[TimeExpression],
     ) -> None:
         self.graph, self.turn, self.parse, self.mentions = graph, turn, parse, mentions
         self.words = parse.words
         self.vectors = unpack(parse.vectors)
         self.relation_at = {relation.word: relation for relation in reversed(relations)}
         self.relations = relations
+        self.times = [time for time in times if time.match.symbol == "TIME"]
         self._starts = [word.start for word in parse.words]
 
     def at(self, offset: int) -> int:
@@ -42,9 +45,6 @@ class Wording:
         return [
             self.graph.entities[key] for key in self.mentions.get(index, ()) if key in self.graph.entities
         ]
-
-    def is_person(self, entity_id: str) -> bool:
-        return entity_id in self.graph.entities and is_person(self.graph.entities[entity_id])
 
     def named(self, index: int) -> str | None:
         """The event type that this word settles alone."""
@@ -68,17 +68,33 @@ class Wording:
         return self.words[index].head == ROOT
 
     @cached_property
-    def timing(self) -> dict[int, Relation]:
-        """The words that only say when: time expressions, and the clauses that they count from."""
-        found = {index: clause for index, clause in enumerate(self.clause_of) if clause and clause.only_dates}
-        text = self.turn.text
-        for relation in self.relations:
-            for said in relation.when.words.split(", ") if relation.when and relation.when.words else ():
-                start = text.find(said, relation.start)
-                start = start if start >= 0 else text.rfind(said)
-                if start >= 0:
-                    found.update(dict.fromkeys(range(self.at(start), self.at(start + len(said))), relation))
-        return found
+    def anchors(self) -> list[int]:
+        """The words of the events that times count from: "two years after THE FIRE AT THE MILL"."""
+        found = {index for index, clause in enumerate(self.clause_of) if clause and clause.only_dates}
+        for time in self.times:
+            if time.anchor_word is not None and (
+                time.anchor_word not in self.relation_at or "length" in dict(time.match.walk())
+            ):
+                found.update(range(time.end, time.anchor_word + 1))
+                after = range(time.anchor_word + 1, min(len(self.words), time.anchor_word + ANCHOR_WORDS))
+                found.update(
+                    index
+                    for index in after
+                    if self.words[index].head == time.anchor_word
+                    and self.words[index].dep in ("nmod", "obj", "flat")
+                )
+        return sorted(found)
+
+    @cached_property
+    def elsewhere(self) -> frozenset[int]:
+        """The words that name another event, private or public, only to give a time."""
+        public = (index for time in self.times if time.public_events for index in range(time.start, time.end))
+        return frozenset((*self.anchors, *public))
+
+    @cached_property
+    def timing(self) -> frozenset[int]:
+        """All the words that only say when."""
+        return self.elsewhere.union(*(range(time.start, time.end) for time in self.times))
 
     @cached_property
     def content(self) -> frozenset[int]:

@@ -16,6 +16,8 @@ ROLES = 5
 CODES = 5
 """How many parts of speech, and how many entity types, an element can have."""
 ENVIRONMENT = 5
+GRAPH_COLUMNS = 4 + ROLES
+"""How many `compare` gives."""
 
 
 class Elements(NamedTuple):

@@ -1,0 +1,74 @@
+"""A telling's time where no relation carries it: in a fragment, or as a public event merely named."""
+
+from msgspec.structs import replace
+
+from graphcore.extract.time.grammar import grammar_of
+from graphcore.extract.time.history import date_public_event, history_of
+from graphcore.extract.time.resolve import resolve
+from graphcore.extract.time.settings import TimeSettings
+from graphcore.extract.time.tokens import as_said, tokenize
+from graphcore.model.personal import Relation
+from graphcore.model.time import OWN_BIRTH, When
+from graphcore.story.wording import Wording
+from graphcore.story.years import width
+
+SOME_EVENT = "event:"
+"""The anchor of a time that counts from an event known only by the telling's `anchor_terms`."""
+NAME_LETTERS = 8
+"""A shorter name of a public event is too often an ordinary word."""
+
+
+def own_time(wording: Wording, span: range, core: Relation | None, settings: TimeSettings) -> When | None:
+    today, country = wording.graph.local_day(wording.turn.said_at), wording.graph.profile.country
+    found = []
+    for time in wording.times:
+        owner = None if time.owner_word is None else wording.words[time.owner_word].feats.get("Person")
+        if time.start in span and owner in (None, "1"):
+            anchor = OWN_BIRTH if time.from_birth else None if time.anchor_word is None else SOME_EVENT
+            found.append(
+                resolve(
+                    [time], today, "future" if core and core.status == "planned" else "past", country, anchor
+                )
+            )
+    # "Now" and "on Monday" in a clause of their own date only that clause.
+    times = [
+        when
+        for when in found
+        if when and (core is None or when.anchor or when.source in ("said", "historical"))
+    ]
+    return min(times, key=width, default=None) or _public_event(wording, span, settings)
+
+
+def borrowed_time(wording: Wording, span: range) -> str:
+    first = next((time for time in wording.times[:1] if time.start in span), None)
+    if first is None or first.from_birth or first.anchor_word is not None:
+        return ""
+    return (
+        ""
+        if resolve([first], wording.graph.local_day(wording.turn.said_at), "past", None, None)
+        else first.words
+    )
+
+
+def _public_event(wording: Wording, span: range, settings: TimeSettings) -> When | None:
+    """Always doubtful (CARE-ET's middle band): it guides the guess and waits for review."""
+    language = wording.parse.language
+    history, words = history_of(language, settings), wording.words[span.start : span.stop]
+    tokens = tokenize(words, grammar_of(language).contractions)
+    texts = tuple(token.text for token in tokens)
+    for start, text in enumerate(texts):
+        for phrase in history.phrases.get(text, ()):
+            end = start + len(phrase.tokens)
+            if (
+                len("".join(phrase.tokens)) < NAME_LETTERS
+                or texts[start:end] != phrase.tokens
+                or phrase.symbol == "RULER"
+            ):
+                continue
+            today = wording.graph.local_day(wording.turn.said_at)
+            when = date_public_event(history.events[phrase.value], wording.graph.profile.country or "", today)
+            # One word that may mean several events, or none, is most likely a place or a private matter.
+            if when and (end - start > 1 or not (when.doubtful or words[tokens[start].word].upos == "PROPN")):
+                said = as_said(words[tokens[start].word : tokens[end - 1].last_word + 1])
+                return replace(when, words=said, doubtful=True)
+    return None
