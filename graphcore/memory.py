@@ -15,6 +15,7 @@ from graphcore.language.analyser import load_analyser
 from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Link
 from graphcore.patient import Patient
+from graphcore.reply.phrases import phrases
 from graphcore.reply.templates import templates
 from graphcore.safety.crisis import failure_reply
 from graphcore.settings import Settings
@@ -84,6 +85,8 @@ class Memory:
         """Load the models and tables now, so that the first patient does not wait for them."""
         for language in LANGUAGES:
             rehearse(language, load_analyser(self.settings.language), self.settings)
+            phrases(language)
+            templates(language, self.settings.reply.templates)
 
     def _working_set(self, patient_id: str) -> WorkingSet:
         with self._lock:
@@ -99,8 +102,6 @@ def _check_clinic_files(settings: Settings) -> None:
     for language in LANGUAGES:
         if settings.extract.time.history_file:
             history_of(language, settings.extract.time)
-        if settings.reply.templates:
-            templates(language, settings.reply.templates)
         if settings.safety.helplines:
             failure_reply(language, None, settings.safety)
 

@@ -41,7 +41,12 @@ def _asked(question: Reading) -> Statement | None:
     addressee = question.voice.addressee
     # A transcript may have no question marks. In a long sentence, a "yes" may be to any part of it.
     length = sum(word.sentence == words[-1].sentence for word in words)
-    put_to_them = [found for found in spine if addressee in found.subjects and length <= LONGEST_UNMARKED]
+    unmarked = length <= LONGEST_UNMARKED and not any(node.word.text in ",-" for node in question.tree.nodes)
+    put_to_them = [
+        found
+        for found in spine
+        if addressee in found.subjects and unmarked and found.stance.tense != "future"
+    ]
     open_ones = [found for found in spine if question.asks(found.clause)] or put_to_them
     if length > LONGEST_QUESTION:
         return None
@@ -94,13 +99,17 @@ def _yes_or_no(told: Statement, fragment: list[Node], answer: Reading) -> Statem
 
 def _fill(told: Statement, gap: Node, fragment: list[Node], answer: Reading) -> Statement | None:
     content = [word for word in fragment if not word.cues.intersection(FORMULAS)]
-    if any("negation" in word.cues for word in fragment) or any(
+    if any(word.cues & {"negation", "goodbye"} for word in fragment) or any(
         word.upos == "VERB" for word in content if not word.timed
     ):
         return None
     times = answer.times.loose or [
         time for clause in answer.clauses for time in answer.times.own(clause) if clause.node in fragment
     ]
+    if len(content) > LONGEST_UNMARKED or any(
+        clause.finite and not clause.node.timed for clause in answer.clauses if clause.node in content
+    ):
+        return None
     nouns = [
         word
         for word in content

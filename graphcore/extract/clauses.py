@@ -92,7 +92,7 @@ class Clause:
         node = self.node
         partners = node.kids("compound", "obj", "iobj", "xcomp", "advmod", "obl", "expl", "fixed", "nmod")
         pairs = [f"{node.lemma} {word}" for partner in partners for word in (partner.lemma, partner.form)]
-        governed = node.kids("obl", "xcomp", "advcl")
+        governed = [word for word in node.kids("obl", "xcomp", "advcl") if not word.timed]
         pairs += [f"{node.lemma} {mark.lemma}" for word in governed for mark in word.kids("case", "mark")]
         return [*pairs, node.lemma, node.form]
 

@@ -65,6 +65,14 @@ def is_name(node: Node, tree: Tree) -> bool:
     sense = noun_sense(node.lemma, node.form, tree.language)
     if sense and (sense.relationship or (sense.kind == "time" and not name_sense(node.form, tree.language))):
         return False
+    opens = node.index == tree.parse.sentences[node.sentence][0]
+    if (
+        opens
+        and sense
+        and sense.kind != "person"
+        and not (name_sense(node.form, tree.language) or node.kids("flat"))
+    ):
+        return False  # The capital is only the sentence's.
     if node.upos == "PROPN" and node.word.text.islower() and not name_sense(node.form, tree.language):
         # With no capital to go by, an unknown word is a name only if it is no common noun or stray syllable.
         return not sense and len(node.form) > SYLLABLE and not node.kids("det") and not node.cues
@@ -102,7 +110,11 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
             and (noun.preposition or not noun.kids("det", "nmod:poss"))
             and not possessor
         )
-        vague = idiom or noun.lemma in tree.grammar.vague_nouns or (sense and sense.kind == "time")
+        vague = (
+            idiom
+            or noun.lemma in tree.grammar.vague_nouns
+            or (sense and sense.kind == "time" and not possessor)
+        )
         stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
         if (vague and not modifiers) or stray or not any(letter.isalpha() for letter in noun.form):
             return None
@@ -207,6 +219,13 @@ def _name_beside(noun: Node, tree: Tree) -> Node | None:
     if (following := tree.after(noun)) and _adjoins(noun, following, tree):
         return following
     names = [child for child in noun.children if child.index > noun.index and _beside(noun, child)]
+    # "A brother, Neil, and…", which parsers take for a list.
+    introduced = any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det"))
+    names += [
+        word
+        for word in noun.kids("conj")
+        if introduced and word.index == noun.index + 2 and not word.kids("cc")
+    ]
     # "A carer called Maureen", "un'amica che si chiama Lia", "un cane di nome Leo".
     naming = [
         word

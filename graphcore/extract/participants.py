@@ -270,7 +270,7 @@ class Participants:
         voice = self.voice(clause)
         gender = None if agreement.plural else agreement.gender
         pronoun = Pronoun(frozenset(), 3, agreement.plural, gender=gender, refers_to="either")
-        things = int(not has_object_pronoun(clause, 1) and (clause.copular or not agreement.plural))
+        things = int(not has_object_pronoun(clause, 1))
         # "Mi hanno licenziato" is as a rule impersonal: only people just spoken of are meant instead.
         reach = THING_REACH if agreement.plural else None
         if found := self._salience.antecedent(

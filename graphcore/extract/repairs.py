@@ -7,6 +7,7 @@ from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.noun_phrases import is_name, is_person, possessor_of
 from graphcore.extract.tree import NOMINAL, VERBAL, Node, Tree
 from graphcore.language.conjugation import Reading, readings
+from graphcore.model.text import fold
 
 
 def repair(tree: Tree) -> None:
@@ -17,8 +18,7 @@ def repair(tree: Tree) -> None:
             predicate = node.head.head
             if predicate.upos not in VERBAL and not predicate.kids("cop"):
                 node.attach(predicate, "cop")
-        if node.upos == "PRON" and not tree.pronoun(node) and (name := name_sense(node.form, tree.language)):
-            node.upos = node.upos if name.ambiguous else "PROPN"
+        _settle_tag(node, tree)
         if node.lemma in tree.grammar.copulas or node.rel == "cop":
             _settle_copula(node, tree)
     for verb in tree.nodes:
@@ -29,6 +29,26 @@ def repair(tree: Tree) -> None:
                 _settle_person(verb, finite, tree)
                 _settle_late_noun(verb, finite, tree)
             _settle_dative(verb, tree)
+
+
+def _settle_tag(node: Node, tree: Tree) -> None:
+    """A first name is a name, and a participle after "have" is a verb."""
+    if node.upos in ("PRON", "ADV", "ADJ", "INTJ") and node.word.text.istitle() and not tree.pronoun(node):
+        name = name_sense(node.form, tree.language)
+        if name and name.kind == "person" and not name.ambiguous:
+            node.upos = "PROPN"
+    elif node.upos in ("NOUN", "ADJ") and node.kids("aux") and not node.kids("cop"):
+        participles = [
+            found for found in readings(node.word.text, tree.language) if found.slot.verb_form == "Part"
+        ]
+        if participles:
+            _make_verb(node, participles[0])
+
+
+def _make_verb(node: Node, reading: Reading) -> None:
+    feats = {**node.word.feats, "VerbForm": reading.slot.verb_form}
+    node.word = replace(node.word, lemma=reading.lemma, feats=feats)
+    node.lemma, node.upos = fold(reading.lemma), "VERB"
 
 
 def _free_participants(time: Node) -> None:
@@ -60,8 +80,10 @@ def _settle_copula(verb: Node, tree: Tree) -> None:
         if tree.tables.frame.get(found.lemma) == "going"
     ]
     if going and leads_on:
-        verb.word, verb.lemma, verb.upos = replace(verb.word, lemma=going[0].lemma), going[0].lemma, "VERB"
-        if is_cop:
+        _make_verb(verb, going[0])
+        if is_cop and goals[0].upos == "VERB":
+            _swap(goals[0], verb, "xcomp", keep=("mark", "obj", "iobj", "obl", "expl"))
+        elif is_cop:
             _swap(goals[0], verb, "obl", keep=("case", "det", "amod", "nmod", "nummod", "flat"))
     elif verb.upos == "VERB":
         adjective = next(
@@ -91,8 +113,7 @@ def _settle_gerund(verb: Node, tree: Tree) -> None:
             found for found in readings(following.form, tree.language) if found.slot.verb_form == "Ger"
         ]
         if gerunds and following.upos == "NOUN":
-            following.word = replace(following.word, lemma=gerunds[0].lemma, feats={"VerbForm": "Ger"})
-            following.lemma, following.upos = gerunds[0].lemma, "VERB"
+            _make_verb(following, gerunds[0])
             following.attach(verb, "xcomp")
 
 
@@ -114,7 +135,15 @@ def _claim_subject(verb: Node, tree: Tree) -> None:
     """A bare noun for a person, right before a verb that has no subject before it, is that subject."""
     if any(subject.index < verb.index for subject in verb.kids("nsubj")) or verb.feat("Mood") == "Imp":
         return
-    for noun in verb.kids("vocative", "expl", "dislocated", "discourse", "obl", "iobj"):
+    # "Secondo Lia papà beve": two people side by side are not always one.
+    beside = [
+        word
+        for source in verb.kids("obl")
+        if source.aside
+        for word in source.kids("appos", "flat", "nmod")
+        if not is_name(word, tree)
+    ]
+    for noun in (*verb.kids("vocative", "expl", "dislocated", "discourse", "obl", "iobj"), *beside):
         between = tree.nodes[noun.index : verb.index]
         bare = noun.upos in ("NOUN", "PROPN") and not (noun.preposition or noun.aside)
         if between and bare and is_person(noun, tree) and not any(word.upos == "PUNCT" for word in between):

@@ -75,8 +75,15 @@ def _is_folded(clause: Clause, reading: Reading) -> bool:
     if clause.frame == "think":
         return not complements[0].finite and reading.stances.of(complements[0]).modality is not None
     # "Spent an hour with Tom talking" has participants of its own.
-    has_own = clause.frame == "aspect" and any(
-        not clause.tree.is_clitic(other.node) for other in reading.participants.others(clause)
+    things = [
+        other.node
+        for other in reading.participants.others(clause)
+        if other.node.upos == "NOUN" and other.node not in clause.frame_nouns
+    ]
+    has_own = any(
+        word.head is clause.node
+        and (clause.frame == "aspect" or (clause.frame == "must" and word.rel == "obj"))
+        for word in things
     )
     return clause.frame in _FOLDED and not has_own
 

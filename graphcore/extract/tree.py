@@ -114,7 +114,7 @@ class Tree:
         return self.nodes[node.index + 1] if node.index + 1 < len(self.nodes) else None
 
     def pronoun(self, node: Node) -> Pronoun | None:
-        if node.upos in ("NOUN", "VERB", "ADP"):
+        if node.upos in ("NOUN", "VERB", "ADP", "SCONJ", "CCONJ"):
             return None
         return self.tables.pronoun.get(f"{node.form} {node.rel}") or self.tables.pronoun.get(node.form)
 

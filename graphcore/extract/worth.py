@@ -8,15 +8,19 @@ from graphcore.extract.clauses import Clause
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.reading import Reading
 from graphcore.extract.referents import OUTSIDER
+from graphcore.extract.running_speech import is_running_speech, is_slight
 from graphcore.extract.statements import Statement
 from graphcore.model.personal import Entity
 
 
 def worth_keeping(statements: list[Statement], reading: Reading) -> list[Statement]:
     kept = []
+    running = is_running_speech(reading.tree)
     for statement in statements:
         clause = statement.clause
         if not is_about_life(statement, reading) or _hangs_on_talk(clause, reading):
+            continue
+        if running and is_slight(statement, reading):
             continue
         if not reading.asks(clause):
             kept.append(statement)
@@ -56,7 +60,8 @@ def _is_talk(statement: Statement, reading: Reading) -> bool:
         return not stance.habitual or clause.copular or bool(stance.modality)
     company = any(map(reading.cast.is_person, statement.others))
     here = voice.speaker in statement.subjects or voice.addressee in statement.subjects
-    return here and not company and not stance.habitual and clause.among(grammar.talking)
+    occasion = company or stance.habitual or (statement.times and statement.objects)
+    return here and not occasion and clause.among(grammar.talking)
 
 
 def _hangs_on_talk(clause: Clause, reading: Reading) -> bool:
@@ -82,9 +87,13 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     clause, stance, word = statement.clause, statement.stance, subject_word(statement.clause)
     subjects = list(filter(None, map(reading.cast.get, statement.subjects)))
     others = list(filter(None, map(reading.cast.get, statement.others)))
+    if _is_a_saying(statement, reading):
+        return False
     if any(map(_is_individual, subjects + others)):
         return True
-    if clause.link == "relative":
+    if clause.link == "relative" or (
+        clause.node.lemma in clause.tree.grammar.copulas and not (statement.times and others)
+    ):
         return False
     past = stance.tense == "past"
     news = stance.modality in ("fear", "condition", "wish") or stance.reported or bool(statement.times)
@@ -96,9 +105,24 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     if subject.kind == "unresolved":
         return word is not None and not subject.plural
     if word is None or (word.upos == "PRON" and not past):
-        return past and not subject.plural and bool(statement.objects)
+        return past and bool(statement.objects) and not (subject.plural and stance.habitual)
     one_episode = past and not (stance.habitual or clause.copular) and clause.link != "complement"
     return bool(subject.owner_id) or one_episode or (news and not stance.habitual)
+
+
+def _is_a_saying(statement: Statement, reading: Reading) -> bool:
+    """ "Life surprises us" and "we should all be kinder": this "we" is everyone."""
+    clause, stance = statement.clause, statement.stance
+    pronouns = [(word, clause.tree.pronoun(word)) for word in statement.words]
+    everyone = [word for word, pronoun in pronouns if pronoun and pronoun.person == 1 and pronoun.plural]
+    named = any(
+        one != reading.voice.speaker and _is_individual(entity)
+        for one in statement.everyone
+        if (entity := reading.cast.get(one))
+    )
+    if not everyone or named or stance.tense != "present" or statement.times or stance.reported:
+        return False
+    return everyone[0].rel != "nsubj" or stance.modality == "obligation" or "able" in clause.operators
 
 
 def _is_individual(entity: Entity) -> bool:
@@ -135,7 +159,7 @@ def _stands_alone(statement: Statement) -> bool:
     diary = (
         clause.tense or clause.copular or statement.stance.negated or statement.times or statement.completion
     )
-    return bool(diary or clause.node.kids("nsubj")) and not clause.node.kids("mark")
+    return bool(statement.subjects and (diary or clause.node.kids("nsubj"))) and not clause.node.kids("mark")
 
 
 def _says_something(statement: Statement, reading: Reading) -> bool:
@@ -171,7 +195,7 @@ def _says_something(statement: Statement, reading: Reading) -> bool:
         episode
         and filled
         and clause.link != "relative"
-        and not (statement.stance.modality or clause.operators)
+        and not (clause.operators and statement.stance.tense == "present")
     )
 
 

@@ -59,7 +59,7 @@ def _words(
 ) -> Iterator[Match]:
     """Every symbol that a token or a run of tokens stands for before any rule is applied."""
     texts, weak = tuple(token.text for token in tokens), common().weak
-    events = list(_phrases(texts, history.phrases))
+    events = list(_longest(list(_phrases(texts, history.phrases))))
     named = {event.start for event in events if texts[event.start][0].isdigit()}  # 9/11, 23-F
     numbers = (Match(*number) for number in grammar.numbers.read(texts) if number.start not in named)
     phrases = [*_phrases(texts, grammar.phrases), *events, *numbers]
@@ -85,6 +85,14 @@ def _phrases(texts: tuple[str, ...], phrases: Phrases) -> Iterator[Match]:
                 yield Match(symbol, start, start + len(tokens), value)
 
 
+def _longest(names: list[Match]) -> Iterator[Match]:
+    """ "Princess Diana" is sure, and must not be read as a title before the doubtful "Diana"."""
+    first_start: dict[tuple[str, int], int] = {}
+    for name in names:
+        first_start.setdefault((name.symbol, name.end), name.start)
+    return (name for name in names if name.start == first_start[name.symbol, name.end])
+
+
 def _is_time(match: Match, chart: Chart, around: Surroundings) -> bool:
     when = match.parts.get("when")
     if when and when.end == match.end and any(other.find("name") for other in chart.at[when.start]):
@@ -104,6 +112,17 @@ def _expression(
     end = parts["after_it"].start if "after_it" in parts else match.end
     if any(event.kind == "death" and event.doubtful for named in events.values() for event in named):
         end = start + 1  # "When Diana died" may be about the patient's own Diana, who must not be lost.
+    if (
+        (name := parts.get("name"))
+        and name.symbol == "EVENT"
+        and parse.words[tokens[name.start].word].text.istitle()
+        and name.start > match.start
+    ):
+        # With a capital, "la Transición" is the public one.
+        events = {
+            key: tuple(event._replace(doubtful=event.doubtful and not event.countries) for event in named)
+            for key, named in events.items()
+        }
     anchor, owner = parts.get("anchor"), parts.get("owner") or parts.get("was")
     last_said = int(anchor.value) if anchor else tokens[match.end - 1].last_word
     usual = set(match.parts) <= {"in", "period"} and floats(match) and around.in_imperfect(match.start)
