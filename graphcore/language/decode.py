@@ -30,18 +30,21 @@ def best_forest(arcs: Floats, opening: Floats) -> tuple[list[int], list[int]]:
     return _Eisner(arcs).forest(opening)
 
 
-def best_labels(scores: Floats, heads: list[int]) -> list[str]:
-    """`scores` are [word, label], for the chosen heads. The surest word takes a contested label."""
+def best_labels(scores: Floats, heads: list[int], clitics: list[bool]) -> list[str]:
+    """`scores` are [word, label], for the chosen heads.
+
+    The surest word takes a contested label. A clitic contests none, as it may double a noun: "a Ana la vi".
+    """
     scores = log_softmax(scores)
     scores[:, _ROOT_LABEL] = -np.inf
     taken: dict[int, list[int]] = defaultdict(list)
     labels = ["root"] * len(heads)
     for word in np.argsort(-scores.max(axis=1), kind="stable").tolist():
         if heads[word] != word:
-            scores[word, taken[heads[word]]] = -np.inf
+            scores[word, [] if clitics[word] else taken[heads[word]]] = -np.inf
             label = int(scores[word].argmax())
             labels[word] = LABELS[label]
-            if label in _GROUP:
+            if label in _GROUP and not clitics[word]:
                 taken[heads[word]] += _EXCLUSIVE[_GROUP[label]]
     return labels
 

@@ -13,6 +13,7 @@ from graphcore.language.engine import Engine
 from graphcore.language.forms import Beliefs
 from graphcore.language.scheme import JOINED, TAGS, WINDOW, Floats
 from graphcore.language.subwords import Subwords
+from graphcore.language.tables import morphology
 from graphcore.language.tokens import Token, normal, tokenize
 from graphcore.language.units import find_units
 from graphcore.language.words import Sketch
@@ -20,6 +21,9 @@ from graphcore.model.parse import Language, Word
 
 _COLUMNS = dict(zip(TAGS, pairwise(accumulate(map(len, TAGS.values()), initial=0)), strict=True))
 _JOINED = TAGS["upos"].index(JOINED)
+_STANDS_ALONE = frozenset(("VERB", "AUX", "INTJ"))
+# In log odds, against a boundary that would leave a fragment.
+_FRAGMENT = 8.0
 _SENTENCE_ENDS = (".", "?", "!")
 
 
@@ -67,10 +71,9 @@ def _parse_window(
     kept, tokens = _rejoined(text, tokens, tags, language)
     tags[:, _JOINED] = -np.inf
     scores = {name: log_softmax(tags[kept, first:end]) for name, (first, end) in _COLUMNS.items()}
-    heads, starts = best_forest(
-        log_softmax(arcs[np.ix_(kept, kept)]), scores["opens"][:, 1] - scores["opens"][:, 0]
-    )
-    deps = best_labels(labels[kept, [kept[head] for head in heads]], heads)
+    heads, starts = _sentences(text, tokens, log_softmax(arcs[np.ix_(kept, kept)]), scores)
+    clitics = [token.norm in morphology(language).enclitics.last for token in tokens]
+    deps = best_labels(labels[kept, [kept[head] for head in heads]], heads, clitics)
     words = Sketch(tokens, _beliefs(scores), heads, deps, language).words(text)
 
     last_layer = layers[:, -1]
@@ -95,6 +98,29 @@ def _rejoined(
             kept.append(index)
             words.append(token)
     return kept, words
+
+
+def _sentences(
+    text: str, tokens: list[Token], arcs: Floats, scores: dict[str, Floats]
+) -> tuple[list[int], list[int]]:
+    """With no mark between them, a verbless phrase likely belongs to its neighbour: "i left | in 1950"."""
+    opening = scores["opens"][:, 1] - scores["opens"][:, 0]
+    heads, starts = best_forest(arcs, opening)
+    tags = [TAGS["upos"][tag] for tag in scores["upos"].argmax(axis=1)]
+    doubtful = [
+        start
+        for before, start, end in zip(starts, starts[1:], [*starts[2:], len(tokens)], strict=False)
+        if tags[start - 1] != "PUNCT"
+        and "\n" not in text[tokens[start - 1].end : tokens[start].start]
+        and (
+            _STANDS_ALONE.isdisjoint(tags[start:end])
+            or (tags[before] == "ADP" and _STANDS_ALONE.isdisjoint(tags[before:start]))
+        )
+    ]
+    if not doubtful:
+        return heads, starts
+    opening[doubtful] -= _FRAGMENT
+    return best_forest(arcs, opening)
 
 
 def _beliefs(scores: dict[str, Floats]) -> list[Beliefs]:

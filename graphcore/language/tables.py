@@ -45,6 +45,8 @@ class Morphology(Struct, frozen=True, forbid_unknown_fields=True):
     dropped_letters: str = ""
     confused_letters: tuple[str, ...] = ()
     """Letters that people leave out, and groups of letters that they take for one another."""
+    relativizers: frozenset[str] = frozenset()
+    """Words that are a subject in a relative clause, and a conjunction in any other."""
     abbreviations: frozenset[str] = frozenset()
     verbs_show_person: bool = True
     """If so, a verb's features are those of a cell of its table."""

@@ -92,22 +92,29 @@ class Sketch:
         return self._tags[index] in ("NOUN", "PROPN") and singular and not self._dependents(index, "conj")
 
     def _label(self, index: int, words: Sequence[Word]) -> str:
-        """A subject or a reflexive that disagrees with its verb is an object: "mi sono rotta il polso"."""
-        word, verb = words[index], self._heads[index]
-        if (
-            word.dep not in (*_SUBJECTS, "expl")
-            or self._tags[verb] != "VERB"
-            or not self._rules.verbs_show_person
-        ):
-            return word.dep
+        """Labels are predicted one by one; here each is made to fit the rest of its clause."""
+        label, verb = words[index].dep, self._heads[index]
         persons = {words[one].feats.get("Person") for one in (verb, *self._dependents(verb, *_HELPERS))} - {
             None
         }
-        has_object = bool(self._dependents(verb, "obj"))
-        if word.dep == "expl":
-            personal = word.feats.get("Number") == "Sing" and word.feats.get("Person") in ("1", "2")
-            if personal and persons == {"3"}:
-                return "iobj" if has_object or len(self._dependents(verb, "expl")) > 1 else "obj"
-        elif self._is_one_thing(index) and verb < index and persons & {"1", "2"} and not has_object:
+        if self._tokens[index].norm in self._rules.relativizers:
+            relative = self._labels[verb] == "acl:relcl"
+            if label in _SUBJECTS and not self._labels[verb].startswith("acl"):
+                return "mark"
+            if label == "mark" and relative and persons == {"3"} and not self._dependents(verb, *_SUBJECTS):
+                label = "nsubj"
+        if self._rules.verbs_show_person:
+            if self._tags[verb] == "VERB" and self._disagrees(index, words[index], persons):
+                taken = self._dependents(verb, "obj") or len(self._dependents(verb, "expl")) > 1
+                return ("iobj" if label == "expl" else label) if taken else "obj"
+        elif label == "iobj" and not self._dependents(verb, "obj", "ccomp", "xcomp"):
+            # The English treebank has a lone indirect object in "I trust her".
             return "obj"
-        return word.dep
+        return "nsubj:pass" if label == "nsubj" and self._dependents(verb, "aux:pass") else label
+
+    def _disagrees(self, index: int, word: Word, persons: set[str | None]) -> bool:
+        """A subject or a reflexive in another person than its verb is an object: "mi sono rotta il polso"."""
+        if word.dep == "expl":
+            return word.feats.get("Number") == "Sing" and word.feats.get("Person") != "3" and persons == {"3"}
+        follows = word.dep in _SUBJECTS and self._heads[index] < index
+        return follows and self._is_one_thing(index) and bool(persons & {"1", "2"})

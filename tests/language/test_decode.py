@@ -40,7 +40,7 @@ def test_a_verb_has_one_subject():
     scores = np.zeros((3, len(LABELS)), "f")
     scores[0, LABELS.index("nsubj")] = 9
     scores[2, [LABELS.index("nsubj"), LABELS.index("obj")]] = 5, 4
-    assert best_labels(scores, [1, 1, 1]) == ["nsubj", "root", "obj"]
+    assert best_labels(scores, [1, 1, 1], [False] * 3) == ["nsubj", "root", "obj"]
 
 
 def test_units_are_main_clauses_and_asides():
