@@ -1,17 +1,22 @@
 """A store of patients."""
 
-import hashlib
 import os
 import secrets
 from collections import OrderedDict
 from datetime import UTC, date, datetime
+from functools import partial
+from pathlib import Path
 from threading import Lock
 from typing import Self
 
 from graphcore.arguments import checked_name, stated_profile
+from graphcore.clinic.caseload import Caseloads
+from graphcore.clinic.consent import Consents
+from graphcore.clinic.media import Album, media_root
 from graphcore.derive import rehearse
 from graphcore.extract.time.history import history_of
 from graphcore.language.analyser import load_analyser
+from graphcore.model.clinic import digest_of
 from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Link
 from graphcore.patient import Patient
@@ -20,15 +25,19 @@ from graphcore.reply.templates import templates
 from graphcore.safety.crisis import failure_reply
 from graphcore.settings import Settings
 from graphcore.store.connect import open_store
-from graphcore.store.interface import Store
+from graphcore.store.interface import ClinicStore, Store
 from graphcore.working import WorkingSet
 
 
 class Memory:
     """One clinic's store. Share it between threads; open one in each process."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, media: Path) -> None:
         self.settings = settings
+        self.clinic: ClinicStore = store
+        self.caseloads = Caseloads(store)
+        self.consents = Consents(store)
+        self._media = media
         self._store = store
         self._working_sets: OrderedDict[str, WorkingSet] = OrderedDict()
         self._lock = Lock()
@@ -38,7 +47,8 @@ class Memory:
         """Open a SQLite file, made if absent, or a Neo4j server at bolt://… or neo4j://…."""
         settings = settings or Settings.load()
         _check_clinic_files(settings)
-        return cls(open_store(os.fspath(location), settings.store), settings)
+        place = os.fspath(location)
+        return cls(open_store(place, settings.store), settings, media_root(place, settings.clinic))
 
     def close(self) -> None:
         self._working_sets.clear()
@@ -62,7 +72,10 @@ class Memory:
         """A patient, stored at the first write. What is given here replaces what is stored, then."""
         checked_name("A patient's id", patient_id)
         stated = stated_profile(language=language, timezone=timezone, country=country, born=born)
-        return Patient(patient_id, stated, lambda: self._working_set(patient_id), self._store, self.settings)
+        working = partial(self._working_set, patient_id)
+        return Patient(
+            patient_id, stated, working, self._store, Album(self._media, patient_id), self.settings
+        )
 
     def patients(self) -> list[str]:
         return self._store.patient_ids()
@@ -71,11 +84,11 @@ class Memory:
         """A new token that opens this patient's chat. It cannot be read back."""
         checked_name("A patient's id", patient_id)
         token = secrets.token_urlsafe(32)
-        self._store.add_link(Link(_digest(token), patient_id, datetime.now(UTC)))
+        self._store.add_link(Link(digest_of(token), patient_id, datetime.now(UTC)))
         return token
 
     def patient_of_link(self, token: str) -> str | None:
-        link = self._store.find_link(_digest(token))
+        link = self._store.find_link(digest_of(token))
         return link.patient_id if link else None
 
     def revoke_links(self, patient_id: str) -> None:
@@ -104,7 +117,3 @@ def _check_clinic_files(settings: Settings) -> None:
             history_of(language, settings.extract.time)
         if settings.safety.helplines:
             failure_reply(language, None, settings.safety)
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -17,6 +17,7 @@ from graphcore.arguments import (
     new_turn,
     shaped,
 )
+from graphcore.clinic.media import Album, exported_media
 from graphcore.derive import RULES
 from graphcore.errors import ModelError, NotFoundError
 from graphcore.formats.export import export, read_export
@@ -60,9 +61,11 @@ class Patient:
         stated: Mapping[str, Any],
         working: Callable[[], WorkingSet],
         store: GraphStore,
+        album: Album,
         settings: Settings,
     ) -> None:
         self.id = patient_id
+        self.album = album
         self._stated = stated
         self._working = working
         self._store = store
@@ -90,9 +93,18 @@ class Patient:
         """Take in what `export` gave. What is stored already stays."""
         content = read_export(exported)
         restored = Patient(
-            self.id, {**content.profile, **self._stated}, self._working, self._store, self._settings
+            self.id,
+            {**content.profile, **self._stated},
+            self._working,
+            self._store,
+            self.album,
+            self._settings,
         )
-        return restored._add(lambda _: content.turns, True, [*content.flags, *content.corrections])
+        media = exported_media(exported, {turn.id for turn in content.turns})
+        added = restored._add(lambda _: content.turns, True, [*content.flags, *content.corrections])
+        for medium in media:
+            self.album.add(medium.turn_id, medium.data)
+        return added
 
     def save(self) -> None:
         """Store the patient's language, zone, country and date of birth without a turn."""
@@ -121,6 +133,7 @@ class Patient:
         self._write(lambda draft: writes.forget(draft, [turn_id, *more], self._settings))
 
     def erase(self) -> None:
+        self.album.erase()
         self._working().erase()
 
     def correct(self, correction: Correction | Mapping[str, Any]) -> Correction:
@@ -225,9 +238,11 @@ class Patient:
         )
 
     def export(self, *, now: Now = None) -> dict[str, Any]:
-        return self.view(
-            lambda graph: export(graph, self._now(graph, now), self._settings.decay), _UNSEARCHED
-        )
+        def read(graph: Graph) -> dict[str, Any]:
+            content = export(graph, self._now(graph, now), self._settings.decay)
+            return content | {"media": self.album.exported(graph.turns)}
+
+        return self.view(read, _UNSEARCHED)
 
     def _add(
         self, make: Callable[[Profile], Iterable[Turn]], consolidate: bool, truth: Sequence[Record] = ()
@@ -268,7 +283,10 @@ class Patient:
     def _write(self, change: Callable[[Draft], Result], first: Profile | None = None) -> Result:
         def restated(draft: Draft) -> Result:
             writes.restate(draft, self._stated)
-            return change(draft)
+            result = change(draft)
+            # Before the commit, so that a crash cannot leave a forgotten turn's photos behind.
+            self.album.forget(gone.id for gone in draft.changes().remove if isinstance(gone, Turn))
+            return result
 
         return self._working().write(restated, first)
 

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from graphcore.chat_settings import ChatSettings
+from graphcore.clinic.settings import ClinicSettings
 from graphcore.errors import InputError
 from graphcore.extract.settings import ExtractSettings
 from graphcore.language.settings import LanguageSettings
@@ -35,6 +36,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     reply: ReplySettings = field(default_factory=ReplySettings)
     store: StoreSettings = field(default_factory=StoreSettings)
     chat: ChatSettings = field(default_factory=ChatSettings)
+    clinic: ClinicSettings = field(default_factory=ClinicSettings)
     strict: bool = False
     """Raise when extraction fails on a turn, instead of storing it with no relations. For tests."""
     cached_patients: int = 100

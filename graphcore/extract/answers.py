@@ -19,11 +19,10 @@ def short_answer(question: Reading, answer: Reading, told_in_full: list[Statemen
     fragment = _opening_fragment(answer, told_in_full)
     if asked is None or not fragment:
         return None
+    # The doubt and the hearsay were the asker's.
+    doubted = asked.stance.modality in ("question", "belief", "possibility")
     stance = replace(
-        asked.stance,
-        modality=None
-        if asked.stance.modality in ("question", "belief", "possibility")
-        else asked.stance.modality,
+        asked.stance, modality=None if doubted else asked.stance.modality, reported=False, source_id=None
     )
     told = replace(asked, node=fragment[0], words=fragment, stance=stance, times=[], only_dates=False)
     gap = _question_word(asked, question)

@@ -215,7 +215,9 @@ class Participants:
         subjects, above = self.subjects(parent), agreement_of(parent)
         people = any(map(self._cast.is_person, subjects))
         if not clause.tree.grammar.null_subjects:
-            return clause.link == "conjunct" or (people and not is_impersonal(clause))
+            return (clause.link == "conjunct" and bool(parent.finite)) or (
+                people and not is_impersonal(clause)
+            )
         if above is None or above.plural != agreement.plural:
             return False
         voice = self.voice(clause)

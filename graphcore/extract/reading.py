@@ -79,21 +79,23 @@ class Reading:
         return not granted and clause not in self.quotes and is_question(self.tree, clause.node)
 
     def _notice(self, noun: Node, clause: Clause | None) -> None:
-        """Someone who is only named ("the trouble is my parents") is in mind all the same."""
+        """What is only named is in mind all the same: "the trouble is my parents", "these are my shoes"."""
         phrase = None if noun.index in self.referents.mentions else self.referents.phrase(noun)
-        if phrase is None or phrase.description.kind != "person" or (clause and clause not in self._told):
+        if phrase is None or (clause and clause not in self._told):
             return
-        described = (
-            clause
-            and noun is clause.node
-            and any(map(self.cast.is_person, self.participants.subjects(clause)))
-        )
-        if (
-            phrase.description.proper_name
-            or (phrase.description.relationship and not phrase.description.indefinite)
-        ) and not described:
-            found = self.referents.of(noun, self.participants.voice(clause) if clause else self.voice)
-            self.referents.salience.notice(found)
+        described = phrase.description
+        known = described.proper_name or (described.relationship and not described.indefinite)
+        if clause and noun is clause.node:
+            # In "Anna is my sister" the sister is no one new.
+            worth = (known or phrase.possessor) and not any(
+                map(self.cast.is_person, self.participants.subjects(clause))
+            )
+        else:
+            worth = known and described.kind == "person"
+        if worth:
+            self.referents.salience.notice(
+                self.referents.of(noun, self.participants.voice(clause) if clause else self.voice)
+            )
 
     def _attributed(self, clause: Clause) -> tuple[str | None] | None:
         """The source of a quoted clause, of one with "according to", and of one before "…, she said"."""

@@ -129,7 +129,7 @@ def _statement(clause: Clause, reading: Reading) -> Statement:
         clause,
         clause.node,
         [word for part in chain for word in part.words],
-        clause.node.word.lemma.lower(),
+        _lemma(clause),
         concept_of(clause),
         predicate_phrase(chain, [other.node for other in others]),
         completion(clause) + [part.node.lemma for part in chain[chain.index(clause) + 1 :]],
@@ -141,6 +141,12 @@ def _statement(clause: Clause, reading: Reading) -> Statement:
         clause.node.index in reading.anchors,
         to_listener,
     )
+
+
+def _lemma(clause: Clause) -> str:
+    """A pronoun names no predicate: "was with me" is a being."""
+    copulas = clause.node.kids("cop") if clause.node.upos == "PRON" else []
+    return (copulas[0] if copulas else clause.node).word.lemma.lower()
 
 
 def _owners_of_events(others: list[Other], subjects: Ids, reading: Reading) -> Ids:
