@@ -13,18 +13,25 @@ from graphcore.recall.excerpt import Excerpt
 from graphcore.recall.passages import word_vectors
 from graphcore.recall.people import person_meant
 from graphcore.recall.settings import RankSettings
+from graphcore.recall.signals import Scores
 from graphcore.recall.stances import claims
 from graphcore.recall.terms import terms
 from graphcore.recall.wording import among, wording
 
 _WEIGHT_OF_PART = {"NOUN": 1.0, "PROPN": 1.0, "VERB": 0.8}
 _WEIGHT_OF_OTHER_PARTS = 0.4
+_WEIGHT_OF_PEOPLE = 0.6
+"""The same person takes part in many events, so a name says less than a noun about which is meant."""
 _AS_GOOD = 0.8
 
 
 class Alignment:
-    def __init__(self, graph: Graph, excerpt: Excerpt, reply: Parse, settings: RankSettings) -> None:
+    def __init__(
+        self, graph: Graph, excerpt: Excerpt, reply: Parse, freshness: Scores, settings: RankSettings
+    ) -> None:
         self.excerpt, self.reply = excerpt, reply
+        self.news = _news(excerpt, freshness, settings)
+        """The turn that is most on the patient's mind."""
         self.claims = claims(reply)
         words = wording(reply.language)
         formulas = words.conversational | words.bright | words.sober
@@ -41,6 +48,8 @@ class Alignment:
             [_WEIGHT_OF_PART.get(part, _WEIGHT_OF_OTHER_PARTS) for part in parts], np.float32
         )
 
+        self.weights[list(self.people)] = _WEIGHT_OF_PEOPLE
+
         cosines = excerpt.align(self.terms, word_vectors(reply, [term.word for term in self.terms]))
         self.alike: Vectors = ((cosines - settings.unlike_words) / (1 - settings.unlike_words)).clip(0, 1)
         """One row a term and one column a word of the excerpt, from 0 to 1."""
@@ -52,6 +61,9 @@ class Alignment:
 
         self.reading = classify(reply, 0, len(reply.words))
         self._find_subject(settings)
+        recency = np.log(self.about) + freshness
+        self.subject, self.recency = int(np.argmax(recency)), float(recency.max())
+        """The latest turn that it is about, and how fresh that is."""
 
     def meant(self) -> Iterator[tuple[int, Relation, float]]:
         """For each word of the reply but people: the latest relation that it fits best, and how well."""
@@ -75,13 +87,24 @@ class Alignment:
         """From 0 to 1: how well it fits the turn that it fits best."""
         assumed = settings.assumed_fit / max(1, content / 2)
         if self.fit < assumed:
-            # "That must be hard" names nothing, and is about what was told last.
+            # "That must be hard" names nothing, and is about the news.
             fit[:] = 0
-            fit[max((i for i, odds in enumerate(types) if odds.any()), default=-1)] = assumed
+            fit[self.news] = assumed
         self.grounded = min(1.0, float(fit.max()) / settings.full_fit)
 
         best = int(np.argmax(fit))
         same_thing = (vectors @ vectors[best] + types @ types[best]) / 2
-        evidence = np.maximum(fit / fit[best] - settings.about_share, same_thing - settings.same_thing)
+        evidence = fit / fit[best] + same_thing - settings.about_above
+        evidence[best + 1 :] += settings.said_again * np.array(self.excerpt.says_again[best + 1 :])
+        if self.people:
+            present = self.excerpt.best_by_turn(self.alike[list(self.people)]).max(axis=0)
+            evidence -= settings.person_absent * (present < present[best])
         self.about = 1 / (1 + np.exp(-evidence / settings.about_softness))
         """For each turn, from 0 to 1: whether the reply is about it, or about what it tells again."""
+
+
+def _news(excerpt: Excerpt, freshness: Scores, settings: RankSettings) -> int:
+    """Yesterday's blow outweighs today's "just had my tea". Good news fades sooner than bad."""
+    valences = np.array(excerpt.valences)
+    feeling = np.maximum(-valences, settings.good_news_share * valences) + settings.any_news * (valences != 0)
+    return int(np.argmax(np.log(feeling + 1e-3) + settings.news_fading * freshness))

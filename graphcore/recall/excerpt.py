@@ -1,21 +1,25 @@
 """A few turns laid out word by word, so that a question or a reply can be aligned with them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
+from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.personal import Relation
 from graphcore.model.story import Telling
+from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import Vectors, unpack
 from graphcore.recall.links import Links
 from graphcore.recall.passages import similarities
 from graphcore.recall.terms import Term
+from graphcore.recall.wording import wording
 
 
 class Excerpt:
@@ -56,6 +60,11 @@ class Excerpt:
         return [max((told.valence for told in tellings), key=abs, default=0.0) for tellings in self._tellings]
 
     @cached_property
+    def says_again(self) -> list[bool]:
+        """For each turn, whether it has words like "again" or "otra vez"."""
+        return [bool(_again(turn.language).search(fold(turn.text))) for turn in self.turns]
+
+    @cached_property
     def _tellings(self) -> list[list[Telling]]:
         return [self._graph.index(Links).tellings(turn.id) for turn in self.turns]
 
@@ -78,3 +87,11 @@ class Excerpt:
             scores, (np.cumsum(lengths) - lengths)[lengths > 0], axis=1
         )
         return best
+
+
+@cache
+def _again(language: Language | None) -> re.Pattern[str]:
+    phrases = (
+        phrase for spoken in ([language] if language else LANGUAGES) for phrase in wording(spoken).again
+    )
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, phrases))})\b")

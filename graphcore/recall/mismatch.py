@@ -5,16 +5,21 @@ import math
 import numpy as np
 
 from graphcore.extract.clauses import Clause
+from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Relation
 from graphcore.model.text import fold
 from graphcore.recall.alignment import Alignment
+from graphcore.recall.links import Links, sitting
 from graphcore.recall.settings import RankSettings
 from graphcore.recall.wording import count_among, wording
 
 _SAME_TURN = 0.4
 """What a word counts for towards a person, when it is told of someone else in the same turn."""
+_USUAL_SUPPORT = 0.7
+"""The share of its words that a reply about a turn finds there."""
+_MAY_BE_THEM = 0.2
 
 
 def wrong_person(graph: Graph, alignment: Alignment) -> float:
@@ -28,12 +33,28 @@ def wrong_person(graph: Graph, alignment: Alignment) -> float:
     for row in alignment.people:
         present = alignment.alike[row]
         if not present.any():
-            return 1.0
+            worst = max(worst, _stranger(graph, alignment, row))
+            continue
         in_turn = excerpt.best_by_turn(present[None])[0][excerpt.turn_of]
         theirs = np.maximum(present, in_turn * np.where(of_someone, _SAME_TURN, 1))
         kept = float((weights @ excerpt.best_by_turn(alike * theirs)).max())
-        worst = max(worst, (whole - kept) / max(whole, 0.5))
+        worst = max(worst, (whole - kept) / max(whole, _USUAL_SUPPORT * float(weights.sum()), 0.5))
     return worst
+
+
+def _stranger(graph: Graph, alignment: Alignment, row: int) -> float:
+    """Someone never mentioned. But "your daughter" may be the Ellie whose tie was never told."""
+    word, turns = alignment.reply.words[alignment.terms[row].word], alignment.excerpt.turns
+    role = noun_sense(word.lemma, word.text, alignment.reply.language, owned=True)
+    session = sitting(graph, turns[alignment.subject])
+    people = (
+        graph.entities[entity_id]
+        for turn in turns
+        if sitting(graph, turn) == session
+        for entity_id in graph.index(Links).entities(turn.id)
+    )
+    untied = (one for one in people if one.kind == "person" and one.proper_name and not one.concept)
+    return _MAY_BE_THEM if role and any(role.gender in (None, one.gender) for one in untied) else 1.0
 
 
 def wrong_role(graph: Graph, alignment: Alignment) -> float:
@@ -43,11 +64,13 @@ def wrong_role(graph: Graph, alignment: Alignment) -> float:
     for word, relation, sureness in alignment.meant():
         claim = alignment.claims.get(word)
         others = _people(graph, relation).intersection(relation.subjects)
-        if not claim or relation.passive != claim.clause.passive or (others and SELF in relation.subjects):
+        if not claim or (others and SELF in relation.subjects):
             continue
         node = claim.clause.tree.nodes[word]
         subjects = node.kids("nsubj")
         if node is claim.clause.node and node.lemma == fold(relation.lemma):
+            if relation.passive != claim.clause.passive:
+                continue
             by_other = any(named.get(subject.index) for subject in subjects)
             by_patient = _is_patients(claim.clause)
             swapped = (by_patient and others) or (
@@ -77,7 +100,7 @@ def _people(graph: Graph, relation: Relation) -> set[str]:
     return {one for one in relation.subjects + relation.others if graph.entities[one].kind == "person"}
 
 
-def wrong_tone(alignment: Alignment, subject: int, settings: RankSettings) -> float:
+def wrong_tone(alignment: Alignment, settings: RankSettings) -> float:
     """Bright after bad news, or gloomy after good. A tone that suits is a little below 0."""
     reply, words = alignment.reply, wording(alignment.reply.language)
     bright, sober = count_among(reply, words.bright), count_among(reply, words.sober)
@@ -85,9 +108,9 @@ def wrong_tone(alignment: Alignment, subject: int, settings: RankSettings) -> fl
     tone = math.tanh(bright + exclaims - sober + settings.felt_tone * alignment.reading.valence)
 
     valences = alignment.excerpt.valences
-    latest = next(filter(None, reversed(valences)), 0.0)
-    valence = valences[subject] or latest
-    if latest <= settings.bad_news:
-        valence = min(valence, latest)
+    valence, news = valences[alignment.subject], valences[alignment.news]
+    is_later = alignment.news > alignment.subject
+    if not valence or (abs(news) >= settings.strong_news and (is_later or news < min(valence, 0))):
+        valence = news
     clash = -tone * math.tanh(2 * valence)
     return clash if clash > 0 else settings.suiting_tone * clash

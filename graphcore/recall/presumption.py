@@ -20,22 +20,22 @@ _CLASH: dict[Standing, dict[Standing, float]] = {
     "due": {"ongoing": 0.1, "ahead": 0.8, "undone": 0.5, "imagined": 0.3},
     "undone": {"done": 1.0, "ongoing": 0.5, "ahead": 0.7, "imagined": 0.4, "reported": 0.5},
     "ended": {"done": 0.2, "ongoing": 0.5, "ahead": 0.5, "imagined": 0.4, "reported": 0.2},
-    "imagined": {"done": 1.0, "ongoing": 0.4, "ahead": 0.3, "undone": 0.5, "reported": 0.3},
-    "reported": {"done": 0.8, "ongoing": 0.6, "ahead": 0.5, "undone": 0.4, "imagined": 0.1},
+    "imagined": {"done": 1.0, "ongoing": 0.3, "ahead": 0.3, "undone": 0.5, "reported": 0.3},
+    "reported": {"done": 0.8, "ongoing": 0.4, "ahead": 0.5, "undone": 0.4, "imagined": 0.1},
 }
 """By how a thing stands for the patient, how wrong each way of speaking of it is."""
 
 _SPEAKING = ("say", "think", "hearsay")
 
 
-def wrong_status(graph: Graph, alignment: Alignment, subject: int, today: date) -> float:
+def wrong_status(graph: Graph, alignment: Alignment, today: date) -> float:
     """The worst clash over the relations that the reply's words point to, each by how surely they do.
 
     As far as they point to none, the reply is taken to speak of the core of the turn that it is about.
     """
     meant = list(alignment.meant())
     unsure = 1 - max((sureness for _, _, sureness in meant), default=0.0)
-    main = graph.index(Links).tellings(alignment.excerpt.turns[subject].id)[:1]
+    main = graph.index(Links).tellings(alignment.excerpt.turns[alignment.subject].id)[:1]
     meant += [(-1, graph.relations[core], unsure) for telling in main for core in telling.relation_ids[:1]]
     anywhere, worst = _anywhere(alignment), 0.0
     for word, relation, sureness in meant:

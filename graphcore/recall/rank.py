@@ -5,6 +5,7 @@ recent that turn is, and by the subject's having come back; it loses by naming t
 taking for fact what was not one, and by a tone that does not suit the news.
 """
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
@@ -56,20 +57,20 @@ def reply_signals(
     for reply in replies:
         earlier = _recalled(graph, reply, usual, settings) if len(latest) == settings.latest_turns else []
         excerpt = Excerpt(graph, earlier + latest) if earlier else usual
-        alignment = Alignment(graph, excerpt, reply, settings)
         freshness = -np.log1p(_half_lives(graph, excerpt.turns, now, decay) / settings.fresh_half_lives)
-        subject = int(np.argmax(np.log(alignment.about) + freshness))
+        alignment = Alignment(graph, excerpt, reply, freshness, settings)
+        misplaced = wrong_person(graph, alignment)
         found.append(
             {
                 "fit": alignment.fit,
                 "grounded": alignment.grounded,
-                "recent": float(np.log(alignment.about[subject]) + freshness[subject]),
-                "revived": _revived(graph, alignment, subject),
-                "wrong_person": wrong_person(graph, alignment),
+                "recent": alignment.recency,
+                "revived": _revived(graph, alignment) * _came_back(alignment, misplaced, settings),
+                "wrong_person": misplaced,
                 "wrong_role": wrong_role(graph, alignment),
-                "wrong_status": wrong_status(graph, alignment, subject, graph.local_day(now)),
+                "wrong_status": wrong_status(graph, alignment, graph.local_day(now)),
                 "as_if_alive": as_if_alive(graph, alignment),
-                "wrong_tone": wrong_tone(alignment, subject, settings),
+                "wrong_tone": wrong_tone(alignment, settings),
             }
         )
     return found
@@ -103,9 +104,9 @@ def _half_lives(graph: Graph, turns: Sequence[Turn], now: datetime, decay: Decay
     return half_lives
 
 
-def _revived(graph: Graph, alignment: Alignment, subject: int) -> float:
+def _revived(graph: Graph, alignment: Alignment) -> float:
     """From 0 to 1: how surely an earlier session told of the same thing."""
-    links, turns = graph.index(Links), alignment.excerpt.turns
+    links, turns, subject = graph.index(Links), alignment.excerpt.turns, alignment.subject
     session = sitting(graph, turns[subject])
     retold = (graph.tellings[told].turn_id for e in links.events(turns[subject].id) for told in e.telling_ids)
     if any(
@@ -114,3 +115,9 @@ def _revived(graph: Graph, alignment: Alignment, subject: int) -> float:
         return 1.0
     others = [sitting(graph, turn) != session for turn in turns]
     return float(alignment.about[others].max(initial=0))
+
+
+def _came_back(alignment: Alignment, misplaced: float, settings: RankSettings) -> float:
+    """Two old tellings revive nothing, and neither do two mentions of the wrong person."""
+    lately = min(1.0, math.exp(alignment.recency - settings.lately))
+    return lately * max(0.0, 1 - 2 * misplaced)

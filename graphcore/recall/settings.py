@@ -27,7 +27,7 @@ class RankWeights(Struct, frozen=True, forbid_unknown_fields=True):
     recent: float = 1.0
     revived: float = 1.3
     wrong_person: float = -3.0
-    wrong_status: float = -2.5
+    wrong_status: float = -2.0
     wrong_role: float = -1.5
     as_if_alive: float = -3.0
     wrong_tone: float = -3.0
@@ -46,17 +46,26 @@ class RankSettings(Struct, frozen=True, forbid_unknown_fields=True):
     full_fit: float = 0.45
     """A reply that fits this well is grounded: repeating more of the patient's words gains it little."""
     assumed_fit: float = 0.33
-    """A reply that names little is taken to fit the last thing told this well."""
-    about_share: float = 0.7
-    same_thing: float = 0.5
-    """A reply is about each turn that has that share of its best fit, or is this like the best turn."""
-    about_softness: float = 0.04
-    felt_tone: float = 0.7
+    """A reply that names little is taken to fit the news this well."""
+    about_above: float = 1.2
+    """A reply is about a turn if its share of the best fit, plus its likeness to the best turn, is this."""
+    about_softness: float = 0.06
+    said_again: float = 0.3
+    """Added to that sum for a later turn that says "again"."""
+    person_absent: float = 0.3
+    """Taken from that sum for a turn without the people whom the reply names."""
+    any_news: float = 0.2
+    good_news_share: float = 0.6
+    news_fading: float = 0.5
+    """The news is the turn with the most feeling, plus `any_news`, times its recency to this power."""
+    felt_tone: float = 0.4
     """The weight of the event head's valence in a reply's tone, beside one bright or sober word."""
-    bad_news: float = -0.5
-    """After a telling of this valence nothing should be bright, whatever it is about."""
+    strong_news: float = 0.4
+    """News of this much valence, either way, sets the tone for replies about what came before it too."""
     suiting_tone: float = 0.1
     """A tone that suits the news gains this share of what a clash loses."""
+    lately: float = -1.5
+    """The recency, of about a week, below which a subject told twice counts ever less as revived."""
     fresh_half_lives: float = 0.1
     """Recency falls with the logarithm of age, in this unit: a day matters at first, and later a month."""
 

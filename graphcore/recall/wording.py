@@ -31,6 +31,7 @@ class Wording(Struct, frozen=True, forbid_unknown_fields=True):
     undone: Words
     imagined: Words
     mourning: Words
+    again: Words
     asks: dict[Asked, Words]
     answers: AnswerTemplates
 
