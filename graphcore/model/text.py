@@ -8,5 +8,7 @@ _APOSTROPHES = str.maketrans("’‘`´ʼ", "'''''")
 
 def fold(word: str) -> str:
     """Lower case, no accents, one kind of apostrophe: people type all three carelessly."""
+    if word.isascii():
+        return word.lower().replace("`", "'")
     letters = unicodedata.normalize("NFD", word.translate(_APOSTROPHES).lower())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
