@@ -36,11 +36,11 @@ def phrase_sense(
 ) -> Phrase | None:
     """The longest kin term or role of several words that holds `forms[head]`: "best friend", "ex marito"."""
     known = people(language, owned)
+    keys = [key(form) for form in forms]
     for length in range(LONGEST_PHRASE, 1, -1):
         for start in range(max(0, head - length + 1), min(head, len(forms) - length) + 1):
-            words = forms[start : start + length]
-            whole = key(words[0]) and key(words[-1])
-            if whole and (sense := known.get(key(" ".join(words)))):
+            words = keys[start : start + length]
+            if words[0] and words[-1] and (sense := known.get(" ".join(filter(None, words)))):
                 return Phrase(sense, start, start + length)
     return None
 
