@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar, get_args
 
 import typer
 from rich.console import RenderableType
@@ -24,14 +24,16 @@ from graphcore.cli.options import (
     stored_patient,
     zone_of,
 )
-from graphcore.cli.terminal import as_json, note, plain, show, show_json, table
+from graphcore.cli.terminal import note, plain, show, show_bytes, show_json, table
 from graphcore.errors import InputError
+from graphcore.formats.writers import WRITERS
 from graphcore.model.by_turn import in_time
 from graphcore.model.personal import Status
 from graphcore.model.truth import Correction, Role, Turn
 from graphcore.store.sqlite_file import OWNER_ONLY
 
 Found = TypeVar("Found")
+Format = Literal["json", "csv", "graphml"]
 
 
 def patients(store: Store = DEFAULT_STORE, json: AsJson = False) -> None:
@@ -169,19 +171,24 @@ def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A new file that only you can read.")
     ] = None,
+    chosen: Annotated[
+        Format | None, typer.Option("--format", help="By default the file's ending, or else json.")
+    ] = None,
     now: Now = None,
     store: Store = DEFAULT_STORE,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
-    """Print all of a patient as JSON, which `import` restores."""
+    """Print all of a patient as JSON, which `import` restores, or in another format."""
+    ending = output.suffix[1:].lower() if output else ""
+    wanted = chosen or (ending if ending in get_args(Format) else "json")
     with stored_patient(store, patient_id) as patient:
-        content = patient.export(now=now)
+        content = WRITERS[wanted](patient.export(now=now))
     if output is None:
-        show_json(content)
+        show_bytes(content)
         return
     try:
         with open(output, "xb", opener=lambda path, mode: os.open(path, mode, OWNER_ONLY)) as file:
-            file.write(as_json(content))
+            file.write(content)
     except OSError as error:
         raise InputError(f"{output} cannot be written: {error.strerror}.") from None
     note(f"Wrote {output}.")

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-import msgspec
 from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
@@ -17,12 +16,11 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn
 from rich.table import Column, Table
 from rich.text import Text
 
+from graphcore.formats.writers import UNSAFE, as_json
+
 PIPED_WIDTH = 200
 
-# Control characters, and those that reverse the direction of the text around them.
-_UNSAFE = r"\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
-UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x1f{_UNSAFE}]")
-UNSAFE_IN_JSON = re.compile(f"[{_UNSAFE}]")
+UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x1f{UNSAFE}]")
 LINE_BREAKS = re.compile(r"[\t\n\r\u2028\u2029]+")
 
 Item = TypeVar("Item")
@@ -71,15 +69,14 @@ def note(text: Text | str) -> None:
     _console(stderr=True).print(plain(text) if isinstance(text, str) else text, soft_wrap=True)
 
 
-def as_json(value: object) -> bytes:
-    text = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
-    return f"{UNSAFE_IN_JSON.sub(_escaped, text)}\n".encode()
-
-
 def show_json(value: object) -> None:
+    show_bytes(as_json(value))
+
+
+def show_bytes(data: bytes) -> None:
     """As UTF-8, whatever the terminal's encoding."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(as_json(value))
+    sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 
 
@@ -108,7 +105,3 @@ def _console(*, stderr: bool) -> Console:
     if not console.is_terminal:
         console.width = PIPED_WIDTH
     return console
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return f"\\u{ord(match[0]):04x}"
