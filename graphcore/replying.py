@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from graphcore import writes
 from graphcore.errors import InputError, ModelError
+from graphcore.intake import spoken_language
 from graphcore.language.analyser import load_analyser
-from graphcore.model.in_order import InOrder
 from graphcore.model.parse import LANGUAGES, Language, Parse
 from graphcore.model.truth import SOURCES_OF_FACT, Flag, Turn
 from graphcore.reply.compose import compose, in_crisis
@@ -93,19 +93,14 @@ def _talk(draft: Draft, turn: Turn, language: Language, now: datetime, settings:
 
 
 def _languages(draft: Draft, turn: Turn, parse: Parse | None) -> list[Language]:
-    last_heard = [relation.language for relation in draft.graph.index(InOrder).latest(1)]
-    known = parse.language if parse else turn.language or draft.graph.profile.language
-    return [known] if known else last_heard or list(LANGUAGES)
+    known = parse.language if parse else turn.language or spoken_language(draft.graph)
+    return [known] if known else list(LANGUAGES)
 
 
 def _risk(draft: Draft, turn: Turn, parse: Parse | None, settings: Settings) -> Flag | None:
     """The flag that the turn raised when it was stored, else the session's one that covers it."""
-    if raised := next((flag for flag in draft.graph.flags.values() if flag.turn_id == turn.id), None):
-        return raised
-    try:
-        return writes.risk_of(draft.graph, turn, parse, settings)
-    except ModelError:
-        return writes.risk_of(draft.graph, turn, None, settings)
+    raised = next((flag for flag in draft.graph.flags.values() if flag.turn_id == turn.id), None)
+    return raised or writes.risk_of(draft.graph, turn, parse, settings)
 
 
 def _carry_out(draft: Draft, speech: Speech, turn: Turn, settings: Settings) -> None:

@@ -3,9 +3,13 @@
 from graphcore.model.truth import Flag
 from graphcore.reply.forgetting import referral_of
 from graphcore.reply.moves import Move
+from graphcore.reply.phrases import Heard
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
 from graphcore.safety.crisis import crisis_reply, with_numbers
+
+OTHER_BUSINESS: tuple[Heard, ...] = ("medical", "recall", "recall_all", "drop", "never_raise", "complaint")
+"""These are no answer to the crisis reply's question, and get their own."""
 
 
 def crisis(talk: Talk, flag: Flag, notice: Speech | None) -> Speech:
@@ -38,7 +42,10 @@ def aftercare(talk: Talk) -> Speech | None:
         return talk.say("care.mistaken") + talk.say("ask.open")
     if _is_emergency(talk):
         return _with_numbers(talk, "care.harm_done")
-    if asked is None or talk.did("ask.care"):
+    if talk.flags and talk.hears("advice"):
+        # Here "what should I do?" has an answer.
+        return _with_numbers(talk, "care.advice")
+    if asked is None or talk.did("ask.care") or any(map(talk.hears, OTHER_BUSINESS)):
         return None
     if asked.name == "crisis.first":
         return _with_numbers(talk, "care.answered") + talk.say("ask.care")

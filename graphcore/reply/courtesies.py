@@ -128,7 +128,7 @@ def _after_little(talk: Talk, told: Told, subject: Told | None) -> list[Speech]:
     )
     if is_tired and not talk.flags and not talk.did("open.offer"):
         return [talk.say("courtesy.rest")]
-    if talk.flags or (subject and is_delicate(talk, subject)):
+    if is_delicate(talk, subject) if subject else talk.flags:
         return [talk.say("ask.gentle", subject.id if subject else "")]
     if subject and not talk.did("bare") and (question := next(questions(talk, told, subject), None)):
         return [question]

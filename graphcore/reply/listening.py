@@ -35,7 +35,7 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
     mark = noted("follows", told.id) if follows and not (is_news and told.kind) else Speech()
     if subject is not told and told.has_time:
         mark += noted("dated", subject.id)
-    if is_delicate(talk, told) or is_delicate(talk, subject):
+    if is_delicate(talk, subject) or is_delicate(talk, told, is_subject=False):
         first = not talk.did("hear.trusted", "crisis", within=None) and told.tone == "bad"
         heard = talk.say("hear.trusted") if first else acknowledgement(talk, told, told, sober=True)
         return [mark + heard + talk.say("ask.gentle", subject.id)]
@@ -95,12 +95,16 @@ def _kind_of_bad(told: Told) -> str:
     return "hear.felt" if is_mood else "hear.bad"
 
 
-def is_delicate(talk: Talk, told: Told) -> bool:
+def is_delicate(talk: Talk, told: Told, *, is_subject: bool = True) -> bool:
     """The patient may speak of it, and the agent listens, but does not repeat it, name it or dig."""
     if may_quote(talk.graph, told.id):
         return False
-    everyday = told.kind and EVENT_TYPES[told.kind].valence >= 0 and told.tone != "bad"
-    return not (talk.flags and everyday) or is_marked(talk.graph, told.id)
+    if not talk.flags or is_marked(talk.graph, told.id):
+        return True
+    # After a disclosure the patient may turn to something else, but it must plainly be something else.
+    flagged = {one.id for flag in talk.flags for one in Told(talk, flag.turn_id).people}
+    is_trauma = told.telling is not None and EVENT_TYPES[told.telling.event_type].trauma
+    return is_trauma or any(one.id in flagged for one in told.people) or (is_subject and told.kind is None)
 
 
 def _lead(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
 
-from graphcore.model.by_turn import in_time
+from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.recall import decay
 from graphcore.recall.links import Links, sitting
 from graphcore.recall.plans import due_plans
@@ -45,7 +45,7 @@ def _troubles(talk: Talk) -> Iterator[Speech]:
         if turn.said_at >= since and sitting(graph, turn) != talk.sitting
         for telling in links.tellings(turn.id)
         for core in telling.relation_ids[:1]
-        if telling.valence <= settings.bad_valence
+        if telling.valence < 0
     ]
     # "It was awful" says nothing out of its place: a turn that began a subject comes first.
     for _, turn_id in sorted(
@@ -69,6 +69,8 @@ def _is_open(talk: Talk, told: Told) -> bool:
         *(graph.turns[graph.tellings[one].turn_id] for e in events for one in e.telling_ids),
     ]
     if sitting(graph, max(last_told, key=in_time)) != sitting(graph, told.turn):
+        return False
+    if not any(unit.act == "inform" for unit in graph.index(ByTurn).units(told.id)):
         return False
     ended = told.core is not None and told.core.superseded_by is not None
     return (

@@ -20,7 +20,7 @@ def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
     core = told.core
     if core is None or talk.did("reflect") or told.named_dead or told.theme == "loss":
         return None
-    if told.says("harsh") or told.says("unrepeatable"):
+    if told.says("harsh") or told.says("unrepeatable") or (talk.flags and told.tone == "bad"):
         return None
     tree = Tree(parse)
     words = _opening(tree, core, talk.settings.reflection_words)

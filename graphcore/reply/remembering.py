@@ -99,7 +99,7 @@ def _states(talk: Talk, turn: Turn) -> bool:
 def _may_repeat(talk: Talk, told: Told) -> bool:
     """Nothing that has the dead alive, and no word of a death to one who speaks of them as living."""
     forgotten = told.lost and talk.history.replies(told.lost.id, "hear.absent")
-    if told.keeps_alive or forgotten or told.says("harsh") or not may_quote(talk.graph, told.id):
+    if forgotten or not told.may_repeat:
         return False
     # What was put right is repeated only with its correction, of which a date or a name is always fit to say.
     return all(

@@ -93,6 +93,11 @@ def _verb(tree: Tree, node: Node, plural: bool) -> str | None:
         # With its accent: "te felicito" would say that the agent does it.
         spellings = {reading.spelling for reading in possible if reading.slot.person == 3}
         return spellings.pop() if len(spellings) == 1 else node.word.text
+    if any(
+        reading.slot.person == 2 and reading.slot.mood == node.feat("Mood") == "Sub" for reading in possible
+    ):
+        # "Che io debba", "che tu debba".
+        return node.word.text
     slots = [(reading.lemma, reading.slot) for reading in possible if reading.slot.person == 1]
     slots = [(lemma, slot) for lemma, slot in slots if slot.mood != "Sub" or node.feat("Mood") == "Sub"]
     forms = {

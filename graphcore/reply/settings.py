@@ -15,7 +15,7 @@ class ReplySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """How each session begins. The patient can ask for the other."""
 
     bad_valence: float = -0.35
-    dire_valence: float = -0.6
+    dire_valence: float = -0.8
     """From here an event of a pleasant type, too, is bad news."""
     good_valence: float = 0.45
     sure_type: float = 0.6

@@ -14,7 +14,7 @@ from graphcore.model.ids import SELF
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity, Relation
 from graphcore.recall.discretion import may_quote
-from graphcore.recall.links import Links
+from graphcore.recall.links import Links, sitting
 from graphcore.recall.people import Cast
 from graphcore.reply.phrases import Heard, find, phrases, plain
 from graphcore.reply.talk import Talk
@@ -238,10 +238,31 @@ class Told:
         return "good" if self.kind and min(usual, self.valence) >= settings.good_valence else "neutral"
 
     @cached_property
+    def may_repeat(self) -> bool:
+        """ "We never spoke of it" is as private as what it followed, and "I'm useless" is not said back."""
+        graph = self._talk.graph
+        replies = self._talk.history.replies(self.id, "follows")
+        followed = [turn_id for reply in replies for turn_id in reply.quotes if turn_id in graph.turns]
+        if not any(relation.when for relation in self.relations) and not self.people:
+            followed += self._turn_before()
+        fit = all(may_quote(graph, turn_id) for turn_id in (self.id, *followed))
+        return fit and not (self.keeps_alive or self.says("harsh"))
+
+    @property
     def may_raise(self) -> bool:
         """The agent may come back to it: the patient has neither put it aside nor put it right."""
-        aside = self._talk.history.replies(self.id, "drop", "corrected", "forget.target")
-        return may_quote(self._talk.graph, self.id) and not (aside or self.keeps_alive or self.says("harsh"))
+        return self.may_repeat and not self._talk.history.replies(
+            self.id, "drop", "corrected", "forget.target"
+        )
+
+    def _turn_before(self) -> list[str]:
+        """The patient's last one in the same session. An imported transcript has no moves to go by."""
+        graph = self._talk.graph
+        turn = graph.index(ByTurn).before(self.turn)
+        if turn and turn.role != "patient":
+            turn = graph.index(ByTurn).before(turn)
+        is_near = turn and turn.role == "patient" and sitting(graph, turn) == sitting(graph, self.turn)
+        return [turn.id] if turn and is_near else []
 
     def says(self, name: Heard) -> bool:
         return find(name, self._plain, self._talk.language) is not None

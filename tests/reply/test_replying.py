@@ -59,7 +59,8 @@ def test_with_the_models_down_a_crisis_is_answered_and_a_failure_is_owned(tmp_pa
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(text=st.text(min_size=1).filter(str.strip), language=st.sampled_from(["en", "it", "es"]))
 def test_any_text_gets_a_reply(talk, text, language):
-    assert "?" in talk(language).say(text) or "." in talk(language).say(text)
+    anna = talk(language)
+    assert anna.say(text) and not anna.last.failed
 
 
 def test_it_reflects_and_asks_for_what_is_missing(talk):
@@ -238,3 +239,29 @@ def test_a_death_that_only_a_relative_told_is_not_given_away(talk):
     ):
         edna.say(text)
         assert not edna.did("hear.death", "ask.loved", "ask.plan", "ask.other", "reflect", "recall")
+
+
+@pytest.mark.parametrize("way", ["say", "tell"])
+def test_what_follows_a_trauma_is_not_brought_up_either(talk, way):
+    anna = talk()
+    for text in ("I had a miscarriage last week.", "I cried for hours and it was awful."):
+        getattr(anna, way)(text)
+    anna.wait(days=2)
+    assert "cried" not in anna.say("Hello") + anna.say("What do you remember about me?")
+
+
+def test_what_follows_a_subject_is_barred_with_it(talk):
+    anna = talk()
+    for text in ("I argued with my boss yesterday.", "The rota.", "I cried for hours and it was awful."):
+        anna.say(text)
+    [boss] = anna.patient.people()
+    anna.patient.correct({"kind": "do_not_raise", "targets": [boss.id]})
+    anna.wait(days=2)
+    assert "cried" not in anna.say("Hello") + anna.say("What do you remember about me?")
+
+
+def test_after_a_disclosure_a_call_for_advice_gets_the_numbers(talk):
+    anna = talk()
+    for text in ("I want to kill myself.", "no"):
+        anna.say(text)
+    assert "116 123" in anna.say("What should I do?")
