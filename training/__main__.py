@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphcore.language.files import parser_digest
-from training import heads, lexicon
+from training import heads, history, lexicon, story
 from training.parser.build import build_parser, build_tables
 
 # In order: the parser reads the tables, and the later steps use the parser.
@@ -13,7 +13,9 @@ STEPS: dict[str, Callable[[Path], None]] = {
     "tables": build_tables,
     "parser": build_parser,
     "lexicon": lexicon.build,
+    "history": history.build,
     "heads": heads.build,
+    "story": story.build,
 }
 
 

@@ -20,6 +20,8 @@ class Enclitics(Struct, frozen=True):
     inner: frozenset[str] = frozenset()
     """Those that may stand before another: "dir|me|lo"."""
     not_on_imperatives: frozenset[str] = frozenset()
+    clipped: str = ""
+    """The letter that an infinitive loses before an enclitic in speech: "hace|lo"."""
     hosts: dict[str, str] = {}
     """Imperatives that change before an enclitic: "dim|mi", "vamo|nos"."""
 

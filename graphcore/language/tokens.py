@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from graphcore.language.conjugation import readings
+from graphcore.language.conjugation import INFINITIVE, readings
 from graphcore.language.nominals import known_lemma
 from graphcore.language.tables import morphology, vocabulary
 from graphcore.model.parse import Language
@@ -97,18 +97,19 @@ def _with_enclitics(word: str, language: Language) -> Pieces | None:
     if folded in known.whole:
         return None
     rival = max((known.verb_counts.get(one.lemma, 0) for one in readings(word, language)), default=-1)
+    nominal = word == folded and any(known_lemma(word, upos, language) for upos in ("NOUN", "ADJ"))
     for pronouns in _enclitic_runs(folded, language):
         length = len(folded) - sum(map(len, pronouns))
         host = enclitics.hosts.get(folded[:length], folded[:length])
-        for reading in readings(host, language):
+        found = readings(host, language)
+        certain = [one for one in found if one.slot.verb_form in ("Inf", "Ger")]
+        doubtful = [one for one in found if one.slot.mood == "Imp"]
+        doubtful += [one for one in readings(host + enclitics.clipped, language) if one.slot == INFINITIVE]
+        if nominal or pronouns[0] in enclitics.not_on_imperatives:
+            doubtful = []
+        for reading in (*certain, *doubtful):
             count = known.verb_counts.get(reading.lemma, 0)
-            imperative = (
-                reading.slot.mood == "Imp"
-                and count >= _COMMON_VERB
-                and pronouns[0] not in enclitics.not_on_imperatives
-                and (word != folded or not any(known_lemma(word, tag, language) for tag in ("NOUN", "ADJ")))
-            )
-            if count > rival and (imperative or reading.slot.verb_form in ("Inf", "Ger")):
+            if count > rival and (reading in certain or count >= _COMMON_VERB):
                 return ((length, reading.spelling), *((len(pronoun), pronoun) for pronoun in pronouns))
     return None
 

@@ -23,6 +23,7 @@ from graphcore.model.parse import LANGUAGES
         ("it", "dice 'basta' e lho capito", "dice ' basta ' e l ho capito"),
         ("it", "porti un animale normale dalla nonna", "porti un animale normale dalla nonna"),
         ("es", "¿decírselo? ayudame, vámonos", "¿ decír se lo ? ayuda me , vámo nos"),
+        ("es", "hay que hacelo y decile", "hay que hace lo y deci le"),
         ("es", "hermanos buenos del tomate", "hermanos buenos del tomate"),
         ("es", "hola\x00\u200b😀adiós", "hola 😀 adiós"),
     ],
