@@ -21,9 +21,10 @@ from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES
 from graphcore.story.account import Account, read_accounts
 from graphcore.story.affinity import Traits, affinity_features, traits_of, with_eras
+from graphcore.story.anchors import with_derived_times
 from graphcore.story.conflicts import conflict
 from graphcore.story.consolidate import event_traits, refine_life
-from graphcore.story.merging import candidate_pairs, pair_features
+from graphcore.story.merging import candidate_pairs, pair_features, with_brevity
 from graphcore.story.numeric.dbn import new_dbn, standardise, train_dbn
 from graphcore.story.priors import AGE_BINS
 from graphcore.story.refinement import text_vectors
@@ -45,9 +46,7 @@ SETTINGS = StorySettings()
 THEMES: dict[str, list[str]] = tomllib.loads((SENTENCES / "themes.toml").read_text(encoding="utf-8"))
 FOLDS = 3
 HEAD_DECAY = 2e-4
-MERGE_UNITS = 6
-MERGE_DECAY = 3e-4
-MERGE_NETWORKS = 4
+MERGE_DECAY = 2.0
 YOUNG_LIFE = 8
 """Lives cut to about so many tellings teach the merge what a new patient's graph looks like."""
 DBN_WIDTHS = (96, 32)
@@ -96,13 +95,14 @@ def chats() -> list[Life]:
 
 
 def labelled(life: Life, graph: Graph) -> Labelled:
-    accounts = [account for account in read_accounts(graph) if account.telling.rank == 0]
+    accounts = [
+        account for account in with_derived_times(read_accounts(graph), None) if account.telling.rank == 0
+    ]
     return Labelled(accounts, [life.told[int(account.turn.id)] for account in accounts])
 
 
 def fit(lives: Sequence[Labelled], others: Sequence[Labelled], moments: Moments) -> Weights:
     """`lives` have themes and years; `others` say only which tellings are one event."""
-    torch.manual_seed(SETTINGS.seed)
     weights = load_weights("cpu")._replace(
         centre=torch.cat([moments[0], *(life.vectors for life in lives)]).mean(0),
         themes=fit_themes(lives, moments),
@@ -218,28 +218,17 @@ def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Tensor,
 
 
 def fit_merge(features: Tensor, labels: Tensor, weights: Weights) -> Weights:
-    """Several small networks, whose mean is itself one network. The scaling is folded into its first layer."""
-    mean, spread = features.mean(0), features.std(0) + 0.05
-    scaled = (features - mean) / spread
+    """Logistic regression, in which each weight is held back by the spread of its evidence."""
+    spread = (features.std(0) + 0.05).repeat(2)[:, None]
+    inputs = with_brevity(features) / spread.T
+    mean = inputs.mean(0)
 
-    def loss(hidden: Tensor, output: Tensor) -> Tensor:
-        logits = linear(linear(scaled, hidden).tanh(), output)[:, 0]
-        return logistic_loss(logits, labels) + MERGE_DECAY * (
-            4 * hidden[:-1].square().sum() + output[:-1].square().sum() / 4
-        )
+    def loss(layer: Tensor) -> Tensor:
+        odds = linear(inputs - mean, layer)[:, 0]
+        return logistic_loss(odds, labels, reduction="sum") + MERGE_DECAY * layer[:-1].square().sum()
 
-    shapes = ((features.shape[1] + 1, MERGE_UNITS), (MERGE_UNITS + 1, 1))
-    fits = [
-        minimise(loss, *(0.2 * torch.randn(shape) for shape in shapes), steps=150)
-        for _ in range(MERGE_NETWORKS)
-    ]
-    hidden = torch.cat([hidden for hidden, _ in fits], dim=1)
-    slopes = hidden[:-1] / spread[:, None]
-    bias = torch.stack([output[-1:] for _, output in fits]).sum(0)
-    return weights._replace(
-        merge_hidden=torch.cat([slopes, (hidden[-1] - mean @ slopes)[None]]),
-        merge_output=torch.cat([*(output[:-1] for _, output in fits), bias]) / MERGE_NETWORKS,
-    )
+    [layer] = minimise(loss, torch.zeros(len(spread) + 1, 1), steps=200)
+    return weights._replace(merge=torch.cat([layer[:-1] / spread, layer[-1:] - mean @ layer[:-1]]))
 
 
 def fit_affinity(lives: Sequence[Labelled], moments: Moments, weights: Weights) -> Weights:
@@ -252,7 +241,7 @@ def fit_affinity(lives: Sequence[Labelled], moments: Moments, weights: Weights) 
         for life in lives[fold::FOLDS]:
             each = traits_of(life.accounts, refine_life(life.accounts, weights, SETTINGS), unseen)
             each = event_traits(each, range(len(life.told)))
-            traits.append(with_eras(each, [told.year or 0.0 for told in life.told]))
+            traits.append(with_eras(each, [told.year for told in life.told]))
             pairs = ~life.same(lambda told: told.event)
             likenesses.append(torch.stack([(part @ part.T)[pairs] for part in traits[-1]], dim=1))
             labels.append(life.same(lambda told: told.theme)[pairs].float())

@@ -222,6 +222,14 @@ def _centrality(wording: Wording, relation: Relation, reading: Reading, span: ra
         (reading.probabilities[kind] for index in words if (kind := wording.named(index))), default=0.0
     )
     timed = relation.when is not None and relation.tense != "present"
+    # In "I'm afraid I'll be sacked", what is feared is the event, and it is no fact.
+    frames = any(
+        told.status in ("hypothetical", "planned")
+        and word.head == relation.word
+        and word.dep in ("ccomp", "xcomp")
+        for told in wording.relations
+        for word in [wording.words[told.word]]
+    )
     opening = next(end for _, end in wording.parse.sentences if end > span.start)
     return (
         3 * names**0.5
@@ -230,5 +238,6 @@ def _centrality(wording: Wording, relation: Relation, reading: Reading, span: ra
         + 1.5 * (relation.tense == "past")
         + 0.5 * (relation.word in wording.content)
         + 1.0 * (relation.word < opening)
+        - 3.0 * frames
         - min(2.0, (relation.word - span.start) / 12)
     )

@@ -1,11 +1,10 @@
 """A telling read together with its relations and entities: all that the story's rules compare."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
 import numpy as np
-from msgspec.structs import replace
 
 from graphcore.extract.event_types import EVENT_TYPES, EventType
 from graphcore.extract.lexicon.senses import verb_concept
@@ -17,11 +16,10 @@ from graphcore.model.time import When
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import Vectors
 from graphcore.story.milestones import Milestone, milestone_of
-from graphcore.story.years import width
+from graphcore.story.times import time_of
 
 BRIEF_CHARACTERS = 95
 """A telling so short is a plain statement, in which every word counts."""
-PASSING_DAYS = 20
 OPENING = 4
 LONG_CHARACTERS = 400
 """A telling so long is a narrative, which strays to other people and other days."""
@@ -66,7 +64,7 @@ class Account:
 
     @property
     def brief(self) -> bool:
-        return self.telling.end - self.telling.start <= BRIEF_CHARACTERS
+        return is_brief(self.telling)
 
     @property
     def long(self) -> bool:
@@ -90,18 +88,20 @@ def read_account(graph: Graph, telling: Telling) -> Account:
     others = _entities(graph, filter(told.__contains__, core.others if core else ()))
     people = tuple(filter(is_person, _entities(graph, telling.entity_ids)))
     odds = np.frombuffer(telling.type_odds, dtype="<f2").astype(np.float32)
+    milestone = milestone_of(telling, float(odds.max()), core, people)
+    day, brief = graph.local_day(turn.said_at), is_brief(telling)
     return Account(
         telling=telling,
         turn=turn,
-        day=graph.local_day(turn.said_at),
+        day=day,
         relations=relations,
         status=core.status if core else "happened",
-        when=_time_of(relations, telling),
+        when=time_of(telling, relations, day, brief=brief, own_birth=milestone == Milestone("birth", SELF)),
         action=action_of(core) if core else "",
         subjects=subjects,
         others=others,
         people=people,
-        milestone=milestone_of(telling, float(odds.max()), core, people),
+        milestone=milestone,
         terms=frozenset((*telling.terms, *(person.id for person in people))),
         odds=odds,
     )
@@ -110,6 +110,10 @@ def read_account(graph: Graph, telling: Telling) -> Account:
 def read_accounts(graph: Graph) -> list[Account]:
     """In the order told."""
     return sorted((read_account(graph, told) for told in graph.tellings.values()), key=lambda a: a.order)
+
+
+def is_brief(telling: Telling) -> bool:
+    return telling.end - telling.start <= BRIEF_CHARACTERS
 
 
 def action_of(relation: Relation) -> str:
@@ -124,37 +128,3 @@ def is_person(entity: Entity) -> bool:
 
 def _entities(graph: Graph, ids: Iterable[str]) -> tuple[Entity, ...]:
     return tuple(graph.entities[key] for key in ids if key in graph.entities)
-
-
-def _time_of(relations: Sequence[Relation], telling: Telling) -> When | None:
-    """The core's time; else the finest of the others, leaving out "now" and what is only planned."""
-    core = relations[0] if relations else None
-    # A whole new anecdote does not count from the date of the one before it.
-    borrowed = telling.borrowed_time if telling.end - telling.start > BRIEF_CHARACTERS else None
-    timed = [(told.tense, told.when) for told in relations if told.when and told.when.words != borrowed]
-    if core and timed and timed[0][1] is core.when and not _is_passing(core.when) and not core.when.doubtful:
-        return core.when
-    times = [when for tense, when in timed if core and tense in (core.tense, "past")]
-    times += filter(None, [telling.when])
-    if sure := [when for when in times if not _is_passing(when)]:
-        return min(sure, key=lambda when: (when.doubtful, width(when)))
-    return replace(times[0], first=None, last=None) if times else None
-
-
-def _is_passing(when: When) -> bool:
-    """A clause such as "when I got there" orders the steps of a story, and seldom names an event of the life."""
-    return (
-        when.anchor is not None and when.anchor.partition(":")[0] not in EVENT_TYPES and not is_counted(when)
-    )
-
-
-def is_counted(when: When | None) -> bool:
-    """It lies a stated while before or after another event."""
-    if (
-        when is None
-        or when.source != "linked"
-        or when.days_after_first is None
-        or when.days_after_last is None
-    ):
-        return False
-    return when.days_after_first > PASSING_DAYS or when.days_after_last < -PASSING_DAYS

@@ -61,9 +61,10 @@ def contrasted(traits: Traits) -> Traits:
     return Traits(*(normalize(part - share * part.sum(0), dim=1) for part in traits))
 
 
-def with_eras(traits: Traits, years: Sequence[float]) -> Traits:
-    """Overlapping bumps along the years. In a life of a few weeks they come to nothing."""
-    back = max(years) - torch.tensor(years, device=traits.text.device)
+def with_eras(traits: Traits, years: Sequence[float | None]) -> Traits:
+    """Overlapping bumps along the years. In a life of a few weeks, or with no dates, they come to nothing."""
+    latest = max(filter(None, years), default=0.0)
+    back = torch.tensor([latest - (year or latest) for year in years], device=traits.text.device)
     centres = torch.arange(ERAS, device=back.device) * ERA_YEARS / 2
     bumps = normalize((-((back[:, None] - centres) / ERA_YEARS).square()).exp(), dim=1)
     return traits._replace(era=bumps - bumps.mean(0))

@@ -1,5 +1,6 @@
 """Dates that follow from other dates: ages, life stages and links between events."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
@@ -11,16 +12,16 @@ from msgspec.structs import replace
 from graphcore.model.ids import SELF
 from graphcore.model.time import OWN_BIRTH, When
 from graphcore.story.account import Account
-from graphcore.story.fusion import Fused
+from graphcore.story.fusion import Fused, fuse
 from graphcore.story.milestones import DEATHS
 from graphcore.story.vocabulary import rarity
-from graphcore.story.years import YEAR, bounds, day_of, is_firm, year_of
+from graphcore.story.years import YEAR, bounds, day_of, is_firm, width, year_of
 
 PERSONAL = ("birth", *DEATHS)
 ASIDE = 0.6
 """What a word counts for after a telling's opening words."""
 MOST_USES = 6
-NAMES_IT = 0.4
+NAMES_IT = 0.25
 """The least weight of shared words by which a time names an event."""
 BIRTH = -1
 """The patient's birth has a place among the times, after the events', whether or not it was told."""
@@ -63,7 +64,9 @@ class _Told:
             if one.event.status != "happened":
                 continue
             if milestone := one.milestone:
-                self.rows.setdefault(f"{milestone.kind}:{milestone.person}", row)
+                key = f"{milestone.kind}:{milestone.person}"
+                if key not in self.rows or width(one.event.when) < width(fused[self.rows[key]].event.when):
+                    self.rows[key] = row
             for account in one.accounts:
                 for term in (*account.terms, account.action, account.telling.event_type):
                     weight = ASIDE if term in account.terms and term not in account.opening else 1.0
@@ -114,6 +117,16 @@ def propagate(fused: Sequence[Fused], links: Sequence[Link], born: date | None) 
 
 def _is_told(when: When | None) -> bool:
     return when is not None and (when.source == "corrected" or (is_firm(when) and not when.anchor))
+
+
+def with_derived_times(accounts: Sequence[Account], born: date | None) -> list[Account]:
+    """Each telling with what its own link says of its time, so that merging can compare the dates."""
+    alone = [fuse([account]) for account in accounts]
+    intervals = propagate(alone, find_links(alone), born)
+    return [
+        dataclasses.replace(account, when=derived_time(account.when, interval)) if account.when else account
+        for account, interval in zip(accounts, intervals, strict=False)
+    ]
 
 
 def derived_time(when: When | None, interval: Interval) -> When | None:

@@ -5,9 +5,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from graphcore.extract.lexicon.people import roles
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity
-from graphcore.story.account import Account, action_of, is_counted, is_person
+from graphcore.story.account import Account, action_of, is_person
+from graphcore.story.milestones import family_of, is_named
+from graphcore.story.times import is_counted
 from graphcore.story.years import YEAR, bounds, year_of
 
 Conflict = Literal["status", "person", "contrast", "date", "occasion"]
@@ -17,7 +20,8 @@ VAGUENESS = {"age": 1.0, "linked": 1.0, "life_stage": 4.0, "inferred": 2.0, "his
 """Years by which a time of that source may be out."""
 MISCOUNT = 0.15
 """The share by which "three weeks ago" may be out."""
-EVERYDAY_RELATIONS = 3
+EVERYDAY_CHARACTERS = 115
+PLAINLY = 0.8
 RECURRING_DETAILS = 3
 """Undated tellings of something that recurs need so many shared words besides the act and the people."""
 
@@ -29,7 +33,9 @@ def conflict(a: Account, b: Account) -> Conflict | None:
         return "status"
     if _other_person(a, b):
         return "person"
-    if _contrasted(a, b):
+    if _contrasted(a, b) or (
+        a.brief and b.brief and (_other_place(a, b) or _other_kind(a, b) or _other_kind(b, a))
+    ):
         return "contrast"
     if _counts_from(a, b) or _counts_from(b, a):
         return "occasion"
@@ -61,7 +67,9 @@ def _other_person(a: Account, b: Account) -> bool:
         first, second = a.milestone.person, b.milestone.person
         if first and second and first != second:
             if SELF in (first, second):
-                return a.brief and b.brief
+                other, whose = (b, second) if first == SELF else (a, first)
+                named = other.core is not None and other.core.concept in other.telling.named_types
+                return (a.brief and b.brief) or (named and any(one.id == whose for one in other.subjects))
             if _strangers(_named(a, first), b.people) or _strangers(_named(b, second), a.people):
                 return True
     named = [[one for one in told.subjects if is_person(one) and one.proper_name] for told in (a, b)]
@@ -97,6 +105,13 @@ def may_be(one: Entity, other: Entity) -> bool:
     """A name and a role that were never linked may still be one person."""
     if one.id == other.id:
         return True
+    for group, member in ((one, other), (other, one)):
+        if (
+            group.plural
+            and group.concept in roles()
+            and member.concept in roles()[group.concept or ""].includes
+        ):
+            return one.owner_id == other.owner_id
     known = ((one.proper_name, other.proper_name), (one.concept, other.concept), (one.gender, other.gender))
     if any(ours and theirs and ours != theirs for ours, theirs in known):
         return False
@@ -109,6 +124,21 @@ def _contrasted(a: Account, b: Account) -> bool:
     """One says "bought", "left" or "first" where the other says "sold", "right" or "second"."""
     ours, theirs = ({tuple(mark.split(":")) for mark in told.telling.contrasts} for told in (a, b))
     return bool({line for line, _ in ours - theirs} & {line for line, _ in theirs - ours})
+
+
+def _other_place(a: Account, b: Account) -> bool:
+    """The same act, and each names a place that the other does not."""
+    places = [{one.id for one in told.others if one.kind == "place" and one.proper_name} for told in (a, b)]
+    return a.action == b.action and bool(
+        places[0] - {*b.telling.entity_ids} and places[1] - {*a.telling.entity_ids}
+    )
+
+
+def _other_kind(a: Account, b: Account) -> bool:
+    """One names a milestone, and the other is plainly something else: "Dad died" and "Dad fell ill"."""
+    kind = a.telling.event_type
+    named = a.milestone is not None and is_named(a.telling)
+    return named and b.telling.event_type not in family_of(kind) and b.odds.max() >= PLAINLY
 
 
 def other_date(a: Account, b: Account) -> bool:
@@ -136,11 +166,17 @@ def window(account: Account) -> tuple[float, float]:
     return first - slack, min(last + slack, told) if past else last + slack
 
 
+def _is_everyday(account: Account) -> bool:
+    """A line or so, and not set in a stage of life."""
+    short = account.telling.end - account.telling.start <= EVERYDAY_CHARACTERS
+    return account.brief or (short and not (account.when and account.when.anchor))
+
+
 def _other_occasion(a: Account, b: Account) -> bool:
     """A quarrel told on Monday and one told on Friday are two, unless a date or a detail makes them one."""
     earlier, later = sorted((a, b), key=lambda told: told.order)
     dated = all(told.when and told.when.days for told in (a, b))
-    if dated or a.day == b.day or max(len(a.relations), len(b.relations)) > EVERYDAY_RELATIONS:
+    if dated or a.day == b.day or not (_is_everyday(a) and _is_everyday(b)):
         return False
     if a.brief and b.brief and later.telling.again and not earlier.telling.again:
         return True

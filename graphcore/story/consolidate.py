@@ -11,6 +11,7 @@ from graphcore.model.graph import Graph, Record
 from graphcore.model.story import Doubt
 from graphcore.story.account import Account, read_accounts
 from graphcore.story.affinity import Traits, affinity_features, contrasted, traits_of, with_eras
+from graphcore.story.anchors import with_derived_times
 from graphcore.story.corrections import Regrouping, by_telling, corrected, story_corrections
 from graphcore.story.doubts import date_doubt, merge_doubt
 from graphcore.story.fusion import Fused, fuse
@@ -34,8 +35,9 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
     corrections = story_corrections(graph)
     refined = refine_life(accounts, weights, settings)
     uses = Counter(term for account in accounts for term in account.terms)
-    matches = find_matches(accounts, refined, candidate_pairs(accounts, refined), uses.__getitem__, weights)
-    groups = ([accounts[row].telling.id for row in group] for group in merge(accounts, matches, settings))
+    timed = with_derived_times(accounts, graph.profile.born)
+    matches = find_matches(timed, refined, candidate_pairs(timed, refined), uses.__getitem__, weights)
+    groups = ([accounts[row].telling.id for row in group] for group in merge(timed, matches, settings))
     regrouping = Regrouping(groups, corrections)
 
     by_id = {account.telling.id: account for account in accounts}
@@ -54,7 +56,9 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
     traits = event_traits(traits_of(accounts, refined, weights), rows)
     related = relevance(affinity_features(traits, weights), weights, settings)
     fused, birth = place_events(fused, related, near_misses, graph.profile.born, weights, settings)
-    traits = with_eras(traits, [one.event.position for one in fused])
+    traits = with_eras(
+        traits, [None if one.event.dated == "unknown" else one.event.position for one in fused]
+    )
     clusters = cluster(affinity_features(traits, weights), weights, settings)
     events, topics = build_topics(fused, clusters, corrections)
     dates = (date_doubt(one.event, one.accounts[0], birth) for one in fused)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from math import log, sqrt
 
 import numpy as np
+from msgspec.structs import replace
 
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.story.account import Account
-from graphcore.story.conflicts import window
 from graphcore.story.vocabulary import rarity
-from graphcore.story.years import YEAR, is_firm, year_of
+from graphcore.story.years import YEAR, bounds
 
 RECURS = np.array([kind.frequency == "often" for kind in EVENT_TYPES.values()], dtype=np.float32)
 _THEMES = [kind.theme for kind in EVENT_TYPES.values()]
@@ -39,6 +39,7 @@ def evidence(a: Account, b: Account, ours: TermWeights, theirs: TermWeights) -> 
     lengths = sqrt(sum(w * w for w in ours.values()) * sum(w * w for w in theirs.values())) + 1e-6
     same_type = np.sqrt(a.odds * b.odds)
     people = [{person.id for person in told.people} for told in (a, b)]
+    nouns = set(a.telling.nouns) - b.terms, set(b.telling.nouns) - a.terms
     same_kind = bool(a.milestone and b.milestone and a.milestone.kind == b.milestone.kind)
     return [
         sum(weight * weight for weight in shared) / lengths,
@@ -53,15 +54,14 @@ def evidence(a: Account, b: Account, ours: TermWeights, theirs: TermWeights) -> 
         same_kind,
         same_kind and a.milestone == b.milestone and bool(a.milestone and a.milestone.person),
         bool(a.action) and a.action == b.action,
+        bool(a.action) and a.action == b.action and all(nouns),
+        a.action != b.action and a.telling.event_type != b.telling.event_type,
         bool(people[0] & people[1]),
         all(people) and not people[0] & people[1],
         _coincidence(a, b),
-        is_firm(a.when) and is_firm(b.when),
-        a.brief and b.brief,
-        sum(ours[term] for term in sorted(set(a.opening) & set(b.opening))),
-        sum(ours[term] for term in sorted(set(a.opening) & b.terms | set(b.opening) & a.terms)),
         _coincidence(a, b) * float(np.sqrt((a.odds @ THEMES) * (b.odds @ THEMES)).sum()),
         a.turn.session is not None and a.turn.session == b.turn.session and not (a.brief and b.brief),
+        a.brief and b.brief,
     ]
 
 
@@ -79,12 +79,11 @@ def rouge_l(ours: Sequence[str], theirs: Sequence[str]) -> float:
 
 def _coincidence(a: Account, b: Account) -> float:
     """How unlikely the two times are to overlap by chance: from zero, for no time, to one, for one day."""
-    if not (a.when and a.when.days and b.when and b.when.days):
-        return 0.0
-    spans = [
-        (max(first, year_of(told.day) - LIFETIME), last) for told in (a, b) for first, last in [window(told)]
+    (a_first, a_last), (b_first, b_last) = spans = [
+        bounds(told.when and replace(told.when, doubtful=False)) for told in (a, b)
     ]
-    if spans[0][0] > spans[1][1] or spans[1][0] > spans[0][1]:
+    widths = [min(LIFETIME, last - first) + 1 / YEAR for first, last in spans]
+    overlap = (min(a_last, b_last) - max(a_first, b_first) + 1 / YEAR) / min(widths)
+    if max(widths) >= LIFETIME or overlap <= 0:
         return 0.0
-    widest = min(LIFETIME, max(last - first for first, last in spans) + 1 / YEAR)
-    return sqrt(log(LIFETIME / widest) / log(LIFETIME * YEAR))
+    return sqrt(min(1.0, overlap) * log(LIFETIME / max(widths)) / log(LIFETIME * YEAR))

@@ -11,6 +11,7 @@ from torch import Tensor
 from graphcore.story.account import Account
 from graphcore.story.conflicts import Conflict, conflict
 from graphcore.story.evidence import evidence, weigh_terms
+from graphcore.story.milestones import SURE, is_named
 from graphcore.story.numeric.bilayer import GRAPH_COLUMNS, Refined, compare
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights, linear
@@ -24,10 +25,16 @@ WITNESSES = 8
 FAINT = 0.05
 """A less probable pair is forgotten."""
 
+ONLY_ONCE = ("birth", "wedding", "death", "funeral", "retirement")
+ONCE = 2.0
+"""The least log odds of two tellings of such a milestone."""
+RIVALRY = 0.25
+NO_RIVAL = -2.5
+"""Log odds below which another pair is no rival."""
 NARRATIVES_ALIKE = 0.2
 """The correlation that any two of a person's narratives have, which a short life cannot show."""
 NARRATIVE_WORDS = 2.0
-NARRATIVE_EVEN = 0.3
+NARRATIVE_EVEN = 0.36
 NARRATIVE_SLOPE = 12.0
 
 Pair = tuple[int, int]
@@ -78,15 +85,40 @@ def pair_features(
     return torch.cat([graphed, torch.tensor(symbolic, dtype=torch.float32, device=device)], dim=1)
 
 
+def with_brevity(features: Tensor) -> Tensor:
+    """Plain statements and anecdotes weigh the same evidence differently. The last column says which."""
+    return torch.cat([features, features * features[:, -1:]], dim=1)
+
+
 def same_event(features: Tensor, weights: Weights) -> Tensor:
-    return linear(linear(features, weights.merge_hidden).tanh(), weights.merge_output)[:, 0].sigmoid()
+    """The log odds."""
+    return linear(with_brevity(features), weights.merge)[:, 0]
+
+
+def contested(odds: Tensor, pairs: Tensor) -> Tensor:
+    """A telling that resembles several others is less likely to retell any one of them."""
+    rows, both = pairs.T.flatten(), odds.repeat(2)
+    floor = odds.new_full((int(rows.max()) + 1,), NO_RIVAL)
+    best = floor.scatter_reduce(0, rows, both, "amax")[rows]
+    second = floor.scatter_reduce(0, rows, torch.where(both == best, NO_RIVAL, both), "amax")[rows]
+    rivals = torch.where(both == best, second, best).view(2, -1).mean(0)
+    return odds - RIVALRY * (rivals - NO_RIVAL)
 
 
 def same_narrative(features: Tensor) -> Tensor:
     """Long retellings misremember dates and stray to other people, but share their gist and their rare words."""
     correlation, lead, words = features[:, 0], features[:, 1], features[:, GRAPH_COLUMNS]
     score = torch.minimum(lead, correlation - NARRATIVES_ALIKE) + NARRATIVE_WORDS * words
-    return (NARRATIVE_SLOPE * (score - NARRATIVE_EVEN)).sigmoid()
+    return NARRATIVE_SLOPE * (score - NARRATIVE_EVEN)
+
+
+def _happens_once(a: Account, b: Account) -> bool:
+    """Both plainly tell of one person's birth, wedding or death, in whatever words."""
+    if a.milestone != b.milestone or not (
+        a.milestone and a.milestone.person and a.milestone.kind in ONLY_ONCE
+    ):
+        return False
+    return all(is_named(told.telling) and told.odds.max() >= SURE for told in (a, b))
 
 
 def find_matches(
@@ -103,7 +135,10 @@ def find_matches(
     narratives = torch.tensor(
         [accounts[a].long and accounts[b].long for a, b in pairs], device=weights.device
     )
-    probabilities = torch.where(narratives, same_narrative(features), same_event(features, weights)).tolist()
+    odds = contested(same_event(features, weights), torch.tensor(pairs, device=weights.device))
+    once = torch.tensor([_happens_once(accounts[a], accounts[b]) for a, b in pairs], device=weights.device)
+    odds = torch.where(once, odds.clamp(min=ONCE), odds)
+    probabilities = torch.where(narratives, same_narrative(features), odds).sigmoid().tolist()
     # Rounded, so that the order does not hang on a device's last digits.
     matches = (Match(round(chance, 4), *pair) for chance, pair in zip(probabilities, pairs, strict=True))
     likely = (match for match in matches if match.probability >= FAINT)

@@ -10,6 +10,7 @@ from graphcore.model.story import Telling
 
 BIRTHS = ("birth", "child_birth", "grandchild_birth")
 DEATHS = ("death", "funeral")
+PARTINGS = ("divorce", "breakup")
 COUPLES = ("meeting_partner", "engagement", "wedding", "divorce")
 
 
@@ -18,8 +19,7 @@ ELDERS = ("mother", "father", "grandmother", "grandfather")
 """Concepts of the lexicon."""
 LIKELY = 0.3
 SURE = 0.6
-"""How probable a type must be to make a milestone: the first if a word names it or the telling is plain."""
-PLAIN_RELATIONS = 1
+"""How probable a type must be to make a milestone: the first if a word names it  outright."""
 
 
 class Milestone(NamedTuple):
@@ -32,21 +32,31 @@ def is_milestone(event_type: str) -> bool:
     return EVENT_TYPES[event_type].frequency == "once" or event_type in (*BIRTHS, *COUPLES)
 
 
+def family_of(event_type: str) -> tuple[str, ...]:
+    """The types that one event may be taken for."""
+    return next((group for group in (BIRTHS, DEATHS, PARTINGS) if event_type in group), (event_type,))
+
+
+def is_named(telling: Telling) -> bool:
+    """A word of the telling names its type."""
+    return not set(family_of(telling.event_type)).isdisjoint(telling.named_types)
+
+
 def milestone_of(
     telling: Telling, certainty: float, core: Relation | None, people: Sequence[Entity]
 ) -> Milestone | None:
     """`people` are those whom the telling mentions, in order."""
     kind = telling.event_type
-    family = next((group for group in (BIRTHS, DEATHS) if kind in group), (kind,))
-    corroborated = len(telling.relation_ids) <= PLAIN_RELATIONS or not set(family).isdisjoint(
-        telling.named_types
-    )
-    if not is_milestone(kind) or certainty < (LIKELY if corroborated else SURE):
+
+    plain = len(telling.relation_ids) <= 1
+    if not is_milestone(kind) or certainty < (LIKELY if is_named(telling) else SURE):
         return None
+    if kind == "wedding" and not (plain or is_named(telling)):
+        return None  # Any party in a church hall sounds like one.
     subjects, others = (core.subjects, core.others) if core else ((), ())
     own = SELF in subjects
     acting = [person for person in people if person.id in subjects and not own]
-    named = core is not None and core.concept in family
+    named = core is not None and core.concept in family_of(kind)
     if kind == "birth" and not acting:
         return Milestone("birth", SELF)
     if kind in (*BIRTHS, *DEATHS):
@@ -59,5 +69,5 @@ def milestone_of(
         ]
         return Milestone("birth" if kind in BIRTHS else kind, whose[0].id if whose else None)
     acting = [person for person in acting if person.concept not in SPOUSES or kind not in COUPLES]
-    plain = named or len(telling.relation_ids) == 1
-    return Milestone(kind, acting[0].id if acting and plain and SELF not in others else SELF)
+
+    return Milestone(kind, acting[0].id if acting and (named or plain) and SELF not in others else SELF)

@@ -20,9 +20,8 @@ class Weights(NamedTuple):
     """The mean telling's vector."""
     omega_element: Tensor
     omega_event: Tensor
-    merge_hidden: Tensor
-    """The layers that weigh a pair's evidence. In every layer the last row is the bias."""
-    merge_output: Tensor
+    merge: Tensor
+    """From a pair's evidence to the log odds of one event. In every layer the last row is the bias."""
     themes: Tensor
     """From a telling's vector to the themes of a life."""
     theme_of_type: Tensor

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from graphcore.extract.event_types import named_type
+from graphcore.extract.event_types import EVENT_TYPES, named_type
 from graphcore.extract.time.find import TimeExpression
 from graphcore.model.graph import Graph
 from graphcore.model.parse import ROOT, Parse
@@ -16,6 +16,7 @@ from graphcore.story.vocabulary import story_words
 
 CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "NUM")
 ANCHOR_WORDS = 5
+ANCHOR_PARTS = ("nsubj", "nmod", "obj", "flat")
 COORDINATE = ("conj", "parataxis")
 
 
@@ -70,20 +71,34 @@ class Wording:
     @cached_property
     def anchors(self) -> list[int]:
         """The words of the events that times count from: "two years after THE FIRE AT THE MILL"."""
-        found = {index for index, clause in enumerate(self.clause_of) if clause and clause.only_dates}
+        found: set[int] = set()
         for time in self.times:
-            if time.anchor_word is not None and (
-                time.anchor_word not in self.relation_at or "length" in dict(time.match.walk())
+            anchor = time.anchor_word
+            if anchor is None:
+                continue
+            clause = self.relation_at.get(anchor)
+            if (
+                "length" in dict(time.match.walk())
+                or self.named(anchor)
+                or (clause and clause.concept in EVENT_TYPES)
             ):
-                found.update(range(time.end, time.anchor_word + 1))
-                after = range(time.anchor_word + 1, min(len(self.words), time.anchor_word + ANCHOR_WORDS))
+                after = range(anchor + 1, min(len(self.words), anchor + ANCHOR_WORDS))
+                below = (index for index in after if self.words[index].head == anchor)
                 found.update(
-                    index
-                    for index in after
-                    if self.words[index].head == time.anchor_word
-                    and self.words[index].dep in ("nmod", "obj", "flat")
+                    range(time.end, anchor + 1),
+                    (index for index in below if self.words[index].dep in ANCHOR_PARTS),
                 )
-        return sorted(found)
+        # "When I got the job." has nothing else to date.
+        rest = (
+            index
+            for index, word in enumerate(self.words)
+            if word.upos in ("VERB", "AUX", "NOUN") and index not in found
+        )
+        return (
+            sorted(found)
+            if any(not any(time.start <= index < time.end for time in self.times) for index in rest)
+            else []
+        )
 
     @cached_property
     def elsewhere(self) -> frozenset[int]:

@@ -32,3 +32,8 @@ def test_part_of_the_day_of_a_public_event(language, text, expected):
 
 def test_on_from_counts_like_after():
     assert when_of("two years on from the/DET fire/NOUN", "en", anchor="fire:").days_after_first > 365
+
+
+def test_spanish_counts_exactly_from_an_event_and_turns_an_age():
+    assert when_of("a los diez años justos de la/DET boda/NOUN", "es", anchor="wedding:").source == "linked"
+    assert when_of("el año que cumplí los cuarenta", "es", anchor=OWN_BIRTH).source == "age"
