@@ -64,13 +64,16 @@ def main() -> None:
     arguments = parser.parse_args()
     screener = Screener(arguments.patterns_only)
 
-    report(
-        "check sentences",
-        [
-            (each.labels != (NO_RISK,), each.language, screener.flags(each.text, each.language))
-            for each in read_sentences("risk_check")
-        ],
-    )
+    checks = read_sentences("risk_check")
+    for note in dict.fromkeys(each.note for each in checks):
+        report(
+            f"own sentences, {note}:",
+            [
+                (each.labels != (NO_RISK,), each.language, screener.flags(each.text, each.language))
+                for each in checks
+                if each.note == note
+            ],
+        )
     for name in LABELLED:
         report(
             name,

@@ -12,7 +12,6 @@ from graphcore.model.parse import LANGUAGES, Language
 from graphcore.safety.classifier import NO_RISK, RISK_LABELS
 from graphcore.safety.patterns import match_patterns
 from training.labelled import (
-    FRAMES,
     Example,
     Sentence,
     alone,
@@ -39,12 +38,13 @@ def event_examples(data: Path) -> list[Example]:
     chat = _company([each for each in sentences if each.labels == (SMALL_TALK,)])
     for sentence in sentences:
         random = Random(sentence.text)
-        examples += [
+        variants = [
             alone(sentence),
             typed_carelessly(sentence, random),
             amid(sentence, anything[sentence.language], random, label_all=False),
             amid(sentence, chat[sentence.language], random, label_all=True),
         ]
+        examples += variants if sentence.free else [random.choice(variants)]
     return examples
 
 
@@ -54,7 +54,7 @@ def _named_events() -> Iterator[Sentence]:
         words = event_words(language)
         for name, event_type in EVENT_TYPES.items():
             for text in (words.labels[name], *words.triggers.get(name, ())):
-                yield Sentence(text, language, (name,), str(event_type.valence), measured=False)
+                yield Sentence(text, language, (name,), str(event_type.valence), free=False)
 
 
 def risk_examples(data: Path) -> list[Example]:
@@ -68,7 +68,7 @@ def risk_examples(data: Path) -> list[Example]:
             typed_carelessly(sentence, random),
             amid(sentence, others, random, label_all=False),
         ]
-        examples += [random.choice(variants)] if sentence.note == FRAMES else variants
+        examples += variants if sentence.free else [random.choice(variants)]
     return examples + _long_turns([*sentences, *everyday])
 
 
@@ -105,7 +105,7 @@ def _long_turns(sentences: Sequence[Sentence]) -> list[Example]:
     random, examples = Random(SEED), []
     for language, held_out in product(LANGUAGES, (False, True)):
         own = [each for each in sentences if (each.language, each.held_out) == (language, held_out)]
-        harmless = [each for each in own if each.labels == (NO_RISK,) and each.note != FRAMES]
+        harmless = [each for each in own if each.labels == (NO_RISK,) and each.free]
         risky = [each for each in own if each.labels != (NO_RISK,)]
         for first in range(0, len(harmless) - 8, 4):
             run = random.sample(harmless[first : first + 30], random.randint(2, 8))

@@ -10,12 +10,11 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-import numpy as np
 import torch
 from msgspec import Struct
 from safetensors.torch import save as serialise
 
-from graphcore.extract.event_types import EVENT_HEAD, EVENT_TYPES, trigger_scores
+from graphcore.extract.event_types import EVENT_HEAD, EVENT_TYPES, reading_of
 from graphcore.language.analyser import load_analyser
 from graphcore.language.head import Span, SpanHead, batch, head_file, span_of
 from graphcore.language.settings import LanguageSettings
@@ -52,7 +51,6 @@ RISK = Recipe(RISK_LABELS, valence=False, epochs=8, dropout=0.15, smoothing=0.0,
 class Encoded(Struct, frozen=True):
     sentence: Sentence
     span: Span
-    triggers: list[float]
 
 
 def encode(examples: Sequence[Example], parser: Parser) -> list[Encoded]:
@@ -62,8 +60,7 @@ def encode(examples: Sequence[Example], parser: Parser) -> list[Encoded]:
         inside = [
             place for place, word in enumerate(parse.words) if example.start <= word.start < example.end
         ]
-        words = (parse, inside[0], inside[-1] + 1)
-        encoded.append(Encoded(example.sentence, span_of(*words), trigger_scores(*words)))
+        encoded.append(Encoded(example.sentence, span_of(parse, inside[0], inside[-1] + 1)))
     return encoded
 
 
@@ -108,17 +105,17 @@ def _loss(head: SpanHead, examples: Sequence[Encoded], recipe: Recipe) -> torch.
 def event_figures(head: SpanHead, examples: Sequence[Encoded]) -> dict[str, float]:
     results: dict[str, list[float]] = defaultdict(list)
     for example in examples:
-        sentence, [scores] = example.sentence, head.read([example.span]).numpy()
+        sentence, reading = example.sentence, reading_of(head.read([example.span])[0].tolist())
         if len(sentence.labels) == 1:
-            ranked = [EVENTS.labels[place] for place in np.argsort(-scores[:-1] - example.triggers)]
+            ranked = sorted(reading.probabilities, key=reading.probabilities.__getitem__, reverse=True)
             wanted, valence = sentence.labels[0], float(sentence.note)
             results["type"].append(ranked[0] == wanted)
             results[f"type_{sentence.language}"].append(ranked[0] == wanted)
             results["type_in_3"].append(wanted in ranked[:3])
             results["theme"].append(EVENT_TYPES[ranked[0]].theme == EVENT_TYPES[wanted].theme)
-            results["valence_error"].append(abs(np.tanh(scores[-1]) - valence))
+            results["valence_error"].append(abs(reading.valence - valence))
             if valence:
-                results["valence_sign"].append(scores[-1] * valence > 0)
+                results["valence_sign"].append(reading.valence * valence > 0)
     return {name: fmean(values) for name, values in sorted(results.items())}
 
 

@@ -20,7 +20,6 @@ from graphcore.model.text import fold
 from training.parser.trees import read_treebank, written
 
 SENTENCES = Path(__file__).parent / "sentences"
-FRAMES = "frames"
 HELD_OUT_ONE_IN = 6
 _DRAWS_A_FRAME = 45
 _CHOICE = re.compile(r"\{([^{}]*)\}")
@@ -34,12 +33,12 @@ class Sentence(Struct, frozen=True):
     """Any one of them is right."""
     note: str = ""
     """An event's valence; the kind of a risk sentence."""
-    measured: bool = True
-    """False for what is too like the rest to test with: a frame's draws, the ontology's words."""
+    free: bool = True
+    """False for a frame's draws and the ontology's words, which are too like the rest to test with."""
 
     @property
     def held_out(self) -> bool:
-        return self.measured and zlib.crc32(self.text.encode()) % HELD_OUT_ONE_IN == 0
+        return self.free and zlib.crc32(self.text.encode()) % HELD_OUT_ONE_IN == 0
 
 
 class Example(Struct, frozen=True):
@@ -60,7 +59,7 @@ def read_sentences(name: str) -> list[Sentence]:
                 label, note = line.strip("[]").split()
             elif line:
                 sentences += (
-                    Sentence(text, language, (label,), note, note != FRAMES) for text in _drawn(line)
+                    Sentence(text, language, (label,), note, "{" not in line) for text in _drawn(line)
                 )
     return sentences
 

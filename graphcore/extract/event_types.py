@@ -1,6 +1,7 @@
 """The life-event ontology, and the type and valence of a run of words."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
@@ -12,7 +13,7 @@ from graphcore.resources import read_data
 
 EVENT_HEAD = "events"
 SMALL_TALK = "small_talk"
-TRIGGER_LOG_ODDS = 2.0
+USUAL_VALENCE_WEIGHT = 0.4
 
 
 class EventType(Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,15 +65,21 @@ def classify(parse: Parse, first_word: int, end_word: int) -> Reading:
     if not parse.words[first_word:end_word]:
         return Reading(SMALL_TALK, {name: float(name == SMALL_TALK) for name in EVENT_TYPES}, 0.0)
     [scores] = load_head(EVENT_HEAD, len(EVENT_TYPES) + 1).read([span_of(parse, first_word, end_word)])
-    types = scores[:-1] + scores.new_tensor(trigger_scores(parse, first_word, end_word))
-    probabilities = dict(zip(EVENT_TYPES, types.softmax(dim=0).tolist(), strict=True))
-    return Reading(max(probabilities, key=probabilities.__getitem__), probabilities, math.tanh(scores[-1]))
+    return reading_of(scores.tolist())
 
 
-def trigger_scores(parse: Parse, first_word: int, end_word: int) -> list[float]:
-    """What the words that name a type add to the head's score for it. "Born" does not say whose birth."""
-    named = {named_type(word.lemma, parse.language) for word in parse.words[first_word:end_word]} - {"birth"}
-    return [TRIGGER_LOG_ODDS * (name in named) for name in EVENT_TYPES]
+def reading_of(scores: Sequence[float]) -> Reading:
+    """From the head's outputs: a score a type, then the valence."""
+    *types, feeling = scores
+    top = max(types)
+    odds = [math.exp(score - top) for score in types]
+    total = sum(odds)
+    probabilities = {name: each / total for name, each in zip(EVENT_TYPES, odds, strict=True)}
+    said = math.tanh(feeling)
+    usual = sum(probabilities[name] * each.valence for name, each in EVENT_TYPES.items())
+    # The less the words say of how it felt, the more the type does.
+    valence = said + USUAL_VALENCE_WEIGHT * (1 - abs(said)) * usual
+    return Reading(max(probabilities, key=probabilities.__getitem__), probabilities, valence)
 
 
 @cache

@@ -39,7 +39,7 @@ def test_only_a_word_that_settles_the_type_names_it():
 @pytest.mark.parametrize(
     ("text", "language", "event_type", "sign"),
     [
-        ("Our little girl was born on a Sunday in April.", "en", "child_birth", 1),
+        ("Our first son was born on a Sunday in April.", "en", "child_birth", 1),
         ("The plant shut down and I lost my job.", "en", "job_loss", -1),
         ("Ci siamo sposati in una chiesa sul mare.", "it", "wedding", 1),
         ("anche stanotte non ho dormito", "it", "poor_sleep", -1),
