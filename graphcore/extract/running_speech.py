@@ -20,7 +20,11 @@ def is_slight(statement: Statement, reading: Reading) -> bool:
     dated = any(not time.habitual and time.anchor_word is None for time in statement.times)
     if statement.concept in EVENT_TYPES or (dated and statement.others):
         return False
-    if any(word.broken for word in statement.words) or _has_no_clear_subject(statement, reading):
+    if (
+        any(word.broken for word in statement.words)
+        or _has_no_clear_subject(statement, reading)
+        or _is_a_saying(statement, reading)
+    ):
         return True
     lost = [
         word
@@ -48,4 +52,18 @@ def _has_no_clear_subject(statement: Statement, reading: Reading) -> bool:
     own = any(subject.owner_id == reading.voice.speaker for subject in subjects)
     return not (
         own or (past and reading.voice.speaker in statement.others) or statement.stance.modality == "fear"
+    )
+
+
+def _is_a_saying(statement: Statement, reading: Reading) -> bool:
+    """ "We should all be kinder": this "we" is everyone."""
+    clause, stance = statement.clause, statement.stance
+    pronouns = filter(None, map(clause.tree.pronoun, clause.node.kids("nsubj")))
+    everyone = any(pronoun.person == 1 and pronoun.plural for pronoun in pronouns)
+    exhorts = stance.modality == "obligation" or "able" in clause.operators
+    return (
+        everyone
+        and exhorts
+        and stance.tense == "present"
+        and sum(map(reading.cast.is_person, statement.everyone)) == 1
     )

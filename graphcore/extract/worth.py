@@ -87,8 +87,6 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     clause, stance, word = statement.clause, statement.stance, subject_word(statement.clause)
     subjects = list(filter(None, map(reading.cast.get, statement.subjects)))
     others = list(filter(None, map(reading.cast.get, statement.others)))
-    if _is_a_saying(statement, reading):
-        return False
     if any(map(_is_individual, subjects + others)):
         return True
     if clause.link == "relative" or (
@@ -108,21 +106,6 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
         return past and bool(statement.objects) and not (subject.plural and stance.habitual)
     one_episode = past and not (stance.habitual or clause.copular) and clause.link != "complement"
     return bool(subject.owner_id) or one_episode or (news and not stance.habitual)
-
-
-def _is_a_saying(statement: Statement, reading: Reading) -> bool:
-    """ "Life surprises us" and "we should all be kinder": this "we" is everyone."""
-    clause, stance = statement.clause, statement.stance
-    pronouns = [(word, clause.tree.pronoun(word)) for word in statement.words]
-    everyone = [word for word, pronoun in pronouns if pronoun and pronoun.person == 1 and pronoun.plural]
-    named = any(
-        one != reading.voice.speaker and _is_individual(entity)
-        for one in statement.everyone
-        if (entity := reading.cast.get(one))
-    )
-    if not everyone or named or stance.tense != "present" or statement.times or stance.reported:
-        return False
-    return everyone[0].rel != "nsubj" or stance.modality == "obligation" or "able" in clause.operators
 
 
 def _is_individual(entity: Entity) -> bool:

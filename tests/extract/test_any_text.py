@@ -38,7 +38,10 @@ def test_any_conversation_gives_a_sound_graph(memory, language, said):
 
 @pytest.mark.parametrize(
     "text",
-    ["I met " + ", ".join(["Anna", "Tom", "Ruth", "Paul"] * 50) + ".", "she said that he thinks " * 800],
+    [
+        "I met " + ", ".join(["Anna", "Tom", "Ruth", "Paul"] * 50) + ".",
+        "my aunt said that i hate my job and " * 550,
+    ],
 )
 def test_very_long_sentences_are_read(memory, text):
     assert memory.patient("anna", language="en").add(text).relations
