@@ -178,6 +178,14 @@ def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
     assert head
     introduced = node.kids("mark", "case")
     completes = "complement" in clause.marks or not (introduced or clause.finite)
+    if (
+        node.rel == "acl"
+        and clause.finite
+        and (pronoun := clause.tree.pronoun(head))
+        and pronoun.person == 1
+        and clause.finite.feat("Person") == "1"
+    ):
+        return "main", None  # "Sono io che pago" describes nobody: it asserts.
     if "consequence" in clause.marks and clause.tense == "past":
         return "main", None
     if head is not parent.node:
