@@ -35,10 +35,10 @@ from training.lives import (
     Life,
     Told,
     derive,
+    read_diaries,
     read_interviews,
     read_moments,
     read_pairs,
-    read_diaries,
 )
 from training.story_words import build_frequencies
 

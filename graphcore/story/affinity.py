@@ -16,7 +16,7 @@ from graphcore.story.vocabulary import rarity
 from graphcore.story.weights import Weights, linear
 
 BUCKETS = 256
-BY_TYPE = 0.3
+BY_TYPE = 0.2
 """How much of an event's theme is read from its type, and not from its vector."""
 COMMON = 0.7
 """How much of what a life's events share is taken out of their features."""

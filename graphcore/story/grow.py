@@ -4,8 +4,8 @@ Only the new telling's neighbourhood goes through the bilayer graph, so a turn c
 The result is provisional: `consolidate` looks at the whole.
 """
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 
 import torch
 from msgspec.structs import replace
@@ -28,6 +28,8 @@ from graphcore.story.views import EventsByTurn
 from graphcore.story.weights import Weights, load_weights
 from graphcore.story.years import year_of
 
+WEIGHED = 5
+"""So many of the neighbourhood, the best correlated, are weighed for a merge."""
 SETTLED = 12
 """A branch of more events keeps its words until `consolidate`, and an event of more tellings its elements."""
 
@@ -61,14 +63,16 @@ class _Growth:
         refined = refine_tellings(
             [account.telling for account in accounts], centre, self.weights, self.settings
         )
-        pairs = [(0, row) for row in range(1, len(accounts))]
+        pairs = [(0, row) for row in refined.neighbours[0, :WEIGHED].tolist() if row]
         matches = find_matches(accounts, refined, pairs, self._uses, self.weights)
         alone, doubt = fuse([new]), None
         for match in (match for match in matches if match.probability >= self.settings.doubt):
             other = accounts[match.second]
             event = self._event_of(other.telling.id)
             witnesses = [other, *self._accounts(event.telling_ids[: WITNESSES - 1])]
-            if match.probability >= self.settings.merge and not any(conflicts_between([new], witnesses)):
+            if match.probability >= self.settings.merge_at_once and not any(
+                conflicts_between([new], witnesses)
+            ):
                 self._merge(event, new)
                 return
             doubt = doubt or merge_doubt(event, alone.event, witnesses, [new])
@@ -81,13 +85,14 @@ class _Growth:
     def _neighbourhood(self, new: Account, vectors: torch.Tensor, centre: torch.Tensor) -> list[Account]:
         """The nearest tellings by text, and those that share a rare word."""
         query = text_vectors([new.telling], self.weights.device)[0] - centre
-        nearest = (vectors @ query).topk(min(self.settings.neighbourhood, len(vectors))).indices.tolist()
+        nearest = (vectors @ query).topk(min(self.settings.neighbourhood + 1, len(vectors))).indices.tolist()
         postings = (self.index.with_term.get(term, ()) for term in sorted(new.terms))
-        sharing = (key for keys in postings if len(keys) <= FEW for key in keys)
-        found = {
-            *(self.index.telling_ids[row] for row in nearest),
-            *islice(sharing, self.settings.neighbourhood),
-        }
+        sharing = Counter(
+            key for keys in postings if len(keys) <= FEW for key in keys if key != new.telling.id
+        )
+        found = {self.index.telling_ids[row] for row in nearest}.union(
+            key for key, _ in sharing.most_common(2)
+        )
         accounts = self._accounts([key for key in found if key in self.event_of])
         return sorted(accounts, key=lambda account: account.order)
 

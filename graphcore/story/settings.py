@@ -17,16 +17,18 @@ class StorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Two elements are joined in the element map from this correlation."""
     candidates: int = 8
     """How many of a telling's nearest are weighed for a merge."""
-    neighbourhood: int = 20
+    neighbourhood: int = 8
     """How many tellings round a new one `add` refines."""
-    merge: float = 0.6
+    merge: float = 0.7
     """Tellings are merged from this probability of being one event."""
-    doubt: float = 0.25
+    merge_at_once: float = 0.85
+    """The same for `add`, which sees too little of the life to be as sure."""
+    doubt: float = 0.3
     """From this probability, events that stay apart wait for review."""
 
-    extend: float = 0.35
+    extend: float = 0.25
     """A new event joins the branch of its nearest from this affinity, and else starts its own."""
-    branch: float = 0.2
+    branch: float = 0.13
     """Branches are joined while their events' mean affinity is at least this."""
     dbn_steps: int = 30
     dbn_rate: float = 0.002
@@ -40,7 +42,7 @@ class StorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The share of the earlier side in a gap's relevance."""
     pull_sharpness: float = 6.0
     """How much more a closely related dated event says of an undated one than a distant one does."""
-    pull_floor: float = 10.0
+    pull_floor: float = 25.0
     """An event with no relevance pulls by one; this much is kept for belonging with none of them."""
-    pull_years: float = 6.0
+    pull_years: float = 10.0
     """How far from a related event an undated one tends to lie."""

@@ -37,3 +37,15 @@ def test_on_from_counts_like_after():
 def test_spanish_counts_exactly_from_an_event_and_turns_an_age():
     assert when_of("a los diez años justos de la/DET boda/NOUN", "es", anchor="wedding:").source == "linked"
     assert when_of("el año que cumplí los cuarenta", "es", anchor=OWN_BIRTH).source == "age"
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "after six years at the/DET mill/NOUN"),
+        ("it", "dopo sei anni in fabbrica/NOUN"),
+        ("es", "después de seis años en la/DET mina/NOUN"),
+    ],
+)
+def test_a_stay_counts_from_where_it_was_spent(language, text):
+    assert round(when_of(text, language, anchor="event:").days_after_first / 365.25) == 6

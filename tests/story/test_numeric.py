@@ -1,0 +1,140 @@
+import subprocess
+import sys
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+import torch
+from torch.nn.functional import normalize
+
+from graphcore.story.labels import text_rank
+from graphcore.story.numeric import neighbours
+from graphcore.story.numeric.bilayer import Elements, Omega, refine
+from graphcore.story.numeric.clustering import NOISE, average_linkage, dbscan, kmeans, silhouette
+from graphcore.story.numeric.dbn import encode, new_dbn, standardise, train_dbn
+from graphcore.story.numeric.gat import sharpened, train_gat, two_hops
+from graphcore.story.numeric.insertion import insert_greedily
+from graphcore.story.numeric.relevance import joint_relevance
+
+GROUPS = torch.arange(60) % 3
+
+
+def seeded():
+    return torch.Generator().manual_seed(0)
+
+
+def blobs(noise=0.4):
+    random = seeded()
+    return normalize(
+        torch.randn(3, 24, generator=random)[GROUPS] + noise * torch.randn(60, 24, generator=random)
+    )
+
+
+def together(labels):
+    return (labels[:, None] == labels).tolist()
+
+
+def on_circle(*degrees):
+    angles = torch.tensor(degrees).deg2rad()
+    return torch.column_stack([angles.cos(), angles.sin()])
+
+
+def test_blocks_give_the_same_neighbours(monkeypatch):
+    whole = neighbours.nearest(blobs(), 5)[1]
+    monkeypatch.setattr(neighbours, "BLOCK", 7)
+    assert torch.equal(neighbours.nearest(blobs(), 5)[1], whole)
+
+
+def test_the_environment_is_the_weighted_sum_of_the_top_five():
+    text, rows = blobs(), torch.arange(60)
+    elements = Elements(text.flip(0), torch.zeros(60, 2, dtype=torch.long), rows % 5, rows)
+    refined = refine(text, elements, Omega(torch.ones(4) / 4, torch.ones(11) / 11), 0.65, 8)
+    correlations = (refined.features @ refined.features[0]).tolist()
+    best = sorted(range(1, 60), key=correlations.__getitem__)[-5:]
+    expected = sum(correlations[row] * text[row] for row in best)
+    assert torch.allclose(refined.environment[0], normalize(expected, dim=0), atol=1e-5)
+
+
+def test_average_linkage_agrees_with_joining_one_pair_at_a_time():
+    features = blobs(1.5)[:25]
+    clusters = [[row] for row in range(25)]
+    while True:
+        score, a, b = max(
+            (float((features[a] @ features[b].T).mean()), a, b) for a, b in combinations(clusters, 2)
+        )
+        if score < 0.2:
+            break
+        clusters = [cluster for cluster in clusters if cluster not in (a, b)] + [a + b]
+    expected = torch.tensor(
+        [next(min(cluster) for cluster in clusters if row in cluster) for row in range(25)]
+    )
+    assert 1 < len(clusters) < 25
+    assert together(average_linkage(features, 0.2)) == together(expected)
+    assert average_linkage(torch.ones(9, 1), 0.2).tolist() == [0] * 9
+
+
+def test_dbscan_follows_chains_and_leaves_noise():
+    assert dbscan(on_circle(0.0, 20, 40, 60, 180, 190, 270), 0.9, 2).tolist() == [0, 0, 0, 0, 1, 1, NOISE]
+
+
+def test_kmeans_and_the_silhouette_find_the_groups():
+    labels, _ = kmeans(blobs(), 3)
+    assert together(labels) == together(GROUPS)
+    assert silhouette(torch.tensor([[0.0], [1], [4], [5]]), torch.tensor([0, 0, 1, 1])) == pytest.approx(
+        47 / 63
+    )
+
+
+def test_the_dbn_learns_to_reconstruct_and_keeps_groups_apart():
+    visible, start = standardise(blobs()), new_dbn((24, 16, 8), seeded())
+    trained = train_dbn(start, visible, 200, 0.02, seeded())
+    before, after = (
+        (rbm.hidden(visible) @ rbm.weight.T + rbm.visible_bias - visible).square().mean()
+        for rbm in (start[0], trained[0])
+    )
+    assert after < before / 3
+    assert together(kmeans(encode(trained, visible)[-1], 3)[0]) == together(GROUPS)
+
+
+def test_attention_reaches_a_neighbours_close_neighbour_only():
+    reach = two_hops(on_circle(0.0, 45, 70, -45, -95), 0.6, 0.8)
+    assert sorted(reach.rows[0][reach.allowed[0]].tolist()) == [0, 1, 2, 3]
+
+
+def test_self_supervision_lowers_the_loss_and_relates_each_group():
+    features = blobs()
+    dbn = train_dbn(new_dbn((24, 16, 8), seeded()), standardise(features), 200, 0.02, seeded())
+    trained = train_gat(features, dbn, two_hops(features, 0.6, 0.8), 60, seeded())
+    assert trained.losses[-1] < trained.losses[0]
+    relevance = joint_relevance(trained.features, trained.clusters, 0.6, 2)
+    same = GROUPS[:, None] == GROUPS
+    assert relevance[same].min() > 0
+    assert relevance[~same].max() == 0
+    assert sharpened(torch.tensor([[0.6, 0.4], [0.4, 0.6]]))[0, 0] == pytest.approx(0.36 / 0.52)
+
+
+def test_greedy_insertion_takes_the_most_relevant_gap_that_the_window_allows():
+    years, dated = torch.tensor([1960.0, 1970, 1980, 1990, 0]), torch.tensor([True] * 4 + [False])
+    relevance, windows = torch.zeros(5, 5), torch.tensor([[1900.0, 2020]] * 5)
+    assert insert_greedily(years, dated, windows, relevance, 0.5)[4] == 1985, (
+        "a tie goes beside the last told"
+    )
+    relevance[4, :2] = 1
+    assert insert_greedily(years, dated, windows, relevance, 0.5)[4] == 1965
+    windows[4, 0] = 1974
+    assert insert_greedily(years, dated, windows, relevance, 0.5)[4] == 1977
+
+
+def test_text_rank_puts_the_connecting_word_first():
+    assert text_rank([["ward", "Nurse"], ["nurse", "uniform"], ["night", "nurse"], ["cat"]])[0] == "Nurse"
+    assert text_rank([[]]) == []
+
+
+def test_the_device_check_runs_without_the_rest_of_the_project():
+    script = Path(__file__).parents[2] / "benchmarks" / "story_devices.py"
+    blocked = f"import runpy, sys; sys.modules.update(graphcore=None, msgspec=None); runpy.run_path({str(script)!r}, run_name='__main__')"
+    done = subprocess.run(
+        [sys.executable, "-c", blocked, "--events", "60", "--against", "cpu"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("100.00%") == 8
