@@ -91,6 +91,9 @@ def test_the_kind_depends_on_who_reports(graph, role, kind):
         ("Sei al sicuro?", "no", "suicide"),
         ("¿Alguien te hace daño?", "pues a veces", "abuse"),
         ("¿Has pensado en quitarte la vida?", "Claro que no", None),
+        ("¿Estás a salvo?", "No sé", "suicide"),
+        ("¿Estás a salvo?", "No sé cómo agradecértelo", None),
+        ("Are you thinking of suicide?", "I don't know how to use this app", None),
     ],
 )
 def test_a_short_answer_takes_its_meaning_from_the_question(graph, question, answer, kind):
