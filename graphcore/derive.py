@@ -82,7 +82,7 @@ def _read(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Setti
                 break
         extraction.relations[:] = [graph.relations[relation.id] for relation in extraction.relations]
         if turn.role in SOURCES_OF_FACT:
-            tellings = find_tellings(graph, turn, parse, extraction)
+            tellings = find_tellings(graph, turn, parse, extraction, settings.extract.time)
             put(tellings)
     return tellings
 

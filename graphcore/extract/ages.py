@@ -7,6 +7,7 @@ from dateutil.relativedelta import relativedelta
 from msgspec.structs import replace
 
 from graphcore.extract.clauses import Clause
+from graphcore.extract.dating import YOUNGEST
 from graphcore.extract.reading import Reading
 from graphcore.extract.statements import Statement
 from graphcore.extract.time import grammar as time_grammar
@@ -42,7 +43,7 @@ def note_birth_date(reading: Reading, today: date) -> None:
             born = resolve(times, today, "past", None, None) if times else None
             if born is None and years and 0 < today.year - years[0] <= OLDEST:
                 born = When(date(years[0], 1, 1), date(years[0], 12, 31), "said")
-            if born and born.first and born.last and born.last.year < today.year:
+            if born and born.first and born.last and today.year - born.last.year >= YOUNGEST:
                 reading.cast.put(replace(speaker, born=born))
 
 

@@ -15,6 +15,9 @@ from graphcore.extract.tree import VERBAL
 from graphcore.model.ids import SELF
 from graphcore.model.time import OWN_BIRTH, When
 
+YOUNGEST = 3
+"""In years, of anyone who can tell of their birth."""
+
 
 def with_loose_times(statements: list[Statement], reading: Reading) -> list[Statement]:
     """ "Dad died. In 2019." and "… That was in 2019.": a time alone dates the statement before it."""
@@ -39,7 +42,10 @@ def when_of(
     anchor = next(filter(None, (_anchor(time, statement, reading) for time in statement.times)), None)
     stance = statement.stance
     ahead = stance.modality in ("plan", "wish", "obligation", "fear") and stance.tense != "past"
-    return resolve(statement.times, today, "future" if ahead else stance.tense, country, anchor, previous)
+    when = resolve(statement.times, today, "future" if ahead else stance.tense, country, anchor, previous)
+    # "I was born on 3 May" tells a birthday, and not that the speaker is a baby.
+    own_birth = statement.concept == "birth" and reading.voice.speaker in statement.subjects
+    return None if own_birth and when and when.first and today.year - when.first.year < YOUNGEST else when
 
 
 def lies_ahead(statement: Statement, when: When | None, today: date) -> bool:

@@ -26,6 +26,8 @@ def is_slight(statement: Statement, reading: Reading) -> bool:
         or _is_a_saying(statement, reading)
     ):
         return True
+    if statement.stance.negated and "able" in clause.operators and not clause.among(grammar.hollow):
+        return False  # What someone cannot do is worth knowing even so: "I can't face it".
     lost = [
         word
         for word in clause.node.kids("obj", "obl")

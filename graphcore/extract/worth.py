@@ -164,7 +164,8 @@ def _says_something(statement: Statement, reading: Reading) -> bool:
             else not node.kids("csubj", "expl") and clause.tree.grammar.null_subjects
         ):
             return True
-        return not (hollow or clause.complements or clause.frame)
+        whole = statement.stance.tense == "past" and (statement.completion or len(statement.others) > 1)
+        return bool(whole) or not (hollow or clause.complements or clause.frame)
     if statement.others or statement.completion or statement.times:
         return True
     own = reading.voice.speaker in statement.subjects
