@@ -39,7 +39,7 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
         first = not talk.did("hear.trusted", "crisis", within=None) and told.tone == "bad"
         heard = talk.say("hear.trusted") if first else acknowledgement(talk, told, told, sober=True)
         return [mark + heard + talk.say("ask.gentle", subject.id)]
-    if (absent := told.keeps_alive) and told.theme != "loss":
+    if absent := told.keeps_alive:
         return [mark + of_the_absent(talk, absent)]
     heard = mark + _lead(talk, parse, told, subject)
     if talk.did("courtesy.complaint", within=2):
@@ -83,6 +83,8 @@ def acknowledgement(talk: Talk, told: Told, subject: Told, *, sober: bool = Fals
         return talk.say("hear.fond")
     if told.named_dead:
         return talk.say("hear.neutral")
+    if talk.did("open.trouble", "open.loss"):
+        return talk.say("hear.fine")
     return talk.say("hear.relief" if subject.tone == "bad" else "hear.good")
 
 

@@ -47,7 +47,7 @@ def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
     kinds = [each.kind for each in stories if _may_assume_kind(each, of_dead=bool(dead))]
     yield from (f"ask.event.{kind}" for kind in kinds)
     if dead and dead[0].kind == "person":
-        yield "ask.loved" if _knows_of_death(talk, dead[0]) else "ask.absent"
+        yield "ask.loved" if told.lost or _knows_of_death(talk, dead[0]) else "ask.absent"
     elif not dead and any(map(_is_anothers_illness, (told, subject))):
         yield "ask.other"
     yield from _of_time(talk, told, subject)

@@ -14,7 +14,7 @@ from graphcore.model.ids import SELF
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity, Relation
 from graphcore.recall.discretion import may_quote
-from graphcore.recall.links import Links, sitting
+from graphcore.recall.links import Links
 from graphcore.recall.people import Cast
 from graphcore.reply.phrases import Heard, find, phrases, plain
 from graphcore.reply.talk import Talk
@@ -27,6 +27,7 @@ CLAUSE_MARKS = ",.;!?"
 LATELY_DAYS, YEAR_DAYS = 7, 365
 BARE: tuple[Heard, ...] = ("yes", "no", "okay", "unsure", "nothing", "fine")
 
+OF_LOSS: tuple[Heard, ...] = ("death", "loss", "missing")
 SAD_SIGNS = frozenset("😢😭😞😔😟😥😰😣😩😫😡😠☹🙁💔")
 
 _WORD = re.compile(r"[a-z]{3,}")
@@ -85,9 +86,7 @@ class Told:
         name = self.telling.event_type if self.telling else SMALL_TALK
         if self.core and self.core.concept in EVENT_TYPES and self.core.concept != "birth":
             return self.core.concept
-        unfounded = name in ("death", "funeral") and not (
-            self.named_dead or self.says("death") or self.says("loss")
-        )
+        unfounded = EVENT_TYPES[name].theme == "loss" and not any(map(self.says, OF_LOSS))
         return SMALL_TALK if unfounded else name
 
     @property
@@ -147,7 +146,9 @@ class Told:
         current = [r for r in self.relations if r.tense != "past" or lately]
         named = _participants(current)
         everyone = len(current) == len(self.relations)
-        if self.lost or self.mourns:
+        # The classifier finds loss in any talk of the dead, so the words must show that the death is known.
+        knows = self.says("death") or (self.theme == "loss" and self.says("loss"))
+        if self.lost or self.mourns or (knows and "?" not in self.turn.text):
             return None
         return next((one for one in self.dead if one.id in named or everyone), None)
 
@@ -243,8 +244,6 @@ class Told:
         graph = self._talk.graph
         replies = self._talk.history.replies(self.id, "follows")
         followed = [turn_id for reply in replies for turn_id in reply.quotes if turn_id in graph.turns]
-        if not any(relation.when for relation in self.relations) and not self.people:
-            followed += self._turn_before()
         fit = all(may_quote(graph, turn_id) for turn_id in (self.id, *followed))
         return fit and not (self.keeps_alive or self.says("harsh"))
 
@@ -254,15 +253,6 @@ class Told:
         return self.may_repeat and not self._talk.history.replies(
             self.id, "drop", "corrected", "forget.target"
         )
-
-    def _turn_before(self) -> list[str]:
-        """The patient's last one in the same session. An imported transcript has no moves to go by."""
-        graph = self._talk.graph
-        turn = graph.index(ByTurn).before(self.turn)
-        if turn and turn.role != "patient":
-            turn = graph.index(ByTurn).before(turn)
-        is_near = turn and turn.role == "patient" and sitting(graph, turn) == sitting(graph, self.turn)
-        return [turn.id] if turn and is_near else []
 
     def says(self, name: Heard) -> bool:
         return find(name, self._plain, self._talk.language) is not None
