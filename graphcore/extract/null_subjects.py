@@ -47,7 +47,9 @@ def is_request(clause: Clause) -> bool:
     if clause.node.kids("nsubj"):
         return False
     if grammar.null_subjects:
-        return verb.feat("Mood") == "Imp"
+        # Italian forbids with an infinitive: "non dirlo".
+        forbids = verb.feat("VerbForm") == "Inf" and clause.link == "main" and "negation" in clause.cues
+        return verb.feat("Mood") == "Imp" or (forbids and not verb.kids("mark", "aux"))
     bare = (
         verb is clause.node
         and verb.upos == "VERB"

@@ -6,6 +6,7 @@ from graphcore.extract.acts import is_formula
 from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
 from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.null_subjects import is_request
 from graphcore.extract.reading import Reading
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.running_speech import is_running_speech, is_slight
@@ -66,6 +67,9 @@ def _is_talk(statement: Statement, reading: Reading) -> bool:
 
 def _hangs_on_talk(clause: Clause, reading: Reading) -> bool:
     """Whether it hangs, with no tense of its own, on a set phrase or on a request."""
+    recalls = clause.link != "main" and clause.among(clause.tree.grammar.talking)
+    if recalls and clause.parent and (is_request(clause.parent) or reading.asks(clause.parent)):
+        return True  # "Forget what I said about her".
     while not clause.finite and clause.parent and clause.link != "main":
         clause = clause.parent
         if is_formula(clause) or (
@@ -179,7 +183,7 @@ def _says_something(statement: Statement, reading: Reading) -> bool:
         episode
         and filled
         and clause.link != "relative"
-        and not (clause.operators and statement.stance.tense == "present")
+        and not (clause.operators and statement.stance.tense == "present" and not statement.stance.negated)
     )
 
 
