@@ -122,6 +122,8 @@ class LifeweaveChannel(InputChannel):
         found = result["responses"][0]["custom"]
         if found["status"] == "unknown":
             raise RefusalError(401, "This link is not valid. Ask the clinic for a new one.")
+        if found["status"] == "no_consent":
+            raise RefusalError(403, "The patient has not consented to the chat, or has withdrawn consent.")
         if found["status"] != "known":
             raise ConnectionError
         self._failure_replies[link] = found["failure_reply"]

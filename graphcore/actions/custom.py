@@ -172,6 +172,8 @@ class Identify(_LifeweaveAction):
         patient_id = self.conversations.memory.patient_of_link(str(tracker.slots.get("token")))
         if patient_id is None:
             say.utter_message(json_message={"status": "unknown"})
+        elif not self.conversations.memory.consents.allows_chat(patient_id):
+            say.utter_message(json_message={"status": "no_consent"})
         else:
             failure = self.conversations.failure_reply(patient_id)
             say.utter_message(

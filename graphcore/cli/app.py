@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from graphcore.cli import adding, changing, chat, demo, reading, serve
+from graphcore.cli import adding, changing, chat, demo, reading, serve, staff
 from graphcore.cli.terminal import joined, note, plain
 from graphcore.errors import LifeweaveError
 
@@ -35,6 +35,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     ),
     "Maintain": (changing.consolidate, changing.rebuild, changing.forget, changing.erase),
     "Talk": (demo.demo, serve.serve, chat.chat, changing.link, serve.channel),
+    "Staff": (staff.invite, staff.token, staff.mcp),
 }
 
 # A pretty traceback would show local variables, and so patients' words.

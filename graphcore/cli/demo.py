@@ -3,8 +3,10 @@
 from datetime import datetime, time, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
+import typer
 from msgspec import Struct
 from rich.rule import Rule
 
@@ -33,9 +35,15 @@ class Script(Struct, frozen=True):
     sessions: list[Session]
 
 
-def demo() -> None:
-    """Play an invented conversation through the agent, and show what it remembers. Nothing is kept."""
+def demo(
+    book_file: Annotated[
+        Path | None,
+        typer.Option("--book", dir_okay=False, help="Write the life-story book to this HTML file."),
+    ] = None,
+) -> None:
+    """Play an invented conversation through the agent, and show what it remembers. No store is kept."""
     from graphcore.serving.client import ChatClient
+    from graphcore.web.book import book
 
     script = read_data("demo", Script)
     zone = ZoneInfo(script.timezone)
@@ -65,6 +73,9 @@ def demo() -> None:
         show(show_personal.relations(patient.relations()))
         _heading("Life-story tree")
         show(show_story.tree(patient.tree()))
+        if book_file:
+            book_file.write_text(book(patient), encoding="utf-8")
+            show(plain(f"\nWrote the life-story book to {book_file}."))
 
 
 def _heading(title: str) -> None:

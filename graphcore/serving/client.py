@@ -45,6 +45,6 @@ class ChatClient:
             return Answer(said, any(part.get("failure") for part in parts))
         if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
             raise InputError("The message is too long; send it in parts.")
-        if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED):
+        if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
             raise InputError(response.json()["error"])
         raise ServiceError(f"Rasa answered with status {response.status_code}; see the server's log.")

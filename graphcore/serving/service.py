@@ -5,7 +5,7 @@ import re
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from threading import Thread
 
@@ -37,7 +37,13 @@ class Service:
 
 @contextmanager
 def running(
-    memory: Memory, report: Report, *, port: int = 0, rasa_port: int = 0, clock: Clock = wall_clock
+    memory: Memory,
+    report: Report,
+    *,
+    port: int = 0,
+    rasa_port: int = 0,
+    clock: Clock = wall_clock,
+    public_url: str | None = None,
 ) -> Iterator[Service]:
     """Both on loopback, and ready for a turn. Every turn is dated by `clock`, never by its sender."""
     access = Access(_secret())
@@ -57,10 +63,22 @@ def running(
         stack.callback(rasa.stop)
         report("Loading the language models")
         memory.warm_up()
-        application.enter_context(_serving(create_app(conversations, rasa.is_ready), listener))
+        app = create_app(conversations, rasa.is_ready, chat_url=rasa.webhook_url, public_url=public_url)
+        application.enter_context(_serving(app, listener))
         report("Starting Rasa")
         rasa.wait_until_ready()
         yield Service(url_of(listener), rasa, conversations)
+
+
+@contextmanager
+def running_without_agent(memory: Memory, *, port: int = 0, public_url: str | None = None) -> Iterator[str]:
+    """The application alone, and its address. With no secret, it answers no action call."""
+    with (
+        listen(port, "--port") as listener,
+        closing(Conversations(memory, Access())) as conversations,
+        _serving(create_app(conversations, public_url=public_url), listener),
+    ):
+        yield url_of(listener)
 
 
 def _secret() -> str:

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
+from graphcore.model.clinic import ClinicRecord, LogEntry
 from graphcore.model.graph import Record
 from graphcore.model.parse import Parse
-from graphcore.model.truth import Link
+from graphcore.model.truth import Flag, Link
+
+Kept = TypeVar("Kept", bound=ClinicRecord)
 
 
 class Version(NamedTuple):
@@ -53,7 +56,7 @@ class GraphStore(Protocol):
         """
 
     def erase(self, patient_id: str) -> None:
-        """Remove all of the patient, their links too."""
+        """Remove all of the patient, their links, consents and assignments too, and their id from the log."""
 
 
 class ClinicStore(Protocol):
@@ -65,6 +68,25 @@ class ClinicStore(Protocol):
     def find_link(self, digest: str) -> Link | None: ...
 
     def remove_links(self, patient_id: str) -> None: ...
+
+    def put_record(self, record: ClinicRecord) -> None:
+        """Replaces the one of the same kind and id."""
+
+    def find_record(self, kind: type[Kept], record_id: str) -> Kept | None: ...
+
+    def records(self, kind: type[Kept], patient_id: str | None = None) -> list[Kept]:
+        """One patient's, or all; by id."""
+
+    def remove_record(self, kind: type[ClinicRecord], record_id: str) -> bool:
+        """Whether it was there."""
+
+    def add_log_entry(self, entry: LogEntry) -> None: ...
+
+    def log_entries(self, patient_id: str | None, skip: int, limit: int) -> list[LogEntry]:
+        """About one patient, or all; the latest first."""
+
+    def open_flags(self, patient_ids: Collection[str]) -> dict[str, list[Flag]]:
+        """For each of those patients, without reading the rest of their graph."""
 
 
 class Store(GraphStore, ClinicStore, Protocol):

@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from datetime import UTC
 
+from graphcore.model.clinic import ERASED
 from graphcore.model.graph import Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Link, Turn
 from graphcore.store.common import conflict, next_version
 from graphcore.store.interface import Changes, Snapshot, Version
+from graphcore.store.neo4j_clinic import Neo4jClinic
 from graphcore.store.neo4j_database import Neo4jDatabase
 from graphcore.store.neo4j_nodes import node_parse, node_record, parse_node, record_node
 from graphcore.store.neo4j_schema import edge_names
@@ -77,6 +79,8 @@ RETURN true
 REMOVE_LINKS = "MATCH (link:Link {patient_id: $patient_id}) DELETE link"
 ERASE = f"""
 CALL () {{ {REMOVE_LINKS} }}
+CALL () {{ MATCH (n:Clinic {{patient_id: $patient_id}}) DELETE n }}
+CALL () {{ MATCH (n:LogEntry {{patient_id: $patient_id}}) SET n.patient_id = $erased }}
 {LOCK}
 CALL () {{
     MATCH (n:Record {{patient_id: $patient_id}}) {BY_ID}
@@ -87,7 +91,7 @@ DETACH DELETE patient
 """
 
 
-class Neo4jStore:
+class Neo4jStore(Neo4jClinic):
     def __init__(self, address: str, settings: StoreSettings) -> None:
         self._database = Neo4jDatabase(address, settings)
 
@@ -134,7 +138,7 @@ class Neo4jStore:
         return version
 
     def erase(self, patient_id: str) -> None:
-        self._database.run(ERASE, patient_id=patient_id)
+        self._database.run(ERASE, patient_id=patient_id, erased=ERASED)
 
     def patient_ids(self) -> list[str]:
         rows = self._database.run("MATCH (n:Patient) WHERE n.epoch IS NOT NULL RETURN n.patient_id")

@@ -28,7 +28,11 @@ class _Field(NamedTuple):
 
 
 def record_node(record: Record) -> Properties:
-    return _node(type(record), _flatten(_as_read(record)))
+    return _node(type(record), record_properties(record))
+
+
+def record_properties(record: Struct) -> Properties:
+    return _flatten(_as_read(record))
 
 
 def node_record(properties: Mapping[str, Any], kind: type[Stored]) -> Stored:

@@ -47,10 +47,14 @@ CONSTRAINTS = {
     "lifeweave_patient": "(n:Patient) REQUIRE n.patient_id",
     "lifeweave_record": "(n:Record) REQUIRE (n.patient_id, n.record, n.id)",
     "lifeweave_link": "(n:Link) REQUIRE n.digest",
+    "lifeweave_clinic": "(n:Clinic) REQUIRE (n.record, n.id)",
 }
 INDEXES = {
     "lifeweave_changes": "(n:Record) ON (n.patient_id, n.record, n.commit)",
     "lifeweave_links": "(n:Link) ON (n.patient_id)",
+    "lifeweave_clinic_by_patient": "(n:Clinic) ON (n.patient_id)",
+    "lifeweave_log": "(n:LogEntry) ON (n.at)",
+    "lifeweave_log_by_patient": "(n:LogEntry) ON (n.patient_id)",
     # For analysts, whose queries start from one kind of node of one patient.
     **{f"lifeweave_by_{kind.__name__.lower()}": f"(n:{kind.__name__}) ON (n.patient_id)" for kind in KINDS},
 }

@@ -11,12 +11,14 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from graphcore.model.clinic import ERASED
 from graphcore.model.graph import Record
 from graphcore.model.parse import Parse
-from graphcore.model.truth import Link, Turn
+from graphcore.model.truth import Flag, Link, Turn
 from graphcore.store.common import can_catch_up, conflict, decode, encode, next_version
 from graphcore.store.interface import Changes, Snapshot, Version
 from graphcore.store.settings import StoreSettings
+from graphcore.store.sqlite_clinic import CLINIC_SCHEMA, SqliteClinic
 from graphcore.store.sqlite_file import SqliteFile
 
 SCHEMA = (
@@ -24,6 +26,7 @@ SCHEMA = (
         key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, epoch TEXT NOT NULL, number INTEGER NOT NULL)""",
     "CREATE TABLE links (digest TEXT PRIMARY KEY, patient_id TEXT NOT NULL, made_at TEXT NOT NULL)",
     "CREATE INDEX links_by_patient ON links (patient_id)",
+    *CLINIC_SCHEMA,
 )
 PATIENT_SCHEMA = (
     "CREATE TABLE {records} (kind TEXT, id TEXT, number INTEGER, body BLOB, PRIMARY KEY (kind, id))",
@@ -45,7 +48,7 @@ class _Patient(NamedTuple):
         return f"parses_{self.key:d}"
 
 
-class SqliteStore:
+class SqliteStore(SqliteClinic):
     def __init__(self, path: Path, settings: StoreSettings) -> None:
         self._file = SqliteFile(path, SCHEMA, settings)
 
@@ -117,8 +120,12 @@ class SqliteStore:
                 connection.execute(f"DROP TABLE {patient.parses}")
             connection.execute("DELETE FROM patients WHERE id = ?", (patient_id,))
             connection.execute("DELETE FROM links WHERE patient_id = ?", (patient_id,))
-            _rewrite(connection, "patients")
-            _rewrite(connection, "links")
+            connection.execute("DELETE FROM clinic WHERE patient_id = ?", (patient_id,))
+            connection.execute(
+                "UPDATE access_log SET patient_id = ? WHERE patient_id = ?", (ERASED, patient_id)
+            )
+            for table in ("patients", "links", "clinic", "access_log"):
+                _rewrite(connection, table)
         self._file.empty_log()
 
     def patient_ids(self) -> list[str]:
@@ -141,6 +148,16 @@ class SqliteStore:
     def remove_links(self, patient_id: str) -> None:
         with self._file.writing() as connection:
             connection.execute("DELETE FROM links WHERE patient_id = ?", (patient_id,))
+
+    def open_flags(self, patient_ids: Collection[str]) -> dict[str, list[Flag]]:
+        found: dict[str, list[Flag]] = {patient_id: [] for patient_id in patient_ids}
+        with self._file.reading() as connection:
+            for patient_id, flags in found.items():
+                if patient := _find(connection, patient_id):
+                    rows = connection.execute(f"SELECT body FROM {patient.records} WHERE kind = 'Flag'")
+                    stored = (decode(body, Flag) for (body,) in rows)
+                    flags.extend(flag for flag in stored if flag.acknowledged_at is None)
+        return found
 
     def close(self) -> None:
         self._file.close()

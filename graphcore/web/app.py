@@ -3,15 +3,43 @@
 from collections.abc import Callable
 
 from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from graphcore.actions.conversations import Conversations
+from graphcore.web import rest
 from graphcore.web.action_endpoint import action_routes
+from graphcore.web.failures import failure_response
+from graphcore.web.gate import Gate
 from graphcore.web.health import health_routes
+from graphcore.web.pages import account, adding, admin, chat, editing, life, patients, reading, record
+from graphcore.web.site import Site
+from graphcore.web.templating import STATIC
+
+PAGES = (account, admin, patients, reading, life, adding, editing, record, chat)
 
 
-def create_app(conversations: Conversations, agent_answers: Callable[[], bool]) -> FastAPI:
+def create_app(
+    conversations: Conversations,
+    agent_answers: Callable[[], bool] | None = None,
+    *,
+    chat_url: str | None = None,
+    public_url: str | None = None,
+) -> FastAPI:
+    """With no `agent_answers` and no `chat_url`, the agent is off."""
     # FastAPI's documentation pages would load scripts from another host.
-    app = FastAPI(title="Lifeweave", docs_url=None, redoc_url=None)
+    app = FastAPI(title="Lifeweave", openapi_url=None, redirect_slashes=False)
+    app.state.site = Site(conversations.memory, chat_url, public_url)
+    app.add_middleware(Gate, site=app.state.site)
+    for kind in (HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, failure_response)
+
+    checks = {"store": conversations.store_answers} | ({"agent": agent_answers} if agent_answers else {})
     app.include_router(action_routes(conversations))
-    app.include_router(health_routes({"store": conversations.store_answers, "agent": agent_answers}))
+    app.include_router(health_routes(checks))
+    app.include_router(rest.routes)
+    for module in PAGES:
+        app.include_router(module.routes)
+    app.mount("/static", StaticFiles(directory=STATIC))
     return app

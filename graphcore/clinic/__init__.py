@@ -1,0 +1,1 @@
+"""Staff, who may see whom, consent and media."""

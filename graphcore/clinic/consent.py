@@ -1,0 +1,43 @@
+"""Patients' consent to the chat, and the privacy notice that they agree to."""
+
+import uuid
+from datetime import UTC, datetime
+from operator import attrgetter
+
+from graphcore.arguments import checked_text
+from graphcore.clinic.words import words
+from graphcore.model.clinic import Consent, ConsentState, Notice
+from graphcore.model.parse import Language
+from graphcore.store.interface import ClinicStore
+
+
+class Consents:
+    def __init__(self, store: ClinicStore) -> None:
+        self._store = store
+
+    def history(self, patient_id: str) -> list[Consent]:
+        """The latest first."""
+        return sorted(self._store.records(Consent, patient_id), key=attrgetter("at"), reverse=True)
+
+    def state(self, patient_id: str) -> ConsentState | None:
+        return next((consent.state for consent in self.history(patient_id)), None)
+
+    def allows_chat(self, patient_id: str) -> bool:
+        """A patient who was never asked has a token from the operator, who answers for their consent."""
+        return self.state(patient_id) in (None, "given")
+
+    def record(
+        self, patient_id: str, state: ConsentState, *, by: str | None = None, notice: str = ""
+    ) -> None:
+        self._store.put_record(Consent(uuid.uuid4().hex, patient_id, state, datetime.now(UTC), by, notice))
+
+    def notice(self, language: Language) -> str:
+        own = self._store.find_record(Notice, language)
+        return own.text if own else words(language)["chat"]["notice"]
+
+    def set_notice(self, language: Language, text: str) -> None:
+        """An empty text brings back the shipped notice."""
+        if text := checked_text("The notice", text).replace("\r\n", "\n").strip():
+            self._store.put_record(Notice(language, text))
+        else:
+            self._store.remove_record(Notice, language)

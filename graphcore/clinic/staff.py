@@ -1,0 +1,159 @@
+"""Accounts, their passwords, and the keys that stand for them."""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from operator import attrgetter
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from msgspec.structs import replace
+
+from graphcore.arguments import checked_name
+from graphcore.clinic.settings import ClinicSettings
+from graphcore.clinic.words import Problem
+from graphcore.model.clinic import Account, Assignment, Key, KeyKind, digest_of
+from graphcore.model.parse import Language
+from graphcore.store.interface import ClinicStore
+
+_hasher = PasswordHasher()
+
+
+def id_of(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+class Staff:
+    def __init__(self, store: ClinicStore, settings: ClinicSettings) -> None:
+        self._store = store
+        self._settings = settings
+
+    def accounts(self) -> list[Account]:
+        return self._store.records(Account)
+
+    def named(self, name: str) -> Account:
+        if account := self._store.find_record(Account, id_of(name)):
+            return account
+        raise Problem("no_account", 404)
+
+    def add(self, name: str, *, administrator: bool = False) -> Account:
+        """It has no password until its invitation is taken up."""
+        account = Account(
+            id_of(name), " ".join(checked_name("The name", name).split()), administrator=administrator
+        )
+        if self._store.find_record(Account, account.id):
+            raise Problem("name_taken", 409)
+        self._store.put_record(account)
+        return account
+
+    def remove(self, account: Account) -> None:
+        self._end_keys(account)
+        for assignment in self._store.records(Assignment):
+            if assignment.account_id == account.id:
+                self._store.remove_record(Assignment, assignment.id)
+        self._store.remove_record(Account, account.id)
+
+    def set_language(self, account: Account, language: Language) -> None:
+        self._store.put_record(replace(account, language=language))
+
+    def first_invitation(self) -> str | None:
+        """The secret that makes the first account, while there is none."""
+        return None if self.accounts() else self.invite(None)
+
+    def invite(self, account: Account | None) -> str:
+        """A secret that sets the account's password, once. It replaces any earlier one."""
+        if account:
+            self._end_keys(account, "invitation")
+        return self._new_key("invitation", account, timedelta(days=self._settings.invitation_days))
+
+    def accept(self, invitation: str, name: str, password: str, language: Language) -> Account:
+        """An invitation to an account holds only with that account's name."""
+        key = self._live_key("invitation", invitation)
+        if key is None or (key.account_id is None and self.accounts()):
+            raise Problem("bad_invitation", 403)
+        if key.account_id not in (None, id_of(name)):
+            raise Problem("other_name")
+        checked_name("The name", name)
+        password_hash = self._hashed(password)
+        if not self._store.remove_record(Key, key.id):
+            raise Problem("bad_invitation", 403)
+        account = self.named(name) if key.account_id else self.add(name, administrator=True)
+        return self._with_hash(replace(account, language=language), password_hash)
+
+    def set_password(self, account: Account, password: str) -> None:
+        self._with_hash(account, self._hashed(password))
+
+    def verified(self, name: str, password: str) -> Account | None:
+        """An unknown name takes as long as a wrong password."""
+        account = self._store.find_record(Account, id_of(name))
+        try:
+            _hasher.verify((account and account.password_hash) or _hash_of_nobody(), password)
+        except VerificationError:
+            return None
+        return account
+
+    def open_session(self, account: Account) -> str:
+        for key in self._store.records(Key):
+            if _has_expired(key):
+                self._store.remove_record(Key, key.id)
+        return self._new_key("session", account, timedelta(hours=self._settings.session_hours))
+
+    def close_session(self, secret: str) -> None:
+        self._store.remove_record(Key, digest_of(secret))
+
+    def create_token(self, account: Account, label: str) -> str:
+        return self._new_key("token", account, None, checked_name("The token's name", label))
+
+    def tokens(self, account: Account) -> list[Key]:
+        return sorted(self._keys(account, "token"), key=attrgetter("made_at"))
+
+    def revoke_token(self, account: Account, key_id: str) -> None:
+        if any(key.id == key_id for key in self.tokens(account)):
+            self._store.remove_record(Key, key_id)
+
+    def holder(self, kind: KeyKind, secret: str) -> Account | None:
+        key = self._live_key(kind, secret)
+        return self._store.find_record(Account, key.account_id) if key and key.account_id else None
+
+    def _hashed(self, password: str) -> str:
+        if len(password) < self._settings.shortest_password:
+            raise Problem("short_password", length=self._settings.shortest_password)
+        return _hasher.hash(password)
+
+    def _with_hash(self, account: Account, password_hash: str) -> Account:
+        """Whoever knew the old password loses all that it opened."""
+        account = replace(account, password_hash=password_hash)
+        self._store.put_record(account)
+        self._end_keys(account)
+        return account
+
+    def _new_key(
+        self, kind: KeyKind, account: Account | None, lasts: timedelta | None, label: str = ""
+    ) -> str:
+        secret, now = secrets.token_urlsafe(32), datetime.now(UTC)
+        expires_at = None if lasts is None else now + lasts
+        self._store.put_record(
+            Key(digest_of(secret), kind, account.id if account else None, now, expires_at, label)
+        )
+        return secret
+
+    def _live_key(self, kind: KeyKind, secret: str) -> Key | None:
+        key = self._store.find_record(Key, digest_of(secret))
+        return key if key and key.kind == kind and not _has_expired(key) else None
+
+    def _keys(self, account: Account, kind: KeyKind | None) -> list[Key]:
+        keys = self._store.records(Key)
+        return [key for key in keys if key.account_id == account.id and kind in (None, key.kind)]
+
+    def _end_keys(self, account: Account, kind: KeyKind | None = None) -> None:
+        for key in self._keys(account, kind):
+            self._store.remove_record(Key, key.id)
+
+
+def _has_expired(key: Key) -> bool:
+    return key.expires_at is not None and key.expires_at <= datetime.now(UTC)
+
+
+@cache
+def _hash_of_nobody() -> str:
+    return _hasher.hash(secrets.token_hex())

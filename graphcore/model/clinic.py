@@ -1,0 +1,83 @@
+"""What a clinic keeps beside its patients' graphs."""
+
+import hashlib
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from graphcore.model.parse import Language
+
+KeyKind = Literal["session", "token", "invitation"]
+ConsentState = Literal["asked", "given", "withdrawn"]
+Deed = Literal["read", "change", "refused", "sign_in"]
+
+ERASED = ""
+"""Stands in the access log for the id of a patient who was erased."""
+
+
+class Account(Struct, frozen=True):
+    id: str
+    """The name in lower case."""
+    name: str
+    administrator: bool = False
+    password_hash: str = ""
+    """Empty until the invitation is taken up."""
+    language: Language = "en"
+
+
+class Key(Struct, frozen=True):
+    """A secret that stands for an account."""
+
+    id: str
+    """The secret's digest."""
+    kind: KeyKind
+    account_id: str | None
+    """None in the invitation to make the first account."""
+    made_at: datetime
+    expires_at: datetime | None = None
+    label: str = ""
+
+
+class Assignment(Struct, frozen=True):
+    id: str
+    account_id: str
+    patient_id: str
+
+
+class Consent(Struct, frozen=True):
+    """One step in the history of a patient's consent to the chat. The latest holds."""
+
+    id: str
+    patient_id: str
+    state: ConsentState
+    at: datetime
+    by: str | None = None
+    """The member of staff who recorded it; None for the patient."""
+    notice: str = ""
+    """The text that was agreed to."""
+
+
+class Notice(Struct, frozen=True):
+    """The clinic's own privacy notice."""
+
+    id: str
+    """Its language."""
+    text: str
+
+
+class LogEntry(Struct, frozen=True):
+    """A line of the access log. It holds none of a patient's words."""
+
+    at: datetime
+    who: str
+    deed: Deed
+    what: str
+    patient_id: str | None = None
+
+
+ClinicRecord = Account | Key | Assignment | Consent | Notice
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -1,0 +1,42 @@
+"""An error as an answer: JSON for programs and forms, a page for a reader. None repeats the request."""
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.exceptions import HTTPException
+
+from graphcore.actions.failures import failure_text, log_failure
+from graphcore.clinic.words import Problem
+from graphcore.errors import ConflictError, InputError, LifeweaveError, NotFoundError
+from graphcore.web.page import Page
+
+STATUSES = {InputError: 400, NotFoundError: 404, ConflictError: 409, LifeweaveError: 503}
+
+
+def failure_response(request: Request, error: Exception) -> Response:
+    page, path = Page(request), request.scope["path"]
+    for_program = path.startswith("/api/")
+    error = _expected(error)
+    if isinstance(error, Problem):
+        status, message = error.status, error.told_in("en" if for_program else page.language)
+    else:
+        status, message = next(code for kind, code in STATUSES.items() if isinstance(error, kind)), str(error)
+    if path.startswith("/chat") and status >= 500:
+        message = failure_text()
+    if for_program or request.method != "GET":
+        challenge = {"WWW-Authenticate": "Bearer"} if for_program and status == 401 else None
+        return JSONResponse({"error": message}, status, challenge)
+    if isinstance(error, Problem) and error.key == "signed_out":
+        return RedirectResponse("/login", 303)
+    return page.show("failure", status, message=message)
+
+
+def _expected(error: Exception) -> LifeweaveError:
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        return Problem("bad_field", 422, field=fault["loc"][-1], reason=fault["msg"])
+    if isinstance(error, HTTPException):
+        return Problem("no_page" if error.status_code in (404, 405) else "bad_request", error.status_code)
+    if not isinstance(error, InputError | NotFoundError):
+        log_failure("A request", error)
+    return error if isinstance(error, LifeweaveError) else Problem("unexpected", 500)

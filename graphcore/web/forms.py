@@ -1,0 +1,47 @@
+"""Fields that several forms share."""
+
+from calendar import monthrange
+from datetime import date
+from typing import Annotated
+
+from fastapi import Depends, Form
+
+from graphcore.arguments import YEARS
+from graphcore.clinic.words import Problem
+
+Text = Annotated[str, Form()]
+Days = tuple[date, date]
+
+
+def period(
+    year: Annotated[int | None, Form()] = None,
+    month: Annotated[int | None, Form()] = None,
+    day: Annotated[int | None, Form()] = None,
+    until: Annotated[int | None, Form()] = None,
+) -> Days | None:
+    """The first and last day of a date that is known to the year, the month or the day."""
+    if year is None and not (month or day or until):
+        return None
+    if (
+        year is None
+        or year not in YEARS
+        or (day and not month)
+        or (until and until not in range(year, YEARS.stop))
+    ):
+        raise Problem("bad_date")
+    try:
+        first = date(year, month or 1, day or 1)
+    except (ValueError, OverflowError):
+        raise Problem("bad_date") from None
+    if until or not month:
+        return first, date(until or year, 12, 31)
+    return first, first.replace(day=day or monthrange(year, month)[1])
+
+
+def profile(language: Text = "", timezone: Text = "", country: Text = "", born: Text = "") -> dict[str, str]:
+    given = {"language": language, "timezone": timezone, "country": country, "born": born}
+    return {name: value for name, value in given.items() if value}
+
+
+Period = Annotated[Days | None, Depends(period)]
+ProfileFields = Annotated[dict[str, str], Depends(profile)]

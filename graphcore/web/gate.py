@@ -1,0 +1,132 @@
+"""The one place that decides who may call what. It runs before a route is found or a body is read.
+
+A path needs a member of staff's session unless a line here says otherwise, so a new route starts out closed.
+"""
+
+import re
+
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from graphcore.actions.access import is_same_secret
+from graphcore.clinic.words import Problem
+from graphcore.model.clinic import Account, digest_of
+from graphcore.web import action_endpoint
+from graphcore.web.failures import failure_response
+from graphcore.web.site import Site, patient_in
+
+# They tell nothing of a patient; the actions check a secret of their own.
+FOR_MACHINES = ("/health", "/ready", action_endpoint.PATH)
+FOR_ANYONE = re.compile(r"/(login|setup|welcome|static/[\w.]+)")
+FOR_A_PATIENT = re.compile(r"/chat(/.*)?", re.DOTALL)
+FOR_A_TOKEN = re.compile(r"/api(/.*)?", re.DOTALL)
+FOR_AN_ADMINISTRATOR = re.compile(r"/admin(/.*)?", re.DOTALL)
+ABOUT_A_PATIENT = re.compile(r"(?:/api)?/patients/(?P<patient>[^/]+)/?(?P<what>[a-z]{0,20})")
+
+READS = ("GET", "HEAD")
+READS_BY_POST = ("rank",)
+CSRF_HEADER = "X-CSRF-Token"
+LARGEST_STAFF_REQUEST_MB = 200
+LARGEST_OTHER_REQUEST_MB = 1
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+TLS_HEADERS = {"Strict-Transport-Security": "max-age=31536000"}
+
+
+class Gate:
+    """It leaves `account`, `patient_id` and `csrf` in the request's state, where they apply."""
+
+    def __init__(self, app: ASGIApp, site: Site) -> None:
+        self._app = app
+        self._site = site
+        self._headers = HEADERS | (TLS_HEADERS if site.public_url else {})
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or scope["path"] in FOR_MACHINES:
+            await self._app(scope, receive, send)
+            return
+        if scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+            return
+        started = False
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                MutableHeaders(scope=message).update(self._headers)
+            await send(message)
+
+        request = Request(scope)
+        try:
+            await run_in_threadpool(self._admit, request)
+            await self._app(scope, receive, send_with_headers)
+        except Exception as error:
+            # Left to the server, a traceback would be logged, and it might quote a patient.
+            response = failure_response(request, error)
+            if not started:
+                await response(scope, receive, send_with_headers)
+
+    def _admit(self, request: Request) -> None:
+        site, state, path = self._site, request.state, request.scope["path"]
+        state.account = state.patient_id = None
+        if FOR_ANYONE.fullmatch(path):
+            self._check_sender(request, "")
+        elif FOR_A_PATIENT.fullmatch(path):
+            state.link = request.cookies.get(site.cookie_name("chat"), "")
+            state.patient_id = site.memory.patient_of_link(state.link)
+            if state.patient_id is None:
+                raise Problem("bad_link", 401)
+            self._check_sender(request, state.link)
+        else:
+            state.account = account = self._member_of_staff(request)
+            if FOR_AN_ADMINISTRATOR.fullmatch(path) and not account.administrator:
+                raise Problem("not_administrator", 403)
+            if about := ABOUT_A_PATIENT.match(path):
+                patient_id, what = patient_in(about["patient"]), about["what"] or "record"
+                reads = request.method in READS or what in READS_BY_POST
+                site.memory.caseloads.admit(account, patient_id, "read" if reads else "change", what)
+                state.patient_id = patient_id
+        _check_size(request, LARGEST_STAFF_REQUEST_MB if state.account else LARGEST_OTHER_REQUEST_MB)
+
+    def _member_of_staff(self, request: Request) -> Account:
+        """A token opens only the API, and a cookie only the pages."""
+        if FOR_A_TOKEN.fullmatch(request.scope["path"]):
+            scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+            if scheme.lower() == "bearer" and (account := self._site.staff.holder("token", token.strip())):
+                return account
+            raise Problem("bad_token", 401)
+        session = request.cookies.get(self._site.cookie_name("staff"), "")
+        if account := self._site.staff.holder("session", session):
+            self._check_sender(request, session)
+            return account
+        raise Problem("signed_out", 401)
+
+    def _check_sender(self, request: Request, cookie: str) -> None:
+        """Another site can neither work out this token nor, with no leave of ours, send the header at all."""
+        request.state.csrf = token = digest_of(f"csrf {cookie}")
+        if request.method not in READS:
+            origin = self._site.origin(request)
+            if request.headers.get("Origin", origin) != origin:
+                raise Problem("other_origin", 403, origin=origin)
+            if not is_same_secret(request.headers.get(CSRF_HEADER, ""), token):
+                raise Problem("stale_page", 403)
+
+
+def _check_size(request: Request, megabytes: int) -> None:
+    if "Transfer-Encoding" in request.headers:
+        raise Problem("no_length", 411)
+    if int(request.headers.get("Content-Length", 0)) > megabytes * 2**20:
+        raise Problem("too_large", 413, megabytes=megabytes)

@@ -1,0 +1,117 @@
+"""What a route of the pages is given, and the three ways in which it answers.
+
+A form is sent by static/app.js, which shows an error or a fragment in place, or else follows `go`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Generic, TypeVar
+from zoneinfo import ZoneInfo
+
+from fastapi import Depends, Query, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from graphcore.clinic.words import words
+from graphcore.memory import Memory
+from graphcore.model.clinic import Account
+from graphcore.model.graph import Graph
+from graphcore.model.parse import LANGUAGES, Language
+from graphcore.patient import Patient
+from graphcore.web.site import Site, patient_url
+from graphcore.web.templating import templates
+
+ROWS = 40
+
+Item = TypeVar("Item")
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
+
+
+@dataclass(frozen=True)
+class Part(Generic[Item]):
+    """One page of a long list."""
+
+    rows: Sequence[Item]
+    number: int
+    has_more: bool
+    count: int | None = None
+    """Of pages, if it is known."""
+
+
+def part_of(items: Sequence[Item], number: int, size: int = ROWS) -> Part[Item]:
+    count = max(1, -(-len(items) // size))
+    number = min(number, count)
+    return Part(items[(number - 1) * size : number * size], number, number < count, count)
+
+
+class Page:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.site: Site = request.app.state.site
+        self.memory: Memory = self.site.memory
+        self._account: Account | None = getattr(request.state, "account", None)
+        self.language = self._account.language if self._account else _browser_language(request)
+
+    @property
+    def account(self) -> Account:
+        assert self._account, "The gate admits only staff to this route."
+        return self._account
+
+    def show(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+        shared = {
+            "request": self.request,
+            "account": self._account,
+            "csrf": getattr(self.request.state, "csrf", ""),
+            "page": template,
+            "agent_is_on": self.site.chat_url is not None,
+        }
+        text = templates(self.language).get_template(f"{template}.html").render(shared | values)
+        return HTMLResponse(text, status)
+
+    def go(self, url: str | None = None, done: str | None = None, **values: object) -> JSONResponse:
+        """To that address, or to the same page again, saying there what was done."""
+        return JSONResponse({"go": url, "done": done and words(self.language)["done"][done].format(**values)})
+
+    def with_cookie(self, response: Response, name: str, value: str | None) -> Response:
+        """It lasts until the browser closes. None removes it."""
+        response.set_cookie(
+            self.site.cookie_name(name),
+            value or "",
+            max_age=None if value else 0,
+            secure=self.site.public_url is not None,
+            httponly=True,
+            samesite="lax",
+        )
+        return response
+
+
+class PatientPage(Page):
+    """About the patient for whom the gate admitted the request."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.patient: Patient = self.memory.patient(request.state.patient_id)
+        self.url = partial(patient_url, self.patient.id)
+
+    def show_with(self, graph: Graph, template: str, /, **values: Any) -> HTMLResponse:
+        """Call it within `Patient.view`, as the template reads the graph."""
+        return self.show(
+            template,
+            graph=graph,
+            url=self.url,
+            album=self.patient.album,
+            zone=ZoneInfo(graph.profile.timezone),
+            **values,
+        )
+
+    def view(self, template: str, /, **values: Any) -> HTMLResponse:
+        return self.patient.view(lambda graph: self.show_with(graph, template, **values))
+
+
+def _browser_language(request: Request) -> Language:
+    wanted = (part.strip()[:2].lower() for part in request.headers.get("Accept-Language", "").split(","))
+    return next((code for code in wanted if code in LANGUAGES), "en")
+
+
+ThePage = Annotated[Page, Depends()]
+ThePatientPage = Annotated[PatientPage, Depends()]

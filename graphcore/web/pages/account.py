@@ -1,0 +1,95 @@
+"""Signing in and out, and one's own account."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from graphcore.clinic.staff import id_of
+from graphcore.clinic.words import Problem
+from graphcore.model.clinic import Account, digest_of
+from graphcore.model.parse import Language
+from graphcore.web.forms import Text
+from graphcore.web.page import Page, ThePage
+
+routes = APIRouter()
+
+
+@routes.get("/login")
+def login_form(page: ThePage) -> Response:
+    return page.show("login", has_accounts=bool(page.site.staff.accounts()))
+
+
+@routes.post("/login")
+def login(page: ThePage, name: Text, password: Text) -> Response:
+    return _signed_in(page, _verified(page, name, password), page.go("/"))
+
+
+@routes.post("/logout")
+def logout(page: ThePage) -> Response:
+    page.site.staff.close_session(page.request.cookies[page.site.cookie_name("staff")])
+    return page.with_cookie(page.go("/login"), "staff", None)
+
+
+@routes.get("/setup")
+def setup_form(page: ThePage) -> Response:
+    return page.show("setup", shortest=page.memory.settings.clinic.shortest_password)
+
+
+@routes.post("/setup")
+def setup(page: ThePage, name: Text, password: Text, again: Text, invitation: Text = "") -> Response:
+    account = page.site.staff.accept(invitation, name, _repeated(password, again), page.language)
+    return _signed_in(page, account, page.go("/"))
+
+
+@routes.get("/account")
+def own_account(page: ThePage) -> Response:
+    shortest = page.memory.settings.clinic.shortest_password
+    return page.show("account", tokens=page.site.staff.tokens(page.account), shortest=shortest)
+
+
+@routes.post("/account/language")
+def set_language(page: ThePage, language: Annotated[Language, Form()]) -> Response:
+    page.site.staff.set_language(page.account, language)
+    return page.go()
+
+
+@routes.post("/account/password")
+def set_password(page: ThePage, current: Text, password: Text, again: Text) -> Response:
+    account = _verified(page, page.account.name, current)
+    page.site.staff.set_password(account, _repeated(password, again))
+    return _signed_in(page, account, page.go(done="password"))
+
+
+@routes.post("/account/tokens")
+def create_token(page: ThePage, label: Text) -> Response:
+    token = page.site.staff.create_token(page.account, label)
+    page.memory.caseloads.log(page.account, "change", "token")
+    return page.show("secret", kind="token", secret=token, next=None)
+
+
+@routes.post("/account/tokens/revoke")
+def revoke_token(page: ThePage, key: Text) -> Response:
+    page.site.staff.revoke_token(page.account, key)
+    return page.go(done="revoked")
+
+
+def _verified(page: Page, name: str, password: str) -> Account:
+    # A digest, as a name can be very long, or a password typed in the wrong field.
+    who, client = digest_of(id_of(name)), page.request.client
+    page.site.throttle.count(who, client.host if client else "")
+    account = page.site.staff.verified(name, password)
+    if account is None:
+        raise Problem("wrong_password", 401)
+    page.site.throttle.forgive(who)
+    return account
+
+
+def _repeated(password: str, again: str) -> str:
+    if password != again:
+        raise Problem("passwords_differ")
+    return password
+
+
+def _signed_in(page: Page, account: Account, response: Response) -> Response:
+    page.memory.caseloads.log(account, "sign_in", "workspace")
+    return page.with_cookie(response, "staff", page.site.staff.open_session(account))

@@ -1,0 +1,173 @@
+"""Adding a story with its photos, and importing files."""
+
+import re
+import uuid
+from collections import Counter
+from datetime import date
+from typing import Annotated
+
+from fastapi import APIRouter, File, Form, Response, UploadFile
+from fastapi.responses import FileResponse
+from msgspec.structs import asdict
+
+from graphcore.clinic.media import content_type, file_name
+from graphcore.clinic.words import Problem, words
+from graphcore.errors import InputError
+from graphcore.formats.export import read_export
+from graphcore.formats.importer import READERS, Export, Turns, read_bytes
+from graphcore.formats.stamps import DateOrder
+from graphcore.formats.transcript import ImportOptions
+from graphcore.model.graph import Graph
+from graphcore.story.views import event_ids, in_order
+from graphcore.web.forms import Period, Text
+from graphcore.web.page import PatientPage, ThePatientPage
+from graphcore.writes import stored_turn
+
+OPTION = re.compile(r"--([a-z-]+)(?: NAME| YYYY-MM-DD)?")
+
+routes = APIRouter(prefix="/patients/{patient_id}")
+
+Uploads = Annotated[list[UploadFile] | None, File()]
+Ticked = Annotated[bool, Form()]
+
+
+@routes.get("/story")
+def story_form(page: ThePatientPage) -> Response:
+    """The form carries the turn's id, so that sending it twice adds one story."""
+
+    def show(graph: Graph) -> Response:
+        topics = sorted(graph.topics.values(), key=in_order)
+        return page.show_with(graph, "story", topics=topics, turn_id=uuid.uuid4().hex)
+
+    return page.patient.view(show)
+
+
+@routes.post("/story")
+def add_story(
+    page: ThePatientPage,
+    turn_id: Text,
+    text: Text,
+    days: Period,
+    companion: Text = "",
+    topic: Text = "",
+    theme: Text = "",
+    files: Uploads = None,
+) -> Response:
+    patient, media, teller = page.patient, _checked_media(files), companion.strip() or None
+    text = text.replace("\r\n", "\n").strip()
+    patient.add(text, turn_id=turn_id, speaker=teller, role="companion" if teller else "patient")
+    for data in media:
+        patient.album.add(turn_id, data)
+    edits: list[dict[str, object]] = []
+    if days:
+        edits.append({"kind": "redate", "first": days[0], "last": days[1]})
+    if name := theme.strip() or topic:
+        edits.append({"kind": "retheme", "name": name})
+    # Each edit settles the life story again, and the event's id may change with it.
+    for edit in edits:
+        if main := _main_event(page, turn_id):
+            patient.correct({**edit, "targets": [main], "by": page.account.name})
+    if not edits:
+        patient.consolidate()
+    if main := _main_event(page, turn_id):
+        return page.go(page.url("event", id=main), "story")
+    return page.go(page.url("turn", id=turn_id), "story_without_event")
+
+
+@routes.get("/media")
+def medium(page: ThePatientPage, turn: str, name: str) -> Response:
+    file = page.patient.album.file(turn, name)
+    return FileResponse(file, media_type=content_type(file))
+
+
+@routes.post("/media")
+def add_media(page: ThePatientPage, turn: Text, files: Uploads = None) -> Response:
+    media = _checked_media(files)
+
+    def add(graph: Graph) -> None:
+        for data in media:
+            page.patient.album.add(stored_turn(graph, turn).id, data)
+
+    page.patient.view(add)
+    return page.go(done="saved")
+
+
+@routes.post("/media/remove")
+def remove_medium(page: ThePatientPage, turn: Text, name: Text) -> Response:
+    page.patient.album.remove(turn, name)
+    return page.go(done="removed")
+
+
+@routes.get("/import")
+def import_form(page: ThePatientPage) -> Response:
+    return page.view("import", endings=sorted(filter(None, READERS)))
+
+
+@routes.post("/import")
+def import_files(
+    page: ThePatientPage,
+    files: Annotated[list[UploadFile], File()],
+    speaker: Text = "",
+    companions: Text = "",
+    day: Annotated[date | None, Form()] = None,
+    date_order: Annotated[DateOrder | None, Form()] = None,
+    plain: Ticked = False,
+    confirmed: Ticked = False,
+) -> Response:
+    """The browser sends the files for the preview and again to confirm, so none waits on the server."""
+    options = ImportOptions(_names(speaker), _names(companions), day, date_order, plain)
+    read = [(file.filename, _read(page, file, options)) for file in files]
+    exports = [found.content for _, found in read if isinstance(found, Export)]
+    if exports and len(read) > 1:
+        raise Problem("export_alone")
+    if not confirmed:
+        return page.view("preview", files=[_summary(name, found) for name, found in read])
+    if exports:
+        added = page.patient.restore(exports[0])
+    else:
+        turns = (turn for _, found in read if isinstance(found, Turns) for turn in found.turns)
+        added = page.patient.add_many(turns, consolidate=True)
+    new = sum(turn.new for turn in added)
+    return page.go(page.url("brief"), "imported", new=new, old=len(added) - new)
+
+
+def _main_event(page: PatientPage, turn_id: str) -> str | None:
+    return page.patient.view(lambda graph: next(iter(event_ids(graph, turn_id)), None))
+
+
+def _checked_media(files: list[UploadFile] | None) -> list[bytes]:
+    """All are checked before anything is stored."""
+    media = [file.file.read() for file in files or () if file.filename]
+    for data in media:
+        file_name(data)
+    return media
+
+
+def _names(listed: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, listed.split(";"))))
+
+
+def _read(page: PatientPage, file: UploadFile, options: ImportOptions) -> Turns | Export:
+    """Where a message names an option of the command line, the reader is told the form's field."""
+    try:
+        return read_bytes(file.file.read(), file.filename or "", page.patient.id, options)
+    except InputError as error:
+        fields = words(page.language)["options"]
+        message = OPTION.sub(
+            lambda found: f"“{fields[found[1]]}”" if found[1] in fields else found[0], str(error)
+        )
+        raise InputError(message) from None
+
+
+def _summary(name: str | None, found: Turns | Export) -> dict[str, object]:
+    turns = (
+        [asdict(turn) | {"turn_id": turn.id} for turn in read_export(found.content).turns]
+        if isinstance(found, Export)
+        else [dict(turn) for turn in found.turns]
+    )
+    return {
+        "name": name,
+        "turns": turns,
+        "titles": found.titles if isinstance(found, Turns) else [],
+        "voices": Counter((turn["role"], turn["speaker"]) for turn in turns),
+    }

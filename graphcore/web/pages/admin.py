@@ -1,0 +1,84 @@
+"""An administrator's pages: staff, assignments, the privacy notice and the whole access log."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from graphcore.clinic.words import Problem
+from graphcore.model.clinic import Account, LogEntry
+from graphcore.model.parse import LANGUAGES, Language
+from graphcore.web.forms import Text
+from graphcore.web.page import ROWS, Page, PageNumber, Part, ThePage, part_of
+
+routes = APIRouter(prefix="/admin")
+
+
+@routes.get("/staff")
+def staff(page: ThePage) -> Response:
+    return page.show("staff", accounts=page.site.staff.accounts())
+
+
+@routes.post("/staff")
+def add_account(page: ThePage, name: Text, administrator: Annotated[bool, Form()] = False) -> Response:
+    return _invitation(page, page.site.staff.add(name, administrator=administrator))
+
+
+@routes.post("/staff/invite")
+def invite_again(page: ThePage, name: Text) -> Response:
+    return _invitation(page, page.site.staff.named(name))
+
+
+@routes.post("/staff/remove")
+def remove_account(page: ThePage, name: Text) -> Response:
+    account = page.site.staff.named(name)
+    if account.id == page.account.id:
+        raise Problem("own_account")
+    page.site.staff.remove(account)
+    page.memory.caseloads.log(page.account, "change", f"staff {account.name}")
+    return page.go(done="removed")
+
+
+@routes.get("/assignments")
+def assignments(page: ThePage, number: PageNumber = 1) -> Response:
+    teams = page.memory.caseloads.teams()
+    part = part_of(sorted(teams, key=lambda patient_id: (bool(teams[patient_id]), patient_id)), number)
+    flags = page.memory.clinic.open_flags(part.rows)
+    return page.show("assignments", part=part, teams=teams, flags=flags, accounts=page.site.staff.accounts())
+
+
+@routes.post("/assignments")
+def assign(page: ThePage, patient: Text, name: Text, assigned: Annotated[bool, Form()]) -> Response:
+    account, caseloads = page.site.staff.named(name), page.memory.caseloads
+    if patient not in page.memory.patients():
+        raise Problem("no_page", 404)
+    (caseloads.assign if assigned else caseloads.unassign)(account, patient)
+    caseloads.log(page.account, "change", f"{'assign' if assigned else 'unassign'} {account.name}", patient)
+    return page.go(done="saved")
+
+
+@routes.get("/notice")
+def notices(page: ThePage) -> Response:
+    return page.show("notice", notices={code: page.memory.consents.notice(code) for code in LANGUAGES})
+
+
+@routes.post("/notice")
+def set_notice(page: ThePage, language: Annotated[Language, Form()], text: Text = "") -> Response:
+    page.memory.consents.set_notice(language, text)
+    page.memory.caseloads.log(page.account, "change", "notice")
+    return page.go(done="saved")
+
+
+@routes.get("/log")
+def access_log(page: ThePage, number: PageNumber = 1) -> Response:
+    return page.show("log", part=log_part(page, None, number))
+
+
+def log_part(page: Page, patient_id: str | None, number: int) -> Part[LogEntry]:
+    entries = page.memory.clinic.log_entries(patient_id, (number - 1) * ROWS, ROWS + 1)
+    return Part(entries[:ROWS], number, len(entries) > ROWS)
+
+
+def _invitation(page: Page, account: Account) -> Response:
+    link = f"{page.site.origin(page.request)}/setup#{page.site.staff.invite(account)}"
+    page.memory.caseloads.log(page.account, "change", f"invitation {account.name}")
+    return page.show("secret", kind="invitation", secret=link, next=None, name=account.name)

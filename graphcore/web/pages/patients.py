@@ -1,0 +1,52 @@
+"""The list of one's patients, and adding one."""
+
+from functools import cache
+from zoneinfo import available_timezones
+
+from fastapi import APIRouter, Response
+
+from graphcore.model.text import fold
+from graphcore.web.forms import ProfileFields, Text
+from graphcore.web.page import PageNumber, ThePage, part_of
+from graphcore.web.site import patient_url
+
+routes = APIRouter()
+
+
+@routes.get("/")
+def patients(page: ThePage, name: str = "", number: PageNumber = 1) -> Response:
+    """Those with an open flag first; among them, flags of live conversations before past ones."""
+    caseloads = page.memory.caseloads
+    flags = page.memory.clinic.open_flags(caseloads.patients_of(page.account))
+    ordered = sorted(
+        flags, key=lambda one: (all(flag.past for flag in flags[one]), not flags[one], fold(one))
+    )
+    teams = caseloads.teams() if page.account.administrator else {}
+    unassigned = page.memory.clinic.open_flags([one for one, team in teams.items() if not team])
+    caseloads.log(page.account, "read", "patients")
+    return page.show(
+        "patients",
+        part=part_of([one for one in ordered if fold(name) in fold(one)], number),
+        flags=flags,
+        name=name,
+        unassigned=unassigned,
+    )
+
+
+@routes.get("/new")
+def new_patient_form(page: ThePage) -> Response:
+    return page.show("new", zones=time_zones())
+
+
+@routes.post("/new")
+def new_patient(page: ThePage, name: Text, profile: ProfileFields) -> Response:
+    patient = page.site.add_patient(page.account, name.strip(), **profile)
+    if page.site.chat_url is None:
+        return page.go(patient_url(patient.id), "saved")
+    link = page.site.chat_link(page.request, patient.id)
+    return page.show("secret", kind="link", secret=link, next=patient_url(patient.id))
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones())

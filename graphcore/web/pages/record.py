@@ -1,0 +1,63 @@
+"""A patient's details, chat link, consent, access log, export and erasure."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Query, Response
+
+from graphcore.clinic.words import Problem
+from graphcore.web.downloads import FORMATS, Format, download
+from graphcore.web.forms import ProfileFields, Text
+from graphcore.web.page import PageNumber, ThePatientPage
+from graphcore.web.pages.admin import log_part
+from graphcore.web.pages.patients import time_zones
+
+routes = APIRouter(prefix="/patients/{patient_id}")
+
+
+@routes.get("/record")
+def record(page: ThePatientPage) -> Response:
+    consents = page.memory.consents.history(page.patient.id)
+    return page.view("record", consents=consents, zones=time_zones(), formats=FORMATS)
+
+
+@routes.post("/record")
+def set_profile(page: ThePatientPage, profile: ProfileFields) -> Response:
+    page.memory.patient(page.patient.id, **profile).save()
+    return page.go(done="saved")
+
+
+@routes.post("/links")
+def create_link(page: ThePatientPage) -> Response:
+    return page.show(
+        "secret", kind="link", secret=page.site.chat_link(page.request, page.patient.id), next=None
+    )
+
+
+@routes.post("/links/revoke")
+def revoke_links(page: ThePatientPage) -> Response:
+    page.memory.revoke_links(page.patient.id)
+    return page.go(done="revoked")
+
+
+@routes.post("/consent")
+def record_consent(page: ThePatientPage, state: Annotated[Literal["given", "withdrawn"], Form()]) -> Response:
+    page.memory.consents.record(page.patient.id, state, by=page.account.name)
+    return page.go(done="saved")
+
+
+@routes.get("/log")
+def access_log(page: ThePatientPage, number: PageNumber = 1) -> Response:
+    return page.view("access", part=log_part(page, page.patient.id, number))
+
+
+@routes.get("/export")
+def export(page: ThePatientPage, chosen: Annotated[Format, Query(alias="format")] = "json") -> Response:
+    return download(page.patient, chosen)
+
+
+@routes.post("/erase")
+def erase(page: ThePatientPage, name: Text = "") -> Response:
+    if name.strip() != page.patient.id.strip():
+        raise Problem("other_patient")
+    page.patient.erase()
+    return page.go("/", "erased")

@@ -1,0 +1,249 @@
+"""The REST API: a route for each method of `Patient`. web/gate.py checks the token and the assignment."""
+
+from datetime import date, datetime
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Body, Depends, Query, Request, Response
+from pydantic import BaseModel, ConfigDict
+
+from graphcore.model.parse import Language
+from graphcore.model.personal import Status
+from graphcore.model.truth import Correction, CorrectionKind, Flag, Profile, Role
+from graphcore.patient import Patient
+from graphcore.recall.results import Answer, Brief, Hit
+from graphcore.story.views import DoubtView, EventView, Tree
+from graphcore.views import Added, Person, RelationView
+from graphcore.web.downloads import Format, download
+from graphcore.web.openapi import document, returning
+from graphcore.web.site import TheSite
+
+PATIENT = "/patients/{patient_id}"
+
+routes = APIRouter(prefix="/api", generate_unique_id_function=lambda route: route.name)
+
+
+class _Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+
+class Details(_Arguments):
+    language: Language | None = None
+    timezone: str | None = None
+    country: str | None = None
+    born: date | None = None
+
+
+class NewPatient(Details):
+    id: str
+
+
+class NewTurn(_Arguments):
+    text: str
+    said_at: datetime | None = None
+    turn_id: str | None = None
+    session: str | None = None
+    speaker: str | None = None
+    role: Role = "patient"
+
+
+class NewCorrection(_Arguments):
+    kind: CorrectionKind
+    targets: list[str]
+    name: str | None = None
+    first: date | None = None
+    last: date | None = None
+
+
+class Filtered(_Arguments):
+    query: str = ""
+    now: datetime | None = None
+    person: str | None = None
+    since: date | None = None
+    until: date | None = None
+    status: Status | None = None
+    topic: str | None = None
+    roles: list[Role] | None = None
+
+
+class Searched(Filtered):
+    k: int = 10
+
+
+def _patient(request: Request, site: TheSite, patient_id: str) -> Patient:
+    """The one whom the gate admitted. `patient_id` is here for the OpenAPI document."""
+    return site.memory.patient(request.state.patient_id)
+
+
+ThePatient = Annotated[Patient, Depends(_patient)]
+Now = datetime | None
+
+
+def _json(result: object) -> Response:
+    return Response(msgspec.json.encode(result), media_type="application/json")
+
+
+@routes.get("/openapi.json", include_in_schema=False)
+def openapi() -> Response:
+    return _json(document(routes.routes))
+
+
+@routes.get("/patients", responses=returning(list[str]))
+def patients(request: Request, site: TheSite) -> Response:
+    """The ids of the patients assigned to the token's account."""
+    site.memory.caseloads.log(request.state.account, "read", "patients")
+    return _json(site.memory.caseloads.patients_of(request.state.account))
+
+
+@routes.post("/patients", responses=returning(Profile))
+def add_patient(request: Request, site: TheSite, new: NewPatient) -> Response:
+    """The patient is assigned to the token's account."""
+    details = new.given()
+    return profile(site.add_patient(request.state.account, details.pop("id"), **details))
+
+
+@routes.get(PATIENT, responses=returning(Profile))
+def profile(patient: ThePatient) -> Response:
+    return _json(patient.view(lambda graph: graph.profile, [Profile]))
+
+
+@routes.patch(PATIENT, responses=returning(Profile))
+def save(patient: ThePatient, site: TheSite, details: Details) -> Response:
+    site.memory.patient(patient.id, **details.given()).save()
+    return profile(patient)
+
+
+@routes.delete(PATIENT, responses=returning(None))
+def erase(patient: ThePatient) -> None:
+    patient.erase()
+
+
+@routes.post(f"{PATIENT}/turns", responses=returning(Added))
+def add(patient: ThePatient, turn: NewTurn) -> Response:
+    """Store, screen and read one turn. The same id and text again changes nothing."""
+    return _json(patient.add(**turn.given()))
+
+
+@routes.post(f"{PATIENT}/turns/batch", responses=returning(list[Added]))
+def add_many(patient: ThePatient, turns: list[NewTurn], consolidate: bool = False) -> Response:
+    """All of them, or none."""
+    return _json(patient.add_many([turn.given() for turn in turns], consolidate=consolidate))
+
+
+@routes.delete(f"{PATIENT}/turns/{{turn_id:path}}", responses=returning(None))
+def forget(patient: ThePatient, turn_id: str) -> None:
+    patient.forget(turn_id)
+
+
+@routes.get(f"{PATIENT}/search", responses=returning(list[Hit]))
+def search(patient: ThePatient, asked: Annotated[Searched, Query()]) -> Response:
+    return _json(patient.search(**asked.given()))
+
+
+@routes.get(f"{PATIENT}/answer", responses=returning(Answer | None))
+def answer(patient: ThePatient, asked: Annotated[Filtered, Query()]) -> Response:
+    """Who, when or how often, with the quotes; null if the graph does not tell."""
+    arguments = asked.given()
+    return _json(patient.answer(arguments.pop("query"), **arguments))
+
+
+@routes.post(f"{PATIENT}/rank", responses=returning(list[float]))
+def rank(patient: ThePatient, candidates: list[str], now: Now = None) -> Response:
+    """One score for each candidate reply: higher is better."""
+    return _json(patient.rank(candidates, now=now))
+
+
+@routes.get(f"{PATIENT}/context", responses=returning(str))
+def context(patient: ThePatient, query: str | None = None, now: Now = None) -> Response:
+    """A short text with sources, for an agent's prompt."""
+    return _json(patient.context(query, now=now))
+
+
+@routes.get(f"{PATIENT}/recent", responses=returning(list[RelationView]))
+def recent(patient: ThePatient, k: int = 5, now: Now = None) -> Response:
+    return _json(patient.recent(k, now=now))
+
+
+@routes.get(f"{PATIENT}/relations", responses=returning(list[RelationView]))
+def relations(patient: ThePatient, now: Now = None) -> Response:
+    return _json(patient.relations(now=now))
+
+
+@routes.get(f"{PATIENT}/people", responses=returning(list[Person]))
+def people(patient: ThePatient) -> Response:
+    return _json(patient.people())
+
+
+@routes.get(f"{PATIENT}/brief", responses=returning(Brief))
+def brief(patient: ThePatient, now: Now = None) -> Response:
+    return _json(patient.brief(now=now))
+
+
+@routes.get(f"{PATIENT}/tree", responses=returning(Tree))
+def tree(patient: ThePatient) -> Response:
+    return _json(patient.tree())
+
+
+@routes.get(f"{PATIENT}/timeline", responses=returning(list[EventView]))
+def timeline(patient: ThePatient) -> Response:
+    return _json(patient.timeline())
+
+
+@routes.get(f"{PATIENT}/review", responses=returning(list[DoubtView]))
+def review(patient: ThePatient) -> Response:
+    return _json(patient.review())
+
+
+@routes.post(f"{PATIENT}/corrections", responses=returning(Correction))
+def correct(request: Request, patient: ThePatient, correction: NewCorrection) -> Response:
+    return _json(patient.correct(correction.given() | {"by": request.state.account.name}))
+
+
+@routes.delete(f"{PATIENT}/corrections/{{correction_id:path}}", responses=returning(None))
+def undo(patient: ThePatient, correction_id: str) -> None:
+    patient.undo(correction_id)
+
+
+@routes.get(f"{PATIENT}/flags", responses=returning(list[Flag]))
+def flags(patient: ThePatient) -> Response:
+    return _json(patient.flags())
+
+
+@routes.post(f"{PATIENT}/acknowledge/{{flag_id:path}}", responses=returning(Flag))
+def acknowledge(request: Request, patient: ThePatient, flag_id: str) -> Response:
+    return _json(patient.acknowledge(flag_id, by=request.state.account.name))
+
+
+@routes.post(f"{PATIENT}/consolidate", responses=returning(None))
+def consolidate(patient: ThePatient) -> None:
+    patient.consolidate()
+
+
+@routes.post(f"{PATIENT}/rebuild", responses=returning(None))
+def rebuild(patient: ThePatient) -> None:
+    patient.rebuild()
+
+
+@routes.get(f"{PATIENT}/export", responses=returning(dict[str, Any]))
+def export(patient: ThePatient, chosen: Annotated[Format, Query(alias="format")] = "json") -> Response:
+    return download(patient, chosen)
+
+
+@routes.post(f"{PATIENT}/restore", responses=returning(list[Added]))
+def restore(patient: ThePatient, exported: Annotated[dict[str, Any], Body()]) -> Response:
+    """Take in an export. What is stored already stays."""
+    return _json(patient.restore(exported))
+
+
+@routes.post(f"{PATIENT}/links", responses=returning(str))
+def create_link(request: Request, site: TheSite, patient: ThePatient) -> Response:
+    """The address of the patient's chat page. It cannot be read back."""
+    return _json(site.chat_link(request, patient.id))
+
+
+@routes.delete(f"{PATIENT}/links", responses=returning(None))
+def revoke_links(site: TheSite, patient: ThePatient) -> None:
+    site.memory.revoke_links(patient.id)

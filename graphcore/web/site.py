@@ -1,0 +1,87 @@
+"""What every route works with, and the addresses of a patient's pages."""
+
+import re
+from typing import Annotated
+from urllib.parse import quote, urlencode, urlsplit
+
+from fastapi import Depends, Request
+
+from graphcore.clinic.staff import Staff
+from graphcore.clinic.throttle import Throttle
+from graphcore.clinic.words import Problem
+from graphcore.errors import InputError
+from graphcore.memory import Memory
+from graphcore.model.clinic import Account
+from graphcore.patient import Patient
+
+# No percent-escape gets a slash or a lone dot past a browser, a proxy and the router.
+_ESCAPES = {"~": "~0", "/": "~1", ".": "~2"}
+_NEEDS_ESCAPE = re.compile(r"[~/]|^\.")
+_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
+
+
+class Site:
+    def __init__(self, memory: Memory, chat_url: str | None, public_url: str | None) -> None:
+        self.memory = memory
+        self.chat_url = chat_url
+        """Rasa's channel; None while the agent is off."""
+        self.public_url = public_url
+        self.staff = Staff(memory.clinic, memory.settings.clinic)
+        self.throttle = Throttle(memory.settings.clinic)
+
+    def origin(self, request: Request) -> str:
+        """As a browser sees it."""
+        return self.public_url or f"http://{request.headers.get('host')}"
+
+    def cookie_name(self, name: str) -> str:
+        """The prefix makes a browser refuse the cookie from a neighbouring host, or over plain HTTP."""
+        return f"__Host-lifeweave-{name}" if self.public_url else f"lifeweave-{name}"
+
+    def add_patient(self, account: Account, patient_id: str, **profile: str | None) -> Patient:
+        """An id in use is refused: otherwise anyone could assign any patient to themselves."""
+        patient = self.memory.patient(patient_id, **profile)
+        if patient_id in self.memory.patients():
+            raise Problem("patient_exists", 409)
+        patient.save()
+        self.memory.caseloads.assign(account, patient_id)
+        self.memory.caseloads.log(account, "change", "new", patient_id)
+        return patient
+
+    def chat_link(self, request: Request, patient_id: str) -> str:
+        """The token follows a #, so it reaches no proxy's log. It works once the patient has consented."""
+        if self.memory.consents.state(patient_id) is None:
+            self.memory.consents.record(patient_id, "asked", by=request.state.account.name)
+        return f"{self.origin(request)}/welcome#{self.memory.create_link(patient_id)}"
+
+
+async def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+TheSite = Annotated[Site, Depends(site_of)]
+
+
+def patient_url(patient_id: str, page: str = "brief", /, **query: object) -> str:
+    segment = _NEEDS_ESCAPE.sub(lambda found: _ESCAPES[found[0]], patient_id)
+    given = {name: value for name, value in query.items() if value is not None}
+    return f"/patients/{quote(segment, safe='')}/{page}" + (f"?{urlencode(given)}" if given else "")
+
+
+def patient_in(segment: str) -> str:
+    return re.sub("~[012]", lambda found: _UNESCAPES[found[0]], segment)
+
+
+def checked_public_url(given: str) -> str:
+    """As a browser writes it in the header Origin."""
+    try:
+        parts = urlsplit(given)
+        if parts.scheme == "https" and parts.hostname and parts.port != 0:
+            origin = f"https://{parts.netloc.lower().removesuffix(':443')}"
+            if not (parts.path.strip("/") or parts.query or parts.fragment or "@" in origin):
+                return origin
+    except ValueError:
+        pass
+    raise InputError(
+        "--public-url takes an https address with no path, such as https://lifeweave.example.org."
+    )

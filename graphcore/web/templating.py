@@ -1,0 +1,80 @@
+"""Templates in one language. Everything put into them is escaped."""
+
+from datetime import date, datetime, tzinfo
+from functools import cache, partial
+from pathlib import Path
+
+from babel import Locale
+from babel.dates import format_date, format_skeleton, format_time
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from graphcore.clinic.media import content_type
+from graphcore.clinic.words import words
+from graphcore.model.parse import LANGUAGES, Language
+from graphcore.recall.links import quote
+from graphcore.recall.people import described
+from graphcore.story.views import EventView
+from graphcore.web.site import patient_url
+
+STATIC = Path(__file__).parent / "static"
+TEMPLATES = Path(__file__).parent / "templates"
+LOCALES: dict[Language, str] = {"en": "en_GB", "it": "it", "es": "es"}
+
+
+@cache
+def templates(language: Language) -> Environment:
+    locale = Locale.parse(LOCALES[language])
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        t=words(language),
+        language=language,
+        languages={code: str(Locale(code).display_name).capitalize() for code in LANGUAGES},
+        months=locale.months["stand-alone"]["wide"],
+        countries=sorted(
+            ((code, name) for code, name in locale.territories.items() if code.isalpha()), key=lambda c: c[1]
+        ),
+        patient_url=patient_url,
+        quote_of=quote,
+        described=partial(described, language=language),
+    )
+    environment.filters.update(
+        day=partial(format_date, format="long", locale=locale),
+        moment=partial(_moment, locale),
+        period=partial(_period, language),
+        is_video=lambda file: content_type(file).startswith("video"),
+    )
+    return environment
+
+
+def _moment(locale: Locale, at: datetime, zone: tzinfo | None = None) -> str:
+    """With no zone, in the server's."""
+    local = at.astimezone(zone)
+    return (
+        f"{format_date(local.date(), 'medium', locale)}, {format_time(local.time(), 'short', None, locale)}"
+    )
+
+
+def _period(language: Language, event: EventView) -> str:
+    """The figures of an event's time, in words."""
+    said, time = words(language)["time"], event.time
+    match time.replace("–", " – ").replace("-", " ").replace("~", "~ ").split():
+        case ["?"]:
+            return said["unknown"]
+        case ["~", year]:
+            return said["about"].format(year=year)
+        case ["–", year]:
+            return said["until"].format(year=year)
+        case [year, "–"]:
+            return said["since"].format(year=year)
+        case [year, month]:
+            return format_skeleton("yMMM", datetime(int(year), int(month), 1), locale=LOCALES[language])
+        case [_, month, _] if month != "–":
+            return format_date(date.fromisoformat(time), "medium", LOCALES[language])
+    return time

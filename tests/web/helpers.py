@@ -1,0 +1,96 @@
+"""What the tests of the pages share: clients that act as a browser does, and a real Chromium."""
+
+import io
+import re
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from fastapi.testclient import TestClient
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from graphcore.model.clinic import digest_of
+
+PASSWORD = "correct horse battery"
+SCRIPT = "<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'"
+
+
+class Visitor(TestClient):
+    """It sends the CSRF token of its last page, as static/app.js does."""
+
+    def __init__(self, app):
+        super().__init__(app, follow_redirects=False)
+        self.headers["X-CSRF-Token"] = digest_of("csrf ")
+
+    def open(self, path):
+        response = self.get(path)
+        assert response.status_code == 200, (path, response.text)
+        if token := re.search(r'name="csrf" content="(\w+)"', response.text):
+            self.headers["X-CSRF-Token"] = token[1]
+        return response.text
+
+    def send_form(self, path, files=None, **fields):
+        response = self.post(path, data=fields, files=files)
+        assert response.status_code == 200, (path, response.text)
+        return response
+
+    def as_staff(self, account):
+        self.cookies.set("lifeweave-staff", self.app.state.site.staff.open_session(account))
+        self.open("/account")
+        return self
+
+    def as_patient(self, link):
+        self.send_form("/welcome", link=link)
+        self.open("/chat")
+        return self
+
+
+def photo(colour="teal", **options):
+    data = io.BytesIO()
+    Image.new("RGB", (40, 30), colour).save(data, "JPEG", **options)
+    return data.getvalue()
+
+
+def program(name):
+    return shutil.which(name) or pytest.fail(f"These tests need {name} on the PATH.")
+
+
+@contextmanager
+def chromium():
+    """Keep it for one module at most: Playwright holds the thread's event loop while it runs."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def tab_in(browser, origin, **options):
+    """It fails on an error in a script, a breach of the security policy or a request to another host."""
+    context = browser.new_context(base_url=origin, **options)
+    tab, faults = context.new_page(), []
+    tab.on("pageerror", faults.append)
+    tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    tab.on("request", lambda request: request.url.startswith(origin) or faults.append(request.url))
+    tab.on("dialog", lambda dialog: dialog.accept())
+    yield tab
+    context.close()
+    assert not faults
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name, exact=True).filter(visible=True).click()
+
+
+def follow(tab, name):
+    tab.get_by_role("link", name=name).first.click()
+    tab.wait_for_load_state()
+
+
+def sign_in(tab, name):
+    tab.goto("/")
+    tab.get_by_label("Name").fill(name)
+    tab.get_by_label("Password").fill(PASSWORD)
+    tab.keyboard.press("Enter")
+    tab.get_by_role("heading", name="Patients").wait_for()

@@ -1,0 +1,220 @@
+"""The workspace in real Chromium. The chat page's test is with Rasa's, in tests/rasa/test_chat_page.py."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import trustme
+from playwright.sync_api import expect
+
+from graphcore.serving.service import running_without_agent
+from graphcore.web.site import patient_url
+from tests.web.helpers import PASSWORD, SCRIPT, chromium, follow, photo, press, program, sign_in, tab_in
+
+TRANSCRIPT = f"""Dr Ada: Tell me about your life.
+Ruth: I married Tom in 1979.
+Dr Ada: And your work?
+Ruth: I worked as a nurse in Leeds. {SCRIPT}
+"""
+
+# As docs/workspace.md gives it, with every file kept in the test's folder.
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr notice;
+events {{}}
+http {{
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+  server {{
+    listen 127.0.0.1:{port} ssl;
+    ssl_certificate site.pem;
+    ssl_certificate_key site.pem;
+    access_log off;
+    client_max_body_size 200m;
+    location / {{
+      proxy_pass {application};
+      proxy_set_header X-Forwarded-For $remote_addr;
+      proxy_read_timeout 600s;
+    }}
+  }}
+}}
+"""
+
+# The WCAG contrast of each text on the page with the nearest ground behind it, and the unnamed controls.
+AUDIT = """() => {
+  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+  const light = (colour) => channels(colour).slice(0, 3).map((c) => c / 255)
+    .map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const ground = (one) => {
+    const colour = getComputedStyle(one).backgroundColor;
+    return channels(colour)[3] === 0 ? ground(one.parentElement) : colour;
+  };
+  const faults = [];
+  for (const one of document.querySelectorAll("body *:not(svg *, option, noscript, script)")) {
+    if ([...one.childNodes].some((node) => node.nodeType === 3 && node.data.trim())) {
+      const ratio = light(getComputedStyle(one).color) / light(ground(one));
+      if (Math.max(ratio, 1 / ratio) < 4.5) faults.push(one.outerHTML);
+    }
+    if (one.matches("input:not([type=hidden]), select, textarea") && !one.labels.length && !one.ariaLabel)
+      faults.push(one.outerHTML);
+  }
+  if (document.documentElement.scrollWidth > innerWidth) faults.push("wider than the screen");
+  return faults;
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def origin(memory):
+    with running_without_agent(memory) as url:
+        yield url
+
+
+def make_first_account(tab, link):
+    tab.goto(link)
+    tab.get_by_label("Name").fill("Ada")
+    tab.get_by_label("New password").fill(PASSWORD)
+    tab.get_by_label("The same again").fill(PASSWORD)
+    press(tab, "Save and sign in")
+    expect(tab.get_by_text("You have no patients yet")).to_be_visible()
+
+
+def add_patient(tab, name):
+    follow(tab, "Add a patient")
+    tab.get_by_label("Name or code").fill(name)
+    press(tab, "Add a patient")
+    expect(tab.get_by_role("heading", name="Brief")).to_be_visible()
+
+
+def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, origin, memory, staff):
+    with tab_in(browser, origin) as tab:
+        make_first_account(tab, f"/setup#{staff.first_invitation()}")
+        press(tab, "Sign out")
+        tab.wait_for_url("/login")
+        sign_in(tab, "ada")
+        add_patient(tab, "Ruth")
+        ruth = memory.patient("Ruth")
+
+        follow(tab, "Import files")
+        file = {"name": "talk.txt", "mimeType": "text/plain", "buffer": TRANSCRIPT.encode()}
+        tab.locator("[type=file]").set_input_files(file)
+        press(tab, "Preview")
+        expect(tab.locator(".alarm")).to_contain_text("“Date of the session”")
+        tab.get_by_label("Date of the session").fill("2025-03-12")
+        press(tab, "Preview")
+        expect(tab.locator(".preview")).to_contain_text(SCRIPT)
+        assert not ruth.export()["turns"]
+        press(tab, "It looks right: import")
+        expect(tab.get_by_role("status")).to_contain_text("Messages added: 4", timeout=60_000)
+
+        follow(tab, "Search")
+        tab.get_by_role("searchbox").fill("hospital job")
+        tab.keyboard.press("Enter")
+        tab.locator(".hits .quote").first.click()
+        expect(tab.locator("mark")).to_have_text(f"I worked as a nurse in Leeds. {SCRIPT}")
+        assert tab.evaluate("window.ran") is None
+
+        follow(tab, "Timeline")
+        follow(tab, "I married Tom")
+        tab.get_by_text("Set the date").click()
+        tab.get_by_label("Year", exact=True).fill("1981")
+        press(tab, "Save")
+        expect(tab.locator(".facts")).to_contain_text("1981")
+        press(tab, "Undo")
+        expect(tab.get_by_text("Nothing has been corrected")).to_be_visible()
+        assert "1979" in [event.time for event in ruth.timeline()]
+
+        follow(tab, "Add a story")
+        tab.get_by_label("The story").fill("I bought a boat in 1984.")
+        tab.locator("[type=file]").set_input_files(
+            {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": photo()}
+        )
+        press(tab, "Save the story")
+        expect(tab.locator(".media img")).to_have_js_property("naturalWidth", 40)
+
+        follow(tab, "Personal graph")
+        expect(tab.locator("svg")).to_contain_text("bought")
+        tab.get_by_role("slider").press("Home")
+        expect(tab.locator("#shown")).to_have_text("12 March 2025")
+        expect(tab.locator("svg")).not_to_contain_text("bought")
+
+        follow(tab, "Link and record")
+        with tab.expect_download() as download:
+            follow(tab, "Everything, with photos")
+        assert len(json.loads(Path(download.value.path()).read_text())["media"]) == 1
+        tab.get_by_label("To confirm").fill("Ruth")
+        press(tab, "Erase for good")
+        expect(tab.get_by_role("status")).to_have_text("The patient is erased.")
+    assert memory.patients() == []
+
+
+def test_every_page_has_contrast_labels_and_fits_a_tablet(browser, origin, memory, staff, ruth):
+    boss = staff.add("Boss", administrator=True)
+    memory.caseloads.assign(boss, "ruth")
+    ruth.add("I want to kill myself.")
+    event = ruth.timeline()[0]
+    names = "brief people graph turns tree timeline book story import flags review corrections record log"
+    details = {"event": event.id, "topic": event.topic_id, "person": ruth.people()[0].id, "turn": "t0"}
+    paths = ["/", "/new", "/account", "/login", "/setup", "/chat", patient_url("ruth", "search", q="Tom")]
+    paths += [f"/admin/{name}" for name in ("staff", "assignments", "notice", "log")]
+    paths += [patient_url("ruth", name) for name in names.split()]
+    paths += [patient_url("ruth", name, id=one) for name, one in details.items()]
+    cookies = {"lifeweave-staff": staff.open_session(boss), "lifeweave-chat": memory.create_link("ruth")}
+    with tab_in(browser, origin, viewport={"width": 768, "height": 1024}) as tab:
+        tab.context.add_cookies(
+            [{"name": name, "value": value, "url": origin} for name, value in cookies.items()]
+        )
+        for path in paths:
+            assert tab.goto(path).ok
+            assert tab.evaluate(AUDIT) == [], path
+
+
+@contextmanager
+def process(*command, **options):
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    ) as child:
+        try:
+            yield child
+        finally:
+            child.terminate()
+            child.communicate()
+
+
+def line_with(child, text):
+    return next(line for line in child.stdout if text in line).split()
+
+
+def test_serve_works_behind_nginx_with_tls_and_secure_cookies(browser, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    public = f"https://localhost:{port}"
+    trustme.CA().issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(tmp_path / "site.pem")
+    serve = [Path(sys.executable).with_name("lifeweave"), "serve", "--no-agent", "--port", "0"]
+    with process(*serve, "--store", tmp_path / "clinic.db", "--public-url", public) as server:
+        application, link = line_with(server, "Application")[-1], line_with(server, "first account")[-1]
+        (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, application=application))
+        with (
+            process(program("nginx"), "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf") as proxy,
+            tab_in(browser, public, ignore_https_errors=True) as tab,
+        ):
+            line_with(proxy, "nginx/")
+            assert link.startswith(f"{public}/setup#")
+            make_first_account(tab, link)
+            add_patient(tab, "A/B José")
+            (cookie,) = tab.context.cookies()
+            assert (cookie["name"], cookie["secure"], cookie["httpOnly"]) == (
+                "__Host-lifeweave-staff",
+                True,
+                True,
+            )
+            assert "max-age" in tab.reload().headers["strict-transport-security"]
+    assert server.returncode == 0

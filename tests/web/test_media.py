@@ -1,0 +1,60 @@
+import stat
+
+import pytest
+
+from graphcore import InputError, NotFoundError
+from tests.web.helpers import photo
+
+VIDEO = b"\0\0\0\x18ftypmp42" + bytes(40)
+
+
+def test_media_is_exported_restored_and_private_to_its_owner(memory, ruth):
+    ruth.album.add("t0", photo())
+    ruth.album.add("t1", VIDEO)
+    copy = memory.patient("copy")
+    copy.restore(ruth.export())
+    assert [file.read_bytes() for turn in ("t0", "t1") for file in copy.album.files(turn)] == [photo(), VIDEO]
+    file = copy.album.files("t1")[0]
+    assert file.suffix == ".mp4"
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (file, *file.parents[:3])] == [0o600, *[0o700] * 3]
+
+
+def test_media_goes_with_its_turn_and_with_its_patient_alone(memory, ruth):
+    other = memory.patient("other")
+    other.add("Hello.", turn_id="t0")
+    for patient, turn_id in ((ruth, "t0"), (ruth, "t1"), (other, "t0")):
+        patient.album.add(turn_id, photo())
+    ruth.forget("t0")
+    ruth.consolidate()
+    assert [medium["turn_id"] for medium in ruth.export()["media"]] == ["t1"]
+    assert not ruth.album.files("t0")
+    ruth.erase()
+    assert not ruth.album.files("t1")
+    assert other.album.files("t0")
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"<svg onload=alert(1)>", photo()[:300], b"\0\0\0\x18ftypheic"], ids=range(4)
+)
+def test_a_story_with_a_file_that_is_no_photo_stores_nothing(visitor, ruth, data):
+    files = [("files", ("a.jpg", photo())), ("files", ("b.jpg", data))]
+    response = visitor.post("/patients/ruth/story", data={"turn_id": "s", "text": "I sang."}, files=files)
+    assert "not a photo" in response.json()["error"]
+    assert (len(ruth.export()["turns"]), ruth.export()["media"]) == (5, [])
+
+
+def test_an_export_with_bad_media_restores_nothing(memory, ruth):
+    for medium in ({"turn_id": "t0", "data": "AAAA"}, {"turn_id": "none", "data": "AAAA"}, {}):
+        with pytest.raises(InputError):
+            memory.patient("copy").restore(ruth.export() | {"media": [medium]})
+    assert memory.patients() == ["ruth"]
+
+
+def test_a_photo_is_added_to_a_stored_turn_and_removed_by_its_own_name_only(visitor, ruth):
+    upload = {"files": ("a.jpg", photo())}
+    assert visitor.post("/patients/ruth/media", data={"turn": "none"}, files=upload).status_code == 404
+    visitor.send_form("/patients/ruth/media", upload, turn="t0")
+    with pytest.raises(NotFoundError):
+        ruth.album.file("t0", "../../../clinic.db")
+    visitor.send_form("/patients/ruth/media/remove", turn="t0", name=ruth.album.files("t0")[0].name)
+    assert not ruth.album.files("t0")

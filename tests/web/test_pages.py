@@ -1,0 +1,256 @@
+import html
+import re
+from datetime import date
+from string import Formatter
+
+import pytest
+
+from graphcore.clinic.words import words
+from graphcore.model.ids import SELF
+from graphcore.model.parse import LANGUAGES
+from graphcore.story import doubts
+from graphcore.web import drawing
+from graphcore.web.book import book
+from graphcore.web.site import patient_url
+from tests.web.helpers import SCRIPT, Visitor, photo
+
+AT = "/patients/ruth"
+DISCLOSURE = "I want to kill myself."
+
+
+def crawl(visitor, start):
+    """Every page that links lead to, by its address."""
+    pages, waiting = {}, [start]
+    while waiting:
+        if (path := waiting.pop()) not in pages:
+            pages[path] = visitor.open(path)
+            links = re.findall(r'<a [^>]*href="(/[^"#]*)', pages[path])
+            waiting += [html.unescape(link) for link in links if not re.search("/export.*=(?!html)", link)]
+    return pages
+
+
+def event_of(patient, turn_id):
+    return next(event for event in patient.timeline() if turn_id in [one.turn_id for one in event.tellings])
+
+
+def test_the_three_languages_have_the_same_words_and_placeholders():
+    def shape(language):
+        return {
+            (table, key): {field for _, field, _, _ in Formatter().parse(text)} - {None, "reason"}
+            for table, texts in words(language).items()
+            for key, text in texts.items()
+        }
+
+    assert shape("en") == shape("it") == shape("es")
+    reasons = {value for name, value in vars(doubts).items() if name.isupper() and isinstance(value, str)}
+    assert reasons <= set(words("it")["doubts"])
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_page_of_a_new_patient_says_what_to_do(app, memory, staff, language):
+    boss = staff.add("Boss", administrator=True)
+    staff.set_language(boss, language)
+    visitor = Visitor(app).as_staff(boss)
+    assert html.escape(words(language)["patients"]["empty"][:20]) in visitor.open("/")
+    visitor.send_form("/new", name="ruth", language=language)
+    pages = crawl(visitor, "/")
+    assert all(f'<html lang="{language}">' in page for page in pages.values())
+    for name in ("brief", "people", "graph", "turns", "tree", "timeline", "flags", "review", "corrections"):
+        assert 'class="empty"' in pages[f"{AT}/{name}"]
+
+
+def test_a_script_stays_text_on_every_page(app, memory, staff):
+    boss = staff.add(SCRIPT, administrator=True)
+    patient = memory.patient(SCRIPT, language="en")
+    for text in (f"I married {SCRIPT} in 1979.", f"My sister {SCRIPT} rang.", f"{DISCLOSURE} {SCRIPT}"):
+        patient.add(text, turn_id=f"{SCRIPT}{len(text)}", speaker=SCRIPT, session="chat 1")
+    event = patient.timeline()[0]
+    for kind, target in (("rename", patient.people()[0].id), ("rename", event.id), ("retheme", event.id)):
+        patient.correct({"kind": kind, "targets": [target], "name": SCRIPT, "by": SCRIPT})
+    memory.caseloads.assign(boss, SCRIPT)
+    memory.consents.set_notice("en", SCRIPT)
+    memory.consents.record(SCRIPT, "given", notice=SCRIPT)
+    visitor = Visitor(app).as_staff(boss)
+    pages = crawl(visitor, "/")
+    pages["search"] = visitor.open(patient_url(SCRIPT, "search", q=SCRIPT, person=SCRIPT))
+    pages["chat"] = Visitor(app).as_patient(memory.create_link(SCRIPT)).open("/chat")
+    upload = {"files": (f"{SCRIPT[:8]}.txt", SCRIPT.encode())}
+    pages["preview"] = visitor.send_form(patient_url(SCRIPT, "import"), upload, day="2025-01-01").text
+    assert len(pages) > 30
+    for path, page in pages.items():
+        assert "&lt;script&gt;" in page, path
+        assert not re.search("<script>|<img src=x", page), path
+
+
+def test_patients_with_an_open_flag_come_first_until_it_is_acknowledged(visitor, memory, doctor, ruth):
+    visitor.send_form("/new", name="zoe", language="en")
+    flag = memory.patient("zoe").add(DISCLOSURE).risk
+
+    def listed():
+        return re.findall(r"<strong>(\w+)</strong>", visitor.open("/"))
+
+    assert listed() == ["zoe", "ruth"]
+    assert DISCLOSURE in visitor.open("/patients/zoe/brief")
+    visitor.send_form("/patients/zoe/acknowledge", flag=flag.id)
+    assert listed() == ["ruth", "zoe"]
+    assert memory.patient("zoe").flags()[0].acknowledged_by == "Dr Rossi"
+
+
+def test_an_administrator_is_told_of_a_flag_that_nobody_would_see(app, memory, staff):
+    memory.patient("zoe", language="en").add(DISCLOSURE)
+    page = Visitor(app).as_staff(staff.add("Boss", administrator=True)).open("/")
+    assert "nobody assigned (1)</a> · Risk flags" in page
+    assert "kill" not in page
+
+
+@pytest.mark.parametrize("name", ["brief", "graph", "tree", "timeline", "search?q=nurse"])
+def test_one_click_leads_to_the_exact_words(visitor, ruth, name):
+    links = re.findall(r'href="([^"]*/turn\?[^"#]*)', visitor.open(f"{AT}/{name}"))
+    assert links
+    for link in map(html.unescape, links):
+        turn_id, start, end = re.search(r"id=(\w+)&start=(\d+)&end=(\d+)", link).groups()
+        said = ruth.view(lambda graph, turn_id=turn_id: graph.turns[turn_id].text)[int(start) : int(end)]
+        assert said
+        assert f'<mark id="words">{said}</mark>' in visitor.open(link)
+
+
+def test_search_takes_filters_with_no_query(visitor, ruth):
+    def found(query):
+        return set(re.findall(r"turn\?id=(\w+)", visitor.open(f"{AT}/search?{query}")))
+
+    assert found("person=Helen&since=&status=") == {"t3"}
+    assert found("q=&since=1979-01-01&until=1979-12-31") >= {"t0"}
+    assert visitor.get(f"{AT}/search?since=never").status_code == 400
+
+
+def test_every_kind_of_correction_is_made_shown_and_undone(visitor, ruth):
+    def state():
+        return ruth.timeline(), ruth.people()
+
+    before = state()
+    nurse, move = event_of(ruth, "t1").id, event_of(ruth, "t3").id
+    helen, nell = (next(one.id for one in ruth.people() if one.name == name) for name in ("Helen", "Nell"))
+
+    def correct(kind, *targets, **fields):
+        visitor.send_form(f"{AT}/corrections", kind=kind, targets=list(targets), **fields)
+
+    correct("rename", nurse, name="Nursing")
+    correct("redate", nurse, year="1972", month="2", day="", until="")
+    correct("retheme", nurse, name="Working life", topic="")
+    correct("pin", nurse)
+    event = event_of(ruth, "t1")
+    assert (event.summary, event.when.days, event.pinned) == (
+        "Nursing",
+        (date(1972, 2, 1), date(1972, 2, 29)),
+        True,
+    )
+    assert any("Working life" in topic.label for topic in ruth.tree().topics)
+    correct("merge", nurse, move)
+    assert event_of(ruth, "t3").id == nurse
+    correct("split", nurse, next(one.id for one in event_of(ruth, "t3").tellings if one.turn_id == "t3"))
+    assert event_of(ruth, "t3").id != nurse
+    correct("merge", helen, nell)
+    assert "Nell" not in [one.name for one in ruth.people()]
+    correct("do_not_raise", helen)
+    made = re.findall(r'name="correction" value="(.*?)"', crawl(visitor, "/")[f"{AT}/corrections"])
+    assert len(made) == 8
+    for correction in made:
+        visitor.send_form(f"{AT}/undo", correction=correction)
+    assert state() == before
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"year": 1971, "month": 2, "day": 30}, {"month": 2}, {"year": 1971, "until": 1960}, {"year": 71}],
+)
+def test_a_story_with_a_bad_date_stores_nothing(visitor, ruth, fields):
+    response = visitor.post(f"{AT}/story", data={"turn_id": "s", "text": "I bought a boat.", **fields})
+    assert "not a date" in response.json()["error"]
+    assert len(ruth.export()["turns"]) == 5
+
+
+def test_a_story_takes_its_date_theme_and_photo_into_the_book(visitor, ruth):
+    picture = photo(comment=b"taken at home")
+    for _ in range(2):
+        fields = {"turn_id": "s", "text": "I bought a boat.", "year": "1984", "theme": "At sea"}
+        page = visitor.send_form(f"{AT}/story", {"files": ("boat.jpg", picture)}, **fields).json()["go"]
+    (source,) = re.findall(r'<img loading="lazy" src="(.*?)"', visitor.open(page))
+    served = visitor.get(html.unescape(source))
+    assert (served.content, served.headers["Content-Type"]) == (picture, "image/jpeg")
+    written = visitor.get(f"{AT}/export?format=html").text
+    assert re.search(r'At sea</h2>.*?1984.*?I bought a boat.*?src="data:image/jpeg', written, re.DOTALL)
+    assert not re.search(r'(src|href)="(?!data:|#)', written)
+
+
+def test_the_book_leaves_out_what_is_private(ruth):
+    ruth.add(DISCLOSURE, session="s", turn_id="risk")
+    ruth.add("I sold my piano in 2001.", session="s", turn_id="after")
+    ruth.correct({"kind": "do_not_raise", "targets": [event_of(ruth, "t3").id]})
+    assert "I married Tom" in book(ruth)
+    assert not re.search("kill|piano in|Helen moved", book(ruth))
+    ruth.correct({"kind": "pin", "targets": [event_of(ruth, "after").id]})
+    assert "piano in" in book(ruth)
+
+
+def test_an_import_is_previewed_names_the_field_it_needs_and_adds_once(visitor, ruth):
+    upload = {"files": ("talk.txt", b"Mary: I keep bees.\nJo: Since when?\nMary: Since 1999.\n")}
+    error = visitor.post(f"{AT}/import", files=upload, data={"day": "2025-01-10"}).json()["error"]
+    assert "“Patient's name in the file”" in error
+    assert "--" not in error
+    options = {"day": "2025-01-10", "speaker": "Mary", "date_order": "", "companions": ""}
+    assert "Mary · Patient: 2" in visitor.send_form(f"{AT}/import", upload, **options).text
+    both = [*upload.items(), ("files", ("x.exe", b"MZ"))]
+    assert visitor.post(f"{AT}/import", files=both, data={**options, "confirmed": "true"}).status_code == 400
+    assert len(ruth.export()["turns"]) == 5
+    done = [
+        visitor.send_form(f"{AT}/import", upload, confirmed="true", **options).json()["done"]
+        for _ in range(2)
+    ]
+    assert done == ["Messages added: 3. Already stored: 0.", "Messages added: 0. Already stored: 3."]
+
+
+def test_an_export_is_previewed_and_restored(visitor, memory, ruth):
+    upload = {"files": ("ruth.json", visitor.get(f"{AT}/export").content)}
+    visitor.send_form("/new", name="copy")
+    assert "I married Tom" in visitor.send_form("/patients/copy/import", upload).text
+    visitor.send_form("/patients/copy/import", upload, confirmed="true")
+    assert memory.patient("copy").timeline() == ruth.timeline()
+
+
+def test_the_graph_shows_a_day_as_it_stood_and_no_two_labels_overlap(memory, ruth):
+    def read(graph):
+        def on(day):
+            return drawing.facts_on(graph, day, memory.settings.decay)
+
+        assert {fact.relation.turn_id for fact in on(date(2025, 3, 2))} == {"t0", "t1"}
+        now, later = (drawing.draw(graph, on(day)) for day in (date(2025, 3, 5), date(2026, 3, 5)))
+        assert {edge.strength for edge in now.edges} == {"fresh"}
+        assert {edge.strength for edge in later.edges} == {"faded"}
+        assert len(now.edges) == len(on(date(2025, 3, 5)))
+        for one in now.edges:
+            near = [other for other in now.edges if other.x == one.x and abs(other.y - one.y) < drawing.ROW]
+            assert near == [one]
+        assert SELF not in [node.entity.id for node in now.nodes]
+
+    ruth.view(read)
+
+
+def test_a_long_conversation_comes_in_pages(visitor, ruth):
+    ruth.add_many({"text": f"Question {number}?", "role": "clinician"} for number in range(80))
+    last = visitor.open(f"{AT}/turns")
+    assert "3 / 3" in last
+    assert "Question 79?" in last
+    assert "I married Tom" in visitor.open(f"{AT}/turns?page=1")
+
+
+def test_erasing_needs_the_name_and_leaves_no_trace_of_it(visitor, memory, tmp_path):
+    name, at = "Zebedee", "/patients/Zebedee"
+    visitor.send_form("/new", name=name, language="en")
+    visitor.send_form(f"{at}/story", {"files": ("a.jpg", photo())}, turn_id="s", text="I bought a marmoset.")
+    visitor.send_form(f"{at}/links")
+    assert visitor.post(f"{at}/erase", data={"name": "Zeb"}).status_code == 400
+    visitor.send_form(f"{at}/erase", name=name)
+    assert visitor.get(f"{at}/brief").status_code == 403
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert all(path.name.startswith("clinic.db") for path in files)
+    assert not any(re.search(b"Zebedee|marmoset", path.read_bytes()) for path in files)
