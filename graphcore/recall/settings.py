@@ -4,19 +4,19 @@ from msgspec import Struct, field
 
 
 class SearchWeights(Struct, frozen=True, forbid_unknown_fields=True):
-    """One for each signal of signals.py."""
+    """One for each signal of signals.py, as `python -m benchmarks.search --fit` prints them."""
 
-    words: float = 1.9
-    meaning: float = 2.0
-    speaker: float = 1.6
-    first_named: float = 1.1
-    period: float = 3.7
+    words: float = 0.5
+    meaning: float = 1.9
+    speaker: float = 1.4
+    first_named: float = 1.2
+    period: float = 3.6
     dated: float = 0.4
-    dated_for_when: float = 1.6
+    dated_for_when: float = 1.7
     novelty: float = 0.4
     tokens: float = 4.9
-    tokens_nearby: float = 2.6
-    tokens_in_session: float = 5.3
+    tokens_nearby: float = 3.6
+    tokens_in_session: float = 5.4
 
 
 class RankWeights(Struct, frozen=True, forbid_unknown_fields=True):
@@ -79,6 +79,8 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """BM25's b."""
     neighbour_shares: tuple[float, float, float, float] = (0.8, 0.6, 0.7, 0.5)
     """What a word counts for in the turn before, the turn after, two before and two after."""
+    own_words: float = 1.0
+    """A word of the turn itself counts this much more, so that a neighbour seldom comes before it."""
     linked_share: float = 0.85
     """What a pronoun, another name or an event's type counts for, beside the word itself."""
     shortlist: int = 80

@@ -54,7 +54,7 @@ class Evidence:
         told = self._index.relations.all
         dated = np.bincount(told["row"], told["first"] <= told["last"], len(self._turns)).clip(max=1)
         return {
-            "words": nearby.sum(axis=0),
+            "words": (nearby + self._settings.own_words * self._words).sum(axis=0),
             "meaning": self._meaning,
             "speaker": self._speaker.astype(np.float64),
             "first_named": np.isin(self._turns["speaker"], self._query.speakers[:1]).astype(np.float64),
