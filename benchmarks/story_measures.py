@@ -50,7 +50,7 @@ def b_cubed(gold: Sequence[Hashable], found: Sequence[Hashable]) -> float:
 
 
 def _of_order(years: Sequence[float], places: Sequence[int | None]) -> Figures:
-    """Kendall's tau over turns; over events, TimID's error of normalised rank and SLEU by h-grams in order."""
+    """Kendall's tau over turns. Over events, TimID's error of rank, and SLEU by h-grams in order."""
     order = [
         0.0 if a is None or b is None or a == b else 1.0 if (a < b) == (early < late) else -1.0
         for (early, a), (late, b) in combinations(zip(years, places, strict=True), 2)

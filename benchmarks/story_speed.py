@@ -2,8 +2,8 @@
 
     python -m benchmarks.story_speed [--turns 10000] [--events 300 5000]
 
-The turns are the project's invented lives, told over and over, a few each day. Their vectors are jittered, and
-for `consolidate` merging is scored but never accepted, so that every telling is an event.
+The turns are the project's invented lives, told over and over, a few each day, with their vectors jittered.
+Merging is scored but never accepted, so that every telling is an event.
 """
 
 import argparse
@@ -58,7 +58,7 @@ def time_turns(told: list[tuple[Turn, Parse]]) -> None:
         extraction = extract(graph, turn, parse, None, SETTINGS.extract)
         graph.put(extraction.records)
         start = time.perf_counter()
-        tellings = find_tellings(graph, turn, parse, extraction)
+        tellings = find_tellings(graph, turn, parse, extraction, SETTINGS.extract.time)
         graph.put(tellings)
         found = time.perf_counter()
         graph.put(grow(graph, tellings, APART, SETTINGS.language.device))
@@ -84,9 +84,8 @@ def time_consolidate(told: list[tuple[Turn, Parse]]) -> None:
     whole = time.perf_counter()
     consolidate(graph, APART, SETTINGS.language.device)
     story, peak = time.perf_counter() - whole, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(
-        f"{len(graph.events)} events: {whole - start:.1f} s from the parses, {story:.1f} s of it the story; peak {peak:.2f} GB"
-    )
+    seconds = f"{whole - start:.1f} s from the parses, {story:.1f} s of it the story"
+    print(f"{len(graph.events)} events: {seconds}; peak {peak:.2f} GB", flush=True)
 
 
 def main() -> None:

@@ -191,7 +191,7 @@ def fit_omega(lives: Sequence[Labelled], weights: Weights) -> Weights:
 
 
 def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Tensor, Tensor]:
-    """Pairs that differ only by a date or a status are left to the vetoes: their evidence is a retelling's."""
+    """Pairs that differ only by date or status are left to the vetoes: they look like retellings."""
     random = Random(SETTINGS.seed)
     young = []
     for life in (life for life in lives if len(life.told) > 2 * YOUNG_LIFE):
@@ -202,14 +202,14 @@ def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Tensor,
     features, labels = [], []
     for accounts, told in (life for life in (*lives, *young) if len(life.told) > 1):
         refined = refine_life(accounts, weights, SETTINGS)
+        diary = told[0].theme and not told[0].year
         uses = Counter(term for account in accounts for term in account.terms)
         pairs = [
             (a, b)
             for a, b in candidate_pairs(accounts, refined)
-            if told[a].event == told[b].event
+            if diary
+            or told[a].event == told[b].event
             or conflict(accounts[a], accounts[b]) in (None, "person")
-            or told[a].theme
-            and not told[a].year
         ]
         if pairs:
             features.append(pair_features(accounts, refined, pairs, uses.__getitem__))

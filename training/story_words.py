@@ -17,7 +17,7 @@ LEAST_PER_MILLION = 30
 LEAST_COUNT = 4
 LEAST_LIVES = 4
 """A term of so many of the lives is common in life stories, however rare in the treebanks."""
-HEADER = "# Made by training/story_words.py: terms by their uses in a million words, in Universal Dependencies treebanks.\n"
+HEADER = "# Made by training/story_words.py: terms by their uses in a million words of UD treebanks.\n"
 
 
 def build_frequencies(data: Path, lives: Sequence[Graph]) -> None:

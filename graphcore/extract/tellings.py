@@ -1,6 +1,7 @@
 """Cut a turn into tellings: runs of units about one episode, each with a core relation."""
 
 from collections.abc import Mapping, Sequence
+from math import sqrt
 from typing import Protocol
 
 import numpy as np
@@ -60,7 +61,7 @@ class Extracted(Protocol):
 
 
 def find_tellings(
-    graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, times: TimeSettings = TimeSettings()
+    graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, times: TimeSettings
 ) -> list[Telling]:
     """The main telling first. Small talk gives none."""
     if turn.role not in SOURCES_OF_FACT:
@@ -209,7 +210,7 @@ def _took_place(relation: Relation) -> bool:
 
 
 def _is_aside(wording: Wording, relation: Relation) -> bool:
-    """In a story of what happened, what did not is seldom the point, unless it names an event: "we never married"."""
+    """In a story of what happened, what did not is seldom the point, but for "we never married"."""
     return relation.status != "happened" and not (
         wording.named(relation.word) and wording.is_main(relation.word)
     )
@@ -232,7 +233,7 @@ def _centrality(wording: Wording, relation: Relation, reading: Reading, span: ra
     )
     opening = next(end for _, end in wording.parse.sentences if end > span.start)
     return (
-        3 * names**0.5
+        3 * sqrt(names)
         + 1.0 * timed
         + 1.0 * wording.is_main(relation.word)
         + 1.5 * (relation.tense == "past")

@@ -1,16 +1,13 @@
 """Why two tellings cannot be one event, however alike they sound."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from msgspec.structs import replace
 
-from graphcore.extract.lexicon.people import roles
-from graphcore.model.ids import SELF
-from graphcore.model.personal import Entity
-from graphcore.story.account import Account, action_of, is_person
+from graphcore.story.account import Account, action_of
 from graphcore.story.milestones import family_of, is_named
-from graphcore.story.times import is_counted
+from graphcore.story.persons import other_person
+from graphcore.story.times import SOME_EVENT, is_counted
 from graphcore.story.years import YEAR, bounds, year_of
 
 Conflict = Literal["status", "person", "contrast", "date", "occasion"]
@@ -22,6 +19,7 @@ MISCOUNT = 0.15
 """The share by which "three weeks ago" may be out."""
 EVERYDAY_CHARACTERS = 115
 PLAINLY = 0.8
+"""The probability from which a type is plain."""
 RECURRING_DETAILS = 3
 """Undated tellings of something that recurs need so many shared words besides the act and the people."""
 
@@ -31,7 +29,7 @@ def conflict(a: Account, b: Account) -> Conflict | None:
         return None
     if _other_status(a, b) or _other_status(b, a):
         return "status"
-    if _other_person(a, b):
+    if other_person(a, b):
         return "person"
     if _contrasted(a, b) or (
         a.brief and b.brief and (_other_place(a, b) or _other_kind(a, b) or _other_kind(b, a))
@@ -53,71 +51,8 @@ def _other_status(a: Account, b: Account) -> bool:
 
 def _counts_from(a: Account, b: Account) -> bool:
     """What came "two years after the fire" is not the fire."""
-    return (
-        is_counted(a.when)
-        and not is_counted(b.when)
-        and bool(
-            set(a.telling.anchor_terms) & set(b.opening) - a.terms - {person.id for person in b.people[1:]}
-        )
-    )
-
-
-def _other_person(a: Account, b: Account) -> bool:
-    if a.milestone and b.milestone and a.milestone.kind == b.milestone.kind:
-        first, second = a.milestone.person, b.milestone.person
-        if first and second and first != second:
-            if SELF in (first, second):
-                other, whose = (b, second) if first == SELF else (a, first)
-                named = other.core is not None and other.core.concept in other.telling.named_types
-                return (a.brief and b.brief) or (named and any(one.id == whose for one in other.subjects))
-            if _strangers(_named(a, first), b.people) or _strangers(_named(b, second), a.people):
-                return True
-    named = [[one for one in told.subjects if is_person(one) and one.proper_name] for told in (a, b)]
-    if (
-        a.telling.event_type == b.telling.event_type
-        and _strangers(named[0], b.people)
-        and _strangers(named[1], a.people)
-    ):
-        return True
-    if not (a.brief and b.brief):
-        return False
-    if _strangers(a.people, b.people):
-        return True
-    ours, theirs = ({entity.id for entity in (*told.subjects, *told.others)} for told in (a, b))
-    doers = [
-        {entity.id for entity in told.subjects if entity.id == SELF or is_person(entity)} for told in (a, b)
-    ]
-    if a.action != b.action or not all(doers) or doers[0] & doers[1]:
-        return False
-    # "I met Ada" and "Ada met me" are rare beside "I hit him" and "he hit me".
-    return SELF in doers[0] | doers[1] or bool(doers[0] & theirs or doers[1] & ours)
-
-
-def _named(account: Account, entity_id: str) -> list[Entity]:
-    return [person for person in account.people if person.id == entity_id]
-
-
-def _strangers(ours: Sequence[Entity], theirs: Sequence[Entity]) -> bool:
-    return bool(ours and theirs) and not any(may_be(one, other) for one in ours for other in theirs)
-
-
-def may_be(one: Entity, other: Entity) -> bool:
-    """A name and a role that were never linked may still be one person."""
-    if one.id == other.id:
-        return True
-    for group, member in ((one, other), (other, one)):
-        if (
-            group.plural
-            and group.concept in roles()
-            and member.concept in roles()[group.concept or ""].includes
-        ):
-            return one.owner_id == other.owner_id
-    known = ((one.proper_name, other.proper_name), (one.concept, other.concept), (one.gender, other.gender))
-    if any(ours and theirs and ours != theirs for ours, theirs in known):
-        return False
-    return not (
-        one.concept and other.concept and (one.owner_id, one.qualifier) != (other.owner_id, other.qualifier)
-    )
+    anchor = set(a.telling.anchor_terms) - a.terms
+    return is_counted(a.when) and not is_counted(b.when) and not anchor.isdisjoint(b.opening)
 
 
 def _contrasted(a: Account, b: Account) -> bool:
@@ -138,14 +73,14 @@ def _other_kind(a: Account, b: Account) -> bool:
     """One names a milestone, and the other is plainly something else: "Dad died" and "Dad fell ill"."""
     kind = a.telling.event_type
     named = a.milestone is not None and is_named(a.telling)
-    return named and b.telling.event_type not in family_of(kind) and b.odds.max() >= PLAINLY
+    return named and b.telling.event_type not in family_of(kind) and float(b.odds.max()) >= PLAINLY
 
 
 def other_date(a: Account, b: Account) -> bool:
     (a_first, a_last), (b_first, b_last) = window(a), window(b)
     if a_first > b_last or b_first > a_last:
         return True
-    if not (a.when and b.when and a.when.anchor and a.when.anchor == b.when.anchor):
+    if not (a.when and b.when and a.when.anchor == b.when.anchor and a.when.anchor not in (None, SOME_EVENT)):
         return False
     gaps = (
         (a.when.days_after_first, b.when.days_after_last),

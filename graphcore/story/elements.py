@@ -19,6 +19,7 @@ PART_OF_SPEECH = {"NOUN": 0, "PROPN": 0, "ADV": 1, "VERB": 2, "ADJ": 3}
 OTHER_PART = 4
 ENTITY_TYPE = {"person": 0, "self": 0, "organisation": 1, "place": 2}
 OTHER_TYPE = 3
+LABEL_LETTERS = 3
 LABEL_RARITY = 0.3
 """A commoner noun names no topic."""
 
@@ -135,6 +136,8 @@ def find_keywords(wording: Wording, span: range) -> tuple[str, ...]:
             continue
         if clause and (clause.status != "happened" or clause.negated):
             continue
+        if len(word.text) < LABEL_LETTERS or not word.text.isalpha():
+            continue
         if word.upos == "PROPN":
             names = (entity.proper_name for entity in wording.entities(index))
             keywords.append(next(filter(None, names), word.text))
@@ -153,7 +156,7 @@ def find_contrasts(wording: Wording, span: Sequence[int], core: Relation | None)
     words = (
         wording.words[index] for index in sorted(indexes) if wording.words[index].dep not in ("case", "mark")
     )
-    sides = (side for word in words for side in known.get(fold(word.lemma)) or known.get(fold(word.text), ()))
+    sides = (side for word in words for side in known.get(fold(word.lemma)) or known.get(fold(word.text), []))
     return tuple(dict.fromkeys(f"{language}{line}:{part}" for line, part in sides))
 
 

@@ -116,7 +116,8 @@ def _reliability(
 
 def _pattern(best: Account, event_type: str, people: Sequence[str], when: When | None) -> str | None:
     kind = EVENT_TYPES[event_type]
-    occasion = width(when) <= OCCASION_YEARS or (kind.frequency == "often" and not kind.ages)
+    often = kind.frequency == "often"
+    occasion = (often and not kind.ages) or (width(when) <= OCCASION_YEARS and (often or kind.valence < 0))
     if best.status != "happened" or best.milestone or not occasion:
         return None
     return ":".join((event_type, *sorted(people)))

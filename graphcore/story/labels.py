@@ -14,7 +14,9 @@ WORDS = 2
 WINDOW = 3
 DAMPING = 0.85
 ROUNDS = 15
-OPENING = 8
+UNSAID = ("adversity", "loss", "mind", "none")
+"""Themes too grave to put in a label on a classifier's word."""
+OPENING = 6
 """A telling's first keywords stand for it, so that one long story does not name a whole topic."""
 
 
@@ -38,11 +40,23 @@ def text_rank(texts: Sequence[Sequence[str]]) -> list[str]:
 
 def topic_name(tellings: Sequence[Telling]) -> str:
     """Where nothing was asserted, the theme's name stands in: a label must not make a fear a fact."""
-    words = text_rank([telling.keywords[:OPENING] for telling in tellings])[:WORDS]
-    return (
-        ", ".join(words)
-        or event_words(tellings[0].language).themes[EVENT_TYPES[tellings[0].event_type].theme]
-    )
+    words: list[str] = []
+    for word in text_rank([_label_words(telling, len(tellings)) for telling in tellings]):
+        if len(words) < WORDS and not any(
+            set(fold(word).split()) & set(fold(other).split()) for other in words
+        ):
+            words.append(word)
+    return ", ".join(words) or _theme_name(tellings[0])
+
+
+def _label_words(telling: Telling, company: int) -> Sequence[str]:
+    """Anecdotes seldom say "work" or "childhood", so among several the theme competes with their words."""
+    themed = company > 1 and telling.keywords and EVENT_TYPES[telling.event_type].theme not in UNSAID
+    return (*[_theme_name(telling).lower()] * bool(themed), *telling.keywords[:OPENING])
+
+
+def _theme_name(telling: Telling) -> str:
+    return event_words(telling.language).themes[EVENT_TYPES[telling.event_type].theme]
 
 
 def labelled(topic: Topic, events: Iterable[Event]) -> Topic:

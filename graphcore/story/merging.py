@@ -11,7 +11,7 @@ from torch import Tensor
 from graphcore.story.account import Account
 from graphcore.story.conflicts import Conflict, conflict
 from graphcore.story.evidence import evidence, weigh_terms
-from graphcore.story.milestones import SURE, is_named
+from graphcore.story.milestones import SURE, Milestone, is_named
 from graphcore.story.numeric.bilayer import GRAPH_COLUMNS, Refined, compare
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights, linear
@@ -53,7 +53,8 @@ def candidate_pairs(accounts: Sequence[Account], refined: Refined) -> list[Pair]
         for other in others
         if row != other
     }
-    by_term, by_milestone = defaultdict(list), defaultdict(list)
+    by_term = defaultdict(list)
+    by_milestone: dict[Milestone, list[int]] = defaultdict(list)
     for row, account in enumerate(accounts):
         for term in account.terms:
             by_term[term].append(row)
@@ -106,7 +107,7 @@ def contested(odds: Tensor, pairs: Tensor) -> Tensor:
 
 
 def same_narrative(features: Tensor) -> Tensor:
-    """Long retellings misremember dates and stray to other people, but share their gist and their rare words."""
+    """Long retellings misremember dates and stray to other people, but share their gist and rare words."""
     correlation, lead, words = features[:, 0], features[:, 1], features[:, GRAPH_COLUMNS]
     score = torch.minimum(lead, correlation - NARRATIVES_ALIKE) + NARRATIVE_WORDS * words
     return NARRATIVE_SLOPE * (score - NARRATIVE_EVEN)

@@ -12,14 +12,12 @@ BIRTHS = ("birth", "child_birth", "grandchild_birth")
 DEATHS = ("death", "funeral")
 PARTINGS = ("divorce", "breakup")
 COUPLES = ("meeting_partner", "engagement", "wedding", "divorce")
-
-
 SPOUSES = ("wife", "husband", "spouse", "partner")
 ELDERS = ("mother", "father", "grandmother", "grandfather")
 """Concepts of the lexicon."""
 LIKELY = 0.3
 SURE = 0.6
-"""How probable a type must be to make a milestone: the first if a word names it  outright."""
+"""How probable a type must be to make a milestone: the first if a word names it outright."""
 
 
 class Milestone(NamedTuple):
@@ -47,12 +45,11 @@ def milestone_of(
 ) -> Milestone | None:
     """`people` are those whom the telling mentions, in order."""
     kind = telling.event_type
-
     plain = len(telling.relation_ids) <= 1
     if not is_milestone(kind) or certainty < (LIKELY if is_named(telling) else SURE):
         return None
     if kind == "wedding" and not (plain or is_named(telling)):
-        return None  # Any party in a church hall sounds like one.
+        return None  # Any celebration near a church sounds like one.
     subjects, others = (core.subjects, core.others) if core else ((), ())
     own = SELF in subjects
     acting = [person for person in people if person.id in subjects and not own]
@@ -69,5 +66,4 @@ def milestone_of(
         ]
         return Milestone("birth" if kind in BIRTHS else kind, whose[0].id if whose else None)
     acting = [person for person in acting if person.concept not in SPOUSES or kind not in COUPLES]
-
     return Milestone(kind, acting[0].id if acting and (named or plain) and SELF not in others else SELF)

@@ -9,11 +9,10 @@ from graphcore.extract.time.settings import TimeSettings
 from graphcore.extract.time.tokens import as_said, tokenize
 from graphcore.model.personal import Relation
 from graphcore.model.time import OWN_BIRTH, When
+from graphcore.story.times import SOME_EVENT
 from graphcore.story.wording import Wording
 from graphcore.story.years import width
 
-SOME_EVENT = "event:"
-"""The anchor of a time that counts from an event known only by the telling's `anchor_terms`."""
 NAME_LETTERS = 8
 """A shorter name of a public event is too often an ordinary word."""
 

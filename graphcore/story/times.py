@@ -11,6 +11,8 @@ from graphcore.model.story import Telling
 from graphcore.model.time import OWN_BIRTH, When
 from graphcore.story.years import bounds, width, year_of
 
+SOME_EVENT = "event:"
+"""The anchor of a time that counts from an event known only by the telling's `anchor_terms`."""
 PASSING_DAYS = 20
 YOUNGEST = 5.0
 """Nobody tells of their own birth sooner than so many years after it."""

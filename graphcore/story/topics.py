@@ -50,7 +50,8 @@ def build_topics(
     members = defaultdict(list)
     for key, one in zip(branch, fused, strict=True):
         members[key].append(one)
-    events, topics = [], []
+    events: list[Event] = []
+    topics = []
     for key, group in members.items():
         topic = new_topic(group, names.get(key), do_not_raise=key in guarded)
         topics.append(topic)

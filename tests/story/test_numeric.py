@@ -132,7 +132,8 @@ def test_text_rank_puts_the_connecting_word_first():
 
 def test_the_device_check_runs_without_the_rest_of_the_project():
     script = Path(__file__).parents[2] / "benchmarks" / "story_devices.py"
-    blocked = f"import runpy, sys; sys.modules.update(graphcore=None, msgspec=None); runpy.run_path({str(script)!r}, run_name='__main__')"
+    blocked = "import runpy, sys; sys.modules.update(graphcore=None, msgspec=None)"
+    blocked += f"; runpy.run_path({str(script)!r}, run_name='__main__')"
     done = subprocess.run(
         [sys.executable, "-c", blocked, "--events", "60", "--against", "cpu"], capture_output=True, text=True
     )

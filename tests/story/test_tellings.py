@@ -38,7 +38,7 @@ def test_an_event_named_for_its_time_is_not_told_again(tell):
 
 def test_a_summary_is_the_sentence_that_tells_the_event(tell):
     life = tell(
-        "Well, you know how it is. I lost my job at the paper mill in 1993. It was a Friday and it was raining. "
+        "Well, you know how it is. I lost my job at the paper mill in 1993. It was a Friday. "
         "The bus was late as usual."
     )
     assert life.event(0).summary == "I lost my job at the paper mill in 1993."

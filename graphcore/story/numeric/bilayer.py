@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
-from .neighbours import nearest, weighted_sum
+from .neighbours import BLOCK, nearest, weighted_sum
 
 ROLES = 5
 CODES = 5
@@ -91,7 +91,7 @@ def compare(refined: Refined, pairs: Tensor) -> Tensor:
     of the environments, and of each role's elements.
     """
     blocks = []
-    for left, right in (block.T for block in pairs.split(2048)):
+    for left, right in (block.T for block in torch.split(pairs, BLOCK)):
         correlation = (refined.features[left] * refined.features[right]).sum(1)
         rivals = (_rivals(refined, left, right) + _rivals(refined, right, left)) / 2
         text = (refined.text[left] * refined.text[right]).sum(1)

@@ -24,7 +24,7 @@ def average_linkage(features: Tensor, least: float) -> Tensor:
         # Among equal rows the choices can form a ring with no mutual pair.
         joined |= (best >= least) & (best == best.max())
         target = _components(own[joined], partner[joined], count)
-        kept, renumbered = target.unique(return_inverse=True)
+        kept, renumbered = torch.unique(target, return_inverse=True)
         if len(kept) == count:
             break
         labels, count = renumbered[labels], len(kept)
@@ -33,14 +33,14 @@ def average_linkage(features: Tensor, least: float) -> Tensor:
 
 def dbscan(features: Tensor, least_cosine: float, least_points: int) -> Tensor:
     """Rows are of unit length. A border row joins its nearest core row."""
-    near = torch.cat([block @ features.T >= least_cosine for block in features.split(BLOCK)])
+    near = torch.cat([block @ features.T >= least_cosine for block in torch.split(features, BLOCK)])
     core = near.sum(1, dtype=torch.int32) >= least_points
     labels = torch.full((len(features),), NOISE, device=features.device)
     if not core.any():
         return labels
     left, right = near[core][:, core].triu(1).nonzero().T
-    clusters = _components(left, right, int(core.sum())).unique(return_inverse=True)[1]
-    best = [(block @ features[core].T).max(1) for block in features.split(BLOCK)]
+    clusters = torch.unique(_components(left, right, int(core.sum())), return_inverse=True)[1]
+    best = [(block @ features[core].T).max(1) for block in torch.split(features, BLOCK)]
     reached = torch.cat([top.values for top in best]) >= least_cosine
     return torch.where(reached, clusters[torch.cat([top.indices for top in best])], labels)
 
@@ -71,10 +71,10 @@ def kmeans(features: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 def silhouette(features: Tensor, labels: Tensor) -> float:
     """The mean silhouette coefficient; zero for a single cluster."""
-    members = torch.nn.functional.one_hot(labels.unique(return_inverse=True)[1]).to(features.dtype)
+    members = torch.nn.functional.one_hot(torch.unique(labels, return_inverse=True)[1]).to(features.dtype)
     if members.shape[1] < 2:
         return 0.0
-    totals = torch.cat([torch.cdist(block, features) @ members for block in features.split(BLOCK)])
+    totals = torch.cat([torch.cdist(block, features) @ members for block in torch.split(features, BLOCK)])
     fellows = members @ members.sum(0) - 1
     inside = (totals * members).sum(1) / fellows.clamp(min=1)
     outside = (totals / members.sum(0)).masked_fill(members > 0, torch.inf).amin(1)

@@ -52,7 +52,7 @@ def two_hops(features: Tensor, first: float, second: float) -> Reach:
 
 def attend(layer: Layer, states: Tensor, reach: Reach) -> Tensor:
     """Eqs. 15 to 17: attention over both hops, averaged over the heads."""
-    projected = (states @ layer.weight.flatten(1)).unflatten(1, layer.weight.shape[1:])
+    projected = (states @ layer.weight.flatten(1)).view(len(states), HEADS, -1)
     own, other = (projected * layer.attention[:, None]).sum(3)
     scores = leaky_relu(own[:, None] + other[reach.rows], 0.2)
     alpha = scores.masked_fill(~reach.allowed[:, :, None], -torch.inf).softmax(1)

@@ -16,7 +16,7 @@ def nearest(features: Tensor, count: int, groups: Tensor | None = None) -> tuple
         (block @ features.T)
         .masked_fill_(own[:, None] == groups, -torch.inf)
         .topk(min(count, len(features)), dim=1)
-        for block, own in zip(features.split(BLOCK), groups.split(BLOCK), strict=True)
+        for block, own in zip(torch.split(features, BLOCK), torch.split(groups, BLOCK), strict=True)
     ]
     return torch.cat([top.values for top in best]), torch.cat([top.indices for top in best])
 
