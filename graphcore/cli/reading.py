@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import Annotated, TypeVar
 
 import typer
 from rich.console import RenderableType
@@ -26,14 +26,13 @@ from graphcore.cli.options import (
 )
 from graphcore.cli.terminal import note, plain, show, show_bytes, show_json, table
 from graphcore.errors import InputError
-from graphcore.formats.writers import WRITERS
 from graphcore.model.by_turn import in_time
 from graphcore.model.personal import Status
 from graphcore.model.truth import Correction, Role, Turn
 from graphcore.store.sqlite_file import OWNER_ONLY
+from graphcore.web.exports import FORMATS, Format, exported
 
 Found = TypeVar("Found")
-Format = Literal["json", "csv", "graphml"]
 
 
 def patients(store: Store = DEFAULT_STORE, json: AsJson = False) -> None:
@@ -178,11 +177,11 @@ def export(
     store: Store = DEFAULT_STORE,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
-    """Print all of a patient as JSON, which `import` restores, or in another format."""
+    """Print all of a patient as JSON, which `import` restores, or in another format. HTML is the book."""
     ending = output.suffix[1:].lower() if output else ""
-    wanted = chosen or (ending if ending in get_args(Format) else "json")
+    wanted = chosen or next((known for known in FORMATS if known == ending), "json")
     with stored_patient(store, patient_id) as patient:
-        content = WRITERS[wanted](patient.export(now=now))
+        content = exported(patient, wanted, now)
     if output is None:
         show_bytes(content)
         return

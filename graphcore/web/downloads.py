@@ -1,20 +1,19 @@
-"""A patient's export as a file to download."""
+"""An export as a download."""
 
-from typing import Literal, get_args
-
-import msgspec
 from fastapi import Response
 
 from graphcore.patient import Patient
-from graphcore.web.book import book
+from graphcore.web.exports import Format, exported
 
-Format = Literal["json", "html"]
-FORMATS: tuple[Format, ...] = get_args(Format)
+CONTENT_TYPES: dict[Format, str] = {
+    "json": "application/json",
+    "csv": "text/csv",
+    "graphml": "application/graphml+xml",
+    "html": "text/html",
+}
 
 
 def download(patient: Patient, chosen: Format) -> Response:
-    content = book(patient).encode() if chosen == "html" else msgspec.json.encode(patient.export())
+    """The file's name leaves out the patient's: it would stay in the browser's list of downloads."""
     headers = {"Content-Disposition": f'attachment; filename="lifeweave.{chosen}"'}
-    return Response(
-        content, headers=headers, media_type="text/html" if chosen == "html" else "application/json"
-    )
+    return Response(exported(patient, chosen), headers=headers, media_type=CONTENT_TYPES[chosen])

@@ -14,7 +14,8 @@ from graphcore.patient import Patient
 from graphcore.recall.results import Answer, Brief, Hit
 from graphcore.story.views import DoubtView, EventView, Tree
 from graphcore.views import Added, Person, RelationView
-from graphcore.web.downloads import Format, download
+from graphcore.web.downloads import download
+from graphcore.web.exports import Format
 from graphcore.web.openapi import document, returning
 from graphcore.web.site import TheSite
 

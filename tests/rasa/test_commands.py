@@ -51,15 +51,16 @@ def said(store):
         ]
 
 
-def test_the_demo_plays_its_sessions_shows_the_graphs_and_keeps_nothing(tmp_path):
-    result = run("demo", cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)})
+def test_the_demo_plays_its_sessions_shows_the_graphs_and_keeps_only_the_book(tmp_path):
+    result = run("demo", "--book", "life.html", cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)})
     assert result.returncode == 0, result.stderr
     conversation, graph, tree = re.split("Personal graph|Life-story tree", result.stdout)
     assert len(set(re.findall(r"Session \d: (\w+ \d+)", conversation))) == 3
     assert conversation.count("Ruth: ") == conversation.count("Lifeweave: ") > 10
     assert "Helen" in graph
     assert "1979" in tree
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["life.html"]
+    assert "I married Tom in 1979" in (tmp_path / "life.html").read_text()
 
 
 def test_chat_uses_a_running_serve_which_stops_cleanly(tmp_path):

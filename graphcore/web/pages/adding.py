@@ -111,11 +111,14 @@ def import_files(
     companions: Text = "",
     day: Annotated[date | None, Form()] = None,
     date_order: Annotated[DateOrder | None, Form()] = None,
+    transcript: Text = "",
     plain: Ticked = False,
     confirmed: Ticked = False,
 ) -> Response:
     """The browser sends the files for the preview and again to confirm, so none waits on the server."""
-    options = ImportOptions(_names(speaker), _names(companions), day, date_order, plain)
+    options = ImportOptions(
+        _names(speaker), _names(companions), day, date_order, plain, transcript.strip() or None
+    )
     read = [(file.filename, _read(page, file, options)) for file in files]
     exports = [found.content for _, found in read if isinstance(found, Export)]
     if exports and len(read) > 1:

@@ -108,5 +108,5 @@ def _events(graph: Graph) -> list[Event]:
     return sorted(graph.events.values(), key=in_order)
 
 
-def _prominence(event: Event) -> tuple[bool, int, float, str]:
-    return not event.pinned, -len(event.telling_ids), -abs(event.valence), event.id
+def _prominence(event: Event) -> tuple[bool, int, bool, float, str]:
+    return not event.pinned, -len(event.telling_ids), event.when is None, -abs(event.valence), event.id

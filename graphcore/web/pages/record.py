@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query, Response
 
 from graphcore.clinic.words import Problem
-from graphcore.web.downloads import FORMATS, Format, download
+from graphcore.web.downloads import download
+from graphcore.web.exports import FORMATS, Format
 from graphcore.web.forms import ProfileFields, Text
 from graphcore.web.page import PageNumber, ThePatientPage
 from graphcore.web.pages.admin import log_part
