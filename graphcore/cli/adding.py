@@ -26,7 +26,18 @@ from graphcore.cli.options import (
     time_option,
     zone_of,
 )
-from graphcore.cli.terminal import counted, entry, joined, note, plain, show, show_json, tracked, working
+from graphcore.cli.terminal import (
+    counted,
+    entry,
+    interruptible,
+    joined,
+    note,
+    plain,
+    show,
+    show_json,
+    tracked,
+    working,
+)
 from graphcore.errors import InputError, ModelError
 from graphcore.formats.importer import Export, Turns, read_file
 from graphcore.formats.stamps import DateOrder
@@ -72,9 +83,13 @@ def add(
         _show_flags(_raised([added]), patient)
 
 
+@interruptible()
 def import_files(
     patient_id: PatientId,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Text, transcripts, or one export.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE", help="Text, Word, subtitles, tables, chats, or one export."),
+    ],
     speaker: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="The speaker who is the patient.")
     ] = None,
@@ -86,6 +101,9 @@ def import_files(
     prose: Annotated[
         bool, typer.Option("--plain", metavar="", help="All the words are the patient's.")
     ] = False,
+    transcript: Annotated[
+        str | None, typer.Option(metavar="ID", help="Which one, where a table or tracker holds several.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", metavar="", help="Show how the files are read; store nothing.")
     ] = False,
@@ -97,7 +115,7 @@ def import_files(
     json: AsJson = False,
 ) -> None:
     """Store whole files: all of them, or nothing. Importing again adds nothing."""
-    options = ImportOptions(tuple(speaker or ()), tuple(companion or ()), day, date_order, prose)
+    options = ImportOptions(tuple(speaker or ()), tuple(companion or ()), day, date_order, prose, transcript)
     read = {path: read_file(path, patient_id, options) for path in files}
     exports = [found for found in read.values() if isinstance(found, Export)]
     if exports and len(read) > 1:
@@ -133,14 +151,16 @@ def _summary(path: Path, found: Turns | Export, *, preview: bool) -> RenderableT
         return joined(plain(str(path), "bold"), "an export")
     days = sorted({turn["said_at"].date() for turn in found.turns})
     voices = Counter(show_personal.who(turn["role"], turn["speaker"]) for turn in found.turns)
+    sessions = len({turn["session"] for turn in found.turns})
     previewed = found.turns[: PREVIEWED_TURNS * preview]
     return entry(
         joined(
             plain(str(path), "bold"),
             f"{days[0]} to {days[-1]}" if len(days) > 1 else str(days[0]),
+            counted(sessions, "session") if sessions > 1 else None,
         ),
         joined(*(f"{voice}: {counted(count, 'turn')}" for voice, count in voices.items())),
-        *(plain(f"left out as a title: {title}", "dim") for title in found.titles),
+        *(plain(f"left out: {title}", "dim") for title in found.titles),
         *(joined(plain(turn["role"], "cyan"), turn["text"], by=": ") for turn in previewed),
     )
 

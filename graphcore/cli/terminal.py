@@ -4,9 +4,10 @@ Whatever may hold a patient's words passes through `plain`, so it is never marku
 """
 
 import re
+import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from rich import box
@@ -98,6 +99,20 @@ def tracked(progress: Progress, items: Sequence[Item], label: str) -> Iterator[I
     for item in items:
         yield item
         progress.advance(task)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Being told to end, or losing the terminal, acts as Ctrl-C.
+
+    Ctrl-C itself is taken up again too: a script starts its background commands with it ignored.
+    """
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # `nohup` asks for a hang-up to be ignored.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
 
 
 def _console(*, stderr: bool) -> Console:

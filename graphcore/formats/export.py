@@ -28,6 +28,8 @@ class Restorable(Struct, frozen=True):
     turns: list[Turn]
     flags: list[Flag]
     corrections: list[Correction]
+    screened: bool
+    """Its flags came with it. Screening again would reopen what a clinician has acknowledged."""
 
 
 class _Stored(Struct):
@@ -79,7 +81,7 @@ def read_export(content: object) -> Restorable:
     ):
         raise InputError("The export has an incomplete correction: export it again.")
     flags = [replace(flag, said_at=flag.said_at.astimezone(UTC)) for flag in stored.flags]
-    return Restorable(stated, turns, flags, stored.corrections)
+    return Restorable(stated, turns, flags, stored.corrections, "flags" in content)
 
 
 def _turn(fields: dict[str, Any], profile: Profile) -> Turn:

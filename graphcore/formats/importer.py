@@ -1,21 +1,26 @@
 """Reading a file for import. Nothing here writes, so every file is checked before any is stored."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from charset_normalizer import from_bytes
 from msgspec import Struct
 
 from graphcore.errors import InputError
-from graphcore.formats.stamps import Stamp, find_stamp
+from graphcore.formats.cues import read_cues
+from graphcore.formats.documents import read_document
+from graphcore.formats.stamps import Stamp, find_stamp, with_dashes
+from graphcore.formats.tables import read_csv, read_workbook
 from graphcore.formats.text import read_text
+from graphcore.formats.trackers import read_trackers
 from graphcore.formats.transcript import ImportOptions, Transcript
 from graphcore.formats.turns import NewTurn, new_turns
+from graphcore.formats.unpacking import LARGEST_FILE, LARGEST_FILE_MB, decoded, members, read_as
+from graphcore.formats.whatsapp import read_chat
 
-LARGEST_FILE_MB = 50
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+CHAT_FILE = re.compile(r"(?:_chat|.*whatsapp.*)\.txt", re.IGNORECASE)
 
 
 class Turns(Struct, frozen=True):
@@ -32,13 +37,14 @@ class Export(Struct, frozen=True):
     content: dict[str, Any]
 
 
-Reader = Callable[[bytes, ImportOptions], Transcript | Export]
+Reader = Callable[[bytes, ImportOptions, str], Transcript | Export]
+"""From a file's bytes, the options and the patient's id."""
 
 
 def read_file(path: Path, patient_id: str, options: ImportOptions) -> Turns | Export:
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST_FILE_MB * 2**20 + 1)
+            data = file.read(LARGEST_FILE + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     return read_bytes(data, str(path), patient_id, options)
@@ -47,14 +53,15 @@ def read_file(path: Path, patient_id: str, options: ImportOptions) -> Turns | Ex
 def read_bytes(data: bytes, name: str, patient_id: str, options: ImportOptions) -> Turns | Export:
     """`name` is the file's: its ending chooses the reader, and it opens each message."""
     try:
-        if len(data) > LARGEST_FILE_MB * 2**20:
-            raise InputError(f"it is larger than {LARGEST_FILE_MB} MB: split it.")
+        if len(data) > LARGEST_FILE:
+            raise InputError(
+                f"it is larger than {LARGEST_FILE_MB} MB: split it, or save it without photos and video."
+            )
         ending = Path(name).suffix.lower()
         if ending not in READERS:
-            raise InputError(
-                f'{ending} files cannot be imported: save it as .txt, with "Name: text" lines for a dialogue.'
-            )
-        found = READERS[ending](data, options)
+            endings = " ".join(sorted(filter(None, READERS)))
+            raise InputError(f"{ending} files cannot be imported: save it as one of {endings}.")
+        found = READERS[ending](data, options, patient_id)
         if isinstance(found, Export):
             return found
         found.title_stamps = found.title_stamps or _stamps_in_name(name)
@@ -66,36 +73,49 @@ def read_bytes(data: bytes, name: str, patient_id: str, options: ImportOptions) 
 
 
 def _stamps_in_name(name: str) -> list[Stamp]:
-    found = find_stamp(Path(name).stem, line=0)
+    found = find_stamp(with_dashes(Path(name).stem), line=0)
     return [found[0]] if found and len(set(found[0].readings.values())) == 1 else []
 
 
-def _decoded(data: bytes) -> str:
-    best = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False).best()
-    if best is None or "\0" in (text := str(best)):
-        raise InputError("it is not text in UTF-8 or a Windows encoding: save it as UTF-8.")
-    return text.removeprefix("\ufeff")
-
-
-def _read_export(data: bytes, _: ImportOptions) -> Export:
+def _read_json(data: bytes, options: ImportOptions, patient_id: str) -> Transcript | Export:
     try:
-        content = msgspec.json.decode(_decoded(data))
+        content = msgspec.json.decode(decoded(data))
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"it is not a whole JSON file ({error}): export it again.") from None
-    if not (isinstance(content, dict) and "format" in content and "turns" in content):
-        raise InputError("it is JSON, but not what `lifeweave export` writes.")
-    return Export(content)
+    if isinstance(content, dict) and "format" in content and "turns" in content:
+        return Export(content)
+    if transcript := read_trackers(content, options, patient_id):
+        return transcript
+    raise InputError("it is JSON, but not what `lifeweave export` writes, nor a Rasa tracker.")
 
 
-def _read_text(data: bytes, options: ImportOptions) -> Transcript | Export:
-    text = _decoded(data)
-    # An export that was piped, or saved under another name.
-    if text.startswith("{") and text[1:].lstrip().startswith('"'):
-        return _read_export(data, options)
-    return read_text(text, options)
+def _read_text(data: bytes, options: ImportOptions, patient_id: str) -> Transcript | Export:
+    """Or what was piped, or saved under another name."""
+    text = decoded(data)
+    if re.match(r'\s*(?:\[\s*)?\{\s*"', text):
+        return _read_json(data, options, patient_id)
+    if re.match(r"\s*(?:WEBVTT|1\s+[\d:,]+ --> )", text):
+        return read_cues(text, options)
+    return read_chat(text) or read_text(text, options)
+
+
+def _read_archive(data: bytes, options: ImportOptions, patient_id: str) -> Transcript | Export:
+    """A chat among its attachments, or else the one text file."""
+    with read_as("zip file"):
+        files = {Path(name): content for name, content in members(data).items()}
+    texts = [path for path in files if path.suffix.lower() == ".txt" and not path.name.startswith(".")]
+    chats = [path for path in texts if CHAT_FILE.fullmatch(path.name)] or texts
+    if len(chats) != 1:
+        raise InputError("it does not hold one WhatsApp chat: unpack it, and import what it holds.")
+    return _read_text(files[chats[0]], options, patient_id)
 
 
 READERS: dict[str, Reader] = {
     **dict.fromkeys(("", ".txt", ".text", ".md", ".log"), _read_text),
-    ".json": _read_export,
+    **dict.fromkeys((".vtt", ".srt"), lambda data, options, _: read_cues(decoded(data), options)),
+    **dict.fromkeys((".csv", ".tsv"), read_csv),
+    ".xlsx": read_workbook,
+    ".docx": lambda data, options, _: read_document(data, options),
+    ".zip": _read_archive,
+    ".json": _read_json,
 }

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from graphcore.formats.lines import Line
+from graphcore.formats.lines import Line, read_lines
 from graphcore.formats.transcript import ImportOptions
 from graphcore.formats.words import (
     SHORTEST_ABBREVIATION,
@@ -47,6 +47,16 @@ def speakers_by_line(lines: Sequence[Line], options: ImportOptions) -> dict[int,
         or 1 < len(turns) < len(found)
     )
     return found if is_dialogue else {}
+
+
+def split_labels(texts: Sequence[str], options: ImportOptions) -> list[tuple[str | None, str]]:
+    """The speaker, if any, and the words of each cue or cell."""
+    lines = {line.number: line for line in read_lines("\n".join(" ".join(text.split()) for text in texts))}
+    speakers = {} if options.plain else speakers_by_line(list(lines.values()), options)
+    return [
+        (speakers[number], lines[number].said) if number in speakers else (None, text)
+        for number, text in enumerate(texts, start=1)
+    ]
 
 
 def is_field(line: Line) -> bool:

@@ -17,8 +17,8 @@ LONGEST_LABEL_WORDS = 6
 Separator = Literal["colon", "tab", "loose"]
 
 # A time with no date may be the hour or a place in the recording, so it is dropped.
-_TIME = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?(?: ?[AaPp]\.?[Mm]\b\.?)?"
-_TIMES = rf"{_TIME}(?: ?(?:-->|[-–]) ?{_TIME})?"
+TIME = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?(?: ?[AaPp]\.?[Mm]\b\.?)?"
+_TIMES = rf"{TIME}(?: ?(?:-->|[-–]) ?{TIME})?"
 _BRACKETED = rf"[\[(<#]{_TIMES}[\])>#]"
 _LABEL = r"(?P<label>[^\W\d_][\w.'’/ -]{0,40}?(?: \([^\W\d_][\w.'’ -]{0,30}\))?)"
 _BULLET = r"(?:[-*>•] |\d{1,4}[.)]?\s)?"
@@ -33,8 +33,9 @@ LABELLED: dict[Separator, re.Pattern[str]] = {
 }
 AFTER_LEADING_DATE = re.compile(r"[\])]\s?(?:[-–—:] )?|\s?[-–—:|]\s|\t")
 RULE = re.compile(r"[-=_*#~—\s]*")
-# Byte-order and direction marks, and a terminal's colours.
-INVISIBLE = re.compile(r"[\ufeff\u200e\u200f]|\x1b\[[\d;]{0,20}m")
+# A terminal's colours, and byte-order and direction marks.
+COLOURS = re.compile(r"\x1b\[[\d;]{0,20}m")
+INVISIBLE = re.compile(rf"[\ufeff\u200e\u200f]|{COLOURS.pattern}")
 
 
 class Line(Struct):
@@ -54,13 +55,17 @@ class Line(Struct):
     """What follows the label."""
 
 
-def read_lines(text: str) -> Iterator[Line]:
-    """Those that hold something."""
-    raw_lines = INVISIBLE.sub("", text).splitlines()
-    if len(raw_lines) > MOST_LINES:
+def text_lines(text: str) -> list[str]:
+    lines = text.replace("\r\r\n", "\n").splitlines()
+    if len(lines) > MOST_LINES:
         raise InputError(f"it has more than {MOST_LINES:,} lines: split it.")
+    return lines
+
+
+def read_lines(text: str, start: int = 1) -> Iterator[Line]:
+    """Those that hold something."""
     after_gap = True
-    for number, raw in enumerate(raw_lines, start=1):
+    for number, raw in enumerate(text_lines(INVISIBLE.sub("", text)), start):
         tidy = "\t".join(filter(None, (" ".join(cell.split()) for cell in raw.split("\t"))))
         if RULE.fullmatch(tidy):
             after_gap = True

@@ -1,5 +1,6 @@
 """Who speaks in a transcript, and which of them is the patient."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 
 from graphcore.errors import InputError
@@ -8,6 +9,8 @@ from graphcore.formats.words import role_named, words_of
 from graphcore.model.truth import Role
 
 MOST_LISTED = 8
+UNNAMED = "?"
+"""Whoever speaks before the first name."""
 
 
 def is_called(speaker: str, name: str) -> bool:
@@ -16,9 +19,36 @@ def is_called(speaker: str, name: str) -> bool:
     return bool(one and other) and (one <= other or other <= one)
 
 
+def name_every_utterance(transcript: Transcript) -> None:
+    """A name keeps its first spelling, and words with no name are those of whoever spoke last."""
+    spellings: dict[object, str] = {}
+    speaker = UNNAMED if any(said.speaker for said in transcript.utterances) else None
+    for said in transcript.utterances:
+        if said.speaker:
+            tidy = unicodedata.normalize("NFC", " ".join(said.speaker.split()))
+            speaker = spellings.setdefault(words_of(tidy) or tidy, tidy)
+            if said.speaker in transcript.cast:
+                transcript.cast[speaker] = transcript.cast[said.speaker]
+        said.speaker = speaker
+
+
+def whose(owners: Sequence[str], patient_id: str, options: ImportOptions) -> str:
+    """Which of a file's conversations to take: several people's must never become one patient's."""
+    distinct = {words_of(owner): owner for owner in owners}
+    if chosen := distinct.get(words_of(options.transcript or patient_id)):
+        return chosen
+    if options.transcript or len(distinct) > 1:
+        raise InputError(
+            f"it holds the conversations of {_listed(distinct.values())}: give --transcript with one of them."
+        )
+    return owners[0]
+
+
 def roles_of(transcript: Transcript, patient_id: str, options: ImportOptions) -> dict[str | None, Role]:
     """Whoever is not known to be the patient or a companion is a clinician, and so no source of facts."""
     speakers = list(dict.fromkeys(said.speaker for said in transcript.utterances if said.speaker))
+    if options.plain:
+        return dict.fromkeys((None, *speakers), "patient")
     if not speakers:
         if options.speakers:
             raise InputError(
@@ -27,6 +57,7 @@ def roles_of(transcript: Transcript, patient_id: str, options: ImportOptions) ->
             )
         return {None: "patient"}
     companions = [one for name in options.companions for one in _called(name, speakers, "--companion")]
+    companions += [one for one in speakers if transcript.cast.get(one) == "companion"]
     stated = {one: transcript.cast.get(one) or role_named(one) for one in speakers if one not in companions}
     patients = _named(options.speakers, speakers) if options.speakers else _evident(stated, patient_id)
     if both := [one for one in patients if one in companions]:
@@ -61,7 +92,7 @@ def _called(name: str, speakers: Sequence[str], option: str) -> list[str]:
 
 def _evident(stated: dict[str, Role | None], patient_id: str) -> list[str]:
     """The one speaker with the patient's name or title, or else the only one who is not staff."""
-    unknown = [one for one, role in stated.items() if role is None]
+    unknown = [one for one, role in stated.items() if role is None and one != UNNAMED]
     named = [one for one in unknown if _has_id(one, patient_id)]
     candidates = [one for one, role in stated.items() if role == "patient"] + named or unknown
     if len(candidates) != 1:

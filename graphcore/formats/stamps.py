@@ -15,6 +15,7 @@ from graphcore.model.text import fold
 
 DateOrder = Literal["day-first", "month-first"]
 ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
+MOST_UNIX_SECONDS = 10**11
 
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|[°º.])?"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
@@ -54,6 +55,20 @@ def find_stamp(text: str, line: int) -> tuple[Stamp, int, int] | None:
         return Stamp(match[0], line, readings, _clock(match)), *match.span()
     except ValueError:
         return Stamp(match[0], line, {}, None), *match.span()
+
+
+def with_dashes(text: str) -> str:
+    """In a file's name or a column of dates, 20240312 is a date. Elsewhere it may be any number."""
+    return re.sub(r"(?<!\d)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\d)", r" \1-\2-\3 ", text)
+
+
+def unix_stamp(count: float, line: int) -> Stamp:
+    """From the seconds since 1970, or the milliseconds."""
+    seconds = count / 1000 if count > MOST_UNIX_SECONDS else count
+    with suppress(ValueError, OverflowError, OSError):
+        if (moment := datetime.fromtimestamp(seconds, UTC)).year in YEARS:
+            return Stamp(str(count), line, dict.fromkeys(ORDERS, moment.date()), moment.timetz())
+    return Stamp(str(count), line, {}, None)
 
 
 def shown_order(stamps: Collection[Stamp], day: date | None) -> DateOrder | None:

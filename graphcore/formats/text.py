@@ -36,6 +36,17 @@ def read_text(text: str, options: ImportOptions) -> Transcript:
     return _dialogue(lines, speakers)
 
 
+def take_titles(text: str, transcript: Transcript, start: int = 1) -> Stamp | None:
+    """Take what stands above a table, cues or a chat. The stamp is that of a heading among it."""
+    stamp = None
+    for line in read_lines(text, start):
+        if line.is_heading:
+            stamp = line.stamp
+        else:
+            _take_title(line, transcript)
+    return stamp
+
+
 def _keep_true_headings(lines: Sequence[Line], first_spoken: int) -> None:
     """A date that the margin put on a line of its own ("I was born on / 3 May 1950") dates no session."""
     for before, line in pairwise(lines):
@@ -43,7 +54,7 @@ def _keep_true_headings(lines: Sequence[Line], first_spoken: int) -> None:
             titled = (
                 line.text.startswith(HEADING_MARKS) or _has_heading_word(line) or _has_heading_word(before)
             )
-            if not (titled or _ends_sentence(before)):
+            if not (titled or ends_sentence(before.text)):
                 line.is_heading, line.stamp = False, None
 
 
@@ -62,7 +73,7 @@ def _prose(lines: Sequence[Line]) -> Transcript:
             if line.after_gap or line.stamp or not wrapped:
                 transcript.utterances.append(Utterance([], None, stamp))
             transcript.utterances[-1].parts.append(line.text)
-            wrapped = len(line.text) >= SHORTEST_WRAPPED and not _ends_sentence(line)
+            wrapped = len(line.text) >= SHORTEST_WRAPPED and not ends_sentence(line.text)
     return transcript
 
 
@@ -84,7 +95,7 @@ def _dialogue(lines: Sequence[Line], speakers: Mapping[int, str]) -> Transcript:
             in_header = False
         elif speaker or not utterances or (in_header and is_field(line)):
             _take_title(line, transcript)
-        elif line.after_gap and (title_stamp := _title_stamp(line)) and not _ends_sentence(line):
+        elif line.after_gap and (title_stamp := _title_stamp(line)) and not ends_sentence(line.text):
             stamp, in_header = title_stamp, True
         elif line.after_gap and _is_bare_title(line):
             transcript.titles.append(line.text)
@@ -102,7 +113,7 @@ def _take_cast(line: Line, by_first_word: Mapping[Name, list[str]], transcript: 
     "Therapist: Hello Anna" is a greeting, so the name must come first.
     """
     role = role_named(str(line.label))
-    if not role or _ends_sentence(line) or len(line.said) > LONGEST_HEADING:
+    if not role or ends_sentence(line.text) or len(line.said) > LONGEST_HEADING:
         return False
     names = by_first_word.get(words_of(line.said)[:1], ())
     meant = [name for name in names if words_of(name) != line.name and is_called(name, line.said)]
@@ -130,8 +141,8 @@ def _has_heading_word(line: Line) -> bool:
 
 def _is_bare_title(line: Line) -> bool:
     """Such as "Session 4" or "Page 2 of 3"."""
-    return not _ends_sentence(line) and _has_heading_word(line) and only_heading_words(line.text)
+    return not ends_sentence(line.text) and _has_heading_word(line) and only_heading_words(line.text)
 
 
-def _ends_sentence(line: Line) -> bool:
-    return bool(SENTENCE_END.search(line.text[-4:]))
+def ends_sentence(text: str) -> bool:
+    return bool(SENTENCE_END.search(text[-4:]))

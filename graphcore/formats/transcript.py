@@ -17,6 +17,8 @@ class ImportOptions(Struct, frozen=True):
     date_order: DateOrder | None = None
     plain: bool = False
     """The whole file is the patient's own words, whatever looks like a speaker's name."""
+    transcript: str | None = None
+    """Which of several patients or transcripts in a table, or of several senders in Rasa's trackers."""
 
 
 class Utterance(Struct):
@@ -25,6 +27,10 @@ class Utterance(Struct):
     speaker: str | None = None
     stamp: Stamp | None = None
     """The last date written before it."""
+    session: str = ""
+    """The file's name for its session, if it has one."""
+    turn_id: str | None = None
+    """The id under which these very words may be stored already."""
 
 
 class Transcript(Struct):

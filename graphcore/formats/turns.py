@@ -5,14 +5,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from typing import TypedDict
 
 from graphcore.arguments import LONGEST_TEXT
 from graphcore.errors import InputError
-from graphcore.formats.speakers import roles_of
+from graphcore.formats.speakers import name_every_utterance, roles_of
 from graphcore.formats.stamps import Stamp, settled, shown_order, sometime_on
-from graphcore.formats.transcript import ImportOptions, Transcript
+from graphcore.formats.transcript import ImportOptions, Transcript, Utterance
 from graphcore.formats.words import words_of
 from graphcore.model.truth import Role
 
@@ -37,20 +37,25 @@ def new_turns(transcript: Transcript, patient_id: str, options: ImportOptions) -
 
     So a file that was renamed, saved in another way or added to gives the same ids for what it held.
     """
+    name_every_utterance(transcript)
     roles = roles_of(transcript, patient_id, options)
     turns: list[NewTurn] = []
-    sessions: dict[date, str] = {}
+    sessions: dict[tuple[str, ...], str] = {}
     repeats: Counter[str] = Counter()
+    given_ids = Counter(utterance.turn_id for utterance in transcript.utterances)
     previous = ""
     for utterance, said_at in zip(transcript.utterances, _times(transcript, options), strict=True):
         whole = unicodedata.normalize("NFC", " ".join(" ".join(utterance.parts).split()))
         speaker, day = utterance.speaker, said_at.date()
+        sitting = (str(day), *words_of(utterance.session))
         for text in PIECE.findall(whole):
-            content = _digest(day, " ".join(words_of(speaker or "")), text)
-            place = _digest(content, previous if day in sessions else "")
+            content = _digest(*sitting, " ".join(words_of(speaker or "")), text)
+            place = _digest(content, previous if sitting in sessions else "")
             repeats[place] += 1
             turn_id, previous = _digest(place, repeats[place]), content
-            session = sessions.setdefault(day, f"{day}-{turn_id[:6]}")
+            session = sessions.setdefault(sitting, f"{day}-{turn_id[:6]}")
+            if utterance.turn_id and _is_kept_whole(utterance, given_ids):
+                turn_id, text = utterance.turn_id, utterance.parts[0]
             turns.append(
                 NewTurn(
                     text=text,
@@ -62,6 +67,10 @@ def new_turns(transcript: Transcript, patient_id: str, options: ImportOptions) -
                 )
             )
     return turns
+
+
+def _is_kept_whole(utterance: Utterance, given_ids: Counter[str | None]) -> bool:
+    return given_ids[utterance.turn_id] == 1 and len(utterance.parts[0]) <= LONGEST_TEXT
 
 
 def _times(transcript: Transcript, options: ImportOptions) -> list[datetime]:

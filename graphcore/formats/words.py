@@ -1,7 +1,9 @@
 """The words of a transcript's layout. A file may mix languages, so all are read as one."""
 
 import re
+import unicodedata
 from functools import cache
+from typing import Literal
 
 from msgspec import Struct
 
@@ -24,6 +26,27 @@ class LayoutWords(Struct, frozen=True):
     fillers: frozenset[str]
     prose: frozenset[str]
     name_particles: frozenset[str]
+    chat_notices: frozenset[str]
+    meeting_notices: frozenset[str]
+
+
+class ColumnWords(Struct, frozen=True):
+    """Where a header has words of two kinds, as "Message date" does, the first kind wins."""
+
+    patient: list[str]
+    date: list[str]
+    time: list[str]
+    role: list[str]
+    speaker: list[str]
+    text: list[str]
+    session: list[str]
+
+
+class _TableWords(Struct, frozen=True):
+    headers: ColumnWords
+
+
+Notices = Literal["chat_notices", "meeting_notices"]
 
 
 class _Calendar(Struct, frozen=True, rename="upper"):
@@ -49,6 +72,24 @@ def layout_words() -> LayoutWords:
 
 
 @cache
+def column_words() -> list[tuple[str, str]]:
+    """Each kind of column with a name for it."""
+    languages = [read_data(f"{language}/transcripts", _TableWords).headers for language in LANGUAGES]
+    kinds = ColumnWords.__struct_fields__
+    return [(kind, name) for kind in kinds for headers in languages for name in getattr(headers, kind)]
+
+
+def without_notices(line: str, kind: Notices) -> str:
+    """Without what the program wrote, such as "<Media omitted>"."""
+    return _notices(kind).sub("", line)
+
+
+@cache
+def _notices(kind: Notices) -> re.Pattern[str]:
+    return re.compile("|".join(sorted(getattr(layout_words(), kind))), re.IGNORECASE)
+
+
+@cache
 def month_numbers() -> dict[str, int]:
     return {
         short: int(number)
@@ -66,7 +107,7 @@ def weekdays() -> frozenset[str]:
 
 def words_of(text: str) -> tuple[str, ...]:
     """Names are compared in this form, so that "DR. PÉREZ" is "Dr Perez"."""
-    return tuple(re.findall(r"[^\W_]+", fold(text)))
+    return tuple(re.findall(r"[^\W_]+", fold(unicodedata.normalize("NFKC", text))))
 
 
 def is_person_word(word: str) -> bool:

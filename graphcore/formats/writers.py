@@ -18,7 +18,7 @@ UNSAFE_IN_FILES = re.compile(rf"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff{UNSAFE}]
 
 # Where a spreadsheet would start a formula, also one that splits at semicolons, or would see a number.
 NOT_TEXT = re.compile(
-    r"""^(?=\s*[=+\-@＝＋－＠']|[\W\d]*\d(?:[eE]\d)?[\W\d]*$)|(?<=[;\t\r\n])(?="*[=+\-@'])"""
+    r"""^(?=\s*[=+\-@＝＋－＠']|(?=\D*\d)[\W\d]*+(?:[eE][\W\d]++)?$)|(?<=[;\t\r\n])(?="*[=+\-@'])"""
 )
 COLUMNS = (
     "said_at",
@@ -61,6 +61,11 @@ def as_csv(content: Content) -> bytes:
             row["topic"] = topics[event["topic_id"]]["label"]
         writer.writerow(NOT_TEXT.sub("'", _printable(row.get(column) or "")) for column in COLUMNS)
     return file.getvalue().encode("utf-8-sig")
+
+
+def unguarded(cell: str) -> str:
+    """A cell of `as_csv` as it was before an apostrophe made it text."""
+    return re.sub(r"""^'|(?<=[;\t\r\n])'(?="*[=+\-@'])""", "", cell)
 
 
 def as_graphml(content: Content) -> bytes:

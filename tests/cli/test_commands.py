@@ -1,5 +1,6 @@
 import io
 import json
+import signal
 import stat
 import subprocess
 import sys
@@ -208,6 +209,27 @@ def test_a_request_to_forget_a_flagged_turn_is_shown(run):
     Path("bea.json").write_text(json.dumps(exported))
     run("import", "cleo", "bea.json")
     assert "asks to have this forgotten: turn m1" in run("flags", "cleo").out
+
+
+def test_an_export_takes_its_format_from_the_option_or_the_ending(run, anna):
+    assert "<graphml" in run("export", "anna", "--format", "graphml").out
+    run("export", "anna", "-o", "anna.csv")
+    assert "Added 0 turns; 5 already stored." in run("import", "anna", "anna.csv").out
+
+
+def test_ctrl_c_stops_an_import_that_a_script_started_in_the_background(run, session_file, monkeypatch):
+    def interrupted(progress, turns, label):
+        yield turns[0]
+        signal.raise_signal(signal.SIGINT)
+        yield from turns[1:]
+
+    monkeypatch.setattr("graphcore.cli.adding.tracked", interrupted)
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        assert run("import", "anna", session_file).status == 130
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert run("patients", "--json").json == []
 
 
 def test_import_shows_a_flag(run):

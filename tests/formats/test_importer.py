@@ -11,36 +11,7 @@ from graphcore.errors import InputError
 from graphcore.formats.importer import Export, read_bytes, read_file
 from graphcore.formats.transcript import ImportOptions
 from graphcore.model.truth import Profile
-
-DAY = date(2024, 3, 12)
-DIALOGUE = [
-    ("Therapist", "How was the week?"),
-    ("Anna", "I met José at the café. He said: “stay”."),
-    ("Therapist", "And then?"),
-    ("Anna", "I left at 10:30."),
-]
-CLEAN = "".join(f"{speaker}: {text}\n" for speaker, text in DIALOGUE)
-
-
-def read(content, name="session.txt", patient="p17", **options):
-    data = content if isinstance(content, bytes) else content.encode()
-    return read_bytes(data, name, patient, ImportOptions(**{"day": DAY} | options)).turns
-
-
-def said(content, **options):
-    return [(turn["role"], turn["text"]) for turn in read(content, **options)]
-
-
-def days(content, **options):
-    return [str(turn["said_at"].date()) for turn in read(content, **{"day": None} | options)]
-
-
-def ids(content, **options):
-    return [turn["turn_id"] for turn in read(content, **options)]
-
-
-def laid_out(layout):
-    return "".join(layout.format(speaker, text) + "\n" for speaker, text in DIALOGUE)
+from tests.formats.samples import CLEAN, DAY, DIALOGUE, days, ids, laid_out, read, said
 
 
 def test_a_transcript_gives_the_arguments_of_add():
@@ -65,6 +36,7 @@ def test_a_transcript_gives_the_arguments_of_add():
         CLEAN.replace(" ", "\xa0"),
         CLEAN.replace(" He said", "\nHe said").replace(" at 10", "\n  at\n10"),
         CLEAN.replace("Anna: I left", "ANNA: I left"),
+        CLEAN.replace("Anna: I left", "\uff21nna: I left"),
         CLEAN.replace("Anna:", "anna:").replace("Therapist:", "therapist:"),
         "Riverside Clinic\n================\n\n" + CLEAN,
         "Session 3: the move\nPatient: Anna Rossi\nDate of birth: 3 May 1950\nDuration: 50 min\n\n" + CLEAN,
@@ -158,7 +130,7 @@ def test_a_greeting_is_no_header():
         ("", {}, "no text"),
         ("\n \n2024-03-12\n", {}, "no text"),
         (b"PK\3\4\0\0\x81\x8d", {}, "not text"),
-        ("a,b\n1,2", {"name": "table.csv"}, r"\.csv files cannot be imported"),
+        ("%PDF", {"name": "notes.pdf"}, r"\.pdf files cannot be imported.* \.docx"),
         ('{"format": 1, "turns": [', {"name": "anna.json"}, "not a whole JSON file"),
         ("[1]", {"name": "anna.json"}, "not what `lifeweave export` writes"),
     ],

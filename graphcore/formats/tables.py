@@ -1,0 +1,219 @@
+"""CSV files and Excel workbooks: a row a turn, below a header that names the columns."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, time, timedelta
+from itertools import islice
+from typing import get_args
+
+from graphcore.errors import InputError
+from graphcore.formats.columns import HEADER_WITHIN, Columns, Row, find_header
+from graphcore.formats.labels import split_labels
+from graphcore.formats.lines import INVISIBLE, LONGEST_HEADING, MOST_LINES, TIME
+from graphcore.formats.speakers import whose
+from graphcore.formats.stamps import Stamp, find_stamp, unix_stamp, with_dashes
+from graphcore.formats.text import take_titles
+from graphcore.formats.transcript import ImportOptions, Transcript, Utterance
+from graphcore.formats.unpacking import decoded, read_as, repacked
+from graphcore.formats.words import role_named, words_of
+from graphcore.formats.writers import COLUMNS, unguarded
+from graphcore.model.truth import Role
+
+DELIMITERS = ",;\t|"
+MOST_COLUMNS = 200
+NO_HEADER = (
+    'no column is headed "Text": add a row that heads the columns "Speaker", "Text" and, if any, "Date".'
+)
+
+CLOCK = re.compile(r"(?:[01]?\d|2[0-3])[:.][0-5]\d(?:[:.][0-5]\d)?(?: ?[ap]\.? ?m\.?)?", re.IGNORECASE)
+UNIX_TIME = re.compile(r"\d{10}(?:\d{3}|\.\d+)?")
+# A date whose cell has lost its format shows the days since this one.
+SERIAL_DAY, DAY_ZERO = re.compile(r"[1-6]\d{4}(?:\.\d+)?"), datetime(1899, 12, 30)
+NO_DATE = re.compile(rf"\W{{0,3}}(?:{TIME}\W{{0,5}}){{0,2}}|\d{{1,7}}(?:[.,]\d+)?")
+ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
+
+Rows = dict[int, Row]
+"""Those that hold something, by their number."""
+
+
+def read_csv(data: bytes, options: ImportOptions, patient_id: str) -> Transcript:
+    text = re.sub(r"^sep=.(?=\s)", "", decoded(data))
+
+    def kinds_named(delimiter: str) -> int:
+        header = find_header(list(islice(filter(any, _split(text, delimiter, strict=False)), HEADER_WITHIN)))
+        return len(header[1]) if header else 0
+
+    rows = _numbered(_split(text, max(DELIMITERS, key=kinds_named), strict=True))
+    transcript = Transcript()
+    if rows and not _take_table(rows, None, transcript, options, patient_id):
+        raise InputError(NO_HEADER)
+    return transcript
+
+
+def read_workbook(data: bytes, options: ImportOptions, patient_id: str) -> Transcript:
+    """Every visible sheet that has a header. A date in a sheet's name is its session's."""
+    import openpyxl
+
+    sheets: dict[str, Rows] = {}
+    with read_as("Excel workbook (.xlsx)"), warnings.catch_warnings(action="ignore"):
+        for sheet in openpyxl.load_workbook(repacked(data), read_only=True, data_only=True).worksheets:
+            if sheet.sheet_state == "visible":
+                # Some programs declare a wrong size, and rows past it would be lost.
+                sheet.reset_dimensions()
+                values = sheet.iter_rows(values_only=True)
+                sheets[sheet.title] = _numbered(list(map(_shown, row[:MOST_COLUMNS])) for row in values)
+    transcript = Transcript()
+    for name, rows in sheets.items():
+        found = find_stamp(name, line=0)
+        if rows and not _take_table(rows, found[0] if found else None, transcript, options, patient_id):
+            transcript.titles.append(f"{name} (a sheet with no column of text)")
+    if transcript.titles and not transcript.utterances:
+        raise InputError(NO_HEADER)
+    return transcript
+
+
+def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    start = 1
+    try:
+        for row in reader:
+            yield row
+            start = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"line {start} has a stray quotation mark or an overlong cell: save the table again as CSV."
+        ) from None
+
+
+def _shown(value: object) -> str:
+    is_day = isinstance(value, datetime) and value.time() == time()
+    return "" if value is None else str(value).removesuffix(" 00:00:00" * is_day)
+
+
+def _numbered(rows: Iterable[Row]) -> Rows:
+    numbered: Rows = {}
+    for number, row in enumerate(rows, start=1):
+        if number > MOST_LINES:
+            raise InputError(f"it has more than {MOST_LINES:,} rows: split it.")
+        if any(cells := [INVISIBLE.sub("", cell).strip() for cell in row]):
+            numbered[number] = cells
+    return numbered
+
+
+def _take_table(
+    rows: Rows, stamp: Stamp | None, transcript: Transcript, options: ImportOptions, patient_id: str
+) -> bool:
+    """Whether it has a header."""
+    if not (found := find_header(list(rows.values()))):
+        return False
+    top, columns = list(rows)[found[0]], found[1]
+    header = rows[top]
+    above = "\n".join(" ".join(rows.get(number, ())) for number in range(1, top))
+    stamp = take_titles(above, transcript) or stamp
+    body = {
+        number: _fitted(row, header, number) for number, row in rows.items() if number > top and row != header
+    }
+    is_ours = tuple(header) == COLUMNS
+    if is_ours:
+        body = {number: list(map(unguarded, row)) for number, row in body.items()}
+    text = max(columns["text"], key=lambda place: sum(len(row[place]) for row in body.values()))
+    sessions = _filled_down(body, columns.get("session"))
+    body = _wanted(body, _filled_down(body, columns.get("patient")), sessions, options, patient_id)
+    said = _said(body, header, columns, text, options)
+    stamps = _stamps({number: row for number, row in body.items() if row[text]}, header, columns)
+    for (number, row), (speaker, words) in zip(body.items(), said, strict=True):
+        if not row[text] and sum(map(bool, row)) == 1:
+            stamp = take_titles("".join(row), transcript, number) or stamp
+        stamp = stamps.get(number, stamp)
+        if words:
+            turn_id = row[COLUMNS.index("id")] if is_ours else None
+            transcript.utterances.append(
+                Utterance([words], speaker, stamp, sessions.get(number, ""), turn_id)
+            )
+            stated = _cell(row, columns.get("role"))
+            if speaker and (role := ROLES.get(stated.lower()) or role_named(stated)):
+                transcript.cast[speaker] = role
+    return True
+
+
+def _fitted(row: Row, header: Row, number: int) -> Row:
+    if any(row[len(header) :]):
+        raise InputError(f"row {number} has more cells than the header: put its text in quotation marks.")
+    return row + [""] * (len(header) - len(row))
+
+
+def _cell(row: Row, places: Sequence[int] | None) -> str:
+    return row[places[0]] if places else ""
+
+
+def _filled_down(body: Rows, places: Sequence[int] | None) -> dict[int, str]:
+    """An empty cell, such as a merged one, means the same as the one above."""
+    above = ""
+    return {number: (above := _cell(row, places) or above) for number, row in body.items()} if places else {}
+
+
+def _wanted(
+    body: Rows, patients: dict[int, str], sessions: dict[int, str], options: ImportOptions, patient_id: str
+) -> Rows:
+    """One patient's rows; in a table that names no patients, --transcript picks a session."""
+    owners = patients or (sessions if options.transcript else {})
+    if not owners:
+        return body
+    chosen = whose(list(owners.values()), patient_id, options)
+    return {number: row for number, row in body.items() if words_of(owners[number]) == words_of(chosen)}
+
+
+def _said(
+    body: Rows, header: Row, columns: Columns, text: int, options: ImportOptions
+) -> list[tuple[str | None, str]]:
+    """Each row's speaker, if it names one, and its words."""
+    if "speaker" in columns or "role" in columns:
+        return [
+            (
+                (_cell(row, columns.get("speaker")) or _cell(row, columns.get("role"))).rstrip(": ") or None,
+                row[text],
+            )
+            for row in body.values()
+        ]
+    said = split_labels([row[text] for row in body.values()], options)
+    known = {text, *columns.get("date", ()), *columns.get("time", ()), *columns.get("session", ())}
+    unknown = any(row[place] for row in body.values() for place in range(len(header)) if place not in known)
+    if unknown and not options.plain and not any(speaker for speaker, _ in said):
+        raise InputError(
+            'no column is headed "Speaker": head one so, or give --plain if all the words are the patient\'s.'
+        )
+    return said
+
+
+def _stamps(body: Rows, header: Row, columns: Columns) -> dict[int, Stamp]:
+    """From the column of dates, or else one of times that holds more than places in a recording."""
+    places = [*columns.get("date", ()), *columns.get("time", ())]
+    dated = [place for place in columns.get("date", ()) if any(row[place] for row in body.values())] or [
+        place for place in places if not all(NO_DATE.fullmatch(row[place]) for row in body.values())
+    ]
+    if not dated:
+        return {}
+    clocks = [place for place in places if _holds_clocks([row[place] for row in body.values()])]
+    stamps: dict[int, Stamp] = {}
+    for number, row in body.items():
+        written = " ".join(row[dated[0]][:LONGEST_HEADING].split())
+        if SERIAL_DAY.fullmatch(written):
+            written = _shown(DAY_ZERO + timedelta(seconds=round(float(written) * 86_400)))
+        if UNIX_TIME.fullmatch(written):
+            stamps[number] = unix_stamp(float(written), number)
+        elif found := written and find_stamp(f"{with_dashes(written)} {_cell(row, clocks)}", number):
+            stamps[number] = found[0]
+        elif written:
+            raise InputError(
+                f'row {number} has no whole date under "{header[dated[0]]}": write it as 2024-03-12, '
+                "or remove the column and give --date YYYY-MM-DD."
+            )
+    return stamps
+
+
+def _holds_clocks(cells: Sequence[str]) -> bool:
+    """Places in a recording start at zero."""
+    return all(map(CLOCK.fullmatch, cells)) and not re.match(r"00?[:.]", cells[0])

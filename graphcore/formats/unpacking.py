@@ -1,0 +1,56 @@
+"""From a file's bytes to its text or its members, within the limit on size."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from charset_normalizer import from_bytes
+
+from graphcore.errors import InputError
+
+LARGEST_FILE_MB = 50
+LARGEST_FILE = LARGEST_FILE_MB * 2**20
+MOST_MEMBERS = 10_000
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decoded(data: bytes) -> str:
+    best = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False).best()
+    if best is None or "\0" in (text := str(best)):
+        raise InputError("it is not text in UTF-8 or a Windows encoding: save it as UTF-8.")
+    return text.removeprefix("\ufeff")
+
+
+@contextmanager
+def read_as(kind: str) -> Iterator[None]:
+    """A damaged file makes a library raise almost anything, with a message that may quote it."""
+    try:
+        yield
+    except (InputError, ImportError):
+        raise
+    except Exception:
+        raise InputError(f"it is damaged, has a password or is no {kind}: save it again.") from None
+
+
+def members(data: bytes) -> dict[str, bytes]:
+    """No more is unpacked than a member declares, which only these two methods of packing can promise."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        listed = archive.infolist()
+        if len(listed) > MOST_MEMBERS or sum(member.file_size for member in listed) > LARGEST_FILE:
+            raise InputError(
+                f"it unpacks to more than {LARGEST_FILE_MB} MB or {MOST_MEMBERS:,} files: "
+                "split it, or save it without photos and video."
+            )
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in listed):
+            raise InputError("it is packed in an unusual way: unpack it, and import what it holds.")
+        return {member.filename: archive.open(member).read(member.file_size + 1) for member in listed}
+
+
+def repacked(data: bytes) -> io.BytesIO:
+    """The archive with nothing left to inflate, for a library that would unpack it without a limit."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in members(data).items():
+            archive.writestr(name, content)
+    return file

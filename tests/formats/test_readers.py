@@ -1,0 +1,336 @@
+import csv
+import io
+import json
+import struct
+import zipfile
+from datetime import UTC, date, datetime, time
+
+import docx
+import openpyxl
+import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphcore.errors import InputError
+from tests.formats.samples import CLEAN, DAY, DIALOGUE, days, ids, laid_out, read, said
+
+TABLE = [("speaker", "text"), *DIALOGUE]
+CUT = [
+    *DIALOGUE[:1],
+    ("Anna", "I met José at"),
+    ("Anna", "the café."),
+    ("Anna", "He said: “stay”."),
+    *DIALOGUE[2:],
+]
+
+
+def cues(texts, mark=".", numbered=True, step=1):
+    return "".join(
+        f"{n + 1}\n" * numbered + f"00:00:{n * step:02}{mark}000 --> 00:00:{n * step:02}{mark}900\n{text}\n\n"
+        for n, text in enumerate(texts)
+    )
+
+
+def table(rows, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows(rows)
+    return file.getvalue()
+
+
+def saved(book):
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return saved(book)
+
+
+def document(paragraphs=(), rows=()):
+    made = docx.Document()
+    for paragraph in paragraphs:
+        made.add_paragraph(paragraph)
+    grid = made.add_table(0, 3)
+    for row in rows:
+        for cell, text in zip(grid.add_row().cells, row, strict=True):
+            cell.text = text
+    return saved(made)
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def tracker(sender, *texts):
+    events = [{"event": kind, "timestamp": 1710239400.5, "text": text} for kind, text in texts]
+    return {"sender_id": sender, "events": [{"event": "action", "name": "action_listen"}, *events]}
+
+
+ZOOM = "WEBVTT\n\n" + cues(f"{name}: {text}" for name, text in CUT)
+TEAMS = "WEBVTT\n\n" + cues((f"<v {name}>{text}</v>" for name, text in CUT), numbered=False)
+SRT = cues(CLEAN.replace(" the café", "\n<i>the</i> café").splitlines(), ",")
+ANDROID = laid_out("13/03/2024, 22:05 - {}: {}")
+FILES = {
+    "zoom.vtt": ZOOM,
+    "zoom.txt": ZOOM,
+    "teams.vtt": TEAMS.replace("é", "&#233;"),
+    "old teams.vtt": TEAMS.replace("00:00:0", "0:0:").replace("WEBVTT\n", "WEBVTT\n\nNOTE language:en-GB\n"),
+    "clean.srt": SRT,
+    "titled.srt": "Riverside Clinic\n\n"
+    + SRT.replace("\n", " \r\n").replace("Anna: I left", ">> ANNA: I left"),
+    "clean.csv": table(TABLE),
+    "semicolons.csv": "sep=;\n"
+    + table([("Seduta, stanza 2", ""), (), ("PARLANTE", " Testo"), ("", ""), *DIALOGUE], delimiter=";"),
+    "tabs.tsv": table(TABLE, delimiter="\t"),
+    "more.csv": table(
+        [
+            ("message_id", "Message", "timestamp", "speakerName"),
+            *((7, text, "00:00:13", name) for name, text in DIALOGUE),
+        ]
+    ),
+    "pages.csv": table([*TABLE[:3], TABLE[0], TABLE[3], ("ANNA:", "I left\nat 10:30.")]),
+    "one column.csv": table([["text"], *([line] for line in CLEAN.splitlines())]),
+    "clean.xlsx": workbook(Notes=[["Room 2"]], Talk=[["Transcript"], [], *([None, *row] for row in TABLE)]),
+    "clean.docx": document(["Riverside Clinic", *CLEAN.splitlines()]),
+    "table.docx": document(rows=[("Time", "Speaker", "Text"), *(("00:12", *row) for row in DIALOGUE)]),
+    "teams.docx": document(
+        [
+            "Luis started transcription",
+            *(f"\n{name}   0:12\n{text}" for name, text in DIALOGUE),
+            "Luis stopped transcription",
+        ]
+    ),
+    "old teams.docx": document(f"0:0:1.5 --> 0:0:3.20\n{name}\n{text}" for name, text in DIALOGUE),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_turns_of_the_clean_text(name):
+    content = FILES[name]
+    encodings = ("utf-8-sig", "utf-16", "cp1252")
+    for data in [content] if isinstance(content, bytes) else map(content.encode, encodings):
+        assert read(data, name) == read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    "name", ["zoom.vtt", "teams.vtt", "clean.srt", "clean.csv", "clean.xlsx", "clean.docx"]
+)
+def test_every_format_asks_for_a_date_or_a_speaker(name):
+    with pytest.raises(InputError, match=r"no date.*--date"):
+        read(FILES[name], name, day=None)
+    with pytest.raises(InputError, match=r'nobody is called "Bea".*--speaker'):
+        read(FILES[name], name, speakers=("Bea",))
+    assert days(FILES[name], name=f"GMT20240325-103000_{name}") == ["2024-03-25"] * 4
+
+
+def test_a_sentence_goes_on_after_an_interjection_or_an_ellipsis():
+    texts = [
+        "<v Anna>I went to the</v><v Dr Gil>Mm-hm.",
+        "<v Anna>hospital in...",
+        "<v Anna>...May, if x < 3 > y.",
+    ]
+    assert said("WEBVTT\n\n" + cues(texts), name="a.vtt") == [
+        ("patient", "I went to the hospital in May, if x < 3 > y."),
+        ("clinician", "Mm-hm."),
+    ]
+
+
+def test_cues_with_no_speaker_are_the_patients_and_part_at_pauses():
+    content = cues(["I was born on", "3 May 1950", "in Leeds.", "We moved in", "1960"], ",", step=5)
+    assert said(content, name="a.srt") == [
+        ("patient", "I was born on 3 May 1950 in Leeds."),
+        ("patient", "We moved in 1960"),
+    ]
+
+
+def test_zoom_names_may_be_anything():
+    content = "WEBVTT\n\n" + cues(["Anna: Hi.", "Gil, Luis (he/him): Hello.", "iPad 2: Hello."])
+    turns = read(content, "a.vtt", "anna")
+    assert [turn["speaker"] for turn in turns] == ["Anna", "Gil, Luis (he/him)", "iPad 2"]
+
+
+def test_tracked_changes_are_accepted():
+    made = docx.Document()
+    paragraph = made.add_paragraph("I married ")._p
+    paragraph.append(parse_xml(f"<w:del {nsdecls('w')}><w:r><w:delText>Tim</w:delText></w:r></w:del>"))
+    paragraph.append(parse_xml(f"<w:ins {nsdecls('w')}><w:r><w:t>Tom</w:t></w:r></w:ins>"))
+    made.add_paragraph("We moved")
+    assert said(saved(made), name="a.docx") == [("patient", "I married Tom"), ("patient", "We moved")]
+
+
+@pytest.mark.parametrize(
+    ("day", "clock", "moment"),
+    [
+        ("25/03/2024", "22:05", datetime(2024, 3, 25, 22, 5)),
+        ("25 de marzo de 2024", "10:05 p. m.", datetime(2024, 3, 25, 22, 5)),
+        (45376, "22:05", datetime(2024, 3, 25, 22, 5)),
+        ("20240325", "00:00:13", datetime(2024, 3, 25, 12)),
+        ("", "2024-03-25T22:05:00Z", datetime(2024, 3, 25, 22, 5, tzinfo=UTC)),
+        ("", "1711404300000", datetime(2024, 3, 25, 22, 5, tzinfo=UTC)),
+        (date(2024, 3, 25), time(22, 5), datetime(2024, 3, 25, 22, 5)),
+        (date(2024, 3, 25), None, datetime(2024, 3, 25, 12)),
+    ],
+)
+def test_a_row_keeps_its_date_and_time(day, clock, moment):
+    rows = [
+        ("Date of birth", "Fecha", "Hora", "Texto", "Rol"),
+        ("1950-05-03", day, clock, "Hola.", "paciente"),
+    ]
+    assert (
+        read(table(rows), "a.csv")[0]["said_at"] == read(workbook(a=rows), "a.xlsx")[0]["said_at"] == moment
+    )
+
+
+def test_empty_cells_mean_the_same_as_above_and_a_title_or_a_sheet_can_date():
+    content = table([("date", "speaker", "text"), ("2024-03-25", "Anna", "Hi."), ("", "", "Bye.")])
+    assert said(content, name="a.csv") == [("patient", "Hi."), ("patient", "Bye.")]
+    assert days(content, name="a.csv") == ["2024-03-25"] * 2
+    assert days(table([("Date:", "25/03/2024"), *TABLE]), name="a.csv") == ["2024-03-25"] * 4
+    sheets = workbook(**{"2024-03-25": TABLE, "2 April 2024": TABLE})
+    assert days(sheets, name="a.xlsx") == ["2024-03-25"] * 4 + ["2024-04-02"] * 4
+
+
+def test_the_transcripts_of_a_table_are_sessions_and_one_can_be_picked():
+    content = table([("transcript_id", *TABLE[0]), *((n, *row) for n in (0, 1) for row in DIALOGUE)])
+    assert len({turn["session"] for turn in read(content, "a.csv")}) == 2
+    assert ids(content, name="a.csv", transcript="1") == ids(content, name="a.csv")[4:]
+
+
+def test_two_patients_never_become_one():
+    rows = table([("patient_id", "speaker", "text"), ("p1", "Client", "One."), ("p2", "Client", "Two.")])
+    trackers = json.dumps([tracker("p1", ("user", "One.")), tracker("p2", ("user", "Two."))])
+    for name, content in {"a.csv": rows, "a.json": trackers}.items():
+        with pytest.raises(InputError, match='"p1", "p2": give --transcript'):
+            read(content, name)
+        assert (
+            said(content, name=name, patient="p2")
+            == said(content, name=name, transcript="P2")
+            == [("patient", "Two.")]
+        )
+
+
+@pytest.mark.parametrize(
+    ("stamp", "notice", "media"),
+    [
+        ("25/03/2024, 22:05 - ", "Luis added Anna", "<Media omitted>"),
+        ("3/25/24, 10:05\u202fPM - ", 'Luis changed the subject to "Mum: news"', "This message was deleted"),
+        ("25/03/24, 22:05 - ", "I messaggi e le chiamate sono crittografati end-to-end.", "<Media omessi>"),
+        ("25/3/24, 10:05\u202fp.\xa0m. - ", "Cambió tu código de seguridad.", "IMG-1.jpg (archivo adjunto)"),
+        ("25/3/24 22:05 - ", "Luis creó el grupo", "<Multimedia omitido>"),
+        ("[25/03/2024, 22:05:00] ", "Family: \u200eLuis created this group", "\u200eimage omitted"),
+        (
+            "\u200e[3/25/24, 10:05:00\u202fPM] ",
+            "Luis: \u200eLuis is a contact.",
+            "\u200e<attached: 1-PHOTO.jpg>",
+        ),
+        ("[25/03/24, 22:05:00] ", "Luis: \u200eChiamata vocale persa", "\u200eimmagine omessa"),
+        ("[25/3/24, 22:05:00] ", "Luis: \u200eLlamada perdida", "\u200eimagen omitida"),
+    ],
+)
+def test_a_whatsapp_chat_gives_only_what_was_typed(stamp, notice, media):
+    messages = [
+        notice,
+        "\u202a+39 333 1234567\u202c: Well?",
+        f"Anna 🌷: {media}",
+        "Anna 🌷: He wrote\n\nDoctor: no\n3 May 1950",
+    ]
+    chat = "".join(f"{stamp}{message}\r\n" for message in messages)
+    turns = read(chat, patient="anna")
+    assert [(turn["role"], turn["speaker"], turn["text"]) for turn in turns] == [
+        ("clinician", "+39 333 1234567", "Well?"),
+        ("patient", "Anna 🌷", "He wrote Doctor: no 3 May 1950"),
+    ]
+    assert turns[0]["said_at"] == datetime(2024, 3, 25, 22, 5)
+    assert read(zipped({"_chat.txt": chat, "list.txt": "milk", "1.jpg": b"\xff"}), "a.zip", "anna") == turns
+
+
+def test_stamps_alone_make_no_chat():
+    assert said("13/03/2024, 22:05 - Slept well.\n14/03/2024, 08:00 - Woke early.") == [
+        ("patient", "Slept well."),
+        ("patient", "Woke early."),
+    ]
+    assert said(f"[13/03/2024, 22:05] {CLEAN}") == said(CLEAN)
+
+
+def test_a_tracker_gives_what_was_typed_under_the_id_that_the_actions_use():
+    content = tracker("x", ("user", "/session_start"), ("bot", "Well?"), ("bot", None), ("user", "I  fell."))
+    content["events"][-1]["message_id"] = "ab" * 16
+    for shape in (content, [content], content["events"]):
+        assert said(json.dumps(shape), name="a.json") == [("agent", "Well?"), ("patient", "I  fell.")]
+    last = read(json.dumps(content), "a.json")[-1]
+    assert (last["turn_id"], last["said_at"]) == ("ab" * 16, datetime(2024, 3, 12, 10, 30, 0, 500000, UTC))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "a,b\n1,2", 'no column is headed "Text"'),
+        ("a.csv", "Hello.\nI said no.\nBye.", 'no column is headed "Text"'),
+        ("a.csv", "voce,text\nA,Hello.\nB,Hi.", 'no column is headed "Speaker".*--plain'),
+        ("a.csv", "speaker,text\nAnna,Well, no.", "row 2 has more cells"),
+        ("a.csv", 'speaker,text\nAnna,"Well\nAnna,No.', "line 2 has a stray quotation mark"),
+        ("a.csv", "date,text\n01/02/2024,Hi.", "line 2 has 01/02/2024.*--date-order"),
+        ("a.csv", "date,text\nMarch,Hi.", 'row 2 has no whole date under "date"'),
+        ("a.csv", "speaker,text\n", "no text"),
+        ("a.txt", ANDROID.replace("13/", "01/"), "line 1 has 01/03/2024, 22:05.*--date-order"),
+        ("a.vtt", CLEAN, "no cue"),
+        ("a.vtt", ZOOM + "I want to die.\n", "line 27 is in no cue"),
+        ("a.srt", SRT.replace("00:00:02,900", "soon"), "times that cannot be read"),
+        ("a.json", '{"events": [{"event": "user", "text": 3}]}', "tracker cannot be used"),
+        ("a.json", '{"events": [{"event": "user", "text": "Hi", "timestamp": 1e99}]}', "no date"),
+        ("a.docx", CLEAN, "no Word document"),
+        ("a.xlsx", FILES["clean.docx"], "no Excel workbook"),
+        ("a.zip", zipped({"_chat.txt": ANDROID})[:-30], "damaged"),
+        ("a.zip", zipped({"1.jpg": ""}), "one WhatsApp chat"),
+        ("a.zip", zipped({"_chat.txt": ANDROID}, zipfile.ZIP_BZIP2), "unusual way"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_a_refusal_names_the_cause(name, content, message):
+    with pytest.raises(InputError, match=f"^{name}: .*{message}"):
+        read(content, name, day=DAY)
+
+
+def test_an_archive_that_unpacks_past_the_limit_is_refused():
+    honest = zipped({"_chat.txt": bytes(51 * 2**20)})
+    lying = honest.replace(struct.pack("<I", 51 * 2**20), struct.pack("<I", 100))
+    for name in ("a.zip", "a.docx", "a.xlsx"):
+        with pytest.raises(InputError, match="unpacks to more than 50 MB"):
+            read(honest, name)
+        with pytest.raises(InputError, match="damaged"):
+            read(lying, name)
+
+
+SPOILED = {name: FILES[name] for name in ("zoom.vtt", "teams.vtt", "clean.srt", "more.csv")} | {
+    "chat.txt": ANDROID,
+    "a.json": json.dumps(tracker("x", ("user", "Hi."))),
+}
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(
+    st.sampled_from(list(SPOILED)),
+    st.integers(0, 300),
+    st.integers(0, 30),
+    st.text('\n\r ,:"<>-9é', max_size=3),
+)
+def test_a_spoiled_file_gives_turns_or_a_refusal(name, start, length, put):
+    content = SPOILED[name]
+    try:
+        turns = read(content[:start] + put + content[start + length :], name, "anna")
+    except InputError as refusal:
+        assert "\n" not in str(refusal)
+    else:
+        assert all(turn["text"].strip() for turn in turns)
