@@ -11,14 +11,24 @@ from msgspec.structs import replace
 from graphcore.errors import LifeweaveError
 from graphcore.extract.anchors import LONGEST_CHAIN, redated
 from graphcore.extract.grammar import grammar_of
-from graphcore.extract.pipeline import extract
+from graphcore.extract.pipeline import Extraction, extract
+from graphcore.extract.retargeting import (
+    Mention,
+    Mentions,
+    after_earlier_mentions,
+    before_forgetting,
+    concerns_entities,
+)
+from graphcore.extract.speakers import SPEAKER_OFFSET
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.analyser import Analyser
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph, Record
+from graphcore.model.ids import derived_id
 from graphcore.model.parse import Language, Parse
 from graphcore.model.story import Telling
-from graphcore.model.truth import SOURCES_OF_FACT, Profile, Turn
+from graphcore.model.text import fold
+from graphcore.model.truth import SOURCES_OF_FACT, Correction, Profile, Turn
 from graphcore.recall.passages import passage
 from graphcore.safety.screen import screen
 from graphcore.settings import Settings
@@ -34,7 +44,8 @@ log = logging.getLogger(__name__)
 
 def derive_turn(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings) -> None:
     """The provisional pass: the turn is read against the graph as it stands, and the tree grows by it."""
-    if tellings := _read(graph, put, turn, parse_of, settings):
+    _, tellings = _read(graph, put, turn, parse_of, settings)
+    if tellings:
         from graphcore.story.grow import grow  # Reads must not pay for importing torch.
 
         with _contained(turn, settings):
@@ -45,16 +56,49 @@ def derive_all(truth: Graph, without: set[str], parses: Mapping[str, Parse], set
     """A new graph from the turns, flags and corrections alone, less those `without` and their flags."""
     from graphcore.story.consolidate import consolidate
 
+    corrections = dict(truth.corrections)
+    if any(concerns_entities(edit) and not without.isdisjoint(edit.quotes) for edit in corrections.values()):
+        _, mentions = _read_all(truth, set(), corrections, parses, settings)
+        corrections |= {edit.id: edit for edit in before_forgetting(corrections.values(), mentions, without)}
+    graph, mentions = _read_all(truth, without, corrections, parses, settings)
+    if moved := after_earlier_mentions(graph.corrections.values(), mentions):
+        graph, _ = _read_all(
+            truth, without, corrections | {edit.id: edit for edit in moved}, parses, settings
+        )
+    graph.put(consolidate(graph, settings.story, settings.language.device))
+    return graph
+
+
+def _read_all(
+    truth: Graph,
+    without: set[str],
+    corrections: Mapping[str, Correction],
+    parses: Mapping[str, Parse],
+    settings: Settings,
+) -> tuple[Graph, Mentions]:
     turns = sorted((turn for turn in truth.turns.values() if turn.id not in without), key=in_time)
     complete = all(turn.id in parses for turn in turns)
     graph = Graph(replace(truth.profile, derived_with=RULES if complete else ""))
     graph.put([flag for flag in truth.flags.values() if flag.turn_id not in without])
-    graph.put([edit for edit in truth.corrections.values() if without.isdisjoint((edit.id, *edit.quotes))])
+    graph.put([edit for edit in corrections.values() if without.isdisjoint((edit.id, *edit.quotes))])
+    mentions: dict[str, Mention] = {}
     for turn in turns:
-        graph.put([turn])
-        _read(graph, graph.put, turn, parses.get, settings)
-    graph.put(consolidate(graph, settings.story, settings.language.device))
-    return graph
+        parse = parses.get(turn.id)
+        graph.put([replace(turn, language=parse.language) if parse else turn])
+        extraction, _ = _read(graph, graph.put, turn, parses.get, settings)
+        if parse and corrections:
+            mentions |= _mentions(turn, parse, extraction)
+    return graph, mentions
+
+
+def _mentions(turn: Turn, parse: Parse, extraction: Extraction) -> Mentions:
+    words = [(parse.words[index], ids) for index, ids in sorted(extraction.mentions.items()) if len(ids) == 1]
+    named = [(word.start, fold(word.text), ids[0]) for word, ids in words if word.upos in ("NOUN", "PROPN")]
+    speaker = [(SPEAKER_OFFSET, fold(turn.speaker or ""), extraction.speaker_id)] * (turn.role == "companion")
+    return {
+        derived_id("entity", turn.id, offset): Mention(entity_id, word)
+        for offset, word, entity_id in speaker + named
+    }
 
 
 def rehearse(language: Language, analyser: Analyser, settings: Settings) -> None:
@@ -65,10 +109,12 @@ def rehearse(language: Language, analyser: Analyser, settings: Settings) -> None
     derive_turn(graph, graph.put, turn, lambda _: parse, settings)
 
 
-def _read(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings) -> list[Telling]:
-    parse = parse_of(turn.id)
+def _read(
+    graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings
+) -> tuple[Extraction, list[Telling]]:
+    parse, extraction = parse_of(turn.id), Extraction()
     if parse is None:
-        return []
+        return extraction, []
     put([passage(turn, parse)])
     tellings: list[Telling] = []
     with _contained(turn, settings):
@@ -84,7 +130,7 @@ def _read(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Setti
         if turn.role in SOURCES_OF_FACT:
             tellings = find_tellings(graph, turn, parse, extraction, settings.extract.time)
             put(tellings)
-    return tellings
+    return extraction, tellings
 
 
 @contextmanager

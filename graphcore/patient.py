@@ -19,8 +19,8 @@ from graphcore.arguments import (
 )
 from graphcore.clinic.media import Album, exported_media
 from graphcore.derive import RULES
-from graphcore.errors import ModelError, NotFoundError
-from graphcore.formats.export import export, read_export
+from graphcore.errors import InputError, ModelError, NotFoundError
+from graphcore.formats.export import Restorable, export, read_export
 from graphcore.intake import Intake, spoken_language, unread_turns
 from graphcore.language.analyser import load_analyser, model_version
 from graphcore.model.graph import KINDS, Graph, Record
@@ -87,21 +87,15 @@ class Patient:
 
     def add_many(self, turns: Iterable[Mapping[str, Any]], *, consolidate: bool = False) -> list[views.Added]:
         """`add` for each dict of its arguments, in one commit. `consolidate` spares the provisional pass."""
+        if isinstance(turns, str | Mapping) or not isinstance(turns, Iterable):
+            raise InputError("add_many takes dicts of the arguments of add, one for each turn.")
         return self._add(lambda profile: (new_turn(arguments, profile) for arguments in turns), consolidate)
 
     def restore(self, exported: Mapping[str, Any]) -> list[views.Added]:
         """Take in what `export` gave. What is stored already stays."""
         content = read_export(exported)
-        restored = Patient(
-            self.id,
-            {**content.profile, **self._stated},
-            self._working,
-            self._store,
-            self.album,
-            self._settings,
-        )
         media = exported_media(exported, {turn.id for turn in content.turns})
-        added = restored._add(lambda _: content.turns, True, [*content.flags, *content.corrections])
+        added = self._add(lambda _: content.turns, True, content)
         for medium in media:
             self.album.add(medium.turn_id, medium.data)
         return added
@@ -121,12 +115,14 @@ class Patient:
         self._derive_again(self.view(unread_turns))
 
     def rebuild(self) -> None:
-        """`consolidate`, after parsing again whatever another model parsed."""
+        """`consolidate`, after parsing again what was read by another model or in another language."""
         parses, current = self._store.parses(self.id), model_version(self._settings.language)
-        turns = self.view(lambda graph: list(graph.turns.values()))
-        self._derive_again(
-            [turn for turn in turns if turn.id not in parses or parses[turn.id].model != current]
-        )
+        turns, stored = self.view(lambda graph: (list(graph.turns.values()), graph.profile.language))
+        language = self._stated.get("language", stored)
+        outdated = [turn for turn in turns if turn.id not in parses or parses[turn.id].model != current]
+        # Detected, not set: a patient may really have changed language.
+        doubtful = [replace(turn, language=None) for turn in turns if language and turn.language != language]
+        self._derive_again([*doubtful, *outdated])
 
     def forget(self, turn_id: str, *more: str) -> None:
         """Remove the turn, all derived from it, and the agent's turns and corrections that quote it."""
@@ -245,27 +241,32 @@ class Patient:
         return self.view(read, _UNSEARCHED)
 
     def _add(
-        self, make: Callable[[Profile], Iterable[Turn]], consolidate: bool, truth: Sequence[Record] = ()
+        self, make: Callable[[Profile], Iterable[Turn]], consolidate: bool, restored: Restorable | None = None
     ) -> list[views.Added]:
         try:
             profile, stored, hint, unread = self.view(_standing)
         except NotFoundError:
             first = Profile(self.id, timezone=get_localzone_name() or "UTC", derived_with=RULES)
-            profile, stored, hint, unread = _standing(Graph(first))
+            profile, stored, hint, unread = _standing(
+                Graph(replace(first, **restored.profile) if restored else first)
+            )
         profile = replace(profile, **self._stated)
         intake = Intake(self._settings, hint)
         intake.take(make(profile), stored)
         intake.parse(unread)
 
+        truth: list[Record] = [*restored.flags, *restored.corrections] if restored else []
+        screened = restored is not None and restored.screened
+
         def change(draft: Draft) -> list[views.Added]:
             draft.put([record for record in truth if draft.graph.get(type(record), record.id) is None])
             return writes.add_turns(
-                draft, intake.turns, intake.parses, self._settings, consolidate=consolidate
+                draft, intake.turns, intake.parses, self._settings, consolidate=consolidate, screened=screened
             )
 
         added = self._write(change, profile)
         for turn in added:
-            if turn.new and turn.risk and turn.risk.turn_id == turn.turn_id and turn.risk not in truth:
+            if turn.new and turn.risk and turn.risk.turn_id == turn.turn_id and not screened:
                 announce(self.id, turn.risk, self._settings.safety)
         if intake.failure:
             raise ModelError(
@@ -274,7 +275,8 @@ class Patient:
         return added
 
     def _derive_again(self, unparsed: Sequence[Turn]) -> None:
-        intake = Intake(self._settings, self.view(spoken_language))
+        hint = self.view(spoken_language)
+        intake = Intake(self._settings, self._stated.get("language", hint))
         intake.parse(unparsed)
         if intake.failure:
             raise intake.failure

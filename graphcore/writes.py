@@ -7,12 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from graphcore.arguments import LONGEST_TEXT, checked_name
 from graphcore.derive import RULES, derive_all, derive_turn
 from graphcore.errors import InputError, ModelError, NotFoundError
 from graphcore.extract import entity_corrections
+from graphcore.extract.retargeting import concerns_entities
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
-from graphcore.model.ids import kind_of, turn_of
+from graphcore.model.ids import turn_of
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Correction, Flag, Turn
 from graphcore.safety.screen import screen
@@ -42,7 +44,13 @@ def is_stored(graph: Graph, turn: Turn) -> bool:
 
 
 def add_turns(
-    draft: Draft, turns: Sequence[Turn], parses: Mapping[str, Parse], settings: Settings, *, consolidate: bool
+    draft: Draft,
+    turns: Sequence[Turn],
+    parses: Mapping[str, Parse],
+    settings: Settings,
+    *,
+    consolidate: bool,
+    screened: bool = False,
 ) -> list[Added]:
     """A turn with no parse is stored and screened all the same, and is read once it has one."""
     risks: list[tuple[Flag | None, bool]] = []
@@ -50,8 +58,9 @@ def add_turns(
     for turn in turns:
         new = not is_stored(draft.graph, turn)
         if new:
-            draft.put([replace(turn, arrival=draft.graph.index(ByTurn).next_arrival)])
-        risks.append((_take_in(draft, turn.id, parses.get(turn.id), settings, new=new), new))
+            language = parses[turn.id].language if turn.id in parses else turn.language
+            draft.put([replace(turn, arrival=draft.graph.index(ByTurn).next_arrival, language=language)])
+        risks.append((_take_in(draft, turn.id, parses.get(turn.id), settings, new=new and not screened), new))
         if new and one_by_one:
             derive_turn(draft.graph, draft.put, draft.graph.turns[turn.id], draft.parse, settings)
     if any(new and turn.id not in parses for turn, (_, new) in zip(turns, risks, strict=True)):
@@ -81,17 +90,22 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings) -> None:
     while count < len(gone):
         count = len(gone)
         gone.update(turn.id for turn in graph.turns.values() if not gone.isdisjoint(turn.quotes))
-    lost = [flag for flag in graph.flags.values() if flag.turn_id in gone and flag.acknowledged_at is None]
+    lost = [flag for flag in graph.flags.values() if flag.turn_id in gone]
     derive_again(draft, {}, settings, gone)
-    # One flag stood for all the session's disclosures of its kind, and the others were not forgotten.
     for flag in lost:
-        for turn in draft.graph.index(ByTurn).turns:
-            if turn.session == flag.session and turn.said_at >= flag.said_at:
-                found = screen(
-                    draft.graph, turn, draft.parse(turn.id), past=flag.past, settings=settings.safety
-                )
-                if found and found.kind == flag.kind and found.id not in draft.graph.flags:
-                    draft.put([found])
+        _pass_on(draft, flag, settings)
+
+
+def _pass_on(draft: Draft, lost: Flag, settings: Settings) -> None:
+    """One flag stood for all the session's disclosures of its kind, and the others were not forgotten."""
+    for turn in draft.graph.index(ByTurn).turns:
+        if turn.session == lost.session and turn.said_at >= lost.said_at:
+            found = risk_of(draft.graph, turn, draft.parse(turn.id), settings)
+            if found and found.kind == lost.kind:
+                if found.id not in draft.graph.flags:
+                    kept = ("past", "acknowledged_by", "acknowledged_at")
+                    draft.put([replace(found, **{name: getattr(lost, name) for name in kept})])
+                return
 
 
 def correct(
@@ -101,7 +115,7 @@ def correct(
     graph = draft.graph
     if not correction.targets:
         raise InputError("A correction needs the ids of what it corrects.")
-    checks = entity_corrections if kind_of(correction.targets[0]) == "entity" else story_corrections
+    checks = entity_corrections if concerns_entities(correction) else story_corrections
     checks.check(graph, correction)
     sources = (*map(turn_of, (*correction.targets, correction.name or "")), asked_in)
     quotes = tuple(dict.fromkeys(turn_id for turn_id in sources if turn_id in graph.turns and turn_id))
@@ -130,7 +144,7 @@ def acknowledge(draft: Draft, flag_id: str, by: str) -> Flag:
 
 
 def stored_turn(graph: Graph, turn_id: str) -> Turn:
-    if turn_id not in graph.turns:
+    if checked_name("A turn's id", turn_id, LONGEST_TEXT) not in graph.turns:
         raise NotFoundError(f"This patient has no turn {turn_id!r}.")
     return graph.turns[turn_id]
 

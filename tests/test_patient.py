@@ -309,3 +309,42 @@ def test_a_new_flag_is_announced_once_and_a_restored_one_is_not(memory, monkeypa
     anna.rebuild()
     memory.patient("copy").restore(anna.export())
     assert announced == [("anna", anna.flags()[0].id)]
+
+
+def test_an_acknowledged_session_stays_so_when_restored_or_partly_forgotten(memory):
+    anna, copy = english(memory), memory.patient("copy")
+    anna.add_many(told(["I want to kill myself.", "I am going to end my life."]))
+    anna.acknowledge(anna.flags()[0].id, by="nurse")
+    copy.restore(anna.export())
+    assert copy.flags() == anna.flags()
+    anna.forget("t0")
+    assert [(flag.turn_id, flag.acknowledged_by) for flag in anna.flags()] == [("t1", "nurse")]
+
+
+def test_restoring_leaves_a_stored_profile_alone(memory):
+    english(memory).add_many(told(STORY))
+    memory.patient("bea", language="it", timezone="Europe/Rome").save()
+    memory.patient("bea").restore(english(memory).export())
+    assert memory.patient("bea").export()["patient"]["timezone"] == "Europe/Rome"
+
+
+def test_rebuild_mends_turns_that_were_read_in_the_wrong_language(memory):
+    english(memory).add_many(
+        told(["Ieri ho litigato con mia sorella.", "I argued with my brother last week."])
+    )
+    anna = memory.patient("anna", language="it")
+    anna.rebuild()
+    assert [relation.lemma for relation in anna.relations()] == ["litigare", "argue"]
+    assert [turn["language"] for turn in anna.export()["turns"]] == ["it", "en"]
+
+
+def test_arguments_of_the_wrong_type_are_refused(memory):
+    anna = english(memory)
+    anna.add("I rang my sister.")
+    for wrong in (
+        lambda: anna.add_many(None),
+        lambda: anna.add_many({"text": "Hi"}),
+        lambda: anna.forget(["a"]),
+    ):
+        with pytest.raises(InputError):
+            wrong()

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from graphcore.extract.acts import FORMULAS
+from graphcore.extract.clauses import Clause
+from graphcore.extract.grammar import Frame
 from graphcore.extract.reading import Reading
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.tree import Node
@@ -21,13 +23,17 @@ def short_answer(question: Reading, answer: Reading, told_in_full: list[Statemen
         return None
     # The doubt and the hearsay were the asker's.
     doubted = asked.stance.modality in ("question", "belief", "possibility")
-    stance = replace(
-        asked.stance, modality=None if doubted else asked.stance.modality, reported=False, source_id=None
-    )
+    believed = _is_under(asked.clause, "think") and answer.voice.speaker not in asked.subjects
+    modality = "belief" if believed else None if doubted else asked.stance.modality
+    stance = replace(asked.stance, modality=modality, reported=False, source_id=None)
     told = replace(asked, node=fragment[0], words=fragment, stance=stance, times=[], only_dates=False)
     gap = _question_word(asked, question)
     filled = _fill(told, gap, fragment, answer) if gap else _yes_or_no(told, fragment, answer)
     return filled if filled and is_about_life(filled, question) else None
+
+
+def _is_under(clause: Clause, frame: Frame) -> bool:
+    return clause.governing == frame or bool(clause.parent and _is_under(clause.parent, frame))
 
 
 def _asked(question: Reading) -> Statement | None:
@@ -91,7 +97,13 @@ def _yes_or_no(told: Statement, fragment: list[Node], answer: Reading) -> Statem
         clause.node in fragment and clause.node.upos != "AUX" and clause in answer.told
         for clause in answer.clauses
     )
-    if goes_on or not opens_so or yes == no or (yes and told.stance.negated):
+    # "No comment" and "yeah, as if" answer nothing.
+    hedged = any(
+        "comparison" in word.cues
+        or (word.upos == "NOUN" and word.kids("det") and word.children[0] is fragment[0])
+        for word in fragment
+    )
+    if goes_on or hedged or not opens_so or yes == no or (yes and told.stance.negated):
         return None
     return replace(told, stance=replace(told.stance, negated=no), times=answer.times.loose)
 

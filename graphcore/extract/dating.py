@@ -1,6 +1,6 @@
 """Give statements their time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -8,7 +8,7 @@ from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.reading import Reading
-from graphcore.extract.statements import Statement, read_statements
+from graphcore.extract.statements import Statement
 from graphcore.extract.time.find import TimeExpression
 from graphcore.extract.time.resolve import resolve
 from graphcore.extract.tree import VERBAL
@@ -36,10 +36,15 @@ def with_loose_times(statements: list[Statement], reading: Reading) -> list[Stat
 
 
 def when_of(
-    statement: Statement, reading: Reading, today: date, country: str | None, previous: When | None
+    statement: Statement,
+    reading: Reading,
+    events: Mapping[int, Statement],
+    today: date,
+    country: str | None,
+    previous: When | None,
 ) -> When | None:
-    """`previous` is the time that the story had reached, for "a year later"."""
-    anchor = next(filter(None, (_anchor(time, statement, reading) for time in statement.times)), None)
+    """`events` are the turn's statements by word. `previous` is the time that the story had reached."""
+    anchor = next(filter(None, (_anchor(time, statement, reading, events) for time in statement.times)), None)
     stance = statement.stance
     ahead = stance.modality in ("plan", "wish", "obligation", "fear") and stance.tense != "past"
     when = resolve(statement.times, today, "future" if ahead else stance.tense, country, anchor, previous)
@@ -61,15 +66,13 @@ def lies_ahead(statement: Statement, when: When | None, today: date) -> bool:
     return later and not clause.among(clause.tree.grammar.stative | clause.tree.grammar.feelings)
 
 
-def _anchor(time: TimeExpression, statement: Statement, reading: Reading) -> str | None:
+def _anchor(
+    time: TimeExpression, statement: Statement, reading: Reading, events: Mapping[int, Statement]
+) -> str | None:
     if time.from_birth:
         whose = _whose_age(time, statement, reading)
         return OWN_BIRTH if SELF in whose or not whose else f"birth:{whose[0]}"
-    if time.anchor_word not in reading.anchors:
-        return None
-    event = next(
-        (found for found in read_statements(reading) if found.clause.node.index == time.anchor_word), None
-    )
+    event = events.get(time.anchor_word) if time.anchor_word in reading.anchors else None
     if event is None:
         return None
     whose = () if event.names_an_event and not event.others else event.subjects

@@ -23,8 +23,8 @@ Frame = Literal[
 Marker = Literal[
     "negation", "not_negation", "without", "possibility", "almost", "wish", "hearsay", "attribution", "habit",
     "later", "condition", "comparison", "concession", "simultaneous", "sequence", "complement", "contrast",
-    "disjunction", "question_word", "connective", "consequence", "degree", "birth_year", "figurative",
-    "conversation",
+    "disjunction", "question_word", "connective", "consequence", "degree", "joking", "waking", "birth_year",
+    "figurative", "conversation",
 ]  # fmt: skip
 Cue = Act | Marker
 
@@ -57,6 +57,9 @@ class Ending(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Death(Struct, frozen=True, forbid_unknown_fields=True):
     of_subject: Words
+    of_lone_subject: Words
+    """Only with no other participant: "è mancata", but not "mi è mancata"."""
+    alive: Words
     of_object: Words
     of_kin_object: Words
     nouns: Words
@@ -79,6 +82,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """A line that takes every stage, to warm a process up."""
     pronouns: tuple[Pronoun, ...]
     possessives: tuple[Pronoun, ...]
+    polite: Words
+    """Third-person pronouns and possessives by which a clinician may address the patient."""
     relatives: Words
     indefinite_articles: Words
     perfect_auxiliaries: Words
@@ -112,6 +117,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     talking: Words
     addressing: Words
     """What a speaker does to the listener by talking, or to keep the talk going."""
+    imagining: Words
+    """Verbs of the frame `dream` that are done awake."""
     feelings: Words
     age_words: Words
     frames: dict[Frame, Words]
@@ -133,6 +140,9 @@ class Tables:
         self.event_type = {word: name for name, words in grammar.event_types.items() for word in words}
         self.cues: dict[str, set[Cue]] = {}
         """By a phrase's letters alone; a mere beginning of a phrase has an empty set."""
+        listed = {phrase for phrases in grammar.cues.values() for phrase in phrases}
+        self.one_word = listed - {letters(phrase) for phrase in listed if not phrase.isalpha()}
+        """These never match across words: "ma i" is not "mai"."""
         for cue, phrases in grammar.cues.items():
             for phrase in map(letters, phrases):
                 for length in range(1, len(phrase)):

@@ -61,9 +61,11 @@ class Cast:
         entity = self.get(entity_id)
         return bool(entity and entity.kind in ("self", "person", "unresolved"))
 
-    def link(self, description: Description, new_id: str, salient: Iterable[str] = ()) -> str:
-        """The entity that the description means, made under `new_id` if there is none."""
-        known = self._find(description, salient)
+    def link(
+        self, description: Description, new_id: str, salient: Iterable[str] = (), speaker: str = SELF
+    ) -> str:
+        """The entity that the description means, made under `new_id` if there is none: never the speaker."""
+        known = self._find(description, salient, speaker)
         entity_id = known.id if known else self._corrections.kept(new_id)
         if entity_id == new_id and (absorbed := self.get(entity_id)):
             # Another was merged into this one before its own first mention, and must not name it.
@@ -122,10 +124,12 @@ class Cast:
                 entity = self._changed.get(entity.owner_id or "")
         return [entity for entity in kept.values() if entity != self._graph.entities.get(entity.id)]
 
-    def _find(self, wanted: Description, salient: Iterable[str]) -> Entity | None:
+    def _find(self, wanted: Description, salient: Iterable[str], speaker: str) -> Entity | None:
         if wanted.proper_name:
             named = self._look_up(fold(wanted.proper_name), _first_word(wanted.proper_name))
-            if found := next((entity for entity in named if _is_named(entity, wanted)), None):
+            if found := next(
+                (entity for entity in named if entity.id != speaker and _is_named(entity, wanted)), None
+            ):
                 return found
         if not wanted.concept:
             return None
@@ -147,7 +151,9 @@ class Cast:
             return alike[1] if len(alike) == 2 and not wanted.proper_name else None
         if wanted.proper_name:
             # Adopted only where it cannot be another's: one unnamed sister, or the friend just spoken of.
-            sole = len(alike) == 1 and not alike[0].proper_name and not wanted.indefinite
+            sole = len(alike) == 1 and not (
+                alike[0].proper_name or wanted.indefinite or (alike[0].died and not (unique or kin))
+            )
             return alike[0] if sole and (unique or kin or alike[0].id in salient) else None
         if wanted.indefinite:
             return None

@@ -279,6 +279,8 @@ class Participants:
             pronoun, (voice.speaker, voice.addressee), things=things, reach=reach
         ):
             return found
+        if voice.polite and not agreement.plural:
+            return (voice.addressee,)
         # "È stato lungo" has nobody in particular for a subject.
         if agreement.plural or (clause.copular and gender != "Fem"):
             return ()

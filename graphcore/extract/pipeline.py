@@ -18,6 +18,7 @@ from graphcore.extract.speakers import voice_of
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.supersede import superseded
 from graphcore.extract.time.find import TimeExpression
+from graphcore.extract.unreal import unreal_in_context
 from graphcore.extract.worth import worth_keeping
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
@@ -37,6 +38,7 @@ class Extraction:
     mentions: dict[int, tuple[str, ...]] = field(default_factory=dict)
     """The entities that a word means, by the word's index."""
     times: list[TimeExpression] = field(default_factory=list)
+    speaker_id: str = SELF
 
     @property
     def records(self) -> list[Record]:
@@ -56,13 +58,13 @@ def extract(
     question = None
     if previous and before:
         question = Reading(
-            before.id, previous[1], voice_of(before, turn, cast, parse.language), cast, salience, settings
+            before.id, previous[1], voice_of(before, turn, cast, previous[1]), cast, salience, settings
         )
         cast.take_back()
-    reading = Reading(turn.id, parse, voice_of(turn, before, cast, parse.language), cast, salience, settings)
+    reading = Reading(turn.id, parse, voice_of(turn, before, cast, parse), cast, salience, settings)
 
     candidates = read_statements(reading)
-    statements = worth_keeping(candidates, reading)
+    statements = unreal_in_context(worth_keeping(candidates, reading), reading)
     answer = short_answer(question, reading, statements) if question else None
     statements = [*filter(None, [answer]), *with_loose_times(statements, reading)]
     today = graph.local_day(turn.said_at)
@@ -70,7 +72,7 @@ def extract(
     note_ages(candidates, reading, today)
     note_birth_date(reading, today)
 
-    relations = make_relations(statements, reading, turn, graph, time_reached(graph, recent))
+    relations = make_relations(statements, candidates, reading, turn, graph, time_reached(graph, recent))
     everyone = [one for told in relations for one in (*told.subjects, *told.others, told.source_id or SELF)]
     died = {one for one in everyone if (entity := cast.get(one)) and entity.died}
     ended = {old.id: old for old in superseded(graph, list(zip(statements, relations, strict=True)), died)}
@@ -85,7 +87,9 @@ def extract(
         for word, ids in reading.referents.mentions.items()
         if (known := tuple(one for one in ids if one in stored or one in graph.entities))
     }
-    return Extraction(units, entities, relations, list(ended.values()), mentions, reading.expressions)
+    return Extraction(
+        units, entities, relations, list(ended.values()), mentions, reading.expressions, reading.voice.speaker
+    )
 
 
 def _units(

@@ -44,7 +44,7 @@ class Reading:
         repair(tree)
         self.clauses = find_clauses(tree, self.anchors)
         self.times = ClauseTimes(tree, self.clauses, expressions)
-        self.referents = Referents(tree, turn_id, cast, salience, settings.lexicon)
+        self.referents = Referents(tree, turn_id, voice.speaker, cast, salience, settings.lexicon)
         self.quotes = find_quotes(tree, self.clauses)
         self.participants = Participants(voice, self.quotes, self.referents)
         self.stances = Stances(voice.speaker, self.participants.subjects, self._attributed)

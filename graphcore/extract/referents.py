@@ -6,7 +6,7 @@ from graphcore.extract.grammar import Pronoun
 from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.extract.lexicon.settings import LexiconSettings
 from graphcore.extract.linking import Cast
-from graphcore.extract.noun_phrases import Description, NounPhrase, read_noun_phrase
+from graphcore.extract.noun_phrases import Description, NounPhrase, is_person, read_noun_phrase
 from graphcore.extract.salience import Salience
 from graphcore.extract.tree import NOMINAL, Node, Tree
 from graphcore.model.ids import derived_id
@@ -22,17 +22,26 @@ class Voice:
 
     speaker: str
     addressee: str
+    polite: bool = False
+    """The third person may be the addressee: "Lei", "su padre"."""
 
 
 class Referents:
     def __init__(
-        self, tree: Tree, turn_id: str, cast: Cast, salience: Salience, settings: LexiconSettings
+        self,
+        tree: Tree,
+        turn_id: str,
+        speaker: str,
+        cast: Cast,
+        salience: Salience,
+        settings: LexiconSettings,
     ) -> None:
         self.mentions: dict[int, tuple[str, ...]] = {}
         """By word."""
         self.phrases: dict[int, NounPhrase] = {}
         self._tree = tree
         self._turn_id = turn_id
+        self._speaker = speaker
         self.cast = cast
         self.salience = salience
         self._settings = settings
@@ -76,7 +85,7 @@ class Referents:
         new_id = derived_id("entity", self._turn_id, phrase.head.word.start)
         if description.owner_id == OUTSIDER:
             return (OUTSIDER,)
-        found = (self.cast.link(description, new_id, self.salience.in_mind()),)
+        found = (self.cast.link(description, new_id, self.salience.in_mind(), self._speaker),)
         self.mentions.update((part.index, found) for part in phrase.parts)
         self.phrases[phrase.head.index] = phrase
         return found
@@ -127,6 +136,12 @@ class Referents:
         if pronoun.person != 3:
             return self.personal(pronoun, voice)
         found = self.salience.antecedent(pronoun, (*subjects, voice.speaker, voice.addressee))
+        if (
+            voice.polite
+            and node.form in self._tree.grammar.polite
+            and (not found or not node.word.text.islower())
+        ):
+            return (voice.addressee,)
         if found or pronoun.refers_to == "thing" or (pronoun.refers_to == "either" and not pronoun.clitic):
             return found
         return self.unresolved(node, node.word.text.lower(), pronoun) if pronoun.refers_to == "person" else ()
@@ -136,10 +151,22 @@ class Referents:
     ) -> tuple[str, ...]:
         if pronoun.person != 3:
             return self.personal(pronoun, voice)
+        if voice.polite and node.form in self._tree.grammar.polite:
+            return (voice.addressee,)
         found = self.salience.antecedent(pronoun, (voice.speaker, voice.addressee))
         if found or pronoun.refers_to == "thing":
             return found
         return self.unresolved(node, node.word.text.lower(), pronoun)
+
+    def _affected(self, subject: Node, voice: Voice) -> tuple[str, ...]:
+        """The sister of "a mia sorella è morto il marito", or the one behind "le è morto il marito"."""
+        siblings = (
+            subject.head.kids("obl", "iobj", "obj", "expl") if subject.head and subject.rel == "nsubj" else []
+        )
+        personal = self._tree.grammar.personal_prepositions
+        named = [word for word in siblings if word.preposition in personal and is_person(word, self._tree)]
+        datives = [word for word in siblings if (pronoun := self._tree.pronoun(word)) and pronoun.dative]
+        return next((self.of(word, voice) for word in named or datives), ())
 
     def _unspoken_owner(self, phrase: NounPhrase, voice: Voice, subjects: tuple[str, ...]) -> tuple[str, ...]:
         """ "Mum" and "the GP" are the speaker's, but in "Luca ha chiamato la moglie" she is Luca's."""
@@ -148,7 +175,7 @@ class Referents:
             grammar.null_subjects and sense and sense.kin and phrase.head.form not in grammar.familiar_kin
         )
         if by_article and not phrase.description.indefinite and voice.speaker not in subjects:
-            people = tuple(filter(self.cast.is_person, subjects))
+            people = tuple(filter(self.cast.is_person, subjects or self._affected(phrase.head, voice)))
             if people and not phrase.description.plural:
                 return people
         return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)

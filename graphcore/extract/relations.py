@@ -20,19 +20,30 @@ from graphcore.model.truth import Turn
 
 
 def make_relations(
-    statements: list[Statement], reading: Reading, turn: Turn, graph: Graph, reached_before: When | None
+    statements: list[Statement],
+    candidates: list[Statement],
+    reading: Reading,
+    turn: Turn,
+    graph: Graph,
+    reached_before: When | None,
 ) -> list[Relation]:
     """One for each statement. `reached_before` is the time at which the turns before left the story."""
     today = graph.local_day(turn.said_at)
     latest = graph.index(InOrder).latest(1)
     narrative = (latest[0].narrative if latest else 0) + (turn.role == "patient")
+    events = {found.clause.node.index: found for found in candidates}
     relations = []
     reached = None
     for order, statement in enumerate(statements, len(graph.relations)):
         # A new turn may be a new story: "a year later" goes on from the last, but "in June" need not.
         goes_on = not any(floats(time.match) for time in statement.times)
         when = when_of(
-            statement, reading, today, graph.profile.country, reached or (reached_before if goes_on else None)
+            statement,
+            reading,
+            events,
+            today,
+            graph.profile.country,
+            reached or (reached_before if goes_on else None),
         )
         stance = statement.stance
         if lies_ahead(statement, when, today):

@@ -216,6 +216,12 @@ def _settle_late_noun(verb: Node, finite: Node, tree: Tree) -> None:
         ]
         if own_body or (not agrees and noun.upos == "NOUN" and not noun.kids("conj") and verb.upos == "VERB"):
             noun.attach(verb, "obj")
+    elif (
+        agrees
+        and tree.grammar.marks_personal_objects
+        and any(pronoun.refers_to == "either" for pronoun in clitics)
+    ):
+        noun.attach(verb, "nsubj")  # "La atropelló un coche" has its object already.
     elif agrees and _can_only_be_subject(
         noun,
         verb,

@@ -1,12 +1,13 @@
 """Who is speaking, and to whom."""
 
+from graphcore.extract.grammar import grammar_of
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.linking import Cast
 from graphcore.extract.noun_phrases import Description
 from graphcore.extract.referents import OUTSIDER, Voice
 from graphcore.model.ids import SELF, derived_id
-from graphcore.model.parse import Language
+from graphcore.model.parse import Language, Parse
 from graphcore.model.truth import Turn
 
 UNNAMED_COMPANION = "companion"
@@ -14,10 +15,15 @@ SPEAKER_OFFSET = -1
 """A speaker's name stands before the turn's text."""
 
 
-def voice_of(turn: Turn, other: Turn | None, cast: Cast, language: Language) -> Voice:
+def voice_of(turn: Turn, other: Turn | None, cast: Cast, parse: Parse) -> Voice:
     """`other` is the turn beside it in the conversation, whose speaker is its "you"."""
     listener = SELF if turn.role == "companion" else OUTSIDER
-    return Voice(_speaker(turn, cast, language), _speaker(other, cast, language) if other else listener)
+    language = parse.language
+    familiar = any(word.feats.get("Person") == "2" and word.upos != "PRON" for word in parse.words)
+    polite = turn.role == "clinician" and bool(grammar_of(language).polite) and not familiar
+    return Voice(
+        _speaker(turn, cast, language), _speaker(other, cast, language) if other else listener, polite
+    )
 
 
 def _speaker(turn: Turn, cast: Cast, language: Language) -> str:

@@ -296,8 +296,8 @@ def _negates(word: Node, clause: Clause) -> bool:
         return False
     following = clause.tree.after(word)
     if (
-        word.upos == "INTJ"
-        or word.rel in ("discourse", "iobj", "expl")
+        ("disagreement" in word.cues and (word.upos == "INTJ" or word.rel == "discourse"))
+        or word.rel in ("iobj", "expl")
         or (following and following.form == "," and word.index < clause.node.index)
     ):
         return False

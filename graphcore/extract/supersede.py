@@ -68,7 +68,7 @@ def _ended_by(
         for ending in statement.clause.tree.grammar.endings:
             if statement.clause.among(ending.by) and not _long_ago(new):
                 for old in (old for lemma in ending.ends for old in held.get((lemma, False), {}).values()):
-                    shared = set(old.others) & set(new.others)
+                    shared = set(old.others) & (set(new.subjects + new.others) - {subject})
                     others = [graph.entities.get(other) for other in old.others]
                     located = all(other is None or other.kind in _LOCATIONS for other in others[:1])
                     moved_there = ending.places and shared and new.concept != "job_loss"

@@ -166,8 +166,10 @@ class Tree:
         for start, piece in enumerate(pieces):
             phrase, end = piece, start + 1
             while (cues := self.tables.cues.get(phrase)) is not None:
-                for node in self.nodes[start:end] if cues else ():
-                    node.cues |= cues
+                covered = self.nodes[start:end]
+                if cues and (phrase not in self.tables.one_word or fold(self.said(covered)) == phrase):
+                    for node in covered:
+                        node.cues |= cues
                 if end == len(pieces):
                     break
                 phrase, end = phrase + pieces[end], end + 1

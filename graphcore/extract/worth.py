@@ -5,6 +5,7 @@ from dataclasses import replace
 from graphcore.extract.acts import is_formula
 from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
+from graphcore.extract.deaths import is_figurative
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.null_subjects import is_request
 from graphcore.extract.reading import Reading
@@ -152,7 +153,7 @@ def _stands_alone(statement: Statement) -> bool:
 def _says_something(statement: Statement, reading: Reading) -> bool:
     """ "I did", "it made me" and "she is there" have left their content elsewhere."""
     clause, node = statement.clause, statement.clause.node
-    if node.timed or node.broken:
+    if node.timed or node.broken or (statement.concept == "death" and is_figurative(clause)):
         return False
     if clause.copular:
         return _describes(statement)
@@ -167,6 +168,8 @@ def _says_something(statement: Statement, reading: Reading) -> bool:
             if word
             else not node.kids("csubj", "expl") and clause.tree.grammar.null_subjects
         ):
+            return True
+        if word and word.feat("PronType") in ("Tot", "Ind") and reading.voice.speaker in statement.others:
             return True
         whole = statement.stance.tense == "past" and (statement.completion or len(statement.others) > 1)
         return bool(whole) or not (hollow or clause.complements or clause.frame)

@@ -37,7 +37,7 @@ class Turn(Struct, frozen=True):
     session: str | None = None
     speaker: str | None = None
     language: Language | None = None
-    """The patient's stated language when the turn was stored; None: detected."""
+    """The one that it is read in. None until that is stated or detected."""
     quotes: tuple[str, ...] = ()
     """The turns that an agent's turn draws on. It is forgotten with any of them."""
     moves: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""The notation of cases/*.txt: `turn | A:agent's turn | turn => expectation ; expectation`.
+"""The notation of cases/*.txt: `turn | A:agent's turn | C:clinician's turn => expectation ; expectation`.
 
 An expectation is subject/lemma/other/status/time. Its end may be left off and * stands for anything. The
 lemma may be a stem, and the time is a year, a month, a day or first..last, within which the relation's must
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from graphcore.model.text import fold
 
+ROLES = {"A:": "agent", "C:": "clinician"}
 WEDNESDAY = datetime(2026, 1, 7, 10, tzinfo=UTC)
 
 
@@ -23,8 +24,8 @@ def read_cases(folder=Path(__file__).parent / "cases"):
 def say(patient, turns, start=WEDNESDAY):
     patient.add_many(
         {
-            "text": text.removeprefix("A:"),
-            "role": "agent" if text.startswith("A:") else "patient",
+            "text": text[2:] if text[:2] in ROLES else text,
+            "role": ROLES.get(text[:2], "patient"),
             "said_at": start + timedelta(seconds=30 * place),
         }
         for place, text in enumerate(turns.split(" | "))

@@ -1,9 +1,11 @@
 """Entity linking, the who's-who and a clinician's corrections of it."""
 
+from datetime import timedelta
+
 import pytest
 
 from graphcore import Correction, InputError, NotFoundError
-from tests.extract.expectations import say
+from tests.extract.expectations import WEDNESDAY, say
 
 
 def after(memory, language, turns):
@@ -92,6 +94,17 @@ def test_a_pronoun_does_not_reach_into_a_long_silence(memory):
         ("it", "Mio padre è morto l'anno scorso.", True),
         ("es", "Mi abuela falleció en marzo.", True),
         ("en", "A:When did your uncle die? | In 2019.", True),
+        ("en", "My mum died in 2010. | She didn't die in hospital.", True),
+        ("en", "My brother took his own life.", True),
+        ("en", "A:Is your mother still alive? | No.", True),
+        ("it", "Mia madre è mancata a marzo.", True),
+        ("it", "Mi è mancata mia madre.", False),
+        ("en", "I dread my father's death.", False),
+        ("en", "I dreamt about my mother's funeral.", False),
+        ("en", "I stopped my brother's suicide.", False),
+        ("en", "I thought my husband had died.", False),
+        ("en", "I had a nightmare. My dad died.", False),
+        ("es", "Me da miedo la muerte de mi madre.", False),
         ("en", "My father is dying.", False),
         ("en", "I'm afraid my father will die.", False),
         ("en", "I dreamt that my father died.", False),
@@ -148,3 +161,46 @@ def test_a_correction_that_cannot_apply_is_refused(memory):
         with pytest.raises(InputError):
             anna.correct(wrong)
     assert anna.export()["corrections"] == []
+
+
+@pytest.mark.parametrize(
+    ("language", "turns", "dead"),
+    [
+        ("it", "A mia sorella è morto il marito.", ["sister's husband"]),
+        ("es", "Se le murió el marido a mi hermana.", ["sister's husband"]),
+        ("es", "C:¿Cuándo murió su padre? | En 1990.", ["father"]),
+        ("en", "My neighbour thought my husband had died.", []),
+    ],
+)
+def test_whose_death_it_is(memory, language, turns, dead):
+    assert [person.relationship for person in after(memory, language, turns).people() if person.died] == dead
+
+
+def test_a_living_friend_does_not_inherit_a_dead_ones_place(memory):
+    anna = after(memory, "en", "My friend died last week. | My friend Sue came round today.")
+    assert {(person.name, person.died) for person in anna.people()} == {("friend", True), ("Sue", False)}
+
+
+def test_the_patients_namesake_is_someone_else(memory):
+    anna = memory.patient("anna", language="en")
+    (relation,) = anna.add("Anna stole my purse.", speaker="Anna").relations
+    assert relation.subjects != ("self",)
+
+
+def test_corrections_follow_an_entity_when_an_older_turn_names_it(memory):
+    anna = after(memory, "en", "Rob shouted at me. | Bob phoned me. | I met Robert.")
+    ids = {person.name: person.id for person in anna.people()}
+    anna.correct(Correction("do_not_raise", (ids["Rob"],)))
+    anna.correct(Correction("merge", (ids["Robert"], ids["Bob"])))
+    anna.add("Rob gave me a bike. Bob fixed it. Robert paid.", said_at=WEDNESDAY - timedelta(days=30))
+    anna.consolidate()
+    assert sorted(person.name for person in anna.people()) == ["Rob", "Robert"]
+    assert "shouted" not in anna.context(now=WEDNESDAY + timedelta(days=1))
+
+
+def test_a_bar_outlives_the_forgetting_of_its_first_mention(memory):
+    anna = after(memory, "en", "Rob gave me a bike. | Rob shouted at me.")
+    anna.correct(Correction("do_not_raise", (anna.people()[0].id,)))
+    anna.forget(anna.relations()[0].turn_id)
+    assert anna.export()["corrections"][0]["targets"] == [anna.people()[0].id]
+    assert "shouted" not in anna.context(now=WEDNESDAY + timedelta(days=1))

@@ -18,6 +18,7 @@ def relations(memory, language, turns):
         ("en", "I trust Nina. | I don't trust Nina any more."),
         ("it", "Mi fido di Nina. | Non mi fido più di Nina."),
         ("es", "Confío en Nina. | Ya no confío en Nina."),
+        ("en", "I live with my husband. | We divorced last month."),
         ("en", "I smoke. | I stopped smoking."),
         ("en", "I don't speak to my brother. | I speak to my brother now."),
         ("en", "I work at the bakery. | I retired last week."),
