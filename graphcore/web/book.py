@@ -3,7 +3,7 @@
 import io
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,33 +39,44 @@ class Story:
 def book(patient: Patient) -> str:
     """One HTML file that needs no other."""
     styles = Markup((STATIC / "book.css").read_text(encoding="utf-8"))
-    return patient.view(lambda graph: written(graph, patient.album, _embedded, styles=styles, tools=None))
+    return patient.view(
+        lambda graph: written(
+            graph, in_book_order(graph), patient.album, _embedded, styles=styles, tools=None
+        )
+    )
 
 
-def written(graph: Graph, album: Album, source: Callable[[str, Path], str], **values: object) -> str:
+def in_book_order(graph: Graph) -> list[Event]:
+    return sorted(
+        graph.events.values(), key=lambda event: (in_order(graph.topics[event.topic_id]), in_order(event))
+    )
+
+
+def written(
+    graph: Graph, events: Sequence[Event], album: Album, source: Callable[[str, Path], str], **values: object
+) -> str:
     """In the patient's language. `source` gives the address of a turn's photo or video."""
     template = templates(spoken_language(graph) or "en").get_template("book.html")
-    stories = _stories(graph, album)
+    stories = _stories(graph, events, album)
     printed = defaultdict(list)
     for story in stories:
         if story.tellings:
             printed[story.event.topic_id].append(story)
-    trunk = sorted(graph.topics.values(), key=in_order)
     return template.render(
         name=graph.patient_id,
-        chapters=[(topic, printed[topic.id]) for topic in trunk if topic.id in printed],
+        chapters=[(graph.topics[topic_id], told) for topic_id, told in printed.items()],
         left_out=[story.event for story in stories if not story.tellings],
         source=source,
         **values,
     )
 
 
-def _stories(graph: Graph, album: Album) -> list[Story]:
+def _stories(graph: Graph, events: Sequence[Event], album: Album) -> list[Story]:
     """What happened, and whatever has a photo or is pinned; each with the tellings that may be printed."""
     media = album.by_turn(graph.turns)
     titles = {(edit.name or "").strip() for edit in graph.corrections.values() if edit.kind == "rename"}
     stories = []
-    for event in sorted(graph.events.values(), key=in_order):
+    for event in events:
         view = event_view(graph, event)
         tellings = [one for one in view.tellings if _may_print(graph, event, graph.turns[one.turn_id])]
         files = [(one.turn_id, file) for one in tellings for file in media.pop(one.turn_id, ())]

@@ -12,6 +12,7 @@ from graphcore.story import doubts
 from graphcore.web import drawing
 from graphcore.web.book import book
 from graphcore.web.site import patient_url
+from graphcore.web.templating import TEMPLATES
 from tests.web.helpers import SCRIPT, Visitor, photo
 
 AT = "/patients/ruth"
@@ -44,6 +45,15 @@ def test_the_three_languages_have_the_same_words_and_placeholders():
     assert shape("en") == shape("it") == shape("es")
     reasons = {value for name, value in vars(doubts).items() if name.isupper() and isinstance(value, str)}
     assert reasons <= set(words("it")["doubts"])
+
+
+def test_every_word_that_the_code_asks_for_is_there():
+    files = [*TEMPLATES.parent.rglob("*.py"), *TEMPLATES.parents[1].glob("clinic/*.py"), *TEMPLATES.iterdir()]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    asked = {("problems", key) for key in re.findall(r'Problem\("(\w+)"', source)}
+    asked |= set(re.findall(r"\bt\.(\w+)\.(?!get\(|items\()(\w+)", source))
+    assert len(asked) > 150
+    assert [(table, key) for table, key in asked if key not in words("en")[table]] == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -186,10 +196,19 @@ def test_the_book_leaves_out_what_is_private(ruth):
     ruth.add(DISCLOSURE, session="s", turn_id="risk")
     ruth.add("I sold my piano in 2001.", session="s", turn_id="after")
     ruth.correct({"kind": "do_not_raise", "targets": [event_of(ruth, "t3").id]})
+    ruth.add("I had a red bicycle.")
     assert "I married Tom" in book(ruth)
+    assert not re.search("<h3>(about|undated)", book(ruth))
     assert not re.search("kill|piano in|Helen moved", book(ruth))
     ruth.correct({"kind": "pin", "targets": [event_of(ruth, "after").id]})
     assert "piano in" in book(ruth)
+
+
+def test_a_long_book_comes_in_volumes(visitor, ruth, monkeypatch):
+    monkeypatch.setattr("graphcore.web.pages.life.EVENTS_A_VOLUME", 1)
+    volumes = [page for path, page in crawl(visitor, f"{AT}/book").items() if "/book?page=" in path]
+    assert len(volumes) == len(ruth.timeline()) > 1
+    assert sum("<p>I worked as a nurse" in volume for volume in volumes) == 1
 
 
 def test_an_import_is_previewed_names_the_field_it_needs_and_adds_once(visitor, ruth):

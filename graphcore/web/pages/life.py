@@ -11,13 +11,14 @@ from graphcore.model.graph import Graph
 from graphcore.model.story import Event
 from graphcore.story.views import event_view, in_order, patterns
 from graphcore.story.years import day_of
-from graphcore.web.book import written
+from graphcore.web.book import in_book_order, written
 from graphcore.web.page import PageNumber, PatientPage, ThePatientPage, part_of
 from graphcore.web.pages.reading import Id
 
 BRANCHES = 12
 LEAVES = 7
 DOUBTS = 10
+EVENTS_A_VOLUME = 300
 
 routes = APIRouter(prefix="/patients/{patient_id}")
 
@@ -84,15 +85,20 @@ def review(page: ThePatientPage, number: PageNumber = 1) -> Response:
 
 
 @routes.get("/book")
-def book(page: ThePatientPage) -> Response:
+def book(page: ThePatientPage, number: PageNumber = 1) -> Response:
+    """A very long life comes in volumes. The saved file holds them all."""
+
     def show(graph: Graph) -> Response:
+        volume = part_of(in_book_order(graph), number, EVENTS_A_VOLUME)
         text = written(
             graph,
+            volume.rows,
             page.patient.album,
             lambda turn_id, file: page.url("media", turn=turn_id, name=file.name),
             styles=None,
             tools=words(page.language)["book"],
             url=page.url,
+            volume=volume,
         )
         return HTMLResponse(text)
 
