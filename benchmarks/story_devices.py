@@ -101,7 +101,7 @@ def main() -> None:
     if given.against != "cpu" and not torch.cuda.is_available():
         options.error("this machine has no CUDA device; --against cpu compares two runs on the CPU")
     other = torch.device(given.against)
-    for warm_up in stages(10 * THEMES, other).values():
+    for warm_up in stages(THEMES, other).values():
         warm_up()
     print(f"| {given.events} events | cpu, s | {other}, s | values that agree |\n|---|---|---|---|")
     shares, theirs = [], stages(given.events, other)

@@ -73,10 +73,12 @@ class Account:
     @property
     def current(self) -> bool:
         """It tells of how things are, or of what is to come."""
+        if self.core and self.core.tense != "past" and self.status in ("planned", "hypothetical"):
+            return True
         if not self.core or self.core.tense == "past" or self.milestone:
             return False
         # Anecdotes are often told in the present tense.
-        return self.brief or self.core.habitual or self.status == "planned"
+        return self.brief or self.core.habitual
 
 
 def read_account(graph: Graph, telling: Telling) -> Account:

@@ -130,7 +130,7 @@ class _Growth:
             first, last = window_of(one)
             year = birth + sum(ages) / 2 if birth and ages else nearest.position if nearest else last
             year = min(max(year if year < float("inf") else year_of(one.earliest.day), first), last)
-        dated = how_dated(one.event.when, grounded=bool(birth and ages))
+        dated = how_dated(one.event, grounded=bool(birth and ages))
         return replace(one.event, position=year + len(self.graph.events) * TIE, dated=dated)
 
     def _put(self, event: Event, topic: Topic, new: Account) -> None:

@@ -34,7 +34,7 @@ NO_RIVAL = -2.5
 NARRATIVES_ALIKE = 0.2
 """The correlation that any two of a person's narratives have, which a short life cannot show."""
 NARRATIVE_WORDS = 2.0
-NARRATIVE_EVEN = 0.33
+NARRATIVE_EVEN = 0.36
 NARRATIVE_SLOPE = 12.0
 
 Pair = tuple[int, int]

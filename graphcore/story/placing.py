@@ -2,8 +2,7 @@
 
 from math import inf
 
-from graphcore.model.story import Dated
-from graphcore.model.time import When
+from graphcore.model.story import Dated, Event
 from graphcore.story.fusion import Fused
 from graphcore.story.years import bounds, is_firm, year_of
 
@@ -11,11 +10,12 @@ TIE = 1e-7
 """Years that part events of one day, in the order told."""
 
 
-def how_dated(when: When | None, *, grounded: bool) -> Dated:
+def how_dated(event: Event, *, grounded: bool) -> Dated:
     """`grounded`: the life has dates enough for an estimated year to mean something."""
+    when = event.when
     if when and (is_firm(when) or when.source == "corrected"):
         return "derived" if when.anchor or when.source == "inferred" else "told"
-    return "guessed" if grounded or (when and when.days) else "unknown"
+    return "guessed" if (grounded and event.status == "happened") or (when and when.days) else "unknown"
 
 
 def own_year(one: Fused) -> float | None:

@@ -54,9 +54,7 @@ def place_events(
     grounded = birth is not None or bool(line.remote.any())
     placed = []
     for row, (one, year) in enumerate(zip(fused, years, strict=True)):
-        event = replace(
-            one.event, position=year + row * TIE, dated=how_dated(one.event.when, grounded=grounded)
-        )
+        event = replace(one.event, position=year + row * TIE, dated=how_dated(one.event, grounded=grounded))
         placed.append(one._replace(event=event))
     return placed, birth
 

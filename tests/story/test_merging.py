@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphcore.story.evidence import rouge_l
+from training.lives import read_retold
 
 ONE_EVENT = [
     ("en", "My grandfather died in 2004.", "Grandad passed away in 2004."),
@@ -72,3 +73,9 @@ def test_rouge_l_agrees_with_the_plain_recurrence(ours, theirs):
         for place, other in enumerate(theirs):
             row.append(above[place] + 1 if term == other else max(row[-1], above[place + 1]))
     assert rouge_l(ours, theirs) == pytest.approx(2 * row[-1] / max(1, len(ours) + len(theirs)))
+
+
+def test_long_retellings_merge_and_stories_on_like_subjects_do_not(tell):
+    stories = read_retold().told
+    life = tell(*(story.text for story in stories)).settle()
+    assert sorted(life.line()) == [[first, first + len(stories) // 2] for first in range(len(stories) // 2)]

@@ -26,7 +26,7 @@ def test_the_tree_groups_by_topic_and_orders_by_time(tell):
         ["1974", "1977"],
         ["2018", "2021"],
     ]
-    assert work.label.startswith("1968–2010: railway, ")
+    assert work.label == "1968–2010: work, railway"
 
 
 def test_topic_ids_stay_as_the_tree_grows(tell):
@@ -101,3 +101,23 @@ def test_the_papers_own_methods_can_be_chosen(tmp_path, count, bilayer):
         assert len(life.line()) == count
         assert dated == sorted(dated)
         assert life.settle().patient.tree() == tree
+
+
+def test_an_undated_plan_comes_last_and_a_denial_gets_no_year(tell):
+    life = tell(
+        "I am going to get married.",
+        "I moved to Hove in 2020.",
+        "I never joined the army.",
+        born=date(1950, 1, 1),
+    )
+    assert life.settle().line()[-1] == [0]
+    assert life.event(2).time == "?"
+
+
+def test_a_public_event_that_is_only_named_guides_the_guess_and_waits_for_review(tell):
+    life = tell(
+        "We hired a television for the moon landing and the whole street came.", born=date(1940, 1, 1)
+    )
+    event = life.settle().event(0)
+    assert (event.time, event.guessed) == ("~1969", True)
+    assert [doubt.kind for doubt in life.patient.review()] == ["date"]
