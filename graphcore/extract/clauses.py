@@ -71,8 +71,14 @@ class Clause:
         tense = self.finite.feat("Tense") if self.finite else None
         if tense == "Fut" or "will" in self.operators:
             return "future"
-        has_got = self.node.form in self.tree.grammar.having and self.auxiliaries
-        if tense in ("Past", "Imp", "Pqp") or (self.perfect and not has_got):
+        # "Have got" and "gotta" are past only in form.
+        following = self.tree.after(self.node)
+        fused = (
+            following is not None and following.upos == "PART" and following.word.start == self.node.word.end
+        )
+        if self.node.form in self.tree.grammar.having and (fused or (self.auxiliaries and tense == "Pres")):
+            return "present"
+        if tense in ("Past", "Imp", "Pqp") or self.perfect:
             return "past"
         if self.finite or (self.link == "main" and self.frame == "going" and self.gerund):
             return "present"
@@ -94,7 +100,7 @@ class Clause:
         pairs = [f"{node.lemma} {word}" for partner in partners for word in (partner.lemma, partner.form)]
         governed = [word for word in node.kids("obl", "xcomp", "advcl") if not word.timed]
         pairs += [f"{node.lemma} {mark.lemma}" for word in governed for mark in word.kids("case", "mark")]
-        return [*pairs, node.lemma, node.form]
+        return [*pairs, node.form, node.lemma]
 
     def among(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.keys)

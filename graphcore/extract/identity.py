@@ -40,7 +40,7 @@ def identified(clause: Clause, subject: Node, voice: Voice, referents: Referents
     role, named = (predicate, phrase) if phrase.description.proper_name else (phrase, predicate)
     if role.description.proper_name or not named.description.proper_name or named.description.noun:
         return ()
-    if not (role.description.relationship or role.description.kind == "animal"):
+    if role.description.plural or not (role.description.relationship or role.description.kind == "animal"):
         return ()
     found = referents.link(role, referents.owned(role, voice, ()).named(named.description))
     referents.mentions.update((part.index, found) for part in named.parts)
@@ -62,7 +62,7 @@ def given_name(clause: Clause) -> Node | None:
 
 def name(referents: Referents, bearers: tuple[str, ...], phrase: NounPhrase) -> tuple[str, ...]:
     entity = referents.cast.get(bearers[0]) if len(bearers) == 1 else None
-    if entity is None or entity.kind == "unresolved":
+    if entity is None or entity.kind == "unresolved" or entity.plural:
         return ()
     referents.cast.describe(entity.id, phrase.description)
     referents.mentions.update((part.index, bearers) for part in phrase.parts)

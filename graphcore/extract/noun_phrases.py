@@ -9,6 +9,7 @@ from graphcore.extract.lexicon.senses import noun_sense, phrase_sense
 from graphcore.extract.lexicon.settings import LexiconSettings
 from graphcore.extract.lexicon.table import Sense
 from graphcore.extract.tree import Node, Tree
+from graphcore.language.conjugation import readings
 from graphcore.model.personal import EntityKind, Gender
 
 SYLLABLE = 3
@@ -65,6 +66,14 @@ def is_name(node: Node, tree: Tree) -> bool:
     sense = noun_sense(node.lemma, node.form, tree.language)
     if sense and (sense.relationship or (sense.kind == "time" and not name_sense(node.form, tree.language))):
         return False
+    if (
+        sense
+        and sense.kind == "time"
+        and node.word.text.islower()
+        and node.rel != "nsubj"
+        and node.preposition not in tree.grammar.company_prepositions
+    ):
+        return False  # "Natale" and "abril" are first names too.
     opens = node.index == tree.parse.sentences[node.sentence][0]
     if (
         opens
@@ -75,7 +84,8 @@ def is_name(node: Node, tree: Tree) -> bool:
         return False  # The capital is only the sentence's.
     if node.upos == "PROPN" and node.word.text.islower() and not name_sense(node.form, tree.language):
         # With no capital to go by, an unknown word is a name only if it is no common noun or stray syllable.
-        return not sense and len(node.form) > SYLLABLE and not node.kids("det") and not node.cues
+        cut_verb = any(readings(node.form + vowel, tree.language) for vowel in ("", "o", "e"))
+        return not (sense or cut_verb or node.kids("det") or node.cues) and len(node.form) > SYLLABLE
     if node.upos == "PROPN":
         return not (named_type(node.form, tree.language) or (possessor_of(node, tree) and sense))
     known = name_sense(node.form, tree.language)

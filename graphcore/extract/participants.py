@@ -244,6 +244,8 @@ class Participants:
         last = self._salience.last_subjects()
         if last and voice.speaker not in last and self._carries_over(clause):
             return last
+        if has_object_pronoun(clause, 1) and not clause.tree.grammar.null_subjects:
+            return ()  # "Reminded me of Mum".
         someone = self._salience.antecedent(_ANYONE, ()) if has_object_pronoun(clause, 1) else ()
         return someone or (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
 

@@ -10,9 +10,8 @@ from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.null_subjects import is_request
 from graphcore.extract.reading import Reading
 from graphcore.extract.referents import OUTSIDER
-from graphcore.extract.running_speech import is_running_speech, is_slight
+from graphcore.extract.running_speech import is_individual, is_running_speech, is_slight
 from graphcore.extract.statements import Statement
-from graphcore.model.personal import Entity
 
 
 def worth_keeping(statements: list[Statement], reading: Reading) -> list[Statement]:
@@ -92,7 +91,7 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     clause, stance, word = statement.clause, statement.stance, subject_word(statement.clause)
     subjects = list(filter(None, map(reading.cast.get, statement.subjects)))
     others = list(filter(None, map(reading.cast.get, statement.others)))
-    if any(map(_is_individual, subjects + others)):
+    if any(map(is_individual, subjects + others)):
         return True
     if clause.link == "relative" or (
         clause.node.lemma in clause.tree.grammar.copulas and not (statement.times and others)
@@ -111,11 +110,6 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
         return past and bool(statement.objects) and not (subject.plural and stance.habitual)
     one_episode = past and not (stance.habitual or clause.copular) and clause.link != "complement"
     return bool(subject.owner_id) or one_episode or (news and not stance.habitual)
-
-
-def _is_individual(entity: Entity) -> bool:
-    known = entity.proper_name or entity.owner_id
-    return entity.kind == "self" or (entity.kind in ("person", "animal") and bool(known))
 
 
 def _stands_alone(statement: Statement) -> bool:
