@@ -21,8 +21,11 @@ def failure_response(request: Request, error: Exception) -> Response:
         status, message = error.status, error.told_in("en" if for_program else page.language)
     else:
         status, message = next(code for kind, code in STATUSES.items() if isinstance(error, kind)), str(error)
-    if path.startswith("/chat") and status >= 500:
+    if status >= 500 and path.startswith(("/chat", "/welcome")):
         message = failure_text()
+    elif status >= 500 and request.state.account is None:
+        # The store's own message names its file or its address, which is for staff to see.
+        message = Problem("unexpected").told_in(page.language)
     if for_program or request.method != "GET":
         challenge = {"WWW-Authenticate": "Bearer"} if for_program and status == 401 else None
         return JSONResponse({"error": message}, status, challenge)

@@ -227,6 +227,15 @@ def test_an_unexpected_error_quotes_nobody(visitor, ruth, monkeypatch, caplog):
     assert "words" not in caplog.text + response.text
 
 
+def test_with_the_store_down_a_patient_is_told_whom_to_call_and_a_stranger_nothing(app, memory, ruth):
+    patient = Visitor(app).as_patient(memory.create_link("ruth"))
+    memory.close()
+    answer = patient.post("/chat/messages", data={"message": "Hello", "message_id": "1"})
+    assert answer.status_code == 503
+    assert "emergency number" in answer.json()["error"]
+    assert "store" not in Visitor(app).get("/login").text
+
+
 def test_a_second_process_shares_sessions_and_assignments(visitor, ruth, tmp_path):
     with (
         Memory.open(tmp_path / "clinic.db", Settings()) as other,
