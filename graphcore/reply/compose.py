@@ -65,7 +65,7 @@ def _to_companion(talk: Talk, told: Told) -> Speech:
     """A relative is listened to, but is told nothing that the patient said, and can delete nothing."""
     if found := courtesies.about_itself(talk) or courtesies.goodbye(talk, told) or care.aftercare(talk):
         return found
-    if talk.hears("recall") or talk.hears("recall_all") or forgetting.asks_to_forget(talk):
+    if any(map(talk.hears, ("recall", "recall_all", "others_words", *forgetting.REQUESTS))):
         return talk.say("decline.companion")
     heard = acknowledgement(talk, told, told, sober=True) if told.relations else Speech()
     return courtesies.declined(talk, told, None) or heard + talk.say(

@@ -1,13 +1,19 @@
 """Accepts the patient's corrections: a name, a date, "that's wrong", and "don't bring that up again"."""
 
+import re
+from datetime import date
+
 from graphcore.extract.grammar import grammar_of
+from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.people import people
 from graphcore.extract.lexicon.table import key
 from graphcore.extract.time.find import find_times
 from graphcore.extract.time.resolve import resolve
+from graphcore.extract.time.units import unit_around
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Tense
+from graphcore.model.time import When
 from graphcore.model.truth import Correction
 from graphcore.recall.links import Links
 from graphcore.recall.people import Cast
@@ -21,10 +27,12 @@ from graphcore.reply.told import Told
 
 BY_PATIENT = "patient"
 
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+
 
 def corrected(talk: Talk, parse: Parse, told: Told, subject: Told | None) -> Speech | None:
     """`subject` is what the last reply was about."""
-    if renamed := _renamed(talk):
+    if renamed := _renamed(talk, subject):
         return renamed
     checked = talk.did("recall.check")
     disputes = talk.hears("wrong") or (checked and talk.hears("no"))
@@ -65,12 +73,25 @@ def put_aside(talk: Talk, parse: Parse, subject: Told | None) -> Speech | None:
     return noted("drop", *turn_ids) + talk.say("aside.always") + Speech(corrections=marks)
 
 
-def _renamed(talk: Talk) -> Speech | None:
-    """ "It's Helen, not Ellen", where an Ellen is known and no Helen was."""
-    said = talk.hears("rename")
-    if not said:
+def _names(talk: Talk, subject: Told | None) -> tuple[str, str] | None:
+    """The right name and the wrong one, which "it's Helen, I typed it wrong" leaves to be understood."""
+    text = talk.turn.text
+    if said := talk.hears("rename"):
+        return text[slice(*said.span("right"))], text[slice(*said.span("wrong"))]
+    said = talk.hears("misnamed")
+    named = [one.proper_name for one in subject.people if one.proper_name] if subject else []
+    if not said or len(named) != 1:
         return None
-    right, wrong = (talk.turn.text[slice(*said.span(group))] for group in ("right", "wrong"))
+    right = text[slice(*said.span("right"))]
+    sense = name_sense(right, talk.language)
+    return (right, named[0]) if sense and sense.kind == "person" and not sense.ambiguous else None
+
+
+def _renamed(talk: Talk, subject: Told | None) -> Speech | None:
+    """ "It's Helen, not Ellen", where an Ellen is known and no Helen was."""
+    if not (names := _names(talk, subject)):
+        return None
+    right, wrong = names
     # "Brother, not sister" puts a story right, and renames nobody.
     if any(key(name) in people(talk.language, True) for name in (right, wrong)):
         return None
@@ -95,7 +116,7 @@ def _redated(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech | No
     ]
     day, country = talk.graph.local_day(talk.turn.said_at), talk.graph.profile.country
     tense: Tense = "future" if subject.core and subject.core.status == "planned" else "past"
-    when = resolve(meant[:1], day, tense, country, None)
+    when = resolve(meant[:1], day, tense, country, None) if times else _bare_year(talk, subject)
     if not (when and when.days):
         return None
     recalled = just_recalled(talk, within=2)
@@ -122,3 +143,12 @@ def _redated(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech | No
     edit = Correction("redate", (event_id,), first=when.first, last=when.last, by=BY_PATIENT)
     thanks = talk.say("correct.date", source.id, time=Words(when.words, talk.turn.id))
     return noted("corrected", source.id) + thanks + Speech(corrections=(edit,))
+
+
+def _bare_year(talk: Talk, subject: Told) -> When | None:
+    """In "I meant 2016" the number is a year only if it takes the place of one."""
+    years = _YEAR.findall(talk.turn.text)
+    told = subject.event.when if subject.event else None
+    if len(years) != 1 or told is None or not _YEAR.search(told.words):
+        return None
+    return When(*unit_around(date(int(years[0]), 1, 1), "year"), "said", years[0])

@@ -10,10 +10,8 @@ from graphcore.reply.speech import Speech, noted
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
 
-ABOUT_ITSELF: tuple[Heard, ...] = ("software", "readers", "help")
-BEYOND_IT: tuple[Heard, ...] = ("medical", "advice")
-
-
+ABOUT_ITSELF: tuple[Heard, ...] = ("software", "readers", "help", "attending")
+BEYOND_IT: tuple[Heard, ...] = ("medical", "advice", "others_words")
 INVITATIONS = ("ask.open", "ask.more", "ask.gentle", "ask.care", "ask.who", "recall.nothing")
 """A yes to one of these means that more is coming."""
 
@@ -26,14 +24,16 @@ def notice(talk: Talk) -> Speech | None:
 
 
 def about_itself(talk: Talk) -> Speech | None:
-    """The notice that begins a session answers all but a call for help."""
+    """The notice that begins a session answers what it is and who reads."""
     asked = [name for name in ABOUT_ITSELF if talk.hears(name)]
-    answers = [talk.say(f"itself.{name}") for name in asked if name == "help" or not talk.begins]
+    answers = [
+        talk.say(f"itself.{name}") for name in asked if name in ("help", "attending") or not talk.begins
+    ]
     return sum(answers, Speech()) if asked else None
 
 
 def declined(talk: Talk, told: Told, subject: Told | None) -> Speech | None:
-    """No diagnosis and no advice."""
+    """No diagnosis, no advice, and nothing of what others have said."""
     name = next(filter(talk.hears, BEYOND_IT), None)
     return _in_passing(talk, told) + talk.say(f"decline.{name}", (subject or told).id) if name else None
 
@@ -77,6 +77,8 @@ def unanswerable(talk: Talk, told: Told, subject: Told | None) -> Speech | None:
     asks = bool(units) and units[-1].act == "question"
     if not asks or talk.hears("how_are_you") or talk.hears("rhetorical") or told.is_bare:
         return None
+    if told.fears and told.says("what_if") and not told.dead:
+        return None
     if told.dead and not told.lost and not talk.hears("why"):
         return of_the_absent(talk, told.dead[0])
     name = "decline.why" if talk.hears("why") else "decline.unknown"
@@ -105,9 +107,10 @@ def _tells_more(talk: Talk, told: Told) -> bool:
 
 
 def _greeted(talk: Talk) -> list[Speech]:
-    if talk.hears("how_are_you"):
+    # "Hola, qué tal" is only a greeting, and the notice has just said what the agent is.
+    if talk.hears("how_are_you") and (not talk.begins or "?" in talk.turn.text):
         heard = talk.say("itself.well")
-    elif talk.hears("greeting"):
+    elif talk.hears("greeting") or talk.hears("how_are_you"):
         heard = Speech() if talk.begins else talk.say("courtesy.hello")
     elif talk.hears("thanks"):
         heard = talk.say("courtesy.welcome")

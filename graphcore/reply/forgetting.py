@@ -59,7 +59,7 @@ def offer(talk: Talk, parse: Parse) -> Speech | None:
     if talk.hears("forget_all") and not talk.hears("forget_session"):
         return talk.say("forget.everything")
     word = listening(talk.language).confirmation
-    free, held = _parted(talk, _meant(talk, parse))
+    free, held = _parted(talk, _with_corrections(talk, _meant(talk, parse)))
     own = [turn for turn in free if turn.role == "patient"]
     if not own:
         return _referral(talk, held) or noted(TARGET, talk.turn.id) + talk.say("forget.none", word=word)
@@ -103,6 +103,12 @@ def _meant(talk: Talk, parse: Parse) -> list[Turn]:
     # After a disclosure, "delete that" means the disclosure, though a "no" may have come between.
     flagged = [turn for turn in own[:3] if any(flag.turn_id == turn.id for flag in talk.flags)]
     return flagged or [turn for turn in own if not talk.history.replies(turn.id, "request", "bare")][:1]
+
+
+def _with_corrections(talk: Talk, turns: list[Turn]) -> list[Turn]:
+    """ "I meant 2016" names no subject, and belongs to the turn that it put right."""
+    amends = (talk.graph.turns[one] for turn in turns for one in talk.history.corrections(turn.id))
+    return list(dict.fromkeys([*turns, *amends]))
 
 
 def _parted(talk: Talk, turns: Sequence[Turn]) -> tuple[list[Turn], list[Flag]]:

@@ -35,6 +35,8 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
     mark = noted("follows", told.id) if follows and not (is_news and told.kind) else Speech()
     if subject is not told and told.has_time:
         mark += noted("dated", subject.id)
+    if subject is not told and told.feeling:
+        mark += noted("felt", subject.id)
     if is_delicate(talk, subject) or is_delicate(talk, told, is_subject=False):
         first = not talk.did("hear.trusted", "crisis", within=None) and told.tone == "bad"
         heard = talk.say("hear.trusted") if first else acknowledgement(talk, told, told, sober=True)
@@ -81,20 +83,22 @@ def acknowledgement(talk: Talk, told: Told, subject: Told, *, sober: bool = Fals
         return talk.say("hear.neutral")
     if remembers(talk, told) or (subject.tone != "bad" and remembers(talk, subject)):
         return talk.say("hear.fond")
-    if told.named_dead:
+    if told.named_dead or subject.named_dead or talk.did("hear.death", within=talk.settings.rest_replies):
         return talk.say("hear.neutral")
-    if talk.did("open.trouble", "open.loss"):
+    if talk.did("open.trouble", "open.loss", "open.plan"):
         return talk.say("hear.fine")
     return talk.say("hear.relief" if subject.tone == "bad" else "hear.good")
 
 
 def _kind_of_bad(told: Told) -> str:
+    if told.makes_light and told.feeling != "bad":
+        return "hear.light"
     if told.says("mild"):
         return "hear.mild"
-    if any(relation.modality == "fear" for relation in told.relations):
+    if told.fears:
         return "hear.fear"
     is_mood = told.feeling and not told.happened and told.kind in (None, "low_mood", "worry", "grief")
-    return "hear.felt" if is_mood else "hear.bad"
+    return "hear.felt" if is_mood and told.is_of_self else "hear.bad"
 
 
 def is_delicate(talk: Talk, told: Told, *, is_subject: bool = True) -> bool:
@@ -112,10 +116,13 @@ def is_delicate(talk: Talk, told: Told, *, is_subject: bool = True) -> bool:
 def _lead(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech:
     if told.lost and not talk.history.replies(told.lost.id, "hear.death"):
         return talk.say("hear.death", told.lost.id, person=called(talk, told.lost))
+    if told.tells_passing and not talk.did("hear.death", within=talk.settings.rest_replies):
+        return talk.say("hear.death", told.id)
     heard = acknowledgement(talk, told, subject)
     if again := recurrence(talk, told):
         return heard + again
-    reflected = reflection(talk, told, parse) if subject is told or told.feeling == "bad" else None
+    is_worth_echo = (subject is told or told.feeling == "bad") and not told.makes_light
+    reflected = reflection(talk, told, parse) if is_worth_echo else None
     if reflected is None:
         return Speech() if talk.begins and told.tone == "neutral" else heard
     return reflected if heard.moves[0].name == "hear.neutral" else reflected + heard
@@ -126,6 +133,8 @@ def _moves_on(told: Told, before: Told) -> bool:
     if told.telling is None or (told.event and told.event == before.event):
         return False
     if told.is_fragment and not told.lost:
+        return False
+    if before.dead and told.says("lasted"):
         return False
     if before.telling is None or (told.lost and told.lost != before.lost):
         return True

@@ -48,6 +48,10 @@ class History:
                     if about:
                         self._about[about].append((name, turn))
 
+    def corrections(self, turn_id: str) -> list[str]:
+        """The turns in which the patient put it right."""
+        return list(dict.fromkeys(reply.quotes[0] for reply in self.replies(turn_id, "corrected")))
+
     def replies(self, about: str, *names: str) -> list[Turn]:
         """Those that made a move about it, of a name that begins like one of these."""
         return [turn for name, turn in self._about.get(about, ()) if name.startswith(names)]

@@ -57,7 +57,8 @@ def _troubles(talk: Talk) -> Iterator[Speech]:
         if told.dead:
             yield talk.say("open.loss", told.id, day=said_on(talk, told), person=called(talk, told.dead[0]))
         elif not told.is_memory:
-            yield talk.say("open.trouble", told.id, day=said_on(talk, told), quote=quoted(talk, told))
+            name = "open.trouble_feared" if told.fears else "open.trouble"
+            yield talk.say(name, told.id, day=said_on(talk, told), quote=quoted(talk, told))
 
 
 def _is_open(talk: Talk, told: Told) -> bool:

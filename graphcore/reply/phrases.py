@@ -18,13 +18,15 @@ Heard = Literal[
     "never_mind", "drop", "never_raise", "wrong", "amends", "rename", "denied_time",
     "reminisce", "present", "alone", "bad", "good", "harsh", "negation", "contrast", "unrepeatable",
     "hearsay", "mild", "worry", "death", "loss", "laughter", "stuck", "rhetorical",
-    "missing", "name",
+    "missing", "name", "irony", "what_if", "reason", "baby", "lasted", "others_words", "misnamed",
+    "ailment", "passing", "attending",
 ]  # fmt: skip
 
 _CLAUSE_START = r"(?:\A|(?<=[.!?,;¿¡\n]))\s{0,3}(?:(?:<filler>),? ){0,4}"
 _CLAUSE_END = r"(?: (?:<tail>)){0,2}(?=\s{0,3}(?:[^\w\s']|\n|\Z))"
 _TURN_START = r"\A\W{0,6}(?:(?:<filler>)\W{1,4}){0,4}"
 _TURN_END = r"(?:,? (?:<tail>)){0,2}\W*\Z"
+_WHOLE_WORD = re.compile(r"(?<![\w\\<\[\])*])[a-z]+(?![\w*?\[])")
 _SLOTS = {
     "subject": r"(?P<subject>[^.!?\n]{1,200})",
     "right": r"(?P<right>[a-z][a-z-]{1,30})",
@@ -59,6 +61,7 @@ class Listening(Struct, frozen=True, forbid_unknown_fields=True):
     confirmation: str
     quotation: str
     terms: dict[str, str]
+    shorthand: dict[str, str]
     heard: dict[Heard, list[str]]
     second_person: SecondPerson
     calendar: Calendar
@@ -72,8 +75,7 @@ def listening(language: Language) -> Listening:
 def phrases(language: Language) -> dict[Heard, list[re.Pattern[str]]]:
     words = listening(language)
     return {
-        name: [_compiled(pattern, words.terms) for pattern in patterns]
-        for name, patterns in words.heard.items()
+        name: [_compiled(pattern, words) for pattern in patterns] for name, patterns in words.heard.items()
     }
 
 
@@ -86,17 +88,21 @@ def find(name: Heard, plain_text: str, language: Language) -> re.Match[str] | No
     return next(filter(None, (pattern.search(plain_text) for pattern in phrases(language)[name])), None)
 
 
-def _compiled(pattern: str, terms: dict[str, str]) -> re.Pattern[str]:
+def _compiled(pattern: str, words: Listening) -> re.Pattern[str]:
     start = _TURN_START if pattern.startswith("^^") else _CLAUSE_START if pattern.startswith("^") else ""
     end = _TURN_END if pattern.endswith("$$") else _CLAUSE_END if pattern.endswith("$") else ""
     source = re.sub(
         r"<(\w+)>",
-        lambda term: _SLOTS.get(term[1]) or _source(terms[term[1]]),
-        rf"{start}\b{_source(pattern.strip('^$'))}\b{end}",
+        lambda term: _SLOTS.get(term[1]) or _source(words.terms[term[1]], words),
+        rf"{start}\b{_source(pattern.strip('^$'), words)}\b{end}",
     )
     return re.compile(source.replace(" ", r"(?:\s{1,3})"))
 
 
-def _source(notation: str) -> str:
+def _source(notation: str, words: Listening) -> str:
+    def however_typed(word: re.Match[str]) -> str:
+        return f"(?:{word[0]}|{words.shorthand[word[0]]})" if word[0] in words.shorthand else word[0]
+
+    source = _WHOLE_WORD.sub(however_typed, fold(notation))
     # An apostrophe may be left out, or typed as a space.
-    return "(?:" + fold(notation).replace("*", "[a-z]{0,12}").replace("'", r"['\s]{0,2}") + ")"
+    return "(?:" + source.replace("*", "[a-z]{0,12}").replace("'", r"['\s]{0,2}") + ")"

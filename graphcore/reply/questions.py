@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.lexicon.names import name_sense
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.ids import turn_of
 from graphcore.model.personal import Entity
@@ -11,11 +12,12 @@ from graphcore.reply.life import Life
 from graphcore.reply.reminiscence import is_reminiscing
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
-from graphcore.reply.told import Told, tells_death
+from graphcore.reply.told import TOLD_BY_DENIAL, Told, tells_death
 from graphcore.reply.wording import called
 
 OPEN_ENDED = ("ask.more", "ask.memory", "ask.era")
 """Their wordings differ in substance, so they can be asked of one subject more than once."""
+BIRTHS = ("child_birth", "grandchild_birth")
 
 
 def questions(talk: Talk, told: Told, subject: Told) -> Iterator[Speech]:
@@ -39,13 +41,14 @@ def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
         yield "ask.better"
     if told.mourns and (told.says("missing") or _knows_of_death(talk, told.dead[0])):
         yield "ask.event.grief"
-    if _is_stranger(told) and not dead:
+    if _is_stranger(talk, told) and not dead:
         yield "ask.stranger"
     if subject is told and told.happened and told.is_own and _lacks_company(told):
         yield f"ask.who.{subject.kind}"
     stories = [subject] if told.is_fragment or told.theme == "mind" else [told, subject]
     kinds = [each.kind for each in stories if _may_assume_kind(each, of_dead=bool(dead))]
-    yield from (f"ask.event.{kind}" for kind in kinds)
+    has_reason = told.says("reason") or subject.says("reason")
+    yield from (f"ask.event.{kind}" for kind in kinds if not (kind == "quarrel" and has_reason))
     if dead and dead[0].kind == "person":
         yield "ask.loved" if told.lost or _knows_of_death(talk, dead[0]) else "ask.absent"
     elif not dead and any(map(_is_anothers_illness, (told, subject))):
@@ -54,10 +57,12 @@ def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
     # Someone who has begun to speak warmly of the dead is not led back to the death.
     bad = told.tone == "bad" or (subject.tone == "bad" and not dead and not told.feeling)
     felt = told.feeling or subject.feeling
-    if bad and not felt and not talk.history.replies(subject.id, "ask.feel", "ask.felt"):
+    if bad and not felt and not talk.history.replies(subject.id, "ask.feel", "ask.felt", "felt"):
         yield "ask.felt" if subject.happened else "ask.feels"
     yield from (f"ask.further.{kind}" for kind in kinds)
-    if remembers(talk, subject) or (dead and not bad):
+    if subject.is_memory and not (subject.is_own or subject.says_we or dead or bad or is_reminiscing(talk)):
+        yield "ask.felt"
+    elif remembers(talk, subject) or (dead and not bad):
         is_occasion = (
             subject.kind and EVENT_TYPES[subject.kind].frequency != "often" and subject.kind != "birth"
         )
@@ -108,13 +113,12 @@ def _of_stance(told: Told) -> Iterator[str]:
     """What did not happen is asked about as the fear, dream, wish, plan or claim that it is."""
     if told.says("harsh"):
         yield "ask.harsh" if told.blames_self else "ask.claim"
-    modalities = {relation.modality for relation in told.relations}
-    if "dream" in modalities:
+    if any(relation.modality == "dream" for relation in told.relations):
         yield "ask.dream"
-    elif "fear" in modalities or (told.says("worry") and told.tone == "bad" and not told.happened):
+    elif told.fears or (told.says("worry") and told.tone == "bad" and not told.happened):
         yield "ask.fear"
     elif told.core and told.core.status == "planned" and not told.mourns:
-        yield "ask.plan"
+        yield "ask.plan" if told.is_own else "ask.feels"
     elif told.core and told.core.modality == "wish" and told.is_own and not (told.dead or told.core.negated):
         yield "ask.wish"
     elif any(relation.status == "reported" and relation.tense == "past" for relation in told.relations):
@@ -129,13 +133,16 @@ def _may_assume_kind(told: Told, *, of_dead: bool) -> bool:
     if of_dead and usual.theme != "loss" and not (usual.frequency == "once" and usual.valence > 0):
         return False
     # "I can't sleep" tells of poor sleep, but "we didn't argue" of no quarrel.
-    if told.core.negated and not (usual.theme in ("mind", "money") and told.tone == "bad"):
+    if told.core.negated and not (usual.theme in TOLD_BY_DENIAL and told.tone == "bad"):
         return False
     if (told.tone == "bad" and usual.valence > 0) or (told.tone != "bad" and usual.valence <= -0.5):
         return False
     if told.is_memory and (usual.theme == "health" or (usual.frequency == "often" and not usual.ages)):
         return False
-    return told.is_own or usual.theme == "loss" or told.kind in ("child_birth", "grandchild_birth", "pet")
+    # Any news of a grandchild looks like a birth, and forty years of marriage like a wedding.
+    if told.kind in BIRTHS:
+        return told.says("baby")
+    return not told.says("lasted") and (told.is_own or usual.theme == "loss" or told.kind == "pet")
 
 
 def _is_anothers_illness(told: Told) -> bool:
@@ -143,12 +150,16 @@ def _is_anothers_illness(told: Told) -> bool:
     return is_care and told.tone == "bad" and bool(told.core and not told.is_own and not told.is_memory)
 
 
-def _is_stranger(told: Told) -> bool:
+def _is_stranger(talk: Talk, told: Told) -> bool:
     """One person, named for the first time and with no word on who they are."""
     if len(told.people) != 1 or told.theme in ("love", "loss"):
         return False
     [person] = told.people
-    return bool(person.proper_name and not person.concept and turn_of(person.id) == told.id)
+    if not person.proper_name or person.concept or turn_of(person.id) != told.id:
+        return False
+    # An unknown word in lower case is more often slang or a slip than a name.
+    has_capital = person.proper_name.title() in told.turn.text[1:]
+    return has_capital or name_sense(person.proper_name, talk.language) is not None
 
 
 def _lacks_company(told: Told) -> bool:

@@ -1,6 +1,10 @@
 """Says back what was just told, where that neither changes its meaning nor agrees with a harsh judgement."""
 
-from graphcore.extract.tree import Node, Tree
+import re
+from itertools import groupby
+
+from graphcore.extract.lexicon.names import name_sense
+from graphcore.extract.tree import VERBAL, Node, Tree
 from graphcore.model.ids import SELF
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation
@@ -20,11 +24,14 @@ def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
     core = told.core
     if core is None or talk.did("reflect") or told.named_dead or told.theme == "loss":
         return None
-    if told.says("harsh") or told.says("unrepeatable") or (talk.flags and told.tone == "bad"):
+    if any(map(told.says, ("harsh", "unrepeatable", "passing"))) or (talk.flags and told.tone == "bad"):
         return None
     tree = Tree(parse)
     words = _opening(tree, core, talk.settings.reflection_words)
     if len(words) < SHORTEST or core.word not in range(words[0].index, words[-1].index + 1):
+        return None
+    # A noun just before the first word is a subject that the parse has cut off.
+    if words[0].index and tree.nodes[words[0].index - 1].upos in ("NOUN", "PROPN"):
         return None
     # "I had a dream. I lost my job": a later sentence may be as unreal as the first.
     if any(r.status != "happened" for r in told.relations if r.word < words[0].index):
@@ -34,6 +41,9 @@ def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
         return None
     turned = turned_round(tree, words, talk.graph.profile.country) if _is_whole(tree, words) else None
     if turned:
+        for name in filter(None, (person.proper_name for person in told.people)):
+            if name_sense(name, talk.language):
+                turned = re.sub(rf"\b{re.escape(name.lower())}\b", lambda said: said[0].title(), turned)
         return talk.say("reflect.turned", words=Words(turned, told.id))
     is_clause = any(node.feat("VerbForm") == "Fin" for node in words)
     if not is_clause or talk.did("reflect.quoted", within=2 * talk.settings.rest_replies):
@@ -58,7 +68,13 @@ def _opening(tree: Tree, core: Relation, most: int) -> list[Node]:
         del words[0]
     while words and words[-1].upos in ("PUNCT", "SYM", "INTJ", "CCONJ"):
         del words[-1]
-    return words if len(words) <= most else []
+    return words if len(words) <= most and not _has_aside(words) else []
+
+
+def _has_aside(words: list[Node]) -> bool:
+    """ "Good news, ..." or "..., night": what commas set off without a verb sounds foolish when said back."""
+    parts = [list(part) for is_comma, part in groupby(words, lambda node: node.form == ",") if not is_comma]
+    return len(parts) > 1 and any(all(node.upos not in VERBAL for node in part) for part in parts)
 
 
 def _is_safe(relation: Relation, told: Told) -> bool:

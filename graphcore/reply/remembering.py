@@ -77,6 +77,9 @@ def _answering(talk: Talk, parse: Parse) -> list[Turn]:
 def _recounted(talk: Talk, on_subject: Sequence[Turn], exact: Sequence[Turn] = ()) -> Speech:
     own = (turn for turn in reversed(exact or on_subject) if turn.role == "patient" and _states(talk, turn))
     told = [Told(talk, turn.id) for turn in islice(own, CONSIDERED)]
+    # A correction is said with what it corrects, and not a second time by itself.
+    amends = {turn_id for each in told for turn_id in talk.history.corrections(each.id)}
+    told = [each for each in told if each.id not in amends]
     if not told:
         return talk.say("recall.nothing")
     # The weightiest first, and of one event only the turn that tells most.
@@ -104,7 +107,7 @@ def _may_repeat(talk: Talk, told: Told) -> bool:
     # What was put right is repeated only with its correction, of which a date or a name is always fit to say.
     return all(
         may_quote(talk.graph, reply.quotes[0]) or not any("correct.taken" in move for move in reply.moves)
-        for reply in talk.history.replies(told.id, "corrected")[-1:]
+        for reply in talk.history.replies(told.id, "corrected")
     )
 
 
@@ -119,5 +122,7 @@ def _lines(talk: Talk, chosen: Sequence[Told]) -> Iterable[Speech]:
         quotes = "; ".join(quoted(talk, told).text for told in of_day)
         line = talk.say("recall.later" if place else "recall.first", day=day, quotes=quotes)
         yield line + noted(RECALLED, *(told.id for told in of_day))
-        for reply in [last for told in of_day for last in talk.history.replies(told.id, "corrected")[-1:]]:
-            yield talk.say("recall.corrected", quote=quotation(talk, talk.graph.turns[reply.quotes[0]]))
+        amends = [talk.graph.turns[one] for told in of_day for one in talk.history.corrections(told.id)]
+        if amends := amends[-talk.settings.quotes_a_reply :]:
+            quotes = "; ".join(quotation(talk, turn).text for turn in amends)
+            yield talk.say("recall.corrected", quote=quotes) + Speech(quotes=tuple(t.id for t in amends))

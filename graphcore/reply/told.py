@@ -28,6 +28,8 @@ LATELY_DAYS, YEAR_DAYS = 7, 365
 BARE: tuple[Heard, ...] = ("yes", "no", "okay", "unsure", "nothing", "fine")
 
 OF_LOSS: tuple[Heard, ...] = ("death", "loss", "missing")
+TOLD_BY_DENIAL = ("mind", "money")
+"""Themes whose troubles are told with a "not": "I can't sleep", "I can't pay"."""
 SAD_SIGNS = frozenset("😢😭😞😔😟😥😰😣😩😫😡😠☹🙁💔")
 
 _WORD = re.compile(r"[a-z]{3,}")
@@ -77,13 +79,15 @@ class Told:
             return None
         odds = dict(zip(EVENT_TYPES, np.frombuffer(self.telling.type_odds, "<f2"), strict=False))
         name = self._likeliest_type
-        named = any(relation.concept == name for relation in self.relations)
+        named = self.tells_passing or any(relation.concept == name for relation in self.relations)
         return name if named or odds.get(name, 0) >= self._talk.settings.sure_type else None
 
     @cached_property
     def _likeliest_type(self) -> str:
         """A word that names the event outweighs the classifier, which alone is no ground for condolences."""
         name = self.telling.event_type if self.telling else SMALL_TALK
+        if self.tells_passing:
+            return "death"
         if self.core and self.core.concept in EVENT_TYPES and self.core.concept != "birth":
             return self.core.concept
         unfounded = EVENT_TYPES[name].theme == "loss" and not any(map(self.says, OF_LOSS))
@@ -134,6 +138,13 @@ class Told:
             (one for one in self.named_dead if one.id in named or (in_words and one in self.dead)), None
         )
 
+    @cached_property
+    def tells_passing(self) -> bool:
+        """ "We had to put the cat down": a death, though the graph may show none."""
+        unreal = any(r.negated or r.modality not in (None, "obligation") for r in self.relations)
+        is_ahead = any(r.tense == "future" or (r.modality and r.tense != "past") for r in self.relations)
+        return self.says("passing") and not (unreal or is_ahead or "?" in self.turn.text)
+
     @property
     def mourns(self) -> bool:
         longs = self.says("missing") or any(relation.modality == "wish" for relation in self.relations)
@@ -147,7 +158,7 @@ class Told:
         named = _participants(current)
         everyone = len(current) == len(self.relations)
         # The classifier finds loss in any talk of the dead, so the words must show that the death is known.
-        knows = self.says("death") or (self.theme == "loss" and self.says("loss"))
+        knows = self.says("death") or self.tells_passing or (self.theme == "loss" and self.says("loss"))
         if self.lost or self.mourns or (knows and "?" not in self.turn.text):
             return None
         return next((one for one in self.dead if one.id in named or everyone), None)
@@ -163,6 +174,13 @@ class Told:
             return True
         actors = (self._talk.graph.entities[one] for one in self.core.subjects)
         return not any(actor.kind in ("person", "animal", "unresolved") for actor in actors)
+
+    @property
+    def is_of_self(self) -> bool:
+        """With no relation to go by, a clause with a noun for its subject is about something else."""
+        if self.core or self._parse is None:
+            return self.is_own
+        return not any(word.dep.startswith("nsubj") and word.upos != "PRON" for word in self._parse.words)
 
     @property
     def age_in_days(self) -> int | None:
@@ -198,6 +216,31 @@ class Told:
         return not has_verb and (answers or not any(r.subjects or r.when for r in self.relations))
 
     @property
+    def fears(self) -> bool:
+        """ "What if he falls?" is a fear, though it names none."""
+        supposes = self.says("what_if") and self.valence <= self._talk.settings.bad_valence
+        return supposes or any(relation.modality == "fear" for relation in self.relations)
+
+    @property
+    def makes_light(self) -> bool:
+        """Bad news with a laugh, or with a "great" that does not mean it."""
+        worst = self._talk.settings.bad_valence
+        is_bad = self.kind is not None and max(EVENT_TYPES[self.kind].valence, self.valence) <= worst
+        is_denied = self.core is not None and self.core.negated and self.theme not in TOLD_BY_DENIAL
+        return is_bad and not is_denied and (self.says("laughter") or self.says("irony"))
+
+    @property
+    def _denies_trouble(self) -> bool:
+        """ "He never had a stroke", "we didn't argue". But "he never recovered" is bad news."""
+        core = self.core
+        if core is None or any(not relation.negated for relation in self.relations):
+            return False
+        if core.concept == "have":
+            return self.says("ailment")
+        named = EVENT_TYPES.get(core.concept)
+        return named is not None and named.valence < 0 and named.theme not in TOLD_BY_DENIAL
+
+    @property
     def blames_self(self) -> bool:
         return self.says("harsh") and not self.says("hearsay")
 
@@ -215,10 +258,14 @@ class Told:
         settings = self._talk.settings
         if self.is_bare:
             return "neutral"
-        if self.lost or self.mourns or self.says("harsh"):
+        if self.lost or self.mourns or self.says("passing") or self.says("harsh"):
             return "bad"
         if self.feeling == "bad":
             return "neutral" if self.telling and self.valence >= settings.good_valence else "bad"
+        if self._denies_trouble:
+            return "neutral"
+        if self.makes_light:
+            return "bad"
         if not self.feeling and self.says("laughter"):
             return "neutral"
         usual = EVENT_TYPES[self._likeliest_type].valence

@@ -43,14 +43,39 @@ MEANT = {
         "goodbye": ["bueno, hasta luego", "me tengo que ir"],
     },
 }
+LOOSELY_TYPED = {
+    "en": {
+        "readers": ["does anything i type get passed on to my doctor", "where does this go"],
+        "recall": ["wat do u remember abt priya", "who is Helen", "do you know anything about my uncle"],
+        "recall_all": ["tell me what you've got on me"],
+        "forget": ["pls get rid of the stuff about my sister", "can u wipe what i told u about Helen"],
+        "never_raise": ["i'd rather you didnt bring up my job again"],
+    },
+    "it": {
+        "drop": ["nn ne voglio parlare"],
+        "forget": ["togli tutto quello ke ho detto su mia sorella"],
+        "never_raise": ["preferirei che non tirassi più fuori il lavoro"],
+        "goodbye": ["sono stanca, notte"],
+    },
+    "es": {
+        "software": ["eres de carne y hueso?"],
+        "recall": ["q recuerdas de lupe"],
+        "forget": ["quita todo lo q dije de mi hermana"],
+        "never_raise": ["preferiría que no volvieras a sacar lo del trabajo"],
+        "goodbye": ["gracias mija, ya es todo por hoy"],
+    },
+}
 NOT_MEANT = {
     "en": {
         FORGETTING: [
             "I forget things all the time", "I can't forget what she said", "Don't forget that", "forget it",
             "She told me to forget about him", "I want to forget that night", 'He said, "delete that"',
+            "Get rid of the sofa, she said",
         ],
         ("confirm",): ["ok", "yes", "👍", "don't delete", "delete?", "delete? no", "I might delete it"],
         ("goodbye",): ["We said goodbye at the station", "I have to go to work tomorrow"],
+        ("passing",): ["I put the cat down on the floor"],
+        ("recall",): ["I rang my sister, who is a nurse", "who was I kidding?"],
         ("drop",): ["They don't want to talk about it", "He always tries to change the subject"],
     },
     "it": {
@@ -60,15 +85,17 @@ NOT_MEANT = {
     },
     "es": {
         FORGETTING: ["Se me olvida todo", "Mi madre olvida las cosas", "No olvides eso", "olvídalo"],
+        ("passing",): ["Se nos fue mi hermano a Madrid"],
         ("confirm",): ["vale", "sí", "no borrar", "¿borrar?"],
         ("goodbye",): ["Me voy a Madrid", "No pude decirle adiós", "Buenas noches", "Hola, buenas noches"],
     },
 }  # fmt: skip
 
 
+@pytest.mark.parametrize("requests", [MEANT, LOOSELY_TYPED])
 @pytest.mark.parametrize("language", MEANT)
-def test_a_request_is_heard_however_it_is_typed(language):
-    cases = [(name, text) for name, texts in MEANT[language].items() for text in texts]
+def test_a_request_is_heard_however_it_is_typed(language, requests):
+    cases = [(name, text) for name, texts in requests[language].items() for text in texts]
     assert [(name, text) for name, text in cases if not find(name, plain(text), language)] == []
 
 
