@@ -8,6 +8,7 @@ from graphcore.extract.tree import VERBAL, Node, Tree
 from graphcore.model.ids import SELF
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation
+from graphcore.reply.phrases import Heard
 from graphcore.reply.second_person import turned_round
 from graphcore.reply.speech import Speech, Words
 from graphcore.reply.talk import Talk
@@ -17,6 +18,7 @@ from graphcore.reply.wording import quotation
 SHORTEST = 3
 """Fewer words than this are not worth saying back."""
 LEANINGS = ("fear", "wish", "plan", "intention")
+NEVER_ECHOED: tuple[Heard, ...] = ("harsh", "unrepeatable", "passing")
 
 
 def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
@@ -24,7 +26,7 @@ def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
     core = told.core
     if core is None or talk.did("reflect") or told.named_dead or told.theme == "loss":
         return None
-    if any(map(told.says, ("harsh", "unrepeatable", "passing"))) or (talk.flags and told.tone == "bad"):
+    if any(map(told.says, NEVER_ECHOED)) or (talk.flags and told.tone == "bad"):
         return None
     tree = Tree(parse)
     words = _opening(tree, core, talk.settings.reflection_words)
