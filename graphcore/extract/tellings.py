@@ -15,6 +15,7 @@ from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation, Unit
 from graphcore.model.story import Telling
+from graphcore.model.text import fold
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.model.vectors import pack, unpack
 from graphcore.story.elements import (
@@ -45,6 +46,8 @@ FRAGMENT_WORDS = 2
 """A run with no relation needs so many content words."""
 
 
+TELLS = 0.45
+"""With no more words than that, a run adrift is a scrap of talk unless its type is this probable."""
 NAMED = 0.7
 """The share of the odds that goes to a milestone which the core names outright."""
 
@@ -129,6 +132,12 @@ def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSet
     reading = _read(wording, span)
     if reading.probabilities[SMALL_TALK] >= CHATTER and not _recalls(wording, relations):
         return None
+    if (
+        len(content) <= FRAGMENT_WORDS
+        and max(reading.probabilities.values()) < TELLS
+        and _adrift(wording, span)
+    ):
+        return None
     anecdote = len(span) > ANECDOTE_WORDS and any(map(_took_place, relations))
     relations.sort(
         key=lambda told: (anecdote and _is_aside(wording, told), -_centrality(wording, told, reading, span))
@@ -154,11 +163,7 @@ def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSet
         entity_ids=find_entities(wording, span),
         when=own_time(wording, span, core, times),
         borrowed_time=borrowed_time(wording, span),
-        named_types=tuple(
-            dict.fromkeys(
-                kind for index in span if index not in wording.elsewhere and (kind := wording.named(index))
-            )
-        ),
+        named_types=_named_types(wording, span),
         terms=find_terms(wording, span),
         anchor_terms=find_anchor_terms(wording, span),
         nouns=find_terms(
@@ -193,6 +198,22 @@ def _odds(wording: Wording, span: range, reading: Reading, core: Relation | None
     share = NAMED if named and is_milestone(named) else 0.0
     total = sum(odds.values())
     return {name: (1 - share) * chance / total + share * (name == named) for name, chance in odds.items()}
+
+
+def _adrift(wording: Wording, span: range) -> bool:
+    """It has no time, and neither the patient nor anyone or anything of theirs."""
+    known = any(entity.owner_id or entity.proper_name for index in span for entity in wording.entities(index))
+    own = any(SELF in (*told.subjects, *told.others) for told in _relations(wording, span))
+    return not (known or own) and wording.timing.isdisjoint(span)
+
+
+def _named_types(wording: Wording, span: range) -> tuple[str, ...]:
+    """Without "a wedding" and "weddings", which are anybody's."""
+    words = wording.words
+    vague = {word.head for word in words if word.feats.get("Definite") == "Ind"}
+    vague.update(i for i in span if words[i].upos == "NOUN" and fold(words[i].text) != fold(words[i].lemma))
+    named = (wording.named(index) for index in span if index not in wording.elsewhere and index not in vague)
+    return tuple(dict.fromkeys(filter(None, named)))
 
 
 def _recalls(wording: Wording, relations: Sequence[Relation]) -> bool:

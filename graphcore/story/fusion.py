@@ -14,7 +14,7 @@ from graphcore.model.text import fold
 from graphcore.model.time import When
 from graphcore.story.account import Account, is_person
 from graphcore.story.conflicts import other_date
-from graphcore.story.milestones import Milestone
+from graphcore.story.milestones import SURE, Milestone
 from graphcore.story.years import width
 
 VOTERS = 30
@@ -118,6 +118,6 @@ def _pattern(best: Account, event_type: str, people: Sequence[str], when: When |
     kind = EVENT_TYPES[event_type]
     often = kind.frequency == "often"
     occasion = (often and not kind.ages) or (width(when) <= OCCASION_YEARS and (often or kind.valence < 0))
-    if best.status != "happened" or best.milestone or not occasion:
+    if best.status != "happened" or best.milestone or not occasion or best.odds.max() < SURE:
         return None
     return ":".join((event_type, *sorted(people)))

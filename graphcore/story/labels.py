@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from graphcore.extract.event_types import EVENT_TYPES, event_words
 from graphcore.model.story import Event, Telling, Topic
 from graphcore.model.text import fold
+from graphcore.story.milestones import LIKELY
 from graphcore.story.years import day_of, period
 
 WORDS = 2
@@ -51,7 +52,8 @@ def topic_name(tellings: Sequence[Telling]) -> str:
 
 def _label_words(telling: Telling, company: int) -> Sequence[str]:
     """Anecdotes seldom say "work" or "childhood", so among several the theme competes with their words."""
-    themed = company > 1 and telling.keywords and EVENT_TYPES[telling.event_type].theme not in UNSAID
+    sure = np.frombuffer(telling.type_odds, dtype="<f2").max() >= LIKELY
+    themed = company > 1 and sure and telling.keywords and EVENT_TYPES[telling.event_type].theme not in UNSAID
     return (*[_theme_name(telling).lower()] * bool(themed), *telling.keywords[:OPENING])
 
 

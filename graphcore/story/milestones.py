@@ -65,5 +65,7 @@ def milestone_of(
             *close,
         ]
         return Milestone("birth" if kind in BIRTHS else kind, whose[0].id if whose else None)
+    if named and not (own or acting or SELF in (*others, *telling.entity_ids)):
+        return Milestone(kind, None)
     acting = [person for person in acting if person.concept not in SPOUSES or kind not in COUPLES]
     return Milestone(kind, acting[0].id if acting and (named or plain) and SELF not in others else SELF)

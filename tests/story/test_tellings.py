@@ -58,3 +58,8 @@ def test_labels_never_make_a_fact_of_what_is_not(tell, text, status, mark):
     assert (event.summary, event.status) == (text, status)
     assert f"({mark})" in event.label
     assert "cancer" not in life.topic(0).label
+
+
+def test_somebody_elses_wedding_is_not_the_patients(tell):
+    life = tell("I got married in 1979.", "I went to a wedding in Kent.").settle()
+    assert sorted(life.line()) == [[0], [1]]
