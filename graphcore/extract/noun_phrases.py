@@ -123,7 +123,7 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         vague = (
             idiom
             or noun.lemma in tree.grammar.vague_nouns
-            or (sense and sense.kind == "time" and not possessor)
+            or (sense and sense.kind == "time" and not (possessor or named_type(noun.lemma, tree.language)))
         )
         stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
         if (vague and not modifiers) or stray or not any(letter.isalpha() for letter in noun.form):
@@ -131,7 +131,12 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
         concept = " ".join(_concept(word, tree, settings) for word in [*modifiers, noun])
     number = next(filter(None, (word.feat("Number") for word in (*noun.kids("det"), noun))), None)
-    plural = number == "Plur" or bool(sense and sense.plural)
+    counted = any(
+        word.form not in tree.grammar.indefinite_articles and word.form != "1"
+        for word in noun.kids("nummod")
+        if word.index < noun.index
+    )
+    plural = number == "Plur" or counted or bool(sense and sense.plural)
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from graphcore.extract.clauses import Clause
+from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.tree import Node
 from graphcore.model.personal import Gender
 
@@ -59,8 +60,14 @@ def is_request(clause: Clause) -> bool:
     if not (verb.feat("Mood") == "Imp" or (bare and clause.link == "main")):
         return False
     owners = filter(None, (clause.tree.tables.possessive.get(word.form) for word in clause.words))
-    mine = any(owner.person == 1 for owner in owners) and clause.frame is None
-    return not (clause.among(grammar.stative) or mine or "habit" in clause.cues)
+    mine = any(owner.person == 1 for owner in owners) and not (clause.frame or clause.among(grammar.hollow))
+    wishes_well = any(
+        word.kids("amod")
+        and (sense := noun_sense(word.lemma, word.form, clause.tree.language))
+        and sense.kind == "time"
+        for word in clause.node.kids("obj")
+    )
+    return wishes_well or not (clause.among(grammar.stative) or mine or "habit" in clause.cues)
 
 
 def is_impersonal(clause: Clause) -> bool:
@@ -71,7 +78,8 @@ def is_impersonal(clause: Clause) -> bool:
     if agreement and agreement.sure and (agreement.person != 3 or agreement.gender == "Fem"):
         return False
     if grammar.null_subjects:
-        return clause.among(grammar.impersonal | grammar.experiencer)
+        felt = clause.among(grammar.experiencer) and any(map(clause.tree.is_clitic, clause.node.children))
+        return felt or clause.among(grammar.impersonal)
     if clause.node.kids("nsubj"):
         return clause.copular or clause.among(grammar.impersonal) or bool(clause.complements)
     if clause.copular:

@@ -23,6 +23,7 @@ from graphcore.extract.null_subjects import (
 )
 from graphcore.extract.predicates import event_named_by
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
+from graphcore.extract.repairs import read_as_first_person
 from graphcore.extract.salience import THING_REACH, Scene
 from graphcore.extract.tree import Node
 
@@ -281,6 +282,8 @@ class Participants:
             pronoun, (voice.speaker, voice.addressee), things=things, reach=reach
         ):
             return found
+        if clause.finite and read_as_first_person(clause.finite, clause.tree):
+            return (voice.speaker,)
         if voice.polite and not agreement.plural:
             return (voice.addressee,)
         # "È stato lungo" has nobody in particular for a subject.

@@ -19,6 +19,7 @@ def repair(tree: Tree) -> None:
             if predicate.upos not in VERBAL and not predicate.kids("cop"):
                 node.attach(predicate, "cop")
         _settle_tag(node, tree)
+        _promote_verb(node, tree)
         if node.lemma in tree.grammar.copulas or node.rel == "cop":
             _settle_copula(node, tree)
     for verb in tree.nodes:
@@ -43,6 +44,33 @@ def _settle_tag(node: Node, tree: Tree) -> None:
         ]
         if participles:
             _make_verb(node, participles[0])
+
+
+def _promote_verb(node: Node, tree: Tree) -> None:
+    """A word that can only be a past tense ("enfermó") describes no noun: the noun before is its subject."""
+    noun = node.head
+    if (
+        node.upos in VERBAL
+        or node.rel not in ("amod", "appos", "flat")
+        or node.form == node.word.text.lower()
+    ):
+        return
+    pasts = [
+        one
+        for one in readings(node.word.text, tree.language)
+        if one.spelling == node.word.text and one.slot.tense == "Past" and one.slot.person
+    ]
+    if (
+        pasts
+        and noun
+        and noun.index < node.index
+        and not (noun.kids("cop", "case") or noun_sense(node.form, node.form, tree.language))
+    ):
+        _make_verb(node, pasts[0])
+        _read_as(node, pasts)
+        _swap(noun, node, "nsubj", keep=("det", "amod", "nmod", "nummod", "flat", "appos"))
+        if node.rel == "conj" and node.head and node.head.upos not in VERBAL and node.head.head:
+            node.attach(node.head.head, "conj")
 
 
 def _make_verb(node: Node, reading: Reading) -> None:
@@ -141,7 +169,7 @@ def _claim_subject(verb: Node, tree: Tree) -> None:
         for source in verb.kids("obl")
         if source.aside
         for word in source.kids("appos", "flat", "nmod")
-        if not is_name(word, tree)
+        if not is_name(word, tree) or tree.nodes[word.index - 1].form == ","
     ]
     for noun in (*verb.kids("vocative", "expl", "dislocated", "discourse", "obl", "iobj"), *beside):
         between = tree.nodes[noun.index : verb.index]
@@ -185,12 +213,27 @@ def _settle_person(verb: Node, finite: Node, tree: Tree) -> None:
             _read_as(finite, own)
 
 
+def read_as_first_person(verb: Node, tree: Tree) -> bool:
+    """With nobody else in mind, "gasto" is "I spend" as written, not "gastó" without its accent."""
+    found = [one for one in readings(verb.word.text, tree.language) if one.spelling == verb.word.text.lower()]
+    own = [one for one in found if (one.slot.person, one.slot.number, one.slot.mood) == (1, "Sing", "Ind")]
+    if (
+        not own
+        or any(one.slot.person == 3 for one in found)
+        or any((pronoun := tree.pronoun(word)) and pronoun.reflexive for word in verb.children)
+    ):
+        return False
+    _read_as(verb, own)
+    return True
+
+
 def _read_as(verb: Node, options: list[Reading]) -> None:
     if found := max(options, key=lambda one: one.slot.mood == verb.feat("Mood"), default=None):
         slot = found.slot
         feats = {
             **verb.word.feats,
             "Person": str(slot.person),
+            "Number": slot.number or "",
             "Tense": slot.tense or "",
             "Mood": slot.mood or "",
         }

@@ -15,8 +15,11 @@ SHORT_TURN = 4
 
 def is_running_speech(tree: Tree) -> bool:
     hesitant = any(node.broken or (node.upos == "INTJ" and "stalling" in node.cues) for node in tree.nodes)
-    repeats = any(one.form == other.form and one.form.isalpha() for one, other in pairwise(tree.nodes))
-    return hesitant or repeats or len(tree.parse.units) > SHORT_TURN
+    repeats = any(
+        one == other for one, other in pairwise(node.form for node in tree.nodes if node.form.isalpha())
+    )
+    interrupted = any(node.form.strip("-—") == "" for node in (*tree.nodes[:1], *tree.nodes[-1:]))
+    return hesitant or repeats or interrupted or len(tree.parse.units) > SHORT_TURN
 
 
 def is_slight(statement: Statement, reading: Reading) -> bool:

@@ -258,11 +258,12 @@ def _with_own_words(clause: Clause, stance: Stance) -> Stance:
     elif (
         clause.link == "main"
         and _mood(clause) == "Sub"
-        and clause.finite
-        and clause.finite.feat("Tense") == "Imp"
+        and (clause.node.kids("mark") or clause.tense == "past")
     ):
         stance = stance.under("wish")
-    if stance.tense == "future":
+    if stance.tense == "future" and clause.perfect:
+        stance = replace(stance.under("possibility"), tense="past")  # "Si sarà sposata" is a guess.
+    elif stance.tense == "future":
         stance = stance.under("plan")
     return stance.claimed_by(None) if "hearsay" in clause.cues else stance
 
@@ -279,9 +280,20 @@ def _with_operator(frame: Frame, clause: Clause, stance: Stance) -> Stance:
 
 
 def _has_condition(clause: Clause, stance: Stance) -> bool:
+    # In "I know if it's there I'll drink it", parsers hang the "if" on the knowing.
+    parent = clause.parent if clause.operators else None
+    just_before = [
+        other
+        for other in (parent.children if parent else [])
+        if parent and parent.node.index < other.node.index < clause.node.index
+    ]
+    conditions = [child for child in clause.children if child.link == "adverbial"] + just_before[-1:]
+    above = (
+        [parent] if parent and clause.link in ("main", "complement") and not clause.node.kids("mark") else []
+    )
     return (stance.tense != "past" or bool(clause.operators)) and any(
-        child.link == "adverbial" and child.marks & {"condition", "concession", "comparison"} == {"condition"}
-        for child in clause.children
+        other.marks & {"condition", "concession", "comparison"} == {"condition"}
+        for other in conditions + above
     )
 
 

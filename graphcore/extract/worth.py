@@ -147,7 +147,12 @@ def _stands_alone(statement: Statement) -> bool:
 def _says_something(statement: Statement, reading: Reading) -> bool:
     """ "I did", "it made me" and "she is there" have left their content elsewhere."""
     clause, node = statement.clause, statement.clause.node
-    if node.timed or node.broken or (statement.concept == "death" and is_figurative(clause)):
+    if (
+        node.timed
+        or "birth_year" in clause.cues
+        or node.broken
+        or (statement.concept == "death" and is_figurative(clause))
+    ):
         return False
     if clause.copular:
         return _describes(statement)
@@ -172,6 +177,12 @@ def _says_something(statement: Statement, reading: Reading) -> bool:
     own = reading.voice.speaker in statement.subjects
     if node.upos == "AUX" or node.lemma in clause.tree.grammar.copulas:
         return False
+    if any(
+        word.rel in ("xcomp", "mark", "obl") and word.upos == "PART"
+        for word in node.children
+        if word.index > node.index
+    ):
+        return False  # "I don't want to".
     if not hollow:
         return True
     filled = node.kids("expl", "obj", "obl", "advmod") or clause.complements

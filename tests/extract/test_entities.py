@@ -106,6 +106,7 @@ def test_a_pronoun_does_not_reach_into_a_long_silence(memory):
         ("en", "I had a nightmare. My dad died.", False),
         ("es", "Me da miedo la muerte de mi madre.", False),
         ("en", "My father is dying.", False),
+        ("en", "My father got passed on to another ward.", False),
         ("en", "I'm afraid my father will die.", False),
         ("en", "I dreamt that my father died.", False),
         ("en", "My father nearly died.", False),
