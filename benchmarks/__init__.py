@@ -1,0 +1,1 @@
+"""Scripts that measure accuracy and speed. Each docs page gives its command."""
