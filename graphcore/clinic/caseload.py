@@ -28,9 +28,12 @@ class Caseloads:
             teams.setdefault(assignment.patient_id, []).append(assignment.account_id)
         return teams
 
+    def is_assigned(self, account: Account, patient_id: str) -> bool:
+        return self._store.find_record(Assignment, _assignment_id(account, patient_id)) is not None
+
     def admit(self, account: Account, patient_id: str, deed: Deed, what: str) -> None:
         """Log the access, or log and refuse it. The refusal does not tell whether the patient exists."""
-        if self._store.find_record(Assignment, _assignment_id(account, patient_id)):
+        if self.is_assigned(account, patient_id):
             self.log(account, deed, what, patient_id)
             return
         # An old bookmark must not write an erased patient's id back into the store.
@@ -39,6 +42,10 @@ class Caseloads:
 
     def log(self, account: Account, deed: Deed, what: str, patient_id: str | None = None) -> None:
         self._store.add_log_entry(LogEntry(datetime.now(UTC), account.name, deed, what, patient_id))
+
+    def log_link(self, patient_id: str) -> None:
+        """Whoever holds the patient's link has read their chat."""
+        self._store.add_log_entry(LogEntry(datetime.now(UTC), "", "read", "chat", patient_id))
 
 
 def _assignment_id(account: Account, patient_id: str) -> str:

@@ -31,8 +31,11 @@ class Staff:
     def accounts(self) -> list[Account]:
         return self._store.records(Account)
 
+    def find(self, name: str) -> Account | None:
+        return self._store.find_record(Account, id_of(name))
+
     def named(self, name: str) -> Account:
-        if account := self._store.find_record(Account, id_of(name)):
+        if account := self.find(name):
             return account
         raise Problem("no_account", 404)
 
@@ -47,7 +50,11 @@ class Staff:
         return account
 
     def remove(self, account: Account) -> None:
+        """An administrator may have kept any link that sets a password, so those end with them."""
         self._end_keys(account)
+        for key in self._store.records(Key):
+            if account.administrator and key.kind == "invitation":
+                self._store.remove_record(Key, key.id)
         for assignment in self._store.records(Assignment):
             if assignment.account_id == account.id:
                 self._store.remove_record(Assignment, assignment.id)
@@ -85,7 +92,7 @@ class Staff:
 
     def verified(self, name: str, password: str) -> Account | None:
         """An unknown name takes as long as a wrong password."""
-        account = self._store.find_record(Account, id_of(name))
+        account = self.find(name)
         try:
             _hasher.verify((account and account.password_hash) or _hash_of_nobody(), password)
         except VerificationError:

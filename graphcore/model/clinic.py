@@ -71,6 +71,7 @@ class LogEntry(Struct, frozen=True):
 
     at: datetime
     who: str
+    """Empty for the holder of a patient's link."""
     deed: Deed
     what: str
     patient_id: str | None = None

@@ -38,6 +38,9 @@ def _expected(error: Exception) -> LifeweaveError:
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
         return Problem("bad_field", 422, field=fault["loc"][-1], reason=fault["msg"])
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, LifeweaveError):
+        # FastAPI wraps what the gate raises as the body arrives.
+        return _expected(error.__cause__)
     if isinstance(error, HTTPException):
         return Problem("no_page" if error.status_code in (404, 405) else "bad_request", error.status_code)
     if not isinstance(error, InputError | NotFoundError):

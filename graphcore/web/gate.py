@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphcore.actions.access import is_same_secret
 from graphcore.clinic.words import Problem
-from graphcore.model.clinic import Account, digest_of
+from graphcore.model.clinic import Account, Deed, digest_of
 from graphcore.web import action_endpoint
 from graphcore.web.failures import failure_response
 from graphcore.web.site import Site, patient_in
@@ -23,10 +23,13 @@ FOR_ANYONE = re.compile(r"/(login|setup|welcome|static/[\w.]+)")
 FOR_A_PATIENT = re.compile(r"/chat(/.*)?", re.DOTALL)
 FOR_A_TOKEN = re.compile(r"/api(/.*)?", re.DOTALL)
 FOR_AN_ADMINISTRATOR = re.compile(r"/admin(/.*)?", re.DOTALL)
-ABOUT_A_PATIENT = re.compile(r"(?:/api)?/patients/(?P<patient>[^/]+)/?(?P<what>[a-z]{0,20})")
+ABOUT_A_PATIENT = re.compile(
+    r"(?:/api)?/patients/(?P<patient>[^/]+)/?(?P<what>[a-z]{0,20}(?:/revoke|/remove)?)"
+)
 
 READS = ("GET", "HEAD")
 READS_BY_POST = ("rank",)
+REMOVALS = {"record": "erase", "turns": "forget", "corrections": "undo", "links": "links/revoke"}
 CSRF_HEADER = "X-CSRF-Token"
 LARGEST_STAFF_REQUEST_MB = 200
 LARGEST_OTHER_REQUEST_MB = 1
@@ -69,17 +72,24 @@ class Gate:
                 MutableHeaders(scope=message).update(self._headers)
             await send(message)
 
+        async def receive_while_admitted() -> Message:
+            # A body can take hours to come, and the sender may be removed or the patient erased meanwhile.
+            message = await receive()
+            if message["type"] == "http.request" and not message.get("more_body"):
+                await run_in_threadpool(self._admit, request, again=True)
+            return message
+
         request = Request(scope)
         try:
             await run_in_threadpool(self._admit, request)
-            await self._app(scope, receive, send_with_headers)
+            await self._app(scope, receive_while_admitted, send_with_headers)
         except Exception as error:
             # Left to the server, a traceback would be logged, and it might quote a patient.
             response = failure_response(request, error)
             if not started:
                 await response(scope, receive, send_with_headers)
 
-    def _admit(self, request: Request) -> None:
+    def _admit(self, request: Request, *, again: bool = False) -> None:
         site, state, path = self._site, request.state, request.scope["path"]
         state.account = state.patient_id = None
         if FOR_ANYONE.fullmatch(path):
@@ -93,12 +103,12 @@ class Gate:
         else:
             state.account = account = self._member_of_staff(request)
             if FOR_AN_ADMINISTRATOR.fullmatch(path) and not account.administrator:
+                site.memory.caseloads.log(account, "refused", "admin")
                 raise Problem("not_administrator", 403)
             if about := ABOUT_A_PATIENT.match(path):
-                patient_id, what = patient_in(about["patient"]), about["what"] or "record"
-                reads = request.method in READS or what in READS_BY_POST
-                site.memory.caseloads.admit(account, patient_id, "read" if reads else "change", what)
-                state.patient_id = patient_id
+                state.patient_id = patient_id = patient_in(about["patient"])
+                if not (again and site.memory.caseloads.is_assigned(account, patient_id)):
+                    site.memory.caseloads.admit(account, patient_id, *_deed(request.method, about["what"]))
         _check_size(request, LARGEST_STAFF_REQUEST_MB if state.account else LARGEST_OTHER_REQUEST_MB)
 
     def _member_of_staff(self, request: Request) -> Account:
@@ -123,6 +133,14 @@ class Gate:
                 raise Problem("other_origin", 403, origin=origin)
             if not is_same_secret(request.headers.get(CSRF_HEADER, ""), token):
                 raise Problem("stale_page", 403)
+
+
+def _deed(method: str, page: str) -> tuple[Deed, str]:
+    """For the log, where an erasure must not look like an edit."""
+    what = page or "record"
+    if method == "DELETE":
+        return "change", REMOVALS.get(what, what)
+    return "read" if method in READS or what in READS_BY_POST else "change", what
 
 
 def _check_size(request: Request, megabytes: int) -> None:

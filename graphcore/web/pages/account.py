@@ -11,6 +11,9 @@ from graphcore.model.parse import Language
 from graphcore.web.forms import Text
 from graphcore.web.page import Page, ThePage
 
+UNKNOWN = Account("", "?")
+"""Stands in the log for a name that has no account, which may be a password."""
+
 routes = APIRouter()
 
 
@@ -38,6 +41,7 @@ def setup_form(page: ThePage) -> Response:
 @routes.post("/setup")
 def setup(page: ThePage, name: Text, password: Text, again: Text, invitation: Text = "") -> Response:
     account = page.site.staff.accept(invitation, name, _repeated(password, again), page.language)
+    page.memory.caseloads.log(account, "change", "password")
     return _signed_in(page, account, page.go("/"))
 
 
@@ -57,6 +61,7 @@ def set_language(page: ThePage, language: Annotated[Language, Form()]) -> Respon
 def set_password(page: ThePage, current: Text, password: Text, again: Text) -> Response:
     account = _verified(page, page.account.name, current)
     page.site.staff.set_password(account, _repeated(password, again))
+    page.memory.caseloads.log(account, "change", "password")
     return _signed_in(page, account, page.go(done="password"))
 
 
@@ -70,6 +75,7 @@ def create_token(page: ThePage, label: Text) -> Response:
 @routes.post("/account/tokens/revoke")
 def revoke_token(page: ThePage, key: Text) -> Response:
     page.site.staff.revoke_token(page.account, key)
+    page.memory.caseloads.log(page.account, "change", "token/revoke")
     return page.go(done="revoked")
 
 
@@ -79,6 +85,7 @@ def _verified(page: Page, name: str, password: str) -> Account:
     page.site.throttle.count(who, client.host if client else "")
     account = page.site.staff.verified(name, password)
     if account is None:
+        page.memory.caseloads.log(page.site.staff.find(name) or UNKNOWN, "refused", "password")
         raise Problem("wrong_password", 401)
     page.site.throttle.forgive(who)
     return account

@@ -43,6 +43,7 @@ def assignments(page: ThePage, number: PageNumber = 1) -> Response:
     teams = page.memory.caseloads.teams()
     part = part_of(sorted(teams, key=lambda patient_id: (bool(teams[patient_id]), patient_id)), number)
     flags = page.memory.clinic.open_flags(part.rows)
+    page.memory.caseloads.log(page.account, "read", "assignments")
     return page.show("assignments", part=part, teams=teams, flags=flags, accounts=page.site.staff.accounts())
 
 
@@ -70,6 +71,7 @@ def set_notice(page: ThePage, language: Annotated[Language, Form()], text: Text 
 
 @routes.get("/log")
 def access_log(page: ThePage, number: PageNumber = 1) -> Response:
+    page.memory.caseloads.log(page.account, "read", "log")
     return page.show("log", part=log_part(page, None, number))
 
 

@@ -50,6 +50,7 @@ def open_link(page: ThePage, link: Text = "") -> Response:
 def chat(page: TheChatPage) -> Response:
     consents, safety = page.memory.consents, page.memory.settings.safety
     notice = consents.notice(page.language)
+    page.memory.caseloads.log_link(page.patient.id)
     return page.show(
         "chat",
         consented=consents.state(page.patient.id) == "given",
