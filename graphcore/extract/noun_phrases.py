@@ -115,6 +115,9 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
     else:
         sense = noun_sense(noun.lemma, noun.form, tree.language, owned=bool(possessor))
         modifiers = [] if sense and sense.kind == "person" else _classifiers(noun, tree)
+        liked = (
+            noun.head is not None and noun.rel != "obl" and tree.tables.frame.get(noun.head.lemma) == "like"
+        )
         idiom = (
             noun.lemma in tree.grammar.vague_alone
             and (noun.preposition or not noun.kids("det", "nmod:poss"))
@@ -123,7 +126,11 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         vague = (
             idiom
             or noun.lemma in tree.grammar.vague_nouns
-            or (sense and sense.kind == "time" and not (possessor or named_type(noun.lemma, tree.language)))
+            or (
+                sense
+                and sense.kind == "time"
+                and not (possessor or liked or named_type(noun.lemma, tree.language))
+            )
         )
         stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
         if (vague and not modifiers) or stray or not any(letter.isalpha() for letter in noun.form):
@@ -136,7 +143,9 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         for word in noun.kids("nummod")
         if word.index < noun.index
     )
-    plural = number == "Plur" or counted or bool(sense and sense.plural)
+    singular = noun_sense(noun.form[:-1], noun.form[:-1], tree.language) if noun.form.endswith("s") else None
+    inflected = singular is not None and singular.relationship and singular.concept == concept
+    plural = number == "Plur" or counted or inflected or bool(sense and sense.plural)
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"

@@ -110,9 +110,7 @@ def _units(
         meant = (
             reading.cast.get(one) for word in words for one in reading.referents.mentions.get(word.index, ())
         )
-        people = (
-            one.id for one in meant if one and one.kind == "person" and (one.proper_name or one.owner_id)
-        )
+        people = (one.id for one in meant if one and one.kind == "person")
         named = tuple(dict.fromkeys(one for one in people if one not in in_relations))
         units.append(Unit(derived_id("unit", turn.id, start), turn.id, start, words[-1].word.end, act, named))
     return units

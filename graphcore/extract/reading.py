@@ -87,9 +87,11 @@ class Reading:
         known = described.proper_name or (described.relationship and not described.indefinite)
         if clause and noun is clause.node:
             # In "Anna is my sister" the sister is no one new.
-            worth = (known or phrase.possessor) and not any(
-                map(self.cast.is_person, self.participants.subjects(clause))
-            )
+            worth = (
+                known
+                or phrase.possessor
+                or (described.kind == "person" and noun.kids("det") and not described.indefinite)
+            ) and not any(map(self.cast.is_person, self.participants.subjects(clause)))
         else:
             worth = known and described.kind == "person"
         if worth:

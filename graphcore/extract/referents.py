@@ -111,7 +111,9 @@ class Referents:
             return self._pronoun(node, pronoun, voice, subjects)
         if whole := self._whole(node):
             return self.of(whole, voice, subjects, had=had)
-        nominal = node.upos in ("NOUN", "PROPN", "X") or (node.upos == "ADJ" and node.rel == "obj")
+        nominal = node.upos in ("NOUN", "PROPN", "X") or (
+            node.upos == "ADJ" and node.rel == "obj" and node.head is not None and node.head.upos == "VERB"
+        )
         if not nominal or not (phrase := self.phrase(node)):
             return ()
         description = self.owned(phrase, voice, subjects)

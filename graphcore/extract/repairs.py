@@ -33,17 +33,28 @@ def repair(tree: Tree) -> None:
 
 
 def _settle_tag(node: Node, tree: Tree) -> None:
-    """A first name is a name, and a participle after "have" is a verb."""
-    if node.upos in ("PRON", "ADV", "ADJ", "INTJ") and node.word.text.istitle() and not tree.pronoun(node):
+    """A word's dependents and its own relation are surer than its tag."""
+    if node.upos in ("PRON", "ADV", "ADJ", "INTJ") and not (tree.pronoun(node) or node.cues):
         name = name_sense(node.form, tree.language)
-        if name and name.kind == "person" and not name.ambiguous:
+        first_name = name and name.kind == "person" and not name.ambiguous and node.word.text.istitle()
+        if first_name or (node.rel == "nsubj" and node.upos in ("ADV", "INTJ") and not node.children):
             node.upos = "PROPN"
-    elif node.upos in ("NOUN", "ADJ") and node.kids("aux") and not node.kids("cop"):
-        participles = [
-            found for found in readings(node.word.text, tree.language) if found.slot.verb_form == "Part"
-        ]
-        if participles:
-            _make_verb(node, participles[0])
+    if (
+        node.upos == "NOUN"
+        and node.rel == "dep"
+        and node.kids("det")
+        and node.head
+        and node.head.upos == "VERB"
+    ):
+        node.attach(node.head, "obj")
+    if node.upos not in ("NOUN", "ADJ", "PROPN") or node.kids("cop", "det", "case"):
+        return
+    found = [one for one in readings(node.word.text, tree.language) if one.spelling == node.word.text.lower()]
+    if node.kids("aux") and (forms := [one for one in found if one.slot.verb_form != "Fin"]):
+        _make_verb(node, max(forms, key=lambda one: one.slot.verb_form == "Part"))
+    elif node.kids("obj") and (forms := [one for one in found if one.slot.mood == "Ind"]):
+        _make_verb(node, forms[0])
+        _read_as(node, forms)
 
 
 def _promote_verb(node: Node, tree: Tree) -> None:

@@ -313,7 +313,9 @@ def _negates(word: Node, clause: Clause) -> bool:
         or (following and following.form == "," and word.index < clause.node.index)
     ):
         return False
-    if clause.tree.grammar.negative_concord and word.index > clause.node.index:
+    # After the verb it may only echo, or be a comment: "I did it, never again".
+    between = clause.tree.nodes[clause.node.index : word.index]
+    if between and (clause.tree.grammar.negative_concord or any(node.form == "," for node in between)):
         return False
     head = word.head
     in_phrase = head.head is clause.node and head.rel in ("nsubj", "obj", "advmod", "aux", "cop", "xcomp")

@@ -82,7 +82,8 @@ def _hangs_on_talk(clause: Clause, reading: Reading) -> bool:
 def _wonders_aloud(statement: Statement, reading: Reading) -> bool:
     """ "What if I fail?" and "does he love me?" tell of a worry; most questions are only for the listener."""
     people = set(filter(reading.cast.is_person, statement.everyone))
-    about_two = reading.voice.speaker in people and len(people) > 1
+    named = subject_word(statement.clause) or reading.voice.speaker in statement.subjects
+    about_two = bool(named) and reading.voice.speaker in people and len(people) > 1
     return not statement.to_listener and ("condition" in statement.clause.cues or about_two)
 
 
@@ -98,7 +99,9 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     ):
         return False
     past = stance.tense == "past"
-    news = stance.modality in ("fear", "condition", "wish") or stance.reported or bool(statement.times)
+    news = (
+        stance.modality in ("fear", "condition", "wish", "dream") or stance.reported or bool(statement.times)
+    )
     if not subjects:
         # "Nobody signed it", "hanno chiuso la mia scuola".
         nobody = word and "negation" in word.cues and past
@@ -107,9 +110,15 @@ def _concerns_someone(statement: Statement, reading: Reading) -> bool:
     if subject.kind == "unresolved":
         return word is not None and not subject.plural
     if word is None or (word.upos == "PRON" and not past):
+        if subject.kind == "person" and statement.others:
+            return True
         return past and bool(statement.objects) and not (subject.plural and stance.habitual)
     one_episode = past and not (stance.habitual or clause.copular) and clause.link != "complement"
-    return bool(subject.owner_id) or one_episode or (news and not stance.habitual)
+    return (
+        bool(subject.owner_id)
+        or one_episode
+        or (news and (stance.modality == "dream" or not stance.habitual))
+    )
 
 
 def _stands_alone(statement: Statement) -> bool:

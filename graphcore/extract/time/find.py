@@ -62,6 +62,9 @@ def _words(
     events = list(_longest(list(_phrases(texts, history.phrases))))
     named = {event.start for event in events if texts[event.start][0].isdigit()}  # 9/11, 23-F
     numbers = (Match(*number) for number in grammar.numbers.read(texts) if number.start not in named)
+    # "El viernes un amigo…" is not the first of the month.
+    articles = grammar.vocabulary.words["SOME"]
+    numbers = (m for m in numbers if not (m.symbol == "DAY" and texts[m.start] in articles))
     phrases = [*_phrases(texts, grammar.phrases), *events, *numbers]
     idioms = {index: m for m in phrases if m.symbol in (IDIOM, "HOLIDAY") for index in range(m.start, m.end)}
     for match in phrases:
