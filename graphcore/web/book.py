@@ -4,6 +4,7 @@ import io
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from graphcore.model.truth import Turn
 from graphcore.patient import Patient
 from graphcore.recall.discretion import is_marked, may_quote
 from graphcore.recall.links import sitting
+from graphcore.story.labels import topic_name
 from graphcore.story.views import EventView, TellingView, event_view, in_order
 from graphcore.web.templating import STATIC, templates
 
@@ -64,11 +66,19 @@ def written(
             printed[story.event.topic_id].append(story)
     return template.render(
         name=graph.patient_id,
-        chapters=[(graph.topics[topic_id], told) for topic_id, told in printed.items()],
+        chapters=[(_heading(graph, topic_id, told), told) for topic_id, told in printed.items()],
         left_out=[story.event for story in stories if not story.tellings],
         source=source,
         **values,
     )
+
+
+def _heading(graph: Graph, topic_id: str, stories: Sequence[Story]) -> str:
+    """From the printed words alone: a topic's own name may come from those that are left out."""
+    topic = graph.topics[topic_id]
+    if topic.named:
+        return topic.name
+    return topic_name([graph.tellings[one.id] for story in stories for one in story.tellings])
 
 
 def _stories(graph: Graph, events: Sequence[Event], album: Album) -> list[Story]:
@@ -102,7 +112,10 @@ def _embedded(_: str, file: Path) -> str:
     kind, data = content_type(file), file.read_bytes()
     if kind.startswith("image"):
         with Image.open(io.BytesIO(data)) as original:
-            photo = ImageOps.exif_transpose(original).convert("RGBA")
+            # Damaged metadata fails in many ways, and none is a reason to lose the book.
+            with suppress(Exception):
+                ImageOps.exif_transpose(original, in_place=True)
+            photo = original.convert("RGBA")
         photo.thumbnail(PHOTO_PIXELS)
         sheet, drawn = Image.new("RGB", photo.size, "white"), io.BytesIO()
         sheet.paste(photo, mask=photo)

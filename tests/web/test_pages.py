@@ -1,9 +1,11 @@
 import html
+import io
 import re
 from datetime import date
 from string import Formatter
 
 import pytest
+from PIL import Image
 
 from graphcore.clinic.words import words
 from graphcore.model.ids import SELF
@@ -179,11 +181,18 @@ def test_a_story_with_a_bad_date_stores_nothing(visitor, ruth, fields):
     assert len(ruth.export()["turns"]) == 5
 
 
+def test_a_story_for_a_theme_that_is_gone_stores_nothing(visitor, ruth):
+    fields = {"turn_id": "s", "text": "I bought a boat.", "topic": "topic:gone"}
+    assert visitor.post(f"{AT}/story", data=fields).is_client_error
+    assert len(ruth.export()["turns"]) == 5
+
+
 def test_a_story_takes_its_date_theme_and_photo_into_the_book(visitor, ruth):
     picture = photo(comment=b"taken at home")
     for _ in range(2):
         fields = {"turn_id": "s", "text": "I bought a boat.", "year": "1984", "theme": "At sea"}
         page = visitor.send_form(f"{AT}/story", {"files": ("boat.jpg", picture)}, **fields).json()["go"]
+    assert len(ruth.export()["corrections"]) == 2
     (source,) = re.findall(r'<img loading="lazy" src="(.*?)"', visitor.open(page))
     served = visitor.get(html.unescape(source))
     assert (served.content, served.headers["Content-Type"]) == (picture, "image/jpeg")
@@ -202,6 +211,30 @@ def test_the_book_leaves_out_what_is_private(ruth):
     assert not re.search("kill|piano in|Helen moved", book(ruth))
     ruth.correct({"kind": "pin", "targets": [event_of(ruth, "after").id]})
     assert "piano in" in book(ruth)
+
+
+def test_no_title_or_caption_in_the_book_comes_from_what_is_left_out(memory):
+    patient = memory.patient("bea", language="en")
+    patient.add("I bought a boat in 1984.", turn_id="open", session="1")
+    for year in (1985, 1990):
+        patient.add(f"Victor sold the pistol in {year}.", turn_id=str(year), session=str(year))
+    patient.album.add("open", photo())
+    patient.consolidate()
+    if len(topics := patient.view(lambda graph: list(graph.topics))) > 1:
+        patient.correct({"kind": "merge", "targets": topics})
+    patient.correct({"kind": "merge", "targets": [event_of(patient, one).id for one in ("1985", "open")]})
+    patient.add(DISCLOSURE, session="1985", said_at=patient.export()["turns"][0]["said_at"])
+    patient.correct({"kind": "do_not_raise", "targets": [event_of(patient, "1990").id]})
+    written = re.sub('base64,[^"]*', "", book(patient))
+    assert "I bought a boat" in written
+    assert not re.search("victor|pistol", written, re.IGNORECASE)
+
+
+def test_a_photo_with_damaged_metadata_is_still_printed(ruth):
+    picture = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(picture, "WEBP", exif=b"not what a camera writes")
+    ruth.album.add("t0", picture.getvalue())
+    assert "data:image/jpeg" in book(ruth)
 
 
 def test_a_long_book_comes_in_volumes(visitor, ruth, monkeypatch):
@@ -226,6 +259,31 @@ def test_an_import_is_previewed_names_the_field_it_needs_and_adds_once(visitor, 
         for _ in range(2)
     ]
     assert done == ["Messages added: 3. Already stored: 0.", "Messages added: 0. Already stored: 3."]
+
+
+def test_a_preview_reads_times_as_the_import_will(visitor, memory, ruth):
+    memory.patient("ruth", timezone="Europe/Rome").save()
+    table = b"date,speaker,text\n2020-01-01T23:30:00Z,ruth,Hello\n2020-01-03 10:00,ruth,Goodbye\n"
+    preview = visitor.send_form(f"{AT}/import", {"files": ("a.csv", table)}).text
+    assert "2 January 2020 – 3 January 2020" in preview
+    slip = visitor.post(f"{AT}/import", files={"files": ("a.txt", b"Hello.")}, data={"day": "0024-01-01"})
+    assert "outside 1850" in slip.json()["error"]
+
+
+def test_a_preview_warns_of_another_patients_export(visitor, ruth):
+    upload = {"files": ("lifeweave.json", visitor.get(f"{AT}/export").content)}
+    visitor.send_form("/new", name="bea")
+    assert "export of “ruth”" in visitor.send_form("/patients/bea/import", upload).text
+    assert "export of" not in visitor.send_form(f"{AT}/import", upload).text
+
+
+def test_spaces_that_a_page_does_not_show_neither_make_a_twin_nor_stop_an_erasure(visitor, memory, doctor):
+    visitor.send_form("/new", name="Ann Lee")
+    assert visitor.post("/new", data={"name": "Ann  Lee"}).status_code == 409
+    memory.patient("Bea\n Cox").save()
+    memory.caseloads.assign(doctor, "Bea\n Cox")
+    visitor.send_form(patient_url("Bea\n Cox", "erase"), name="Bea Cox")
+    assert memory.patients() == ["Ann Lee"]
 
 
 def test_an_export_is_previewed_and_restored(visitor, memory, ruth):

@@ -10,6 +10,7 @@ from fastapi import APIRouter, File, Form, Response, UploadFile
 from fastapi.responses import FileResponse
 from msgspec.structs import asdict
 
+from graphcore.arguments import new_turn
 from graphcore.clinic.media import content_type, file_name
 from graphcore.clinic.words import Problem, words
 from graphcore.errors import InputError
@@ -18,6 +19,7 @@ from graphcore.formats.importer import READERS, Export, Turns, read_bytes
 from graphcore.formats.stamps import DateOrder
 from graphcore.formats.transcript import ImportOptions
 from graphcore.model.graph import Graph
+from graphcore.model.truth import Profile
 from graphcore.story.views import event_ids, in_order
 from graphcore.web.forms import Period, Text
 from graphcore.web.page import PatientPage, ThePatientPage
@@ -54,8 +56,10 @@ def add_story(
     files: Uploads = None,
 ) -> Response:
     patient, media, teller = page.patient, _checked_media(files), companion.strip() or None
+    if topic and not theme.strip() and not patient.view(lambda graph: topic in graph.topics):
+        raise Problem("stale_page", 409)
     text = text.replace("\r\n", "\n").strip()
-    patient.add(text, turn_id=turn_id, speaker=teller, role="companion" if teller else "patient")
+    added = patient.add(text, turn_id=turn_id, speaker=teller, role="companion" if teller else "patient")
     for data in media:
         patient.album.add(turn_id, data)
     edits: list[dict[str, object]] = []
@@ -65,7 +69,7 @@ def add_story(
         edits.append({"kind": "retheme", "name": name})
     # Each edit settles the life story again, and the event's id may change with it.
     for edit in edits:
-        if main := _main_event(page, turn_id):
+        if (main := _main_event(page, turn_id)) and (added.new or not _is_made(page, edit, main)):
             patient.correct({**edit, "targets": [main], "by": page.account.name})
     if not edits:
         patient.consolidate()
@@ -124,7 +128,8 @@ def import_files(
     if exports and len(read) > 1:
         raise Problem("export_alone")
     if not confirmed:
-        return page.view("preview", files=[_summary(name, found) for name, found in read])
+        profile = page.patient.view(lambda graph: graph.profile)
+        return page.view("preview", files=[_summary(name, found, profile) for name, found in read])
     if exports:
         added = page.patient.restore(exports[0])
     else:
@@ -136,6 +141,12 @@ def import_files(
 
 def _main_event(page: PatientPage, turn_id: str) -> str | None:
     return page.patient.view(lambda graph: next(iter(event_ids(graph, turn_id)), None))
+
+
+def _is_made(page: PatientPage, edit: dict[str, object], event_id: str) -> bool:
+    """A second copy of a correction would make undoing the first do nothing."""
+    made = page.patient.view(lambda graph: list(graph.corrections.values()))
+    return any(event_id in one.targets and edit.items() <= asdict(one).items() for one in made)
 
 
 def _checked_media(files: list[UploadFile] | None) -> list[bytes]:
@@ -162,15 +173,12 @@ def _read(page: PatientPage, file: UploadFile, options: ImportOptions) -> Turns 
         raise InputError(message) from None
 
 
-def _summary(name: str | None, found: Turns | Export) -> dict[str, object]:
-    turns = (
-        [asdict(turn) | {"turn_id": turn.id} for turn in read_export(found.content).turns]
-        if isinstance(found, Export)
-        else [dict(turn) for turn in found.turns]
-    )
-    return {
-        "name": name,
-        "turns": turns,
-        "titles": found.titles if isinstance(found, Turns) else [],
-        "voices": Counter((turn["role"], turn["speaker"]) for turn in turns),
-    }
+def _summary(name: str | None, found: Turns | Export, profile: Profile) -> dict[str, object]:
+    """The turns as they would be stored. `owner` is the patient whom an export was made of."""
+    if isinstance(found, Export):
+        turns, titles = read_export(found.content).turns, []
+        owner = (found.content.get("patient") or {}).get("id")
+    else:
+        turns, titles, owner = [new_turn(turn, profile) for turn in found.turns], found.titles, None
+    voices = Counter((turn.role, turn.speaker) for turn in turns)
+    return {"name": name, "turns": turns, "titles": titles, "voices": voices, "owner": owner}

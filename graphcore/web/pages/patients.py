@@ -40,7 +40,7 @@ def new_patient_form(page: ThePage) -> Response:
 
 @routes.post("/new")
 def new_patient(page: ThePage, name: Text, profile: ProfileFields) -> Response:
-    patient = page.site.add_patient(page.account, name.strip(), **profile)
+    patient = page.site.add_patient(page.account, " ".join(name.split()), **profile)
     if page.site.chat_url is None:
         return page.go(patient_url(patient.id), "saved")
     link = page.site.chat_link(page.request, patient.id)

@@ -58,7 +58,7 @@ def export(page: ThePatientPage, chosen: Annotated[Format, Query(alias="format")
 
 @routes.post("/erase")
 def erase(page: ThePatientPage, name: Text = "") -> Response:
-    if name.strip() != page.patient.id.strip():
+    if name.split() != page.patient.id.split():
         raise Problem("other_patient")
     page.patient.erase()
     return page.go("/", "erased")
