@@ -133,7 +133,15 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
             )
         )
         stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
-        if (vague and not modifiers) or stray or not any(letter.isalpha() for letter in noun.form):
+        doer = (
+            noun.rel == "nsubj"
+            and noun.kids("amod")
+            and sense
+            and sense.kind != "time"
+            and noun.head
+            and noun.head.upos == "VERB"
+        )
+        if (vague and not (modifiers or doer)) or stray or not any(letter.isalpha() for letter in noun.form):
             return None
         parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
         concept = " ".join(_concept(word, tree, settings) for word in [*modifiers, noun])

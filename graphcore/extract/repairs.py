@@ -47,6 +47,17 @@ def _settle_tag(node: Node, tree: Tree) -> None:
         and node.head.upos == "VERB"
     ):
         node.attach(node.head, "obj")
+    if (
+        node.upos == "NOUN"
+        and node.rel == "obj"
+        and node.kids("obj")
+        and node.head
+        and node.head.lemma in tree.grammar.perfect_auxiliaries
+    ):
+        # Only a verb has an object: "ho cucito tende" is not having a "cucito".
+        auxiliary = node.head
+        _swap(auxiliary, node, "aux")
+        auxiliary.upos = "AUX"
     if node.upos not in ("NOUN", "ADJ", "PROPN") or node.kids("cop", "det", "case"):
         return
     found = [one for one in readings(node.word.text, tree.language) if one.spelling == node.word.text.lower()]
@@ -185,7 +196,13 @@ def _claim_subject(verb: Node, tree: Tree) -> None:
     for noun in (*verb.kids("vocative", "expl", "dislocated", "discourse", "obl", "iobj"), *beside):
         between = tree.nodes[noun.index : verb.index]
         bare = noun.upos in ("NOUN", "PROPN") and not (noun.preposition or noun.aside)
-        if between and bare and is_person(noun, tree) and not any(word.upos == "PUNCT" for word in between):
+        adjoins = len(between) == 1 and noun.rel in ("discourse", "vocative")
+        if (
+            between
+            and bare
+            and (adjoins or is_person(noun, tree))
+            and not any(word.upos == "PUNCT" for word in between)
+        ):
             noun.attach(verb, "nsubj")
             return
 

@@ -123,4 +123,6 @@ def _fit(entities: list[Entity], pronoun: Pronoun, *, near: bool) -> float | Non
         return None
     if pronoun.refers_to == "thing":
         return 0.0 if first.kind != "place" else -OWNER_PENALTY
+    if first.kind == "place" and not pronoun.forms:
+        return None  # A town just named is seldom the subject left unspoken.
     return (AGREEMENT_BONUS if pronoun.gender and first.gender else 0.0) - THING_PENALTY

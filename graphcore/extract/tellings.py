@@ -42,6 +42,8 @@ ANECDOTE_DOUBT = 0.65
 EPISODE_YEARS = 2.0
 CHATTER = 0.5
 """From this probability of small talk, a run is no telling unless it recalls something."""
+PLAINLY = 0.7
+"""Words with no relation, time or named event are a scrap of speech, unless this sure of their type."""
 FRAGMENT_WORDS = 2
 """A run with no relation needs so many content words."""
 
@@ -130,6 +132,12 @@ def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSet
     if not relations and len(content) < FRAGMENT_WORDS:
         return None
     reading = _read(wording, span)
+    if (
+        not relations
+        and not any(index in wording.timing or wording.named(index) for index in span)
+        and reading.probabilities[reading.event_type] < PLAINLY
+    ):
+        return None
     if reading.probabilities[SMALL_TALK] >= CHATTER and not _recalls(wording, relations):
         return None
     if (
