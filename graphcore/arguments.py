@@ -61,13 +61,18 @@ def checked_count(k: object) -> int:
     return k
 
 
+def check_years(*days: date | None) -> None:
+    for day in days:
+        if day and day.year not in YEARS:
+            raise InputError(f"The year {day.year} is outside {YEARS.start}–{YEARS.stop - 1}.")
+
+
 def moment(given: datetime | str | None, profile: Profile) -> datetime:
     """In UTC. None is the clock, and a time with no zone is in the patient's."""
     if given is None:
         return datetime.now(UTC)
     time = shaped("The time", given, datetime)
-    if time.year not in YEARS:
-        raise InputError(f"The year {time.year} is outside {YEARS.start}–{YEARS.stop - 1}.")
+    check_years(time)
     return (time if time.tzinfo else time.replace(tzinfo=ZoneInfo(profile.timezone))).astimezone(UTC)
 
 
@@ -109,4 +114,5 @@ def stated_profile(
         stated["born"] = shaped(
             "The date of birth", born.date() if isinstance(born, datetime) else born, date
         )
+        check_years(stated["born"])
     return stated

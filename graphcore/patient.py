@@ -10,6 +10,7 @@ from tzlocal import get_localzone_name
 from graphcore import views, writes
 from graphcore.arguments import (
     LONGEST_TEXT,
+    check_years,
     checked_count,
     checked_name,
     checked_text,
@@ -135,6 +136,7 @@ class Patient:
     def correct(self, correction: Correction | Mapping[str, Any]) -> Correction:
         """Apply a clinician's edit, and return it with the id that `undo` takes."""
         edit = shaped("The correction", correction, Correction)
+        check_years(edit.first, edit.last)
         return self._write(lambda draft: writes.correct(draft, edit, self._settings))
 
     def undo(self, correction_id: str) -> None:
@@ -243,9 +245,11 @@ class Patient:
     def _add(
         self, make: Callable[[Profile], Iterable[Turn]], consolidate: bool, restored: Restorable | None = None
     ) -> list[views.Added]:
+        known = True
         try:
             profile, stored, hint, unread = self.view(_standing)
         except NotFoundError:
+            known = False
             first = Profile(self.id, timezone=get_localzone_name() or "UTC", derived_with=RULES)
             profile, stored, hint, unread = _standing(
                 Graph(replace(first, **restored.profile) if restored else first)
@@ -264,7 +268,8 @@ class Patient:
                 draft, intake.turns, intake.parses, self._settings, consolidate=consolidate, screened=screened
             )
 
-        added = self._write(change, profile)
+        # A patient who is erased while their turns are parsed stays erased.
+        added = self._write(change, None if known else profile)
         for turn in added:
             if turn.new and turn.risk and turn.risk.turn_id == turn.turn_id and not screened:
                 announce(self.id, turn.risk, self._settings.safety)

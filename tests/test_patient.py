@@ -86,7 +86,14 @@ def test_a_bad_turn_is_refused_and_stores_nothing(memory, arguments, message):
 
 
 @pytest.mark.parametrize(
-    "given", [{"language": "fr"}, {"timezone": "Mars/Base"}, {"country": "Italy"}, {"born": "long ago"}]
+    "given",
+    [
+        {"language": "fr"},
+        {"timezone": "Mars/Base"},
+        {"country": "Italy"},
+        {"born": "long ago"},
+        {"born": "0048-01-01"},
+    ],
 )
 def test_a_bad_profile_is_refused(memory, given):
     with pytest.raises(InputError):
@@ -348,3 +355,16 @@ def test_arguments_of_the_wrong_type_are_refused(memory):
     ):
         with pytest.raises(InputError):
             wrong()
+
+
+def test_a_patient_erased_during_an_import_stays_erased(memory):
+    anna = english(memory)
+    anna.add("I rang my sister.")
+
+    def turns():
+        yield from told(STORY)
+        anna.erase()
+
+    with pytest.raises(NotFoundError):
+        anna.add_many(turns())
+    assert memory.patients() == []
