@@ -5,7 +5,6 @@ Neo4j is under the GPL, so it is fetched into the user's cache and runs as a pro
 
 import os
 import secrets
-import shutil
 import socket
 import subprocess
 import tempfile
@@ -18,6 +17,7 @@ from neo4j import GraphDatabase
 from neo4j.exceptions import DriverError
 
 from graphcore.resources import cache_folder
+from tests.programs import program
 
 VERSION = "5.26.30"
 START_SECONDS = 300
@@ -51,11 +51,8 @@ def neo4j_uri(tmp_path_factory):
     if named := os.environ.get("NEO4J_URI"):
         yield named
         return
-    if missing := [program for program in ("java", "mvn") if not shutil.which(program)]:
-        why = f"Neo4j needs Java 17 and Maven, or NEO4J_URI; not found: {', '.join(missing)}"
-        if os.environ.get("CI", "").lower() in ("true", "1"):
-            pytest.fail(why)
-        pytest.skip(why)
+    for name in ("java", "mvn"):
+        program(name, "Neo4j needs Java 17 and Maven, or NEO4J_URI")
     password = secrets.token_hex(16)
     with (
         running_server(tmp_path_factory.mktemp("neo4j"), password) as uri,

@@ -2,15 +2,14 @@
 
 import io
 import re
-import shutil
 from contextlib import contextmanager
 
-import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from graphcore.model.clinic import digest_of
+from tests.programs import program
 
 PASSWORD = "correct horse battery"
 SCRIPT = "<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'"
@@ -50,10 +49,6 @@ def photo(colour="teal", **options):
     data = io.BytesIO()
     Image.new("RGB", (40, 30), colour).save(data, "JPEG", **options)
     return data.getvalue()
-
-
-def program(name):
-    return shutil.which(name) or pytest.fail(f"These tests need {name} on the PATH.")
 
 
 @contextmanager

@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 
 from graphcore.serving.service import running_without_agent
 from graphcore.web.site import patient_url
-from tests.web.helpers import PASSWORD, SCRIPT, chromium, follow, photo, press, program, sign_in, tab_in
+from tests.programs import program
+from tests.web.helpers import PASSWORD, SCRIPT, chromium, follow, photo, press, sign_in, tab_in
 
 TRANSCRIPT = f"""Dr Ada: Tell me about your life.
 Ruth: I married Tom in 1979.
