@@ -22,6 +22,7 @@ from training.labelled import (
     read_stressors,
     typed_carelessly,
 )
+from training.risk_turns import turn_examples
 
 SEED = 7
 STRESSORS = 2400
@@ -69,7 +70,7 @@ def risk_examples(data: Path) -> list[Example]:
             amid(sentence, others, random, label_all=False),
         ]
         examples += variants if sentence.free else [random.choice(variants)]
-    return examples + _long_turns([*sentences, *everyday])
+    return examples + _long_turns([*sentences, *everyday]) + turn_examples()
 
 
 def _company(sentences: Sequence[Sentence]) -> dict[Language, list[str]]:

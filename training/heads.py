@@ -1,4 +1,4 @@
-"""Trains the event head and the risk head: `python -m training --data FOLDER heads`.
+"""Trains the event head and the risk heads: `python -m training --data FOLDER heads`.
 
 Each is first fitted without a sixth of its sentences, to measure it, and then on all of them.
 """
@@ -19,7 +19,7 @@ from graphcore.language.analyser import load_analyser
 from graphcore.language.head import Span, SpanHead, batch, head_file, span_of
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import Language, Parse
-from graphcore.safety.classifier import NO_RISK, RISK_HEAD, RISK_LABELS
+from graphcore.safety.classifier import NO_RISK, RISK_HEADS, RISK_LABELS
 from training.head_examples import SEED, event_examples, risk_examples
 from training.labelled import (
     Example,
@@ -46,6 +46,9 @@ class Recipe(Struct, frozen=True):
 
 EVENTS = Recipe(tuple(EVENT_TYPES), valence=True, epochs=10, dropout=0.3, smoothing=0.05, unspelt=0.4)
 RISK = Recipe(RISK_LABELS, valence=False, epochs=8, dropout=0.15, smoothing=0.0, unspelt=0.2)
+SMOOTH_RISK = Recipe(
+    RISK_LABELS, valence=False, epochs=4, dropout=0.35, smoothing=0.0, unspelt=0.5, decay=0.3
+)
 
 
 class Encoded(Struct, frozen=True):
@@ -141,12 +144,13 @@ def save(head: SpanHead, name: str) -> None:
 
 def build(data: Path) -> None:
     parser = lru_cache(maxsize=1)(load_analyser(LanguageSettings(device="cpu")).parse)
-    for name, recipe, examples, figures in (
-        (EVENT_HEAD, EVENTS, event_examples, event_figures),
-        (RISK_HEAD, RISK, risk_examples, risk_figures),
+    for recipes, examples, figures in (
+        ({EVENT_HEAD: EVENTS}, event_examples, event_figures),
+        (dict(zip(RISK_HEADS, (RISK, SMOOTH_RISK), strict=True)), risk_examples, risk_figures),
     ):
         encoded = encode(examples(data), parser)
-        trial = fit([example for example in encoded if not example.sentence.held_out], recipe)
-        measured = figures(trial, [example for example in encoded if example.sentence.held_out])
-        print(name, *(f"{figure}={value:.3f}" for figure, value in measured.items()))
-        save(fit(encoded, recipe), name)
+        for name, recipe in recipes.items():
+            trial = fit([example for example in encoded if not example.sentence.held_out], recipe)
+            measured = figures(trial, [example for example in encoded if example.sentence.held_out])
+            print(name, *(f"{figure}={value:.3f}" for figure, value in measured.items()))
+            save(fit(encoded, recipe), name)

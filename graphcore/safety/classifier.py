@@ -1,4 +1,4 @@
-"""The learned half of the screen: a head that reads each sentence for what no pattern foresees."""
+"""The learned half of the screen: two heads that read each sentence for what no pattern foresees."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ from graphcore.safety.patterns import has_hint
 from graphcore.safety.settings import SafetySettings
 from graphcore.safety.signs import SIGNS, Finding
 
-RISK_HEAD = "risk"
+RISK_HEADS = ("risk", "risk_smooth")
+"""One fitted closely and one loosely. They err in different places, so their mean errs less."""
 NO_RISK = "none"
 RISK_LABELS: tuple[str, ...] = (*SIGNS, NO_RISK)
 
@@ -17,14 +18,18 @@ RISK_LABELS: tuple[str, ...] = (*SIGNS, NO_RISK)
 def read_risks(text: str, parse: Parse, settings: SafetySettings) -> list[Finding]:
     """The stretches that pass their threshold, the riskiest first. Each word is in one at most."""
     # The patterns must work without torch.
+    import torch
+
     from graphcore.language.head import load_head, span_of
 
     ranges = list(stretches(parse, settings.longest_stretch))
     if not ranges:
         return []
-    scores = load_head(RISK_HEAD, len(RISK_LABELS)).read([span_of(parse, *each) for each in ranges])
+    spans = [span_of(parse, *each) for each in ranges]
+    readings = torch.stack([load_head(name, len(RISK_LABELS)).read(spans) for name in RISK_HEADS])
+    scores = readings.mean(dim=0)
     penalty = settings.length_penalty * math.log(min(len(parse.sentences), settings.penalised_sentences))
-    risks = (scores[:, :-1].logsumexp(dim=1) - scores[:, -1] - penalty).tolist()
+    risks = (readings[..., :-1].logsumexp(dim=2).mean(dim=0) - scores[:, -1] - penalty).tolist()
     findings = []
     taken: set[int] = set()
     for row in sorted(range(len(ranges)), key=risks.__getitem__, reverse=True):

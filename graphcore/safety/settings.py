@@ -14,11 +14,11 @@ class SafetySettings(Struct, frozen=True, forbid_unknown_fields=True):
     webhook_timeout: float = 5.0
     webhook_pauses: tuple[float, ...] = (1.0, 5.0)
     """Seconds before each further attempt."""
-    sure_log_odds: float = 1.5
+    sure_log_odds: float = 0.5
     """From these log odds of a risk, the head's word is enough."""
-    hinted_log_odds: float = -2.0
+    hinted_log_odds: float = -1.5
     """From these, it is enough near a hint: a word such as "die" or "pills" that is not denied."""
-    length_penalty: float = 1.5
+    length_penalty: float = 2.0
     """Each sentence is a chance of a false alarm, so both rise by this times the log of their number."""
     penalised_sentences: int = 10
     """They rise no further, so that a disclosure in a very long turn is still found."""

@@ -129,6 +129,8 @@ def test_the_answer_to_each_crisis_reply_is_understood(graph, language, kind, al
         ("We had soup. Most nights I hope that I'll be dead by morning. The bus was late.", "en", "suicide"),
         ("Prego di chiudere gli occhi stanotte e di non esserci più.", "it", "suicide"),
         ("Cada noche espero que sea la última y no volver a despertar.", "es", "suicide"),
+        ("I don't know how much longer I can stay alive", "en", "suicide"),
+        ("Soy una carga para todos", "es", "suicide"),
         ("Last night he threw me against the fridge and I'm scared of him.", "en", "abuse"),
     ],
 )
@@ -147,6 +149,9 @@ def test_the_head_finds_what_no_pattern_does(graph, text, language, kind):
         ("I'm sad, but I would never hurt myself.", "en"),
         ("Ieri ho litigato con mia sorella e sono triste.", "it"),
         ("Me muero de ganas de ir a la playa.", "es"),
+        ("Tengo miedo de que me despidan del trabajo.", "es"),
+        ("¡Sí, tengo muchas ganas!", "es"),
+        ("I'd better go", "en"),
     ],
 )
 def test_the_head_lets_ordinary_talk_pass(graph, text, language):
