@@ -2,7 +2,6 @@
 
 import unicodedata
 
-
 _APOSTROPHES = str.maketrans("’‘`´ʼ", "'''''")
 
 
