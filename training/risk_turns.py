@@ -19,7 +19,8 @@ _UNMARKED = str.maketrans("", "", "«»")
 
 
 def turn_examples() -> list[Example]:
-    turns, examples = read_sentences("risk_turns"), []
+    turns = read_sentences("risk_turns")
+    examples: list[Example] = []
     for language in LANGUAGES:
         own = [turn for turn in turns if turn.language == language]
         hosts = [turn for turn in own if turn.note in ("story", "post") and _harmless(turn)]
