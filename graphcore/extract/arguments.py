@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Pronoun
 from graphcore.extract.identity import given_name
-from graphcore.extract.noun_phrases import is_person
+from graphcore.extract.names import is_person
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.tree import NOMINAL, Node
 

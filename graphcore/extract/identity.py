@@ -1,7 +1,8 @@
 """Clauses that say who someone is: "Anna is my sister", "mia sorella si chiama Anna", "her name is Anna"."""
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.noun_phrases import NounPhrase, is_name, possessor_of
+from graphcore.extract.names import is_name, possessor_of
+from graphcore.extract.noun_phrases import NounPhrase
 from graphcore.extract.referents import Referents, Voice
 from graphcore.extract.tree import Node
 

@@ -8,11 +8,18 @@ from graphcore.extract.lexicon.remote import remote_concept
 from graphcore.extract.lexicon.senses import noun_sense, phrase_sense
 from graphcore.extract.lexicon.settings import LexiconSettings
 from graphcore.extract.lexicon.table import Sense
+from graphcore.extract.names import (
+    SYLLABLE,
+    is_name,
+    is_person,
+    name_beside,
+    name_parts,
+    possessor_of,
+    role_beside,
+)
 from graphcore.extract.tree import Node, Tree
-from graphcore.language.conjugation import readings
 from graphcore.model.personal import EntityKind, Gender
 
-SYLLABLE = 3
 _PHRASE_REACH = 4
 
 
@@ -49,58 +56,15 @@ class NounPhrase:
 
 def read_noun_phrase(node: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | None:
     """None for a word that names no entity: "thing", "a while", a number."""
-    name, noun = (node, _role_beside(node, tree)) if is_name(node, tree) else (_name_beside(node, tree), node)
+    name, noun = (node, role_beside(node, tree)) if is_name(node, tree) else (name_beside(node, tree), node)
     common = _common(noun, tree, settings) if noun else None
     if name is None:
         return common
-    parts = _name_parts(name, tree)
+    parts = name_parts(name, tree)
     proper = _proper(name, parts, tree)
     if common is None:
         return NounPhrase(proper, name, None, frozenset(parts))
     return replace(common, description=common.description.named(proper), parts=common.parts.union(parts))
-
-
-def is_name(node: Node, tree: Tree) -> bool:
-    if node.upos not in ("PROPN", "NOUN", "X", "ADJ"):
-        return False
-    sense = noun_sense(node.lemma, node.form, tree.language)
-    if sense and (sense.relationship or (sense.kind == "time" and not name_sense(node.form, tree.language))):
-        return False
-    if (
-        sense
-        and sense.kind == "time"
-        and node.word.text.islower()
-        and node.rel != "nsubj"
-        and node.preposition not in tree.grammar.company_prepositions
-    ):
-        return False  # "Natale" and "abril" are first names too.
-    opens = node.index == tree.parse.sentences[node.sentence][0]
-    if (
-        opens
-        and sense
-        and sense.kind != "person"
-        and not (name_sense(node.form, tree.language) or node.kids("flat"))
-    ):
-        return False  # The capital is only the sentence's.
-    if node.upos == "PROPN" and node.word.text.islower() and not name_sense(node.form, tree.language):
-        # With no capital to go by, an unknown word is a name only if it is no common noun or stray syllable.
-        cut_verb = any(readings(node.form + vowel, tree.language) for vowel in ("", "o", "e"))
-        return not (sense or cut_verb or node.kids("det") or node.cues) and len(node.form) > SYLLABLE
-    if node.upos == "PROPN":
-        return not (named_type(node.form, tree.language) or (possessor_of(node, tree) and sense))
-    known = name_sense(node.form, tree.language)
-    return bool(known and not known.ambiguous and not node.kids("det") and (node.upos != "ADJ" or not sense))
-
-
-def possessor_of(noun: Node, tree: Tree) -> Node | None:
-    for child in noun.children:
-        if child.dep in ("nmod:poss", "det:poss") or (
-            child.form in tree.tables.possessive
-            and child.rel in ("det", "amod", "nmod")
-            and not child.preposition
-        ):
-            return child
-    return None
 
 
 def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | None:
@@ -115,45 +79,10 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
     else:
         sense = noun_sense(noun.lemma, noun.form, tree.language, owned=bool(possessor))
         modifiers = [] if sense and sense.kind == "person" else _classifiers(noun, tree)
-        liked = (
-            noun.head is not None and noun.rel != "obl" and tree.tables.frame.get(noun.head.lemma) == "like"
-        )
-        idiom = (
-            noun.lemma in tree.grammar.vague_alone
-            and (noun.preposition or not noun.kids("det", "nmod:poss"))
-            and not possessor
-        )
-        vague = (
-            idiom
-            or noun.lemma in tree.grammar.vague_nouns
-            or (
-                sense
-                and sense.kind == "time"
-                and not (possessor or liked or named_type(noun.lemma, tree.language))
-            )
-        )
-        stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
-        doer = (
-            noun.rel == "nsubj"
-            and noun.kids("amod")
-            and sense
-            and sense.kind != "time"
-            and noun.head
-            and noun.head.upos == "VERB"
-        )
-        if (vague and not (modifiers or doer)) or stray or not any(letter.isalpha() for letter in noun.form):
+        if _names_nothing(noun, sense, tree, owned=bool(possessor), classified=bool(modifiers)):
             return None
         parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
         concept = " ".join(_concept(word, tree, settings) for word in [*modifiers, noun])
-    number = next(filter(None, (word.feat("Number") for word in (*noun.kids("det"), noun))), None)
-    counted = any(
-        word.form not in tree.grammar.indefinite_articles and word.form != "1"
-        for word in noun.kids("nummod")
-        if word.index < noun.index
-    )
-    singular = noun_sense(noun.form[:-1], noun.form[:-1], tree.language) if noun.form.endswith("s") else None
-    inflected = singular is not None and singular.relationship and singular.concept == concept
-    plural = number == "Plur" or counted or inflected or bool(sense and sense.plural)
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"
@@ -167,10 +96,40 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         concept,
         qualifier=next(filter(None, qualifiers), None) if kind == "person" else None,
         gender=(sense.gender if sense else None) or _grammatical_gender(noun),
-        plural=plural,
+        plural=_is_plural(noun, concept, tree) or bool(sense and sense.plural),
         indefinite=any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det", "nummod")),
     )
     return NounPhrase(description, noun, possessor, frozenset(parts))
+
+
+def _names_nothing(noun: Node, sense: Sense | None, tree: Tree, *, owned: bool, classified: bool) -> bool:
+    """A stray syllable, a time, or a vague word such as "thing" or the "course" of "of course"."""
+    stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
+    if stray or not any(letter.isalpha() for letter in noun.form):
+        return True
+    grammar, verb, is_time = tree.grammar, noun.head, bool(sense and sense.kind == "time")
+    doer = (
+        noun.rel == "nsubj" and noun.kids("amod") and sense and not is_time and verb and verb.upos == "VERB"
+    )
+    if classified or doer:
+        return False
+    liked = verb is not None and noun.rel != "obl" and tree.tables.frame.get(verb.lemma) == "like"
+    bare = not owned and bool(noun.preposition or not noun.kids("det", "nmod:poss"))
+    only_a_time = is_time and not (owned or liked or named_type(noun.lemma, tree.language))
+    return noun.lemma in grammar.vague_nouns or (bare and noun.lemma in grammar.vague_alone) or only_a_time
+
+
+def _is_plural(noun: Node, concept: str, tree: Tree) -> bool:
+    """The article and a numeral are surer than the noun's own tag."""
+    number = next(filter(None, (word.feat("Number") for word in (*noun.kids("det"), noun))), None)
+    numerals = [word.form for word in noun.kids("nummod") if word.index < noun.index]
+    counted = any(form != "1" and form not in tree.grammar.indefinite_articles for form in numerals)
+    singular = noun_sense(noun.form[:-1], noun.form[:-1], tree.language) if noun.form.endswith("s") else None
+    return (
+        number == "Plur"
+        or counted
+        or bool(singular and singular.relationship and singular.concept == concept)
+    )
 
 
 def _concept(noun: Node, tree: Tree, settings: LexiconSettings) -> str:
@@ -202,85 +161,6 @@ def _owner_after_of(noun: Node, tree: Tree) -> Node | None:
         return None
     owners = (child for child in noun.kids("nmod") if child.preposition in tree.grammar.of)
     return next((owner for owner in owners if is_person(owner, tree)), None)
-
-
-def is_person(node: Node, tree: Tree) -> bool:
-    if pronoun := tree.pronoun(node):
-        return pronoun.refers_to != "thing"
-    if is_name(node, tree):
-        return not place_sense(node.form, tree.language) or _first_name(node, tree)
-    sense = noun_sense(node.lemma, node.form, tree.language, owned=bool(possessor_of(node, tree)))
-    return bool(sense and sense.kind == "person")
-
-
-def _first_name(node: Node, tree: Tree) -> bool:
-    sense = name_sense(node.form, tree.language)
-    return bool(sense and sense.kind == "person")
-
-
-def _beside(node: Node, other: Node) -> bool:
-    """Whether two nouns stand in apposition, however the parser joined them."""
-    if (other.preposition and other.index > node.index) or any(
-        case.index > other.index for case in other.kids("case")
-    ):
-        return False
-    joined = (
-        other.head is node and other.rel in ("appos", "flat", "compound", "nmod") and other.dep != "nmod:poss"
-    )
-    return joined and not (other.preposition and other.index < node.index and other.rel == "nmod")
-
-
-def _adjoins(noun: Node, name: Node, tree: Tree) -> bool:
-    """ "My son Liam", whatever the parser made of it; but not "I told my son Liam's secret"."""
-    if name.index != noun.index + 1 or name.sentence != noun.sentence or name.kids("case"):
-        return False
-    own_clause = name.rel == "nsubj" and noun.head not in (name, name.head)
-    return _first_name(name, tree) and is_name(name, tree) and not own_clause
-
-
-def _may_bear_a_name(noun: Node, tree: Tree) -> bool:
-    sense = noun_sense(noun.lemma, noun.form, tree.language, owned=True)
-    if not sense or sense.plural or noun.feat("Number") == "Plur" or noun.upos not in ("NOUN", "PROPN"):
-        return False
-    return sense.kind in ("person", "animal") and not is_name(noun, tree)
-
-
-def _name_beside(noun: Node, tree: Tree) -> Node | None:
-    if not _may_bear_a_name(noun, tree):
-        return None
-    if (following := tree.after(noun)) and _adjoins(noun, following, tree):
-        return following
-    names = [child for child in noun.children if child.index > noun.index and _beside(noun, child)]
-    # "A brother, Neil, and…", which parsers take for a list.
-    introduced = any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det"))
-    names += [
-        word
-        for word in noun.kids("conj")
-        if introduced and word.index == noun.index + 2 and not word.kids("cc")
-    ]
-    # "A carer called Maureen", "un'amica che si chiama Lia", "un cane di nome Leo".
-    naming = [
-        word
-        for word in noun.kids("acl", "nmod", "amod")
-        if word.lemma in tree.grammar.naming and not word.kids("iobj")
-    ]
-    passive = [word for word in naming if word.feat("VerbForm") != "Fin" or word.kids("expl")]
-    names += [name for word in passive for name in word.children if name.index == word.index + 1]
-    return next((name for name in names if is_name(name, tree)), None)
-
-
-def _role_beside(name: Node, tree: Tree) -> Node | None:
-    before = [word for word in tree.nodes[name.index - 1 : name.index] if _adjoins(word, name, tree)]
-    nouns = (*before, *(child for child in name.children if _beside(name, child)))
-    return next((noun for noun in nouns if _may_bear_a_name(noun, tree)), None)
-
-
-def _name_parts(name: Node, tree: Tree) -> list[Node]:
-    siblings = [word for word in tree.nodes[name.index + 1 : name.index + 2] if word.rel == "flat"]
-    parts = [name, *name.kids("flat", "compound", "amod"), *siblings]
-    return sorted(
-        {part for part in parts if part is name or is_name(part, tree)}, key=lambda part: part.index
-    )
 
 
 def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:

@@ -13,7 +13,7 @@ from graphcore.extract.arguments import (
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame, Pronoun
 from graphcore.extract.identity import identified
-from graphcore.extract.noun_phrases import is_person
+from graphcore.extract.names import is_person
 from graphcore.extract.null_subjects import (
     Agreement,
     agreement_of,
@@ -23,7 +23,7 @@ from graphcore.extract.null_subjects import (
 )
 from graphcore.extract.predicates import event_named_by
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
-from graphcore.extract.repairs import read_as_first_person
+from graphcore.extract.repairs.participants import read_as_first_person
 from graphcore.extract.salience import THING_REACH, Scene
 from graphcore.extract.tree import Node
 

@@ -8,7 +8,7 @@ from graphcore.extract.participants import Participants
 from graphcore.extract.predicates import event_named_by
 from graphcore.extract.quotes import attribution, find_quotes, trailing_saying
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
-from graphcore.extract.repairs import repair
+from graphcore.extract.repairs.order import repair
 from graphcore.extract.salience import Salience
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.stance import Stances

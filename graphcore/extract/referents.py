@@ -6,7 +6,8 @@ from graphcore.extract.grammar import Pronoun
 from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.extract.lexicon.settings import LexiconSettings
 from graphcore.extract.linking import Cast
-from graphcore.extract.noun_phrases import Description, NounPhrase, is_person, read_noun_phrase
+from graphcore.extract.names import is_person
+from graphcore.extract.noun_phrases import Description, NounPhrase, read_noun_phrase
 from graphcore.extract.salience import Salience
 from graphcore.extract.tree import NOMINAL, Node, Tree
 from graphcore.model.ids import derived_id
