@@ -30,6 +30,8 @@ def main() -> None:
         options.error(f"no such step: {', '.join(sorted(unknown))}")
     if not (given.data / "treebanks" / "train").is_dir():
         options.error(f"{given.data} has no treebanks/train: docs/language.md says what it must hold")
+    if "lexicon" in (given.steps or STEPS) and not lexicon.DEBIAN_WORDNET.is_dir():
+        options.error("the lexicon needs WordNet 3.0: install Debian's wordnet-base, or see docs/lexicon.md")
     for name, step in STEPS.items():
         if name in (given.steps or STEPS):
             print(f"Building the {name}", flush=True)
