@@ -82,11 +82,12 @@ def _read_all(
     graph.put([flag for flag in truth.flags.values() if flag.turn_id not in without])
     graph.put([edit for edit in corrections.values() if without.isdisjoint((edit.id, *edit.quotes))])
     mentions: dict[str, Mention] = {}
+    needs_mentions = any(map(concerns_entities, corrections.values()))
     for turn in turns:
         parse = parses.get(turn.id)
         graph.put([replace(turn, language=parse.language) if parse else turn])
         extraction, _ = _read(graph, graph.put, turn, parses.get, settings)
-        if parse and corrections:
+        if parse and needs_mentions:
             mentions |= _mentions(turn, parse, extraction)
     return graph, mentions
 

@@ -1,12 +1,10 @@
 """What was said just before a turn, read back from the graph."""
 
-from bisect import bisect_left
 from datetime import timedelta
-from itertools import takewhile
 
 from graphcore.extract.salience import Scene
 from graphcore.extract.settings import ExtractSettings
-from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.time import When
 from graphcore.model.truth import Turn
@@ -14,11 +12,9 @@ from graphcore.model.truth import Turn
 
 def recent_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Turn]:
     """Those near enough for a pronoun to reach, in order."""
-    turns = graph.index(ByTurn).turns
-    place = bisect_left(turns, in_time(turn), key=in_time)
     earliest = turn.said_at - timedelta(hours=settings.pronoun_hours)
-    before = reversed(turns[max(0, place - settings.pronoun_reach) : place])
-    return list(takewhile(lambda earlier: earlier.said_at >= earliest, before))[::-1]
+    before = graph.index(ByTurn).last_before(turn, settings.pronoun_reach)
+    return [earlier for earlier in before if earlier.said_at >= earliest]
 
 
 def scenes_of(graph: Graph, turns: list[Turn]) -> list[Scene]:

@@ -37,5 +37,8 @@ class ByTurn:
         return sorted(self._relations.get(turn_id, {}).values(), key=attrgetter("order"))
 
     def before(self, turn: Turn) -> Turn | None:
+        return next(iter(self.last_before(turn, 1)), None)
+
+    def last_before(self, turn: Turn, count: int) -> list[Turn]:
         place = bisect_left(self.turns, in_time(turn), key=in_time)
-        return self.turns[place - 1] if place else None
+        return self.turns[max(0, place - count) : place]

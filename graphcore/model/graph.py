@@ -14,7 +14,6 @@ Truth = Profile | Turn | Flag | Correction
 Derived = Unit | Entity | Relation | Telling | Topic | Event | Doubt | Passage
 Record = Truth | Derived
 
-DERIVED_KINDS: tuple[type[Record], ...] = get_args(Derived)
 KINDS: tuple[type[Record], ...] = get_args(Record)
 
 
