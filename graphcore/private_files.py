@@ -1,0 +1,45 @@
+"""Files that hold a patient's words or photos: their owner's alone, and whole or absent."""
+
+import errno
+import os
+from pathlib import Path
+from tempfile import mkstemp
+
+from graphcore.errors import InputError, StoreError
+
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+PRIVATE_UMASK = 0o077
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def write_private(path: Path, data: bytes, *, replace: bool = False) -> None:
+    """Durable on return. A failure leaves no part of it, and an older file as it was."""
+    if not replace and os.path.lexists(path):
+        raise InputError(f"{path} cannot be written: {os.strerror(errno.EEXIST)}.")
+    try:
+        descriptor, draft = mkstemp(dir=path.parent, prefix=".")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+        sync_folder(path.parent)
+    except OSError as error:
+        raise StoreError(f"{path} cannot be written: {reason(error)}.") from None
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def reason(error: OSError) -> str:
+    return "the disk is full; free some space" if error.errno in NO_ROOM else str(error.strerror or error)
