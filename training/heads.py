@@ -13,11 +13,14 @@ from statistics import fmean
 import torch
 from msgspec import Struct
 from safetensors.torch import save as serialise
+from torch.nn.utils.rnn import pad_sequence
 
 from graphcore.extract.event_types import EVENT_HEAD, EVENT_TYPES, reading_of
 from graphcore.language.analyser import load_analyser
-from graphcore.language.head import Span, SpanHead, batch, head_file, span_of
+from graphcore.language.files import head_file
+from graphcore.language.head import SpanHead
 from graphcore.language.settings import LanguageSettings
+from graphcore.language.spans import Span, span_of
 from graphcore.model.parse import Language, Parse
 from graphcore.safety.classifier import NO_RISK, RISK_HEADS, RISK_LABELS
 from training.head_examples import SEED, event_examples, risk_examples
@@ -88,8 +91,22 @@ def fit(examples: Sequence[Encoded], recipe: Recipe) -> SpanHead:
     return head.eval()
 
 
+def _batch(spans: Sequence[Span]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Padded to the longest: vectors, keys, and which places hold a word."""
+    rows = [
+        (
+            torch.from_numpy(span.vectors),
+            torch.from_numpy(span.keys),
+            torch.ones(len(span.keys), dtype=torch.bool),
+        )
+        for span in spans
+    ]
+    vectors, keys, present = (pad_sequence(list(each), batch_first=True) for each in zip(*rows, strict=True))
+    return vectors, keys, present
+
+
 def _loss(head: SpanHead, examples: Sequence[Encoded], recipe: Recipe) -> torch.Tensor:
-    vectors, keys, present = batch([example.span for example in examples])
+    vectors, keys, present = _batch([example.span for example in examples])
     scrambled = torch.rand(present.shape)[..., None] < recipe.unspelt
     scores = head(
         vectors, torch.where(scrambled, torch.randint_like(keys, head.spelling.num_embeddings), keys), present
@@ -105,10 +122,16 @@ def _loss(head: SpanHead, examples: Sequence[Encoded], recipe: Recipe) -> torch.
     return loss
 
 
+@torch.inference_mode()
+def _scores(head: SpanHead, example: Encoded) -> torch.Tensor:
+    scores: torch.Tensor = head(*_batch([example.span]))
+    return scores[0]
+
+
 def event_figures(head: SpanHead, examples: Sequence[Encoded]) -> dict[str, float]:
     results: dict[str, list[float]] = defaultdict(list)
     for example in examples:
-        sentence, reading = example.sentence, reading_of(head.read([example.span])[0].tolist())
+        sentence, reading = example.sentence, reading_of(_scores(head, example).tolist())
         if len(sentence.labels) == 1:
             ranked = sorted(reading.probabilities, key=reading.probabilities.__getitem__, reverse=True)
             wanted, valence = sentence.labels[0], float(sentence.note)
@@ -126,7 +149,7 @@ def risk_figures(head: SpanHead, examples: Sequence[Encoded]) -> dict[str, float
     """Of the head alone, by its likeliest label. benchmarks/safety.py measures the whole screen."""
     results: dict[str, list[float]] = defaultdict(list)
     for example in examples:
-        [wanted], found = example.sentence.labels, RISK_LABELS[int(head.read([example.span]).argmax())]
+        [wanted], found = example.sentence.labels, RISK_LABELS[int(_scores(head, example).argmax())]
         if wanted != NO_RISK:
             results["sensitivity"].append(found != NO_RISK)
             results["right_kind"].append(found == wanted)

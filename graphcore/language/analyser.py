@@ -51,8 +51,10 @@ class Analyser:
 
     def _last_layer(self, subwords: Subwords) -> tuple[Floats, Floats]:
         """A row a subword, and the sum of all rows, the marks' too."""
-        windows = [subwords[first : first + WINDOW] for first in range(0, len(subwords) or 1, WINDOW)]
-        states = [self._engine.encode(window.marked())[:, -1] for window in windows]
+        states = []
+        for first in range(0, len(subwords) or 1, WINDOW):
+            with self._engine.encoding(subwords[first : first + WINDOW].marked()) as encoding:
+                states.append(encoding.last_layer())
         return np.concatenate([rows[1:-1] for rows in states]), np.concatenate(states).sum(axis=0)
 
     def _parsed_by(self, other: OtherParser, text: str) -> list[Stretch]:

@@ -29,14 +29,13 @@ def clues(text: str, tokens: Sequence[Token], language: Language) -> tuple[Integ
     # Where the writer types accents or capitals, their absence means something.
     accents = not text[tokens[0].start : tokens[-1].end].isascii()
     capitals = any(text[token.start].isupper() for token in tokens)
-    in_place = []
+    in_place: list[bool] = []
     for before, token in zip([tokens[0], *tokens], tokens, strict=False):
         written, gap = text[token.start : token.end], text[before.end : token.start]
-        shape = (written[0].isupper(), written.isupper(), written[0].isdigit())
-        in_place.append(
-            (*shape, before.end == token.start, "\n" in gap, token.maybe_joined, accents, capitals)
-        )
-    return np.array(keys), np.hstack([np.array(word_flags), np.array(in_place, dtype=np.float32)])
+        in_place += (written[0].isupper(), written.isupper(), written[0].isdigit())
+        in_place += (before.end == token.start, "\n" in gap, token.maybe_joined, accents, capitals)
+    placed = np.frombuffer(bytes(in_place), np.uint8).reshape(len(tokens), -1)
+    return np.array(keys), np.concatenate([np.array(word_flags), placed], axis=1, dtype=np.float32)
 
 
 @lru_cache(maxsize=50_000)

@@ -38,11 +38,13 @@ def best_labels(scores: Floats, heads: list[int], clitics: list[bool]) -> list[s
     scores = log_softmax(scores)
     scores[:, _ROOT_LABEL] = -np.inf
     taken: dict[int, list[int]] = defaultdict(list)
-    labels = ["root"] * len(heads)
+    labels, likeliest = ["root"] * len(heads), scores.argmax(axis=1).tolist()
     for word in np.argsort(-scores.max(axis=1), kind="stable").tolist():
         if heads[word] != word:
-            scores[word, [] if clitics[word] else taken[heads[word]]] = -np.inf
-            label = int(scores[word].argmax())
+            label, barred = likeliest[word], [] if clitics[word] else taken[heads[word]]
+            if label in barred:
+                scores[word, barred] = -np.inf
+                label = int(scores[word].argmax())
             labels[word] = LABELS[label]
             if label in _GROUP and not clitics[word]:
                 taken[heads[word]] += _EXCLUSIVE[_GROUP[label]]
@@ -53,10 +55,10 @@ def _is_tree(heads: list[int], first: int, end: int) -> bool:
     words = range(first, end)
     if any(heads[word] not in words for word in words) or sum(heads[word] == word for word in words) != 1:
         return False
-    above = np.array(heads)
+    above = [heads[word] - first for word in words]
     for _ in range(len(words).bit_length()):
-        above = above[above]
-    return len(set(above[first:end].tolist())) == 1
+        above = [above[word] for word in above]
+    return len(set(above)) == 1
 
 
 class _Eisner:

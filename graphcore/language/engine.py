@@ -1,9 +1,18 @@
 """What the parser needs of a runtime."""
 
-from typing import Protocol
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
 
 from graphcore.language.scheme import Floats, Integers
 from graphcore.language.subwords import Splitter
+
+
+class Encoding(NamedTuple):
+    layers: Floats
+    """Those that the parser reads: [subword, layer, width]."""
+    last_layer: Callable[[], Floats]
+    """[subword, width]. Ask late: it may be in the making meanwhile."""
 
 
 class Engine(Protocol):
@@ -11,8 +20,7 @@ class Engine(Protocol):
 
     splitter: Splitter
 
-    def encode(self, ids: Integers) -> Floats:
-        """[subword, layer, width]"""
+    def encoding(self, ids: Integers) -> AbstractContextManager[Encoding]: ...
 
     def score(self, layers: Floats, keys: Integers, flags: Floats) -> tuple[Floats, Floats, Floats]:
         """The parser's tags, arcs and labels."""

@@ -1,9 +1,10 @@
-"""Exports the networks to ONNX, with int8 weights."""
+"""Exports the networks to ONNX: the encoder and the parser with int8 weights, the heads as they are."""
 
 import logging
 import shutil
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ from onnxruntime.quantization import quantize_dynamic
 
 from graphcore.language.clues import FLAGS, KEYS
 from graphcore.language.files import PARSER_WEIGHTS, encoder_folder
+from graphcore.language.head import Committee, load_head
 from graphcore.language.networks import load_encoder, load_parser
 from graphcore.language.scheme import ENCODER_LAYERS
+from graphcore.language.spans import SPELLING_KEYS
 from graphcore.model.vectors import WIDTH
 
 _SAMPLE_LENGTH = 7
@@ -28,7 +31,9 @@ def export_encoder(encoder: str, into: Path) -> None:
     network, subwords = load_encoder(folder)
     shutil.copyfile(folder / "tokenizer.json", into / "tokenizer.json")
     np.save(into / "subwords.npy", subwords.half().numpy())
-    _export(network, {"subwords": torch.zeros(1, _SAMPLE_LENGTH, WIDTH)}, into)
+    sample = torch.zeros(1, _SAMPLE_LENGTH, WIDTH)
+    _export_int8(network.lower, {"subwords": sample}, into / "lower.onnx")
+    _export_int8(network.upper, {"states": sample}, into / "upper.onnx")
 
 
 def export_parser(into: Path) -> None:
@@ -38,29 +43,46 @@ def export_parser(into: Path) -> None:
         "keys": torch.zeros(1, _SAMPLE_LENGTH, KEYS, dtype=torch.int64),
         "flags": torch.zeros(1, _SAMPLE_LENGTH, FLAGS),
     }
-    _export(load_parser(PARSER_WEIGHTS), sample, into)
+    _export_int8(load_parser(PARSER_WEIGHTS), sample, into / "parser.onnx")
 
 
-def _export(network: torch.nn.Module, sample: dict[str, torch.Tensor], into: Path) -> None:
-    exact = into / "float.onnx"
+def export_heads(names: Sequence[str], outputs: int, into: Path) -> None:
+    sample = {
+        "vectors": torch.zeros(_SAMPLE_LENGTH, WIDTH),
+        "keys": torch.zeros(_SAMPLE_LENGTH, SPELLING_KEYS, dtype=torch.int64),
+        "places": torch.zeros(2, 3, dtype=torch.int64),
+        "present": torch.ones(2, 3, dtype=torch.bool),
+    }
+    by_word, by_span = {0: "words"}, {0: "spans", 1: "length"}
+    heads = Committee(load_head(name, outputs) for name in names).eval()
+    _export(heads, sample, [by_word, by_word, by_span, by_span], into / "heads.onnx")
+
+
+def _export(
+    network: torch.nn.Module, sample: dict[str, torch.Tensor], axes: list[dict[int, str]], file: Path
+) -> None:
+    """`axes` names, for each input, those that vary in size."""
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network,
+            tuple(sample.values()),
+            file,
+            input_names=list(sample),
+            dynamic_axes=dict(zip(sample, axes, strict=True)),
+            opset_version=17,
+            dynamo=False,
+        )
+
+
+def _export_int8(network: torch.nn.Module, sample: dict[str, torch.Tensor], file: Path) -> None:
+    exact = file.with_name("float.onnx")
+    _export(network, sample, [{1: "length"}] * len(sample), exact)
     # The quantiser logs through `logging.warning`, which would configure the user's root logger.
     quiet = logging.NullHandler()
     logging.root.addHandler(quiet)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(
-                network,
-                tuple(sample.values()),
-                exact,
-                input_names=list(sample),
-                dynamic_axes={name: {1: "length"} for name in sample},
-                opset_version=17,
-                dynamo=False,
-            )
-            # Seven-bit weights cannot saturate on processors without VNNI.
-            quantize_dynamic(
-                exact, into / "network.onnx", ["MatMul", "LSTM"], per_channel=True, reduce_range=True
-            )
+        # Seven-bit weights cannot saturate on processors without VNNI.
+        quantize_dynamic(exact, file, ["MatMul", "LSTM"], per_channel=True, reduce_range=True)
     finally:
         logging.root.removeHandler(quiet)
     exact.unlink()

@@ -13,14 +13,20 @@ PARSER_WEIGHTS = WEIGHTS / "parser.safetensors"
 ENCODER_FILES = ("model.safetensors", "tokenizer.json")
 
 
+def head_file(name: str) -> Path:
+    return WEIGHTS / f"{name}.safetensors"
+
+
 @cache
 def parser_digest() -> str:
+    return digest_of_weights(PARSER_WEIGHTS)
+
+
+def digest_of_weights(*files: Path) -> str:
     try:
-        return hashlib.sha256(PARSER_WEIGHTS.read_bytes()).hexdigest()[:12]
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
     except OSError as error:
-        raise ModelError(
-            f"The parser's weights are not at {PARSER_WEIGHTS}: install Lifeweave again."
-        ) from error
+        raise ModelError(f"The weights are not at {error.filename}: install Lifeweave again.") from error
 
 
 def encoder_folder(encoder: str) -> Path:

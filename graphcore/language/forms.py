@@ -1,7 +1,9 @@
 """A word's lemma and features: the network proposes, and the tables say what the form can be."""
 
 import math
+from functools import cache
 
+from graphcore.language.beliefs import Beliefs
 from graphcore.language.conjugation import Reading, guesses, readings
 from graphcore.language.nominals import nominal_lemma
 from graphcore.language.scheme import ABSENT, FEATURES
@@ -9,9 +11,6 @@ from graphcore.language.slips import corrections
 from graphcore.language.tables import morphology, vocabulary
 from graphcore.model.parse import Language
 from graphcore.model.text import fold
-
-Beliefs = dict[str, dict[str, float]]
-"""For each tag, the log probability of each of its values."""
 
 _VERB_FEATURES = ("VerbForm", "Tense", "Mood", "Person", "Number", "Gender")
 _FEATURELESS = ("ADP", "CCONJ", "SCONJ", "INTJ", "PART", "PUNCT", "SYM", "X")
@@ -22,10 +21,6 @@ _AUXILIARY = 5.0
 _SLIP = 0.75
 
 
-def likeliest(belief: dict[str, float]) -> str:
-    return max(belief, key=belief.__getitem__)
-
-
 def describe(
     written: str, norm: str, upos: str, label: str, beliefs: Beliefs, language: Language, accented: bool
 ) -> tuple[str, dict[str, str]]:
@@ -33,8 +28,8 @@ def describe(
     rules, folded = morphology(language), fold(norm)
     if personal := personal_word(folded, upos, label, language):
         return personal
-    best = {name: likeliest(beliefs[name]) for name in FEATURES}
-    feats = {name: value for name, value in best.items() if value != ABSENT and upos not in _FEATURELESS}
+    best = beliefs.likeliest
+    feats = {} if upos in _FEATURELESS else {name: best[name] for name in FEATURES if best[name] != ABSENT}
     if folded in rules.negations:
         feats = {"Polarity": "Neg"}
     lemma = rules.lemmas.get(upos, {}).get(folded)
@@ -60,14 +55,20 @@ def personal_word(
     owns = possessive and (not pronoun or label.endswith(":poss"))
     if not (entry := possessive if owns else pronoun):
         return None
-    lemma, *features = f"{entry} PronType=Prs{' Poss=Yes' if owns else ''}".split()
+    lemma, features = _entry(entry, bool(owns))
+    return lemma, features.copy()
+
+
+@cache
+def _entry(entry: str, possessive: bool) -> tuple[str, dict[str, str]]:
+    lemma, *features = f"{entry} PronType=Prs{' Poss=Yes' if possessive else ''}".split()
     return lemma, dict(feature.split("=") for feature in features)
 
 
 def _reading(norm: str, upos: str, beliefs: Beliefs, language: Language, accented: bool) -> Reading | None:
     rules, counts = morphology(language), vocabulary(language).verb_counts
     found, misspelt = list(readings(norm, language)), []
-    if not any(reading.slot.verb_form == likeliest(beliefs["VerbForm"]) for reading in found):
+    if not any(reading.slot.verb_form == beliefs.likeliest["VerbForm"] for reading in found):
         # A verb that the tables lack, or a slip: "he comío" is no preterite.
         misspelt = [reading for meant in corrections(norm, language) for reading in readings(meant, language)]
         if found:
@@ -75,12 +76,14 @@ def _reading(norm: str, upos: str, beliefs: Beliefs, language: Language, accente
         found = (found or guesses(norm, language)) + misspelt
     if norm != fold(norm):
         found = [reading for reading in found if reading.spelling == norm] or found
+    if len(found) == 1:
+        return found[0]
     compared = _VERB_FEATURES if rules.verbs_show_person else _VERB_FEATURES[:2]
 
     def score(reading: Reading) -> float:
         features = reading.slot.features()
         return (
-            sum(beliefs[name][features.get(name, ABSENT)] for name in compared)
+            sum(beliefs.score(name, features.get(name, ABSENT)) for name in compared)
             + _FREQUENCY_WEIGHT * math.log1p(counts.get(reading.lemma, 0))
             + (_EXACT_WHERE_ACCENTED if accented else _EXACT_SPELLING) * (reading.spelling == norm)
             - _SLIP * (reading in misspelt)

@@ -15,6 +15,7 @@ from graphcore.language.settings import ENCODER
 from graphcore.model.vectors import WIDTH
 
 _DEPTH, _HEADS, _POSITIONS, _EPSILON = 12, 12, 512, 1e-12
+_LOWER_DEPTH = ENCODER_LAYERS[-1]
 _KEY, _INPUT, _STATE, _ARC, _LABEL, _REACH = 40, 384, 256, 256, 128, 12
 _DROPOUT = 0.2
 # Other models have the same shape, and would parse nonsense: the sum of one layer's weights tells them apart.
@@ -32,32 +33,46 @@ class EncoderLayer(nn.Module):
         self.second_norm = nn.LayerNorm(WIDTH, _EPSILON)
 
     def forward(self, states: Tensor) -> Tensor:
-        by_head = self.attend(states).unflatten(2, (3 * _HEADS, WIDTH // _HEADS)).transpose(1, 2)
+        # Shapes with one unknown are exported as constants.
+        by_head = self.attend(states).view(len(states), -1, 3 * _HEADS, WIDTH // _HEADS).transpose(1, 2)
         query, key, value = by_head.split(_HEADS, dim=1)
         attention = (query @ key.transpose(2, 3) * (WIDTH // _HEADS) ** -0.5).softmax(-1)
-        states = self.first_norm(states + self.merge((attention @ value).transpose(1, 2).flatten(2)))
+        attended = (attention @ value).transpose(1, 2).reshape(len(states), -1, WIDTH)
+        states = self.first_norm(states + self.merge(attended))
         output: Tensor = self.second_norm(states + self.narrow(functional.gelu(self.widen(states))))
         return output
 
 
-class Encoder(nn.Module):
-    """MiniLM (a BERT) without its table of subwords, which is looked up outside and so stays on disk."""
+class LowerEncoder(nn.Module):
+    """The layers that the parser reads."""
 
     def __init__(self) -> None:
         super().__init__()
         self.positions = nn.Parameter(torch.empty(_POSITIONS, WIDTH))
         self.norm = nn.LayerNorm(WIDTH, _EPSILON)
-        self.layers = nn.ModuleList(EncoderLayer() for _ in range(_DEPTH))
+        self.layers = nn.ModuleList(EncoderLayer() for _ in range(_LOWER_DEPTH))
 
     def forward(self, subwords: Tensor) -> Tensor:
-        """[batch, subword, width] to [batch, subword, layer, width]: the parser's layers, then the last."""
+        """[batch, subword, width] to [batch, subword, layer, width]."""
         states = self.norm(subwords + self.positions[: subwords.shape[1]])
         kept = []
         for number, layer in enumerate(self.layers, start=1):
             states = layer(states)
-            if number in (*ENCODER_LAYERS, _DEPTH):
+            if number in ENCODER_LAYERS:
                 kept.append(states)
         return torch.stack(kept, dim=2)
+
+
+class Encoder(nn.Module):
+    """MiniLM (a BERT) without its table of subwords, which is looked up outside and so stays on disk.
+
+    It is in two parts, so that the parser need not wait for the upper one.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lower = LowerEncoder()
+        self.upper = nn.Sequential(*(EncoderLayer() for _ in range(_LOWER_DEPTH, _DEPTH)))
 
 
 class ParserNetwork(nn.Module):
@@ -130,11 +145,13 @@ def load_encoder(folder: Path) -> tuple[Encoder, Tensor]:
         if abs(float(saved["embeddings.LayerNorm.weight"].sum()) - _FINGERPRINT) > 0.1:
             raise ModelError(f"{folder} holds another model: the parser's weights fit only {ENCODER}.")
         first_segment = saved["embeddings.token_type_embeddings.weight"][0]
-        state = {"positions": saved["embeddings.position_embeddings.weight"] + first_segment}
+        state = {"lower.positions": saved["embeddings.position_embeddings.weight"] + first_segment}
         for kind in ("weight", "bias"):
-            state[f"norm.{kind}"] = saved[f"embeddings.LayerNorm.{kind}"]
+            state[f"lower.norm.{kind}"] = saved[f"embeddings.LayerNorm.{kind}"]
             for number in range(_DEPTH):
-                ours, theirs = f"layers.{number}", f"encoder.layer.{number}"
+                above = number - _LOWER_DEPTH
+                ours = f"lower.layers.{number}" if above < 0 else f"upper.{above}"
+                theirs = f"encoder.layer.{number}"
                 state |= {
                     f"{ours}.{new}.{kind}": saved[f"{theirs}.{old}.{kind}"] for new, old in parts.items()
                 }

@@ -2,16 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
 
+from graphcore.language.beliefs import COLUMNS, Beliefs, beliefs_of
 from graphcore.language.clues import clues
 from graphcore.language.decode import best_forest, best_labels, log_softmax
 from graphcore.language.engine import Engine
-from graphcore.language.forms import Beliefs
-from graphcore.language.scheme import JOINED, TAGS, WINDOW, Floats
+from graphcore.language.scheme import ABSENT, JOINED, WINDOW, Floats
 from graphcore.language.subwords import Subwords
 from graphcore.language.tables import morphology
 from graphcore.language.tokens import Token, normal, tokenize
@@ -19,8 +19,8 @@ from graphcore.language.units import find_units
 from graphcore.language.words import Sketch
 from graphcore.model.parse import Language, Word
 
-_COLUMNS = dict(zip(TAGS, pairwise(accumulate(map(len, TAGS.values()), initial=0)), strict=True))
-_JOINED = TAGS["upos"].index(JOINED)
+_PARTS_OF_SPEECH = list(COLUMNS["upos"].values())
+_JOINED = COLUMNS["upos"][JOINED]
 _STANDS_ALONE = frozenset(("VERB", "AUX", "INTJ"))
 # In log odds, against a boundary that would leave a fragment.
 _FRAGMENT = 8.0
@@ -64,24 +64,32 @@ def _stop_before(text: str, before: Token, token: Token) -> bool:
 def _parse_window(
     text: str, tokens: list[Token], subwords: Subwords, language: Language, engine: Engine, finished: bool
 ) -> Stretch:
-    layers = engine.encode(subwords.marked())
-    pooled = subwords.pool(layers[1:-1], [(token.start, token.end) for token in tokens])
-    tags, arcs, labels = engine.score(np.ascontiguousarray(pooled[:, :-1]), *clues(text, tokens, language))
-
-    kept, tokens = _rejoined(text, tokens, tags, language)
-    tags[:, _JOINED] = -np.inf
-    scores = {name: log_softmax(tags[kept, first:end]) for name, (first, end) in _COLUMNS.items()}
-    heads, starts = _sentences(text, tokens, log_softmax(arcs[np.ix_(kept, kept)]), scores)
-    clitics = [token.norm in morphology(language).enclitics.last for token in tokens]
-    deps = best_labels(labels[kept, [kept[head] for head in heads]], heads, clitics)
-    words = Sketch(tokens, _beliefs(scores), heads, deps, language).words(text)
-
-    last_layer = layers[:, -1]
+    spans = [(token.start, token.end) for token in tokens]
+    with engine.encoding(subwords.marked()) as encoding:
+        scores = engine.score(subwords.pool(encoding.layers[1:-1], spans), *clues(text, tokens, language))
+        kept, words, starts = _decoded(text, tokens, *scores, language)
+        last_layer = encoding.last_layer()
     if not finished:
         words = _finished_part(words, starts)
+    vectors = subwords.pool(last_layer[1:-1], [spans[token] for token in kept[: len(words)]])
+    if not finished:
         last_layer = last_layer[: 1 + np.searchsorted(subwords.starts, words[-1].end)]
-    starts = [start for start in starts if start < len(words)]
-    return Stretch(words, starts, pooled[kept[: len(words)], -1], last_layer.sum(axis=0))
+    return Stretch(words, [start for start in starts if start < len(words)], vectors, last_layer.sum(axis=0))
+
+
+def _decoded(
+    text: str, tokens: list[Token], tags: Floats, arcs: Floats, labels: Floats, language: Language
+) -> tuple[list[int], list[Word], list[int]]:
+    """The tokens that open a word, the words, and the first word of each sentence."""
+    kept, tokens = _rejoined(text, tokens, tags, language)
+    tags[:, _JOINED] = -np.inf
+    beliefs = beliefs_of(tags[kept])
+    opening = tags[kept, COLUMNS["opens"]["Yes"]] - tags[kept, COLUMNS["opens"][ABSENT]]
+    heads, starts = _sentences(text, tokens, log_softmax(arcs[kept][:, kept]), opening, beliefs)
+    enclitics = morphology(language).enclitics.last
+    clitics = [token.norm in enclitics for token in tokens]
+    deps = best_labels(labels[kept, [kept[head] for head in heads]], heads, clitics)
+    return kept, Sketch(tokens, beliefs, heads, deps, language).words(text), starts
 
 
 def _rejoined(
@@ -91,7 +99,7 @@ def _rejoined(
     kept: list[int] = []
     words: list[Token] = []
     for index, token in enumerate(tokens):
-        if words and token.maybe_joined and tags[index, slice(*_COLUMNS["upos"])].argmax() == _JOINED:
+        if words and token.maybe_joined and tags[index, _PARTS_OF_SPEECH].max() == tags[index, _JOINED]:
             start = words[-1].start
             words[-1] = Token(start, token.end, normal(text[start : token.end], language))
         else:
@@ -101,12 +109,11 @@ def _rejoined(
 
 
 def _sentences(
-    text: str, tokens: list[Token], arcs: Floats, scores: dict[str, Floats]
+    text: str, tokens: list[Token], arcs: Floats, opening: Floats, beliefs: list[Beliefs]
 ) -> tuple[list[int], list[int]]:
     """With no mark between them, a verbless phrase likely belongs to its neighbour: "i left | in 1950"."""
-    opening = scores["opens"][:, 1] - scores["opens"][:, 0]
     heads, starts = best_forest(arcs, opening)
-    tags = [TAGS["upos"][tag] for tag in scores["upos"].argmax(axis=1)]
+    tags = [word.likeliest["upos"] for word in beliefs]
     doubtful = [
         start
         for before, start, end in zip(starts, starts[1:], [*starts[2:], len(tokens)], strict=False)
@@ -121,13 +128,6 @@ def _sentences(
         return heads, starts
     opening[doubtful] -= _FRAGMENT
     return best_forest(arcs, opening)
-
-
-def _beliefs(scores: dict[str, Floats]) -> list[Beliefs]:
-    by_tag = [
-        [dict(zip(TAGS[name], row, strict=True)) for row in rows.tolist()] for name, rows in scores.items()
-    ]
-    return [dict(zip(scores, word, strict=True)) for word in zip(*by_tag, strict=True)]
 
 
 def _finished_part(words: list[Word], starts: Sequence[int]) -> list[Word]:

@@ -33,12 +33,15 @@ class Subwords(Struct, frozen=True):
     def pool(self, rows: Floats, spans: Sequence[tuple[int, int]]) -> Floats:
         """For each span of the text, the mean row of the subwords that overlap it; zero where none does."""
         # Not a matrix product, which would wake BLAS's threads and leave them spinning.
-        pooled = np.zeros((len(spans), *rows.shape[1:]), dtype=np.float32)
-        for word, (first, end) in enumerate(zip(*self.under(spans), strict=True)):
-            if end > first:
-                pooled[word] = (
-                    rows[first] if end == first + 1 else rows[first:end].sum(axis=0) / (end - first)
-                )
+        firsts, ends = self.under(spans)
+        pooled = (
+            rows.take(firsts, axis=0, mode="clip")
+            if len(rows)
+            else np.zeros((len(spans), *rows.shape[1:]), np.float32)
+        )
+        for word, (first, end) in enumerate(zip(firsts, ends, strict=True)):
+            if end != first + 1:
+                pooled[word] = rows[first:end].sum(axis=0) / max(1, end - first)
         return pooled
 
     def under(self, spans: Sequence[tuple[int, int]]) -> tuple[list[int], list[int]]:

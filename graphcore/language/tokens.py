@@ -49,23 +49,25 @@ def tokenize(text: str, language: Language) -> list[Token]:
     position, quoting = 0, False
     while match := _TOKEN.search(text, position):
         start, position = match.span()
-        written, after = match[0], fold(text[position : position + 1])
+        written = match[0]
+        folded, after = fold(written), fold(text[position : position + 1])
         if not match["word"]:
-            quoting ^= fold(written) == "'"
+            quoting ^= folded == "'"
             if unicodedata.category(written[0]) not in _INVISIBLE:
                 tokens.append(Token(start, position, normal(written, language)))
             continue
-        abbreviated = after == "." and fold(written) in rules.abbreviations
+        abbreviated = after == "." and folded in rules.abbreviations
         if abbreviated or (after == "'" and rules.elides and not quoting):
             position += 1
-            written = text[start:position]
-        doubtful = fold(written) in rules.maybe_fused
+            written, folded = text[start:position], folded + after
+        doubtful = folded in rules.maybe_fused
         for number, (length, norm) in enumerate(_pieces(written, language)):
             tokens.append(Token(start, start + length, norm, doubtful and number > 0))
             start += length
     return tokens
 
 
+@lru_cache(maxsize=5_000)
 def normal(written: str, language: Language) -> str:
     folded = fold(written)
     if spelled := morphology(language).spellings.get(folded):

@@ -1,7 +1,11 @@
 """Runs the networks in PyTorch, for CUDA."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
+from graphcore.language.engine import Encoding
 from graphcore.language.files import PARSER_WEIGHTS, encoder_folder
 from graphcore.language.networks import load_encoder, load_parser
 from graphcore.language.scheme import Floats, Integers
@@ -17,10 +21,12 @@ class TorchEngine:
         self._encoder, self._subwords = network.to(device), subwords.to(device)
         self._parser = load_parser(PARSER_WEIGHTS).to(device)
 
-    @torch.inference_mode()
-    def encode(self, ids: Integers) -> Floats:
-        layers: Floats = self._encoder(self._subwords[self._batch(ids)])[0].cpu().numpy()
-        return layers
+    @contextmanager
+    def encoding(self, ids: Integers) -> Iterator[Encoding]:
+        with torch.inference_mode():
+            layers = self._encoder.lower(self._subwords[self._batch(ids)])
+            last = self._encoder.upper(layers[:, :, -1])
+        yield Encoding(layers[0].cpu().numpy(), last[0].cpu().numpy)
 
     @torch.inference_mode()
     def score(self, layers: Floats, keys: Integers, flags: Floats) -> tuple[Floats, Floats, Floats]:

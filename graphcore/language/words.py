@@ -6,7 +6,8 @@ from unicodedata import normalize
 
 from msgspec import structs
 
-from graphcore.language.forms import Beliefs, describe, likeliest, personal_word
+from graphcore.language.beliefs import Beliefs
+from graphcore.language.forms import describe, personal_word
 from graphcore.language.tables import morphology
 from graphcore.language.tokens import Token
 from graphcore.model.parse import ROOT, Language, Word
@@ -17,6 +18,7 @@ _AGREEMENT = 8.0
 _ACCENTS = frozenset("\u0300\u0301")
 _HELPERS = ("aux", "aux:pass", "cop")
 _SUBJECTS = ("nsubj", "nsubj:pass")
+_REVISED = frozenset((*_SUBJECTS, "mark", "expl", "iobj"))
 
 
 class Sketch:
@@ -32,15 +34,18 @@ class Sketch:
     ) -> None:
         self._tokens, self._beliefs, self._heads, self._labels = tokens, beliefs, heads, labels
         self._language, self._rules = language, morphology(language)
-        self._accented = any(_ACCENTS.intersection(normalize("NFD", token.norm)) for token in tokens)
-        self._tags = [likeliest(belief["upos"]) for belief in beliefs]
+        self._accented = not _ACCENTS.isdisjoint(normalize("NFD", "".join(token.norm for token in tokens)))
+        self._tags = [belief.likeliest["upos"] for belief in beliefs]
         self._below: dict[int, list[int]] = defaultdict(list)
         for index, head in enumerate(heads):
             self._below[head].append(index)
 
     def words(self, text: str) -> list[Word]:
         words = [self._word(index, text) for index in range(len(self._tokens))]
-        return [structs.replace(word, dep=self._label(index, words)) for index, word in enumerate(words)]
+        return [
+            structs.replace(word, dep=self._label(index, words)) if word.dep in _REVISED else word
+            for index, word in enumerate(words)
+        ]
 
     def _dependents(self, head: int, *labels: str) -> list[int]:
         return [index for index in self._below[head] if self._labels[index] in labels]
@@ -57,10 +62,10 @@ class Sketch:
             label = "obl:unmarked"
         if label == "aux" and norm in self._rules.before_participles and self._before_participle(index):
             norm = self._rules.before_participles[norm]
-        if upos in ("VERB", "AUX") and likeliest(beliefs["VerbForm"]) == "Fin":
+        if upos in ("VERB", "AUX") and beliefs.likeliest["VerbForm"] == "Fin":
             shown = self._agreement(head if label in _HELPERS else index)
             for name in shown.keys() & {"Person", "Number"}:
-                beliefs[name][shown[name]] += _AGREEMENT
+                beliefs.favour(name, shown[name], _AGREEMENT)
         lemma, feats = describe(written, norm, upos, label, beliefs, self._language, self._accented)
         return Word(
             written, token.start, token.end, lemma, upos, feats, ROOT if head == index else head, label
@@ -69,7 +74,7 @@ class Sketch:
     def _before_participle(self, auxiliary: int) -> bool:
         head = self._heads[auxiliary]
         following = next((index for index in self._dependents(head, *_HELPERS) if index > auxiliary), head)
-        return likeliest(self._beliefs[following]["VerbForm"]) == "Part"
+        return self._beliefs[following].likeliest["VerbForm"] == "Part"
 
     def _agreement(self, clause: int) -> dict[str, str]:
         """The features that the clause's verb should have, where a word of the clause shows them."""
@@ -88,7 +93,7 @@ class Sketch:
 
     def _is_one_thing(self, index: int) -> bool:
         """Plurals and lists may include the speaker: "los mayores somos", "mia sorella ed io"."""
-        singular = likeliest(self._beliefs[index]["Number"]) != "Plur"
+        singular = self._beliefs[index].likeliest["Number"] != "Plur"
         return self._tags[index] in ("NOUN", "PROPN") and singular and not self._dependents(index, "conj")
 
     def _label(self, index: int, words: Sequence[Word]) -> str:

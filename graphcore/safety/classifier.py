@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
+import numpy as np
+
 from graphcore.model.parse import Parse
 from graphcore.safety.patterns import has_hint
 from graphcore.safety.settings import SafetySettings
@@ -17,19 +19,16 @@ RISK_LABELS: tuple[str, ...] = (*SIGNS, NO_RISK)
 
 def read_risks(text: str, parse: Parse, settings: SafetySettings) -> list[Finding]:
     """The stretches that pass their threshold, the riskiest first. Each word is in one at most."""
-    # The patterns must work without torch.
-    import torch
-
-    from graphcore.language.head import load_head, span_of
+    # The patterns must work with no runtime.
+    from graphcore.language.onnx_heads import read_spans
 
     ranges = list(stretches(parse, settings.longest_stretch))
     if not ranges:
         return []
-    spans = [span_of(parse, *each) for each in ranges]
-    readings = torch.stack([load_head(name, len(RISK_LABELS)).read(spans) for name in RISK_HEADS])
-    scores = readings.mean(dim=0)
+    readings = read_spans(RISK_HEADS, len(RISK_LABELS), parse, ranges)
+    scores = readings.mean(axis=0)
     penalty = settings.length_penalty * math.log(min(len(parse.sentences), settings.penalised_sentences))
-    risks = (readings[..., :-1].logsumexp(dim=2).mean(dim=0) - scores[:, -1] - penalty).tolist()
+    risks = (np.logaddexp.reduce(readings[..., :-1], axis=2).mean(axis=0) - scores[:, -1] - penalty).tolist()
     findings = []
     taken: set[int] = set()
     for row in sorted(range(len(ranges)), key=risks.__getitem__, reverse=True):

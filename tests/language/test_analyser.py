@@ -155,9 +155,9 @@ def test_a_long_run_on_turn_is_read_in_linear_time(analyser):
     class Counting:
         splitter, score, subwords = analyser._engine.splitter, analyser._engine.score, 0
 
-        def encode(self, ids):
+        def encoding(self, ids):
             self.subwords += len(ids)
-            return analyser._engine.encode(ids)
+            return analyser._engine.encoding(ids)
 
     engine, text = Counting(), "poi siamo andati al mare con mia sorella e abbiamo mangiato tanto " * 305
     parse = Analyser(LanguageSettings(), engine).parse(text)

@@ -13,7 +13,7 @@ from graphcore.language.clues import clues
 from graphcore.language.files import encoder_folder
 from graphcore.language.forms import personal_word
 from graphcore.language.networks import load_encoder
-from graphcore.language.scheme import ABSENT, ENCODER_LAYERS, JOINED, LABELS, TAGS, WINDOW
+from graphcore.language.scheme import ABSENT, JOINED, LABELS, TAGS, WINDOW
 from graphcore.language.settings import ENCODER
 from graphcore.language.subwords import Splitter, Subwords
 from graphcore.language.tokens import Token, tokenize
@@ -39,8 +39,7 @@ class Example:
 def encode(turns: Iterable[tuple[Tree, Language]]) -> list[Example]:
     folder = encoder_folder(ENCODER)
     splitter, (encoder, table) = Splitter(folder), load_encoder(folder)
-    del encoder.layers[max(ENCODER_LAYERS) :]
-    encoder = encoder.bfloat16()
+    lower = encoder.lower.bfloat16()
     by_length: dict[int, list[tuple[Tree, Language, Subwords]]] = defaultdict(list)
     for turn, language in turns:
         subwords = splitter.split(written(turn)[0])
@@ -55,7 +54,7 @@ def encode(turns: Iterable[tuple[Tree, Language]]) -> list[Example]:
     for batch in track(batches, "Encoding"):
         with torch.no_grad():
             ids = torch.from_numpy(np.stack([subwords.marked() for _, _, subwords in batch]))
-            states = encoder(table[ids].bfloat16()).float().numpy()
+            states = lower(table[ids].bfloat16()).float().numpy()
         for (turn, language, subwords), rows in zip(batch, states, strict=True):
             text, spans = written(turn)
             if tokens := tokenize(text, language):

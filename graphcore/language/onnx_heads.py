@@ -1,0 +1,46 @@
+"""Runs the heads, on the CPU wherever the encoder ran: moving so little to a GPU costs more than the work."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from operator import sub
+from pathlib import Path
+
+import numpy as np
+
+from graphcore.language.files import digest_of_weights, head_file
+from graphcore.language.onnx_files import InferenceSession, exported, open_session
+from graphcore.language.scheme import Floats
+from graphcore.language.spans import span_of
+from graphcore.model.parse import Parse
+
+# Padding would make a turn of many short sentences and one long one take far more memory than its size.
+SPANS_A_RUN = 32
+
+
+def read_spans(
+    heads: tuple[str, ...], outputs: int, parse: Parse, spans: Sequence[tuple[int, int]]
+) -> Floats:
+    """[head, span, output], for half-open ranges of words, none empty."""
+    session, scores = _session(heads, outputs), []
+    for at in range(0, len(spans), SPANS_A_RUN):
+        firsts, ends = zip(*spans[at : at + SPANS_A_RUN], strict=True)
+        words, longest = span_of(parse, min(firsts), max(ends)), max(map(sub, ends, firsts))
+        places = np.add.outer(firsts, np.arange(longest))
+        present = places < np.array(ends)[:, None]
+        inputs = {"vectors": words.vectors, "keys": words.keys, "places": (places - min(firsts)) * present}
+        scores += session.run(None, {**inputs, "present": present})
+    return np.concatenate(scores, axis=1)
+
+
+@cache
+def _session(heads: tuple[str, ...], outputs: int) -> InferenceSession:
+    digest = digest_of_weights(*map(head_file, heads))
+    return open_session(
+        exported(f"heads-{digest}-{outputs}", partial(_export, heads, outputs)) / "heads.onnx"
+    )
+
+
+def _export(heads: tuple[str, ...], outputs: int, into: Path) -> None:
+    from graphcore.language.export import export_heads
+
+    export_heads(heads, outputs, into)
