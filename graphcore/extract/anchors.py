@@ -61,9 +61,8 @@ def anchor_keys(relation: Relation) -> list[str]:
 def _is_everyday(relation: Relation) -> bool:
     """One coming or getting is not the other that "when I came" means."""
     lemma, grammar = fold(relation.lemma), grammar_of(relation.language)
-    return lemma in grammar.hollow or (
-        lemma in grammar.frames["motion"] | grammar.intransitive and relation.concept != "move"
-    )
+    motion = lemma in grammar.frames["motion"] or lemma in grammar.intransitive
+    return lemma in grammar.hollow or (motion and relation.concept != "move")
 
 
 def redated(graph: Graph, new: Sequence[Record]) -> list[Relation]:

@@ -1,6 +1,6 @@
 """A short answer takes its meaning from the question before it. The question alone asserts nothing."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from graphcore.extract.acts import FORMULAS
 from graphcore.extract.clauses import Clause

@@ -142,7 +142,7 @@ class Clause:
         return [child for child in self.children if child.link == "complement"]
 
     def _is_light(self) -> bool:
-        return self.copular or self.among(self.tree.grammar.light_verbs | self.tree.grammar.having)
+        return self.copular or self.among(self.tree.tables.light_verbs)
 
 
 def find_clauses(tree: Tree, anchors: set[int]) -> list[Clause]:
@@ -152,10 +152,10 @@ def find_clauses(tree: Tree, anchors: set[int]) -> list[Clause]:
         if node.index in anchors or _is_predicate(node, tree, clauses):
             clauses[node] = Clause(node, tree)
     for node in tree.nodes:
-        if owner := next((clauses[up] for up in (node, *node.ancestors()) if up in clauses), None):
+        if owner := _clause_at(node, clauses):
             owner.words.append(node)
     for clause in clauses.values():
-        clause.parent = next((clauses[up] for up in clause.node.ancestors() if up in clauses), None)
+        clause.parent = _clause_at(clause.node.head, clauses)
     for clause in sorted(clauses.values(), key=lambda clause: sum(1 for _ in clause.node.ancestors())):
         if clause.parent:
             clause.parent.children.append(clause)
@@ -163,6 +163,13 @@ def find_clauses(tree: Tree, anchors: set[int]) -> list[Clause]:
             clause.link = "conjunct" if clause.node.rel == "conj" else "adverbial"
             clause.link, clause.governing = _link(clause, clause.parent)
     return list(clauses.values())
+
+
+def _clause_at(node: Node | None, clauses: dict[Node, Clause]) -> Clause | None:
+    """The node's, or the nearest above it."""
+    while node and node not in clauses:
+        node = node.head
+    return clauses[node] if node else None
 
 
 def _is_predicate(node: Node, tree: Tree, found: dict[Node, Clause]) -> bool:
@@ -201,7 +208,7 @@ def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
         # "The dream I had" is a relative clause, and "the dream that he left" is not.
         has_gap = (
             clause.finite
-            and (clause.among(clause.tree.grammar.having | clause.tree.grammar.light_verbs) or clause.frame)
+            and (clause.among(clause.tree.tables.light_verbs) or clause.frame)
             and not (node.kids("obj") or clause.complements or clause.copular)
         )
         if frame and node.rel != "conj" and node.index > head.index and not (has_gap and node.rel == "acl"):

@@ -1,8 +1,9 @@
 """Give statements their time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import date
+
+from msgspec.structs import replace
 
 from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause

@@ -138,6 +138,7 @@ class Tables:
         self.frame = {word: frame for frame, words in grammar.frames.items() for word in words}
         self.qualifier = {word: name for name, words in grammar.qualifiers.items() for word in words}
         self.event_type = {word: name for name, words in grammar.event_types.items() for word in words}
+        self.light_verbs = grammar.light_verbs | grammar.having
         self.cues: dict[str, set[Cue]] = {}
         """By a phrase's letters alone; a mere beginning of a phrase has an empty set."""
         listed = {phrase for phrases in grammar.cues.values() for phrase in phrases}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -53,9 +54,10 @@ class Cast:
 
     def put(self, entity: Entity) -> None:
         entity = self._corrections.renamed(entity)
+        if entity != self.get(entity.id):
+            for key in _keys(entity):
+                self._new_keys[key].add(entity.id)
         self._changed[entity.id] = entity
-        for key in _keys(entity):
-            self._new_keys[key].add(entity.id)
 
     def is_person(self, entity_id: str) -> bool:
         entity = self.get(entity_id)
@@ -216,6 +218,7 @@ def _fits(entity: Entity, wanted: Description) -> bool:
     return owner in (None, SELF) or (not wanted.owner_id and not wanted.indefinite)
 
 
+@lru_cache(maxsize=1_000)
 def _broader(concept: str) -> list[str]:
     return [name for name, role in roles().items() if concept in role.includes] if concept in roles() else []
 

@@ -1,6 +1,7 @@
 """What a noun phrase says about the entity that it names (Personal Space Graph: the nodes)."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore.extract.event_types import named_type
 from graphcore.extract.lexicon.names import name_sense, place_sense
@@ -23,8 +24,7 @@ from graphcore.model.personal import EntityKind, Gender
 _PHRASE_REACH = 4
 
 
-@dataclass(frozen=True)
-class Description:
+class Description(Struct, frozen=True):
     kind: EntityKind
     noun: str | None = None
     sense: Sense | None = None
@@ -44,8 +44,7 @@ class Description:
         return replace(self, proper_name=name.proper_name, gender=self.gender or name.gender)
 
 
-@dataclass(frozen=True)
-class NounPhrase:
+class NounPhrase(Struct, frozen=True):
     description: Description
     head: Node
     """The common noun if there is one, else the name."""

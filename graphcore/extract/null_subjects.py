@@ -1,6 +1,6 @@
 """What a verb's form says about a subject that is not spoken."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from graphcore.extract.clauses import Clause
 from graphcore.extract.lexicon.senses import noun_sense
@@ -8,8 +8,7 @@ from graphcore.extract.tree import Node
 from graphcore.model.personal import Gender
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(Struct, frozen=True):
     person: int
     plural: bool = False
     gender: Gender | None = None

@@ -1,7 +1,9 @@
 """Each clause's subjects and other participants: null subjects restored, conjunctions spread."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore.extract.arguments import (
     conjuncts,
@@ -47,8 +49,7 @@ _INNER_LIFE: tuple[Frame, ...] = ("think", "know", "fear", "wish", "wonder", "dr
 _ANYONE = Pronoun(frozenset(), 3)
 
 
-@dataclass(frozen=True)
-class Other:
+class Other(Struct, frozen=True):
     entity_id: str
     node: Node
     direct: bool

@@ -53,7 +53,7 @@ def extract(
         return Extraction()
     cast = Cast(graph, grammar_of(parse.language).self_name)
     recent = recent_turns(graph, turn, settings)
-    salience = Salience(cast, scenes_of(graph, recent), settings.pronoun_reach)
+    salience = Salience(cast, scenes_of(graph, recent, settings.pronoun_reach), settings.pronoun_reach)
     before = previous[0] if previous and previous[0] in recent else None
     question = None
     if previous and before:

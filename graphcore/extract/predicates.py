@@ -49,7 +49,7 @@ def concept_of(clause: Clause) -> str:
     tree, node = clause.tree, clause.node
     if named := next(filter(None, map(tree.tables.event_type.get, clause.keys)), None):
         return named
-    light = clause.among(tree.grammar.light_verbs | tree.grammar.having)
+    light = clause.among(tree.tables.light_verbs)
     types = (event_named_by(word, tree) for word in (node, *(node.kids("obj") if light else ())))
     return next(filter(None, types), None) or verb_concept(node.lemma, tree.language) or node.lemma
 

@@ -17,17 +17,20 @@ def recent_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Tu
     return [earlier for earlier in before if earlier.said_at >= earliest]
 
 
-def scenes_of(graph: Graph, turns: list[Turn]) -> list[Scene]:
+def scenes_of(graph: Graph, turns: list[Turn], wanted: int) -> list[Scene]:
+    """The last ones, in order: at least as many as are wanted, if there are."""
     by_turn = graph.index(ByTurn)
-    scenes = []
-    for turn in turns:
+    scenes: list[Scene] = []
+    for turn in reversed(turns):
+        if len(scenes) >= wanted:
+            break
         said = [
             (unit.start, Scene((), list(unit.named), True)) for unit in by_turn.units(turn.id) if unit.named
         ]
         said += [
             (told.start, Scene(told.subjects, list(told.others), True)) for told in by_turn.relations(turn.id)
         ]
-        scenes += [scene for _, scene in sorted(said, key=lambda placed: placed[0])]
+        scenes[:0] = [scene for _, scene in sorted(said, key=lambda placed: placed[0])]
     return scenes
 
 

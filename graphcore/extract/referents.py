@@ -1,6 +1,7 @@
 """From a noun or a pronoun to the entities that it means."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore.extract.grammar import Pronoun
 from graphcore.extract.lexicon.people import roles, term_for
@@ -17,8 +18,7 @@ OUTSIDER = "outsider"
 """The agent, the clinician or anyone at all: a "you" who is no part of the patient's life."""
 
 
-@dataclass(frozen=True)
-class Voice:
+class Voice(Struct, frozen=True):
     """Who "I" and "you" are."""
 
     speaker: str

@@ -1,8 +1,6 @@
 """Statements become relations: dated, numbered, and keyed so that saying one again revives it."""
 
-from dataclasses import replace
-
-from msgspec import structs
+from msgspec.structs import replace
 
 from graphcore.extract.dating import lies_ahead, when_of
 from graphcore.extract.entity_corrections import EntityCorrections
@@ -111,6 +109,6 @@ def _after_splits(relation_id: str, ids: tuple[str, ...], graph: Graph, cast: Ca
     for entity_id in ids:
         other_id, entity = corrections.split_off(relation_id, entity_id), cast.get(entity_id)
         if other_id and entity and cast.get(other_id) is None:
-            cast.put(structs.replace(entity, id=other_id, died=False))
+            cast.put(replace(entity, id=other_id, died=False))
         found.append(other_id or entity_id)
     return tuple(found)

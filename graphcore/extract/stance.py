@@ -4,7 +4,9 @@ A clause starts from what the clause above it passes down, and its own words the
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame
@@ -25,8 +27,7 @@ _PRESUPPOSING: tuple[Frame, ...] = ("fail", "stop", "like", "aspect", "motion", 
 """A finite clause after these is taken for granted: "I forgot that she left", "I hate that he drinks"."""
 
 
-@dataclass(frozen=True)
-class Stance:
+class Stance(Struct, frozen=True):
     tense: Tense = "present"
     negated: bool = False
     modality: Modality | None = None

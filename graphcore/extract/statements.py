@@ -1,6 +1,7 @@
 """From clauses to statements (Personal Space Graph: entity-relation extraction)."""
 
-from dataclasses import dataclass, field, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore.extract.arguments import subject_word
 from graphcore.extract.clauses import Clause
@@ -30,8 +31,7 @@ _SHARING: tuple[Frame, ...] = (
 """These give one, which reaches their complement's participants: "stopped seeing Anna"."""
 
 
-@dataclass
-class Statement:
+class Statement(Struct):
     """A relation, before it has its place in the graph."""
 
     clause: Clause
@@ -46,7 +46,7 @@ class Statement:
     others: Ids
     """The objects, then the rest."""
     stance: Stance
-    times: list[TimeExpression] = field(default_factory=list)
+    times: list[TimeExpression] = []
     only_dates: bool = False
     to_listener: bool = False
     """The agent or the clinician takes part, though not as one of the `others`."""

@@ -54,7 +54,12 @@ class Node:
 
     def kids(self, *relations: str) -> list["Node"]:
         """The dependents with one of these relations, named with or without a subtype."""
-        return [child for child in self.children if child.rel in relations or child.dep in relations]
+        found = []
+        # The busiest loop of all, and a comprehension costs a call of its own.
+        for child in self.children:
+            if child.rel in relations or child.dep in relations:
+                found.append(child)
+        return found
 
     def feat(self, name: str) -> str | None:
         return self.word.feats.get(name)
@@ -66,12 +71,15 @@ class Node:
     @property
     def aside(self) -> bool:
         """No participant: a time, a set phrase, or the source in "according to"."""
-        named_source = any("attribution" in case.cues for case in self.kids("case", "mark"))
-        return self.timed or self.broken or named_source or (self.upos == "NOUN" and bool(self.cues))
+        if self.timed or self.broken or (self.upos == "NOUN" and self.cues):
+            return True
+        cases = self.kids("case", "mark")
+        return bool(cases) and any("attribution" in case.cues for case in cases)
 
     @property
     def preposition(self) -> str | None:
-        return next((case.lemma for case in self.kids("case") if case.index < self.index), None)
+        cases = self.kids("case")
+        return cases[0].lemma if cases and cases[0].index < self.index else None
 
     def attach(self, head: "Node | None", dep: str) -> None:
         if self.head:
@@ -133,24 +141,22 @@ class Tree:
     def _mark_broken(self) -> None:
         opened: int | None = None
         for node in self.nodes:
-            text, following = node.word.text, self.after(node)
+            text = node.word.text
             if text == "]" and opened is not None:
                 for noted in self.nodes[opened : node.index]:
                     noted.broken = True
             opened = node.index if text == "[" else None if text == "]" else opened
-            touching = following and following.word.start == node.word.end
-            after_mark = following and self.after(following)
-            dangling = (
-                touching
-                and following
-                and following.word.text in _CUT_MARKS
-                and not (after_mark and after_mark.word.start == following.word.end)
-            )
-            # A dash also ends whole words ("I drank-- a lot"), so only an unknown word is taken for cut.
-            if text.endswith("~") or (
-                dangling and following and (following.word.text == "~" or not self._is_known(node))
-            ):
+            if text.endswith("~"):
                 node.broken = True
+            if text in _CUT_MARKS and node.index and self._is_cut(self.nodes[node.index - 1], node):
+                self.nodes[node.index - 1].broken = True
+
+    def _is_cut(self, node: Node, mark: Node) -> bool:
+        following = self.after(mark)
+        if node.word.end != mark.word.start or (following and following.word.start == mark.word.end):
+            return False
+        # A dash also ends whole words ("I drank-- a lot"), so only an unknown word is taken for cut.
+        return mark.word.text == "~" or not self._is_known(node)
 
     def _is_known(self, node: Node) -> bool:
         known = noun_sense(node.lemma, node.form, self.language) or verb_concept(node.lemma, self.language)
@@ -161,14 +167,17 @@ class Tree:
             "X",
         )
 
+    def _is_one_word(self, start: int, end: int) -> bool:
+        written = self.nodes[start].form if end == start + 1 else fold(self.said(self.nodes[start:end]))
+        return written == letters(written)
+
     def _mark_cues(self) -> None:
         pieces = [letters(node.form) for node in self.nodes]
         for start, piece in enumerate(pieces):
             phrase, end = piece, start + 1
             while (cues := self.tables.cues.get(phrase)) is not None:
-                covered = self.nodes[start:end]
-                if cues and (phrase not in self.tables.one_word or fold(self.said(covered)) == phrase):
-                    for node in covered:
+                if cues and (phrase not in self.tables.one_word or self._is_one_word(start, end)):
+                    for node in self.nodes[start:end]:
                         node.cues |= cues
                 if end == len(pieces):
                     break

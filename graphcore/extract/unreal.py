@@ -1,6 +1,6 @@
 """Whole sentences that the words around them make unreal: a dream being told, a joke taken back."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from graphcore.extract.reading import Reading
 from graphcore.extract.statements import Statement

@@ -1,6 +1,6 @@
 """Which statements belong in the graph: those about a life, and whole enough to be read alone."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from graphcore.extract.acts import is_formula
 from graphcore.extract.arguments import subject_word

@@ -74,6 +74,7 @@ class Vocabulary(Struct, frozen=True):
     """Forms that those trees hold as one word."""
 
 
+@cache
 def morphology(language: Language) -> Morphology:
     return read_data(f"{language}/morphology", Morphology)
 

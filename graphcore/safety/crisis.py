@@ -28,13 +28,17 @@ def crisis_reply(
     *,
     again: bool = False,
     companion: bool = False,
+    flagged: str | None = None,
 ) -> str:
-    """`again`: the session has had this reply once. `companion`: a relative or friend is speaking."""
+    """`again`: the session has had this reply once. `companion`: a relative or friend is speaking.
+
+    `flagged` replaces the sentence that says that the clinician will see it, where that is not true.
+    """
     if companion and kind in ("suicide", "self_harm"):
         kind = "person_at_risk"
     words = _words(language)
     template = (words.again if again else words.first)[kind]
-    return with_numbers(template, language, country, settings, abuse=kind == "abuse")
+    return with_numbers(template, language, country, settings, kind == "abuse", flagged)
 
 
 def failure_reply(language: Language, country: str | None, settings: SafetySettings) -> str:
@@ -42,7 +46,12 @@ def failure_reply(language: Language, country: str | None, settings: SafetySetti
 
 
 def with_numbers(
-    template: str, language: Language, country: str | None, settings: SafetySettings, abuse: bool = False
+    template: str,
+    language: Language,
+    country: str | None,
+    settings: SafetySettings,
+    abuse: bool = False,
+    flagged: str | None = None,
 ) -> str:
     """Fills in {emergency}, {helpline} and {flagged}."""
     words = _words(language)
@@ -52,7 +61,7 @@ def with_numbers(
         line, sentence = (lines.abuse, words.abuse_line) if abuse else (lines.crisis, words.crisis_line)
         if line:
             helpline = sentence.format(number=in_language(line, language))
-    return template.format(emergency=emergency, helpline=helpline, flagged=words.flagged)
+    return template.format(emergency=emergency, helpline=helpline, flagged=flagged or words.flagged)
 
 
 def _words(language: Language) -> CrisisWords:

@@ -1,6 +1,6 @@
 """First names and places, known even when typed in lower case."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ class _Names(Struct, frozen=True):
     places: dict[str, list[str]]
 
 
+@lru_cache(maxsize=20_000)
 def name_sense(name: str, language: Language) -> Sense | None:
     """A person or a place. A name that is both is the person: `place_sense` gives the other reading."""
     if sense := _first_names(language).get(key(name)) or place_sense(name, language):

@@ -1,7 +1,7 @@
 """The table built from WordNet, one file a language, and the form in which words are looked up."""
 
 import gzip
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -40,6 +40,7 @@ class Table(msgspec.Struct, frozen=True):
     """The concept, and whether the name is also a common word."""
 
 
+@lru_cache(maxsize=20_000)
 def key(word: str) -> str:
     """Folded, with one space between words: "Mother-in-law" and "mother - in - law" are one key."""
     return " ".join(fold(word).replace("-", " ").replace("_", " ").split())
