@@ -1,16 +1,19 @@
 """Parsing turns ahead of their write. It holds no lock, so a long import leaves the patient readable."""
 
 import logging
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from graphcore.derive import RULES
 from graphcore.errors import LifeweaveError, ModelError
-from graphcore.language.analyser import load_analyser
+from graphcore.language.analyser import Analyser, load_analyser
+from graphcore.language.cores import spread
+from graphcore.language.detect import detect
 from graphcore.model.graph import Graph
 from graphcore.model.in_order import InOrder
-from graphcore.model.parse import LANGUAGES, Language, Parse
+from graphcore.model.parse import Language, Parse
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import WIDTH, pack
 from graphcore.settings import Settings
@@ -29,23 +32,41 @@ class Intake:
         self._hint = hint
 
     def take(self, turns: Iterable[Turn], stored: Container[str]) -> None:
-        for turn in turns:
-            self.turns.append(turn)
-            if turn.id not in stored:
-                self.parse([turn])
+        def new() -> Iterator[Turn]:
+            for turn in turns:
+                self.turns.append(turn)
+                if turn.id not in stored:
+                    yield turn
+
+        self.parse(new())
 
     def parse(self, turns: Iterable[Turn]) -> None:
-        for turn in turns:
-            if self.failure is None and turn.id not in self.parses:
-                try:
-                    self.parses[turn.id] = self._parsed(turn)
-                except ModelError as error:
-                    self.failure = error
+        for turn_id, parse in spread(self._parsed, self._with_languages(turns)):
+            if parse:
+                self.parses[turn_id] = parse
 
-    def _parsed(self, turn: Turn) -> Parse:
-        analyser = load_analyser(self._settings.language)
+    def _with_languages(self, turns: Iterable[Turn]) -> Iterator[tuple[Turn, Language]]:
+        """One by one, since each turn's language is the hint for the next."""
+        seen = set(self.parses)
+        for turn in turns:
+            if self.failure is None and turn.id not in seen:
+                seen.add(turn.id)
+                with self._keeping_failure():
+                    self._hint = turn.language or detect(
+                        turn.text, self._hint, self._settings.language.hint_weight
+                    )
+                    yield turn, self._hint
+
+    def _parsed(self, spoken: tuple[Turn, Language]) -> tuple[str, Parse | None]:
+        turn, language = spoken
+        with self._keeping_failure():
+            if self.failure is None:
+                return turn.id, self._contained(load_analyser(self._settings.language), turn, language)
+        return turn.id, None
+
+    def _contained(self, analyser: Analyser, turn: Turn, language: Language) -> Parse:
         try:
-            parse = analyser.parse(turn.text, turn.language, self._hint)
+            return analyser.parse(turn.text, language)
         except Exception as error:
             if self._settings.strict or isinstance(error, LifeweaveError):
                 raise
@@ -53,10 +74,14 @@ class Intake:
                 "Turn %r is stored and screened, but could not be parsed: %s", turn.id, type(error).__name__
             )
             # No words, and no model's name: `rebuild` tries again.
-            nothing = pack(np.zeros((1, WIDTH), dtype=np.float32))
-            return Parse("", turn.language or self._hint or LANGUAGES[0], (), (), (), b"", nothing)
-        self._hint = parse.language
-        return parse
+            return Parse("", language, (), (), (), b"", pack(np.zeros((1, WIDTH), dtype=np.float32)))
+
+    @contextmanager
+    def _keeping_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            self.failure = error
 
 
 def unread_turns(graph: Graph) -> list[Turn]:
