@@ -7,14 +7,14 @@ import argparse
 import json
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 from time import perf_counter
 from typing import Any
 
+from benchmarks.timing import milliseconds
 from graphcore import Memory, Patient
 
 SAMPLES = 150
@@ -31,15 +31,6 @@ def turns_of(texts: Sequence[str]) -> Iterator[dict[str, Any]]:
             "said_at": START + timedelta(days=session, minutes=place),
             "session": str(session),
         }
-
-
-def milliseconds(call: Callable[[Any], object], arguments: Sequence[Any]) -> float:
-    times = []
-    for argument in arguments:
-        start = perf_counter()
-        call(argument)
-        times.append(perf_counter() - start)
-    return 1000 * median(times)
 
 
 def measure(
