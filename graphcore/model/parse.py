@@ -10,7 +10,7 @@ LANGUAGES: tuple[Language, ...] = get_args(Language)
 ROOT = -1
 
 
-class Word(Struct, frozen=True, array_like=True):
+class Word(Struct, frozen=True, array_like=True, gc=False):
     """A syntactic word of Universal Dependencies: an enclitic ("dir|mi") is a word of its own."""
 
     text: str
@@ -26,7 +26,7 @@ class Word(Struct, frozen=True, array_like=True):
     """The UD relation with its subtype: "nsubj:pass"."""
 
 
-class Parse(Struct, frozen=True):
+class Parse(Struct, frozen=True, gc=False):
     model: str
     """Names the encoder and parser; a parse made by others is made again at `rebuild`."""
     language: Language

@@ -23,7 +23,7 @@ Modality = Literal[
 Tense = Literal["past", "present", "future"]
 
 
-class Unit(Struct, frozen=True):
+class Unit(Struct, frozen=True, gc=False):
     """A functional unit of a turn, with its ISO 24617-2 dialogue act."""
 
     id: str
@@ -35,7 +35,7 @@ class Unit(Struct, frozen=True):
     """The people it names who take part in no relation of the turn. A later "she" may mean one."""
 
 
-class Entity(Struct, frozen=True):
+class Entity(Struct, frozen=True, gc=False):
     id: str
     name: str
     """The proper name if one is known, else the noun as first said."""
@@ -55,7 +55,7 @@ class Entity(Struct, frozen=True):
     """Worked out from an age: "I am 74"."""
 
 
-class Relation(Struct, frozen=True):
+class Relation(Struct, frozen=True, gc=False):
     """One predicate with its participants: an edge of the personal graph."""
 
     id: str

@@ -10,7 +10,7 @@ TimeSource = Literal["said", "relative", "age", "historical", "linked", "life_st
 OWN_BIRTH = "birth:self"
 
 
-class When(Struct, frozen=True):
+class When(Struct, frozen=True, gc=False):
     """When something happened, as wide as the words leave it. An open or unknown end is None."""
 
     first: date | None
