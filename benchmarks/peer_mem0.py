@@ -1,4 +1,4 @@
-"""mem0's side of `benchmarks.peer`, run in mem0's own environment: a conversation in, its times out, as JSON."""
+"""mem0's side of `benchmarks.peer`, run in its own environment: a conversation in, times out, as JSON."""
 
 import json
 import os

@@ -1,7 +1,7 @@
 """Entity linking: every mention of one person, place or thing becomes one entity."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -19,20 +19,29 @@ LATEST_NAMESAKES = 20
 
 
 class Directory:
-    """Entities by concept and by alias, and when each was last mentioned."""
+    """When each entity was last mentioned, and the latest ones of each concept and alias."""
 
     def __init__(self, graph: Graph) -> None:
-        self.by_key: dict[str, set[str]] = defaultdict(set)
+        self.latest: dict[str, list[str]] = {}
         self.last_order: dict[str, int] = {}
+        self._keys: dict[str, tuple[str, ...]] = {}
 
     def update(self, records: Sequence[Record]) -> None:
+        changed = set()
         for record in records:
             if isinstance(record, Entity):
-                for key in _keys(record):
-                    self.by_key[key].add(record.id)
+                self._keys[record.id] = tuple(_keys(record).union(self._keys.get(record.id, ())))
+                changed.add(record.id)
             elif isinstance(record, Relation):
                 for entity_id in record.subjects + record.others:
                     self.last_order[entity_id] = max(record.order, self.last_order.get(entity_id, -1))
+                    changed.add(entity_id)
+        risen: dict[str, set[str]] = defaultdict(set)
+        for entity_id in changed:
+            for key in self._keys.get(entity_id, ()):
+                risen[key].add(entity_id)
+        for key, ids in risen.items():
+            self.latest[key] = _latest(ids.union(self.latest.get(key, ())), self.last_order)
 
 
 class Cast:
@@ -43,7 +52,7 @@ class Cast:
         self._directory = graph.index(Directory)
         self._corrections = graph.index(EntityCorrections)
         self._changed: dict[str, Entity] = {}
-        self._new_keys: dict[str, set[str]] = defaultdict(set)
+        self._new_keys: dict[str, list[str]] = {}
         self._mentioned: dict[str, int] = {}
         self._clock = len(graph.relations)
         if SELF not in graph.entities:
@@ -54,10 +63,10 @@ class Cast:
 
     def put(self, entity: Entity) -> None:
         entity = self._corrections.renamed(entity)
-        if entity != self.get(entity.id):
-            for key in _keys(entity):
-                self._new_keys[key].add(entity.id)
         self._changed[entity.id] = entity
+        for key in _keys(entity):
+            others = [one for one in self._new_keys.get(key, ()) if one != entity.id]
+            self._new_keys[key] = [entity.id, *others][:LATEST_NAMESAKES]
 
     def is_person(self, entity_id: str) -> bool:
         entity = self.get(entity_id)
@@ -169,13 +178,15 @@ class Cast:
 
     def _look_up(self, *keys: str) -> list[Entity]:
         """The last mentioned first."""
-        tables = (self._directory.by_key, self._new_keys)
+        tables = (self._directory.latest, self._new_keys)
         ids = {entity_id for key in keys for table in tables for entity_id in table.get(key, ())}
         last_order = self._directory.last_order
-        latest = sorted(
-            ids, key=lambda known: (-self._mentioned.get(known, last_order.get(known, -1)), known)
-        )
-        return list(filter(None, map(self.get, latest[:LATEST_NAMESAKES])))
+        orders = {one: self._mentioned.get(one, last_order.get(one, -1)) for one in ids}
+        return list(filter(None, map(self.get, _latest(ids, orders))))
+
+
+def _latest(ids: Iterable[str], orders: Mapping[str, int]) -> list[str]:
+    return sorted(ids, key=lambda one: (-orders.get(one, -1), one))[:LATEST_NAMESAKES]
 
 
 def _is_named(entity: Entity, wanted: Description) -> bool:

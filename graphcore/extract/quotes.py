@@ -1,5 +1,7 @@
 """Direct speech: which clauses are quoted, and by which verb of saying."""
 
+from bisect import bisect_left, bisect_right
+
 from graphcore.extract.clauses import Clause
 from graphcore.extract.tree import NOMINAL, Node, Tree
 
@@ -10,10 +12,13 @@ def find_quotes(tree: Tree, clauses: list[Clause]) -> dict[Clause, Clause | None
     """Each quoted clause, with the clause that quotes it if there is one."""
     quoted: dict[Clause, Clause | None] = {}
     for start, end in _quoted_ranges(tree):
-        inside = [clause for clause in clauses if start < clause.node.index < end]
+        opening, closing = tree.nodes[start], tree.nodes[min(end, len(tree.nodes) - 1)]
+        first = bisect_left(clauses, opening.sentence - 1, key=_sentence)
+        near = clauses[first : bisect_right(clauses, closing.sentence + 1, key=_sentence)]
+        inside = [clause for clause in near if start < clause.node.index < end]
         if any(clause.finite for clause in inside):
-            outside = [clause for clause in clauses if not start < clause.node.index < end]
-            quoter = _nearest_saying(outside, tree.nodes[start], tree.nodes[min(end, len(tree.nodes) - 1)])
+            outside = [clause for clause in near if not start < clause.node.index < end]
+            quoter = _nearest_saying(outside, opening, closing)
             quoted.update(dict.fromkeys(inside, quoter))
     for place, clause in enumerate(clauses):
         if clause.frame == "say" and clause not in quoted:
@@ -57,13 +62,14 @@ def _quoted_ranges(tree: Tree) -> list[tuple[int, int]]:
     return ranges
 
 
-def _nearest_saying(clauses: list[Clause], opening: Node, closing: Node) -> Clause | None:
+def _sentence(clause: Clause) -> int:
+    return clause.node.sentence
+
+
+def _nearest_saying(near: list[Clause], opening: Node, closing: Node) -> Clause | None:
     def distance(clause: Clause) -> int:
         return min(abs(clause.node.index - mark.index) for mark in (opening, closing))
 
-    near = [
-        clause for clause in clauses if opening.sentence - 1 <= clause.node.sentence <= closing.sentence + 1
-    ]
     saying = [clause for clause in near if clause.frame in ("say", "think", "wonder", "direct", "intend")]
     leading = [
         clause
@@ -79,4 +85,4 @@ def _after_colon(saying: Clause, later: list[Clause]) -> list[Clause]:
     between = saying.tree.nodes[saying.node.index : later[0].node.index]
     if not any(word.form == ":" for word in between):
         return []
-    return [clause for clause in later if clause.node.sentence == later[0].node.sentence]
+    return later[: bisect_right(later, _sentence(later[0]), key=_sentence)]

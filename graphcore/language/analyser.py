@@ -1,6 +1,5 @@
 """The language stage: a text in, a `Parse` out."""
 
-import shutil
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -11,6 +10,7 @@ from msgspec import structs
 
 from graphcore.errors import InputError
 from graphcore.language.detect import detect
+from graphcore.language.device import cuda_device
 from graphcore.language.engine import Engine
 from graphcore.language.files import parser_digest
 from graphcore.language.other_parsers import OtherParser, load_other_parsers
@@ -98,14 +98,10 @@ def model_version(settings: LanguageSettings) -> str:
 
 @cache
 def _engine(device_name: str, encoder: str) -> Engine:
-    # With no NVIDIA driver, torch need not be imported (two seconds) to learn that there is no GPU.
-    if device_name != "cpu" and (device_name != "auto" or shutil.which("nvidia-smi")):
-        from graphcore.language.device import choose_device
+    if device := cuda_device(device_name):
         from graphcore.language.torch_engine import TorchEngine
 
-        device = choose_device(device_name)
-        if device.type == "cuda":
-            return TorchEngine(encoder, device)
+        return TorchEngine(encoder, device)
     from graphcore.language.onnx_engine import OnnxEngine
 
     return OnnxEngine(encoder)

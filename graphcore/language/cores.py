@@ -1,6 +1,7 @@
 """How many of the processor's cores the networks take, and how many texts are spread over them."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,7 +17,11 @@ Result = TypeVar("Result")
 
 def usable_cores() -> int:
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return int(asked) if asked.isdecimal() and int(asked) else min(MOST_CORES, os.cpu_count() or 1)
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    # More spinning workers than the cores that a container or `taskset` allows would be far slower than one.
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(MOST_CORES, allowed)
 
 
 def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -1,16 +1,33 @@
-"""Where the networks run."""
+"""Where the networks run. PyTorch is imported only if there may be a GPU: it takes two seconds."""
 
-import torch
+import shutil
+from typing import TYPE_CHECKING
 
 from graphcore.errors import InputError
 
+if TYPE_CHECKING:
+    import torch
 
-def choose_device(name: str) -> torch.device:
+
+def cuda_device(name: str) -> "torch.device | None":
+    """None for the CPU."""
+    return None if name == "cpu" or (name == "auto" and not shutil.which("nvidia-smi")) else _found(name)
+
+
+def _found(name: str) -> "torch.device | None":
+    import torch
+
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda") if torch.cuda.is_available() else None
     kind, _, number = name.partition(":")
-    if name != "cpu" and not (kind == "cuda" and (name == kind or number.isdecimal())):
+    if not (kind == "cuda" and (name == kind or number.isdecimal())):
         raise InputError(f'Unknown device {name!r}: use "auto", "cpu", "cuda" or "cuda:N".')
-    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+    if int(number or 0) >= torch.cuda.device_count():
         raise InputError(f'This machine has no device {name!r}: use "auto" or "cpu".')
     return torch.device(name)
+
+
+def choose_device(name: str) -> "torch.device":
+    import torch
+
+    return cuda_device(name) or torch.device("cpu")

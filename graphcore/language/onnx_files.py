@@ -11,7 +11,10 @@ from graphcore.resources import cache_folder
 
 # ONNX Runtime reports to its makers unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-from onnxruntime import InferenceSession, SessionOptions
+from onnxruntime import InferenceSession, SessionOptions, disable_telemetry_events
+
+# For a program that imported it first.
+disable_telemetry_events()
 
 __all__ = ["InferenceSession", "damaged", "exported", "open_session"]
 
@@ -44,6 +47,8 @@ def open_session(network: Path, threads: int = 1) -> InferenceSession:
     options = SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
+    # It would keep a plan for every shape of input that it has ever seen.
+    options.enable_mem_pattern = False
     # Workers spin between operators, but not between runs, when others need the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:

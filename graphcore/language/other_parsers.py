@@ -127,7 +127,7 @@ def _load_stanza(language: Language) -> OtherParser:
     try:
         import stanza
     except ImportError as error:
-        raise ModelError('Stanza is not installed: run pip install "lifeweave[stanza]".') from error
+        raise ModelError("Stanza is not installed: run pip install stanza.") from error
     try:
         pipeline = stanza.Pipeline(
             language, processors="tokenize,mwt,pos,lemma,depparse", download_method=None, verbose=False

@@ -1,3 +1,7 @@
+from random import Random
+
+from graphcore.extract.linking import LATEST_NAMESAKES, Directory
+
 """Entity linking, the who's-who and a clinician's corrections of it."""
 
 from datetime import timedelta
@@ -205,3 +209,16 @@ def test_a_bar_outlives_the_forgetting_of_its_first_mention(memory):
     anna.forget(anna.relations()[0].turn_id)
     assert anna.export()["corrections"][0]["targets"] == [anna.people()[0].id]
     assert "shouted" not in anna.context(now=WEDNESDAY + timedelta(days=1))
+
+
+def test_the_latest_namesakes_are_the_same_in_whatever_order_the_records_come(memory):
+    patient = memory.patient("anna", language="en")
+    patient.add_many({"text": "I met a friend."} for _ in range(LATEST_NAMESAKES + 10))
+    records, live = patient.view(lambda graph: (list(graph), dict(graph.index(Directory).latest)))
+    friends = [told.others[0] for told in patient.relations()]
+    assert live["concept:friend"] == friends[::-1][:LATEST_NAMESAKES]
+    Random(0).shuffle(records)
+    shuffled = Directory(None)
+    for record in records:
+        shuffled.update([record])
+    assert shuffled.latest == live

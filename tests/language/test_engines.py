@@ -10,10 +10,15 @@ from safetensors.torch import save_file
 
 from graphcore.errors import InputError, ModelError
 from graphcore.language.analyser import Analyser, load_analyser
+from graphcore.language.cores import QUEUED, spread
 from graphcore.language.device import choose_device
 from graphcore.language.files import encoder_folder
+from graphcore.language.head import load_head
+from graphcore.language.onnx_heads import SPANS_A_RUN, read_spans
 from graphcore.language.settings import ENCODER, LanguageSettings
+from graphcore.language.spans import span_of
 from graphcore.language.torch_engine import TorchEngine
+from graphcore.safety.classifier import RISK_HEADS, RISK_LABELS, stretches
 
 TEXT = "Mia sorella mi ha telefonato ieri sera."
 
@@ -79,3 +84,39 @@ def test_a_missing_or_wrong_encoder(tmp_path, monkeypatch):
 def test_an_unknown_device(name):
     with pytest.raises(InputError, match="device"):
         load_analyser(LanguageSettings(device=name))
+
+
+def test_a_turn_needs_no_torch_once_the_networks_are_exported(memory, tmp_path):
+    memory.warm_up()
+    done = run(
+        "import sys\n"
+        "from graphcore import Memory\n"
+        f"anna = Memory.open({str(tmp_path / 'cold.db')!r}).patient('anna')\n"
+        "anna.add('We got married in 1970.'), anna.add('My father died last year.')\n"
+        "anna.consolidate(), anna.search('wedding')\n"
+        "print(len(anna.timeline()), 'torch' in sys.modules)",
+        LIFEWEAVE_DEVICE="cpu",
+    )
+    assert (done.stdout, done.stderr) == ("2 False\n", "")
+
+
+def test_exported_heads_read_overlapping_spans_as_the_trained_ones_read_each_alone(analyser):
+    parse = analyser.parse("I can't sleep. Nobody would miss me. We went to the sea and it rained. " * 12)
+    spans = list(stretches(parse, longest=12))
+    assert len(spans) > SPANS_A_RUN
+    scores = read_spans(RISK_HEADS, len(RISK_LABELS), parse, spans)
+    for name, by_span in zip(RISK_HEADS, scores, strict=True):
+        head = load_head(name, len(RISK_LABELS))
+        for (first, end), found in zip(spans, by_span, strict=True):
+            span = span_of(parse, first, end)
+            inputs = (span.vectors, span.keys, np.ones(end - first, dtype=bool))
+            expected = head(*(torch.from_numpy(array)[None] for array in inputs))[0]
+            assert np.allclose(found, expected.detach().numpy(), atol=1e-3)
+
+
+def test_spread_keeps_the_order_and_reads_only_a_little_ahead(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    numbers = iter(range(1000))
+    squares = spread(lambda number: number**2, numbers)
+    assert [next(squares) for _ in range(5)] == [0, 1, 4, 9, 16]
+    assert next(numbers) == QUEUED + 5
