@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from graphcore.formats.lines import LONGEST_HEADING
 from graphcore.formats.text import ends_sentence
 from graphcore.formats.words import column_words, layout_words, words_of
 
@@ -23,7 +24,8 @@ def find_header(rows: Sequence[Row]) -> tuple[int, Columns] | None:
 
 
 def _columns(row: Row) -> Columns:
-    ranked = sorted((found, place) for place, cell in enumerate(row) if (found := _heading(cell)))
+    short = ((place, cell) for place, cell in enumerate(row) if 0 < len(cell) <= LONGEST_HEADING)
+    ranked = sorted((found, place) for place, cell in short if (found := _heading(cell)))
     columns: Columns = {}
     for (_, _, kind), place in ranked:
         columns.setdefault(kind, []).append(place)

@@ -1,7 +1,7 @@
 """Word documents, which are read as the text that they show once tracked changes are accepted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from graphcore.formats.text import read_text
@@ -13,9 +13,12 @@ from graphcore.formats.words import without_notices
 TEAMS_HEAD = re.compile(
     r"\s*(?:[\d:.]+ --> [\d:.]+\n(?P<after>.{1,60})|(?P<before>\S.{0,60}?)\s{2,}\d+:[\d:]+) *\n"
 )
-BLOCKS = "descendant::*[self::w:p or self::w:tr][not(ancestor::w:p or ancestor::w:tr)]"
-# Word stores a text box twice, the second time for older programs.
-PARAGRAPHS = "descendant-or-self::w:p[not(ancestor::*[local-name()='Fallback'])]"
+
+WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+PARAGRAPH, ROW, CELL = f"{WORD}p", f"{WORD}tr", f"{WORD}tc"
+SHOWN = {WORD + tag for tag in ("t", "tab", "ptab", "br", "cr", "noBreakHyphen")}
+UNSEEN = {WORD + tag for tag in ("del", "moveFrom", "pPr", "rPr")}
+ALTERNATIVES = "{http://schemas.openxmlformats.org/markup-compatibility/2006}AlternateContent"
 
 
 def read_document(data: bytes, options: ImportOptions) -> Transcript:
@@ -23,24 +26,48 @@ def read_document(data: bytes, options: ImportOptions) -> Transcript:
 
     with read_as("Word document (.docx)"):
         body = docx.Document(repacked(data)).element.body
-        blocks = body.xpath(BLOCKS)
-        text = "\n\n".join(map(_block, blocks))
+        text = "\n\n".join(map(_block, _outermost(body, PARAGRAPH, ROW)))
     return read_text(text, options)
 
 
 def _block(block: Any) -> str:
     """A table's row has tabs between its cells."""
-    if cells := block.xpath("w:tc|w:sdt/w:sdtContent/w:tc"):
-        return "\t".join("\n".join(_paragraphs(cell)).strip() for cell in cells)
-    return "\n".join(_paragraphs(block))
+    if block.tag == ROW:
+        return "\t".join(_text(cell).strip() for cell in _outermost(block, CELL))
+    return _text([block])
 
 
-def _paragraphs(element: Any) -> Iterator[str]:
-    for paragraph in element.xpath(PARAGRAPHS):
-        runs = paragraph.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]")
-        text = "".join(run.text for run in runs if next(run.iterancestors(paragraph.tag)) is paragraph)
-        if head := TEAMS_HEAD.match(text):
-            name = (head["after"] or head["before"]).replace(",", "")
-            yield f"{name}\t{text[head.end() :]}"
-        else:
-            yield without_notices(text, "meeting_notices")
+def _outermost(element: Any, *tags: str) -> Iterator[Any]:
+    for child in _seen(element):
+        yield from [child] if child.tag in tags else _outermost(child, *tags)
+
+
+def _seen(element: Any) -> Iterable[Any]:
+    """Word stores a text box or an emoji twice, the last time in a form that any program can read."""
+    children = element[-1:] if element.tag == ALTERNATIVES else element
+    return (child for child in children if child.tag not in UNSEEN)
+
+
+def _text(elements: Iterable[Any]) -> str:
+    """A line a paragraph. Those of a text box follow the one that holds it."""
+    paragraphs: list[list[str]] = []
+
+    def gather(element: Any, pieces: list[str]) -> None:
+        if element.tag in SHOWN:
+            pieces.append(str(element))
+            return
+        if element.tag == PARAGRAPH:
+            paragraphs.append(pieces := [])
+        for child in _seen(element):
+            gather(child, pieces)
+
+    for element in elements:
+        gather(element, [])
+    return "\n".join(_line("".join(pieces)) for pieces in paragraphs)
+
+
+def _line(paragraph: str) -> str:
+    if head := TEAMS_HEAD.match(paragraph):
+        name = (head["after"] or head["before"]).replace(",", "")
+        return f"{name}\t{paragraph[head.end() :]}"
+    return without_notices(paragraph, "meeting_notices")

@@ -1,7 +1,8 @@
 """Reading a file for import. Nothing here writes, so every file is checked before any is stored."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,9 @@ from graphcore.formats.unpacking import LARGEST_FILE, LARGEST_FILE_MB, decoded, 
 from graphcore.formats.whatsapp import read_chat
 
 CHAT_FILE = re.compile(r"(?:_chat|.*whatsapp.*)\.txt", re.IGNORECASE)
+EXPORT_OPENING = re.compile(rb'\{\s*"format":')
+SHORTEST_COUNTED = 50
+"""A shorter turn takes about as much memory as one of this many characters."""
 
 
 class Turns(Struct, frozen=True):
@@ -42,9 +46,13 @@ Reader = Callable[[bytes, ImportOptions, str], Transcript | Export]
 
 
 def read_file(path: Path, patient_id: str, options: ImportOptions) -> Turns | Export:
+    """Our own export may have any size: with its photos and videos, it must still restore the patient."""
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE + 1)
+            if len(data) > LARGEST_FILE and EXPORT_OPENING.match(data):
+                with _naming(str(path)):
+                    return Export(_json(data + file.read()))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     return read_bytes(data, str(path), patient_id, options)
@@ -52,7 +60,7 @@ def read_file(path: Path, patient_id: str, options: ImportOptions) -> Turns | Ex
 
 def read_bytes(data: bytes, name: str, patient_id: str, options: ImportOptions) -> Turns | Export:
     """`name` is the file's: its ending chooses the reader, and it opens each message."""
-    try:
+    with _naming(name):
         if len(data) > LARGEST_FILE:
             raise InputError(
                 f"it is larger than {LARGEST_FILE_MB} MB: split it, or save it without photos and video."
@@ -68,8 +76,26 @@ def read_bytes(data: bytes, name: str, patient_id: str, options: ImportOptions) 
         if not (turns := new_turns(found, patient_id, options) if found.utterances else []):
             raise InputError("it holds no text to import.")
         return Turns(turns, found.titles)
+
+
+def turns_to_store(read: Iterable[Turns | Export], most_characters: int) -> list[NewTurn]:
+    """The turns of all the files of one import, which is held in memory until it is committed."""
+    turns = [turn for found in read if isinstance(found, Turns) for turn in found.turns]
+    if (size := sum(max(len(turn["text"]), SHORTEST_COUNTED) for turn in turns)) > most_characters:
+        raise InputError(
+            f"These turns count as {size:,} characters, and one import takes {most_characters:,}: "
+            "import fewer, or raise largest_import in the settings if the machine has the memory."
+        )
+    return turns
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """A message is one line, even if a name in it is not."""
+    try:
+        yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(" ".join(f"{name}: {error}".splitlines())) from None
 
 
 def _stamps_in_name(name: str) -> list[Stamp]:
@@ -77,11 +103,15 @@ def _stamps_in_name(name: str) -> list[Stamp]:
     return [found[0]] if found and len(set(found[0].readings.values())) == 1 else []
 
 
-def _read_json(data: bytes, options: ImportOptions, patient_id: str) -> Transcript | Export:
+def _json(text: str | bytes) -> Any:
     try:
-        content = msgspec.json.decode(decoded(data))
-    except (msgspec.DecodeError, RecursionError) as error:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise InputError(f"it is not a whole JSON file ({error}): export it again.") from None
+
+
+def _read_json(data: bytes, options: ImportOptions, patient_id: str) -> Transcript | Export:
+    content = _json(decoded(data))
     if isinstance(content, dict) and "format" in content and "turns" in content:
         return Export(content)
     if transcript := read_trackers(content, options, patient_id):
@@ -92,9 +122,9 @@ def _read_json(data: bytes, options: ImportOptions, patient_id: str) -> Transcri
 def _read_text(data: bytes, options: ImportOptions, patient_id: str) -> Transcript | Export:
     """Or what was piped, or saved under another name."""
     text = decoded(data)
-    if re.match(r'\s*(?:\[\s*)?\{\s*"', text):
+    if re.match(r'\s*+(?:\[\s*+)?\{\s*"', text):
         return _read_json(data, options, patient_id)
-    if re.match(r"\s*(?:WEBVTT|1\s+[\d:,]+ --> )", text):
+    if re.match(r"\s*+(?:WEBVTT|1\s++[\d:,]++ --> )", text):
         return read_cues(text, options)
     return read_chat(text) or read_text(text, options)
 

@@ -32,6 +32,7 @@ LABELLED: dict[Separator, re.Pattern[str]] = {
     "loose": re.compile(rf"{_NAMED}(?: [-–—] |$){_SAID}"),
 }
 AFTER_LEADING_DATE = re.compile(r"[\])]\s?(?:[-–—:] )?|\s?[-–—:|]\s|\t")
+LINE_BREAK = re.compile(r"\r\r?\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 RULE = re.compile(r"[-=_*#~—\s]*")
 # A terminal's colours, and byte-order and direction marks.
 COLOURS = re.compile(r"\x1b\[[\d;]{0,20}m")
@@ -56,7 +57,7 @@ class Line(Struct):
 
 
 def text_lines(text: str) -> list[str]:
-    lines = text.replace("\r\r\n", "\n").splitlines()
+    lines = LINE_BREAK.split(text, MOST_LINES)
     if len(lines) > MOST_LINES:
         raise InputError(f"it has more than {MOST_LINES:,} lines: split it.")
     return lines

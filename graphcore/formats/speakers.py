@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Sequence
 
+from graphcore.arguments import LONGEST_NAME
 from graphcore.errors import InputError
 from graphcore.formats.transcript import ImportOptions, Transcript
 from graphcore.formats.words import role_named, words_of
@@ -24,8 +25,9 @@ def name_every_utterance(transcript: Transcript) -> None:
     spellings: dict[object, str] = {}
     speaker = UNNAMED if any(said.speaker for said in transcript.utterances) else None
     for said in transcript.utterances:
-        if said.speaker:
-            tidy = unicodedata.normalize("NFC", " ".join(said.speaker.split()))
+        if tidy := unicodedata.normalize("NFC", " ".join((said.speaker or "").split())):
+            if len(tidy) > LONGEST_NAME:
+                raise InputError(f"a speaker's name has more than {LONGEST_NAME} characters: shorten it.")
             speaker = spellings.setdefault(words_of(tidy) or tidy, tidy)
             if said.speaker in transcript.cast:
                 transcript.cast[speaker] = transcript.cast[said.speaker]
@@ -34,8 +36,8 @@ def name_every_utterance(transcript: Transcript) -> None:
 
 def whose(owners: Sequence[str], patient_id: str, options: ImportOptions) -> str:
     """Which of a file's conversations to take: several people's must never become one patient's."""
-    distinct = {words_of(owner): owner for owner in owners}
-    if chosen := distinct.get(words_of(options.transcript or patient_id)):
+    wanted, distinct = options.transcript or patient_id, {words_of(one): one for one in dict.fromkeys(owners)}
+    if chosen := wanted if wanted in owners else distinct.get(words_of(wanted)):
         return chosen
     if options.transcript or len(distinct) > 1:
         raise InputError(
@@ -113,4 +115,4 @@ def _has_id(speaker: str, patient_id: str) -> bool:
 
 def _listed(names: Collection[str]) -> str:
     more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(f'"{name}"' for name in list(names)[:MOST_LISTED]) + more
+    return ", ".join(f'"{name[:LONGEST_NAME]}"' for name in list(names)[:MOST_LISTED]) + more

@@ -25,6 +25,8 @@ _CLOCK = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?"
     r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?P<zone>Z\b| ?UTC\b|[+-]\d\d:?\d\d)?)?"
 )
+YEAR_FIGURES = re.compile(r"\d{4}|[-/.]\d\d")
+"""Every date has them, and most lines do not."""
 DATES = tuple(
     re.compile(rf"(?<![^\W_]){spelling}(?![\d:]\d|\d){_CLOCK}", re.IGNORECASE)
     for spelling in (
@@ -46,6 +48,8 @@ class Stamp(Struct, frozen=True):
 
 def find_stamp(text: str, line: int) -> tuple[Stamp, int, int] | None:
     """The first date in a short text, with its time of day, and where they start and end."""
+    if not YEAR_FIGURES.search(text):
+        return None
     matches = [match for spelling in DATES for match in spelling.finditer(text) if _month(match) is not None]
     if not matches:
         return None

@@ -1,29 +1,23 @@
 """CSV files and Excel workbooks: a row a turn, below a header that names the columns."""
 
-import csv
-import io
 import re
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time, timedelta
-from itertools import islice
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import get_args
 
 from graphcore.errors import InputError
-from graphcore.formats.columns import HEADER_WITHIN, Columns, Row, find_header
+from graphcore.formats.columns import Columns, Row, find_header
+from graphcore.formats.grids import Rows, csv_rows, shown, visible_sheets, widened
 from graphcore.formats.labels import split_labels
-from graphcore.formats.lines import INVISIBLE, LONGEST_HEADING, MOST_LINES, TIME
+from graphcore.formats.lines import LONGEST_HEADING, TIME
 from graphcore.formats.speakers import whose
 from graphcore.formats.stamps import Stamp, find_stamp, unix_stamp, with_dashes
 from graphcore.formats.text import take_titles
 from graphcore.formats.transcript import ImportOptions, Transcript, Utterance
-from graphcore.formats.unpacking import decoded, read_as, repacked
 from graphcore.formats.words import role_named, words_of
 from graphcore.formats.writers import COLUMNS, unguarded
 from graphcore.model.truth import Role
 
-DELIMITERS = ",;\t|"
-MOST_COLUMNS = 200
 NO_HEADER = (
     'no column is headed "Text": add a row that heads the columns "Speaker", "Text" and, if any, "Date".'
 )
@@ -35,19 +29,9 @@ SERIAL_DAY, DAY_ZERO = re.compile(r"[1-6]\d{4}(?:\.\d+)?"), datetime(1899, 12, 3
 NO_DATE = re.compile(rf"\W{{0,3}}(?:{TIME}\W{{0,5}}){{0,2}}|\d{{1,7}}(?:[.,]\d+)?")
 ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 
-Rows = dict[int, Row]
-"""Those that hold something, by their number."""
-
 
 def read_csv(data: bytes, options: ImportOptions, patient_id: str) -> Transcript:
-    text = re.sub(r"^sep=.(?=\s)", "", decoded(data))
-
-    def kinds_named(delimiter: str) -> int:
-        header = find_header(list(islice(filter(any, _split(text, delimiter, strict=False)), HEADER_WITHIN)))
-        return len(header[1]) if header else 0
-
-    rows = _numbered(_split(text, max(DELIMITERS, key=kinds_named), strict=True))
-    transcript = Transcript()
+    rows, transcript = csv_rows(data), Transcript()
     if rows and not _take_table(rows, None, transcript, options, patient_id):
         raise InputError(NO_HEADER)
     return transcript
@@ -55,52 +39,14 @@ def read_csv(data: bytes, options: ImportOptions, patient_id: str) -> Transcript
 
 def read_workbook(data: bytes, options: ImportOptions, patient_id: str) -> Transcript:
     """Every visible sheet that has a header. A date in a sheet's name is its session's."""
-    import openpyxl
-
-    sheets: dict[str, Rows] = {}
-    with read_as("Excel workbook (.xlsx)"), warnings.catch_warnings(action="ignore"):
-        for sheet in openpyxl.load_workbook(repacked(data), read_only=True, data_only=True).worksheets:
-            if sheet.sheet_state == "visible":
-                # Some programs declare a wrong size, and rows past it would be lost.
-                sheet.reset_dimensions()
-                values = sheet.iter_rows(values_only=True)
-                sheets[sheet.title] = _numbered(list(map(_shown, row[:MOST_COLUMNS])) for row in values)
     transcript = Transcript()
-    for name, rows in sheets.items():
+    for name, rows in visible_sheets(data).items():
         found = find_stamp(name, line=0)
         if rows and not _take_table(rows, found[0] if found else None, transcript, options, patient_id):
             transcript.titles.append(f"{name} (a sheet with no column of text)")
     if transcript.titles and not transcript.utterances:
         raise InputError(NO_HEADER)
     return transcript
-
-
-def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True, strict=strict)
-    start = 1
-    try:
-        for row in reader:
-            yield row
-            start = reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"line {start} has a stray quotation mark or an overlong cell: save the table again as CSV."
-        ) from None
-
-
-def _shown(value: object) -> str:
-    is_day = isinstance(value, datetime) and value.time() == time()
-    return "" if value is None else str(value).removesuffix(" 00:00:00" * is_day)
-
-
-def _numbered(rows: Iterable[Row]) -> Rows:
-    numbered: Rows = {}
-    for number, row in enumerate(rows, start=1):
-        if number > MOST_LINES:
-            raise InputError(f"it has more than {MOST_LINES:,} rows: split it.")
-        if any(cells := [INVISIBLE.sub("", cell).strip() for cell in row]):
-            numbered[number] = cells
-    return numbered
 
 
 def _take_table(
@@ -134,7 +80,7 @@ def _take_table(
                 Utterance([words], speaker, stamp, sessions.get(number, ""), turn_id)
             )
             stated = _cell(row, columns.get("role"))
-            if speaker and (role := ROLES.get(stated.lower()) or role_named(stated)):
+            if speaker and stated and (role := ROLES.get(stated.lower()) or role_named(stated)):
                 transcript.cast[speaker] = role
     return True
 
@@ -142,7 +88,7 @@ def _take_table(
 def _fitted(row: Row, header: Row, number: int) -> Row:
     if any(row[len(header) :]):
         raise InputError(f"row {number} has more cells than the header: put its text in quotation marks.")
-    return row + [""] * (len(header) - len(row))
+    return widened(row, len(header))
 
 
 def _cell(row: Row, places: Sequence[int] | None) -> str:
@@ -163,7 +109,9 @@ def _wanted(
     if not owners:
         return body
     chosen = whose(list(owners.values()), patient_id, options)
-    return {number: row for number, row in body.items() if words_of(owners[number]) == words_of(chosen)}
+    wanted = words_of(chosen)
+    spellings = {owner for owner in set(owners.values()) if words_of(owner) == wanted}
+    return {number: row for number, row in body.items() if owners[number] in spellings}
 
 
 def _said(
@@ -201,7 +149,7 @@ def _stamps(body: Rows, header: Row, columns: Columns) -> dict[int, Stamp]:
     for number, row in body.items():
         written = " ".join(row[dated[0]][:LONGEST_HEADING].split())
         if SERIAL_DAY.fullmatch(written):
-            written = _shown(DAY_ZERO + timedelta(seconds=round(float(written) * 86_400)))
+            written = shown(DAY_ZERO + timedelta(seconds=round(float(written) * 86_400)))
         if UNIX_TIME.fullmatch(written):
             stamps[number] = unix_stamp(float(written), number)
         elif found := written and find_stamp(f"{with_dashes(written)} {_cell(row, clocks)}", number):

@@ -16,6 +16,7 @@ LONGEST_TITLES = 400
 """More characters than this above the first speaker may be prose that quotes somebody."""
 SHORTEST_WRAPPED = 40
 """In prose, a shorter line was ended by its writer, not by the margin."""
+MOST_NAMESAKES = 10
 
 SENTENCE_END = re.compile(r"[.!?…][\"'”’»)\]]{0,3}$")
 HEADING_MARKS = ("# ", "##", "==", "--", "**")
@@ -115,7 +116,7 @@ def _take_cast(line: Line, by_first_word: Mapping[Name, list[str]], transcript: 
     role = role_named(str(line.label))
     if not role or ends_sentence(line.text) or len(line.said) > LONGEST_HEADING:
         return False
-    names = by_first_word.get(words_of(line.said)[:1], ())
+    names = by_first_word.get(words_of(line.said)[:1], [])[:MOST_NAMESAKES]
     meant = [name for name in names if words_of(name) != line.name and is_called(name, line.said)]
     transcript.cast.update(dict.fromkeys(meant, role))
     return bool(meant)

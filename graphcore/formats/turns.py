@@ -6,9 +6,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import TypedDict
 
-from graphcore.arguments import LONGEST_TEXT
+from graphcore.arguments import LONGEST_NAME, LONGEST_TEXT
 from graphcore.errors import InputError
 from graphcore.formats.speakers import name_every_utterance, roles_of
 from graphcore.formats.stamps import Stamp, settled, shown_order, sometime_on
@@ -43,13 +44,13 @@ def new_turns(transcript: Transcript, patient_id: str, options: ImportOptions) -
     sessions: dict[tuple[str, ...], str] = {}
     repeats: Counter[str] = Counter()
     given_ids = Counter(utterance.turn_id for utterance in transcript.utterances)
-    previous = ""
+    previous, compared = "", cache(words_of)
     for utterance, said_at in zip(transcript.utterances, _times(transcript, options), strict=True):
         whole = unicodedata.normalize("NFC", " ".join(" ".join(utterance.parts).split()))
         speaker, day = utterance.speaker, said_at.date()
-        sitting = (str(day), *words_of(utterance.session))
+        sitting = (str(day), *compared(utterance.session[:LONGEST_NAME]))
         for text in PIECE.findall(whole):
-            content = _digest(*sitting, " ".join(words_of(speaker or "")), text)
+            content = _digest(*sitting, " ".join(compared(speaker or "")), text)
             place = _digest(content, previous if sitting in sessions else "")
             repeats[place] += 1
             turn_id, previous = _digest(place, repeats[place]), content
@@ -70,7 +71,8 @@ def new_turns(transcript: Transcript, patient_id: str, options: ImportOptions) -
 
 
 def _is_kept_whole(utterance: Utterance, given_ids: Counter[str | None]) -> bool:
-    return given_ids[utterance.turn_id] == 1 and len(utterance.parts[0]) <= LONGEST_TEXT
+    fits = len(utterance.parts[0]) <= LONGEST_TEXT and len(utterance.turn_id or "") <= LONGEST_NAME
+    return given_ids[utterance.turn_id] == 1 and fits
 
 
 def _times(transcript: Transcript, options: ImportOptions) -> list[datetime]:
@@ -78,6 +80,7 @@ def _times(transcript: Transcript, options: ImportOptions) -> list[datetime]:
     written = [stamp for stamp in stamps if stamp]
     order = options.date_order or shown_order([*transcript.title_stamps, *written], options.day)
 
+    @cache
     def opening() -> datetime:
         if options.day:
             return sometime_on(options.day)

@@ -12,6 +12,7 @@ from graphcore.errors import InputError
 LARGEST_FILE_MB = 50
 LARGEST_FILE = LARGEST_FILE_MB * 2**20
 MOST_MEMBERS = 10_000
+MOST_READINGS = 3
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -52,5 +53,19 @@ def repacked(data: bytes) -> io.BytesIO:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, content in members(data).items():
-            archive.writestr(name, content)
-    return file
+            # An XML entity inflates too. Only a picture may declare one, and pictures are not read.
+            archive.writestr(name, b"" if b"<!ENTITY" in content.replace(b"\0", b"") else content)
+    return _Rationed(file.getvalue())
+
+
+class _Rationed(io.BytesIO):
+    """Ends early if it is read over and over, as when thousands of sheets name one member."""
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self._left = MOST_READINGS * (len(content) + 2**16)
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        piece = super().read(size) if self._left > 0 else b""
+        self._left -= len(piece)
+        return piece

@@ -1,10 +1,11 @@
 """Matches the grammar from right to left, so that all that follows a token is known when it is read."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 
 from msgspec import Struct
 
-from graphcore.extract.time.grammar import Branch, common
+from graphcore.extract.time.grammar import Branch, Grammar, common
 
 LONGEST = 24
 """Tokens in a match. The bound keeps the work linear in the length of the turn."""
@@ -37,12 +38,14 @@ Check = Callable[[str, int], str | None]
 
 
 class Chart:
-    def __init__(self, root: Branch, words: Iterable[Match], check: Check) -> None:
-        self._root, self._check, self._articles = root, check, common().articles
+    def __init__(self, grammar: Grammar, words: Iterable[Match], check: Check) -> None:
+        self._root, self._check, self._articles = grammar.root, check, common().articles
         self.at: dict[int, list[Match]] = {}
-        """The matches that start at each token."""
-        for match in words:
-            self.at.setdefault(match.start, []).append(match)
+        """The matches that start at each token, in those runs of words that hold a sign of a time."""
+        for run in _runs(match for match in words if match.symbol in grammar.steps):
+            if not grammar.signs.isdisjoint(map(attrgetter("symbol"), run)):
+                for match in run:
+                    self.at.setdefault(match.start, []).append(match)
         for start in sorted(self.at, reverse=True):
             self._grow(self.at[start])
 
@@ -69,3 +72,15 @@ class Chart:
         for name, following in branch.checks.items():
             if (value := self._check(name, end)) is not None:
                 yield from self._follow(following, (*path, Match(name, end, end, value)))
+
+
+def _runs(words: Iterable[Match]) -> list[list[Match]]:
+    """No match reaches across a token that stands for nothing."""
+    runs: list[list[Match]] = []
+    end = -1
+    for match in sorted(words, key=attrgetter("start")):
+        if match.start > end:
+            runs.append([])
+        runs[-1].append(match)
+        end = max(end, match.end)
+    return runs

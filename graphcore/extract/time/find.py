@@ -42,7 +42,7 @@ def find_times(parse: Parse, settings: TimeSettings) -> list[TimeExpression]:
     grammar, history = grammar_of(parse.language), history_of(parse.language, settings)
     tokens = tokenize(parse.words, grammar.contractions)
     around = Surroundings(parse.words, tokens, grammar.vocabulary)
-    chart = Chart(grammar.root, _words(parse, tokens, grammar, history, around), around.check)
+    chart = Chart(grammar, _words(parse, tokens, grammar, history, around), around.check)
     expressions: list[TimeExpression] = []
     position = 0
     for start in sorted(chart.at):
@@ -75,7 +75,8 @@ def _words(
         if not (is_name and around.is_actor(match.start)):
             yield Match(match.symbol, match.start, match.end, match.value, is_name or match.symbol in weak)
     for index, token in enumerate(tokens):
-        if not token.text.isupper():  # Some letters have no lower case, and must not pass for symbols.
+        # Some letters have no lower case, and must not pass for symbols.
+        if token.text in grammar.steps and not token.text.isupper():
             yield Match(token.text, index, index + 1)
         if parse.words[token.word].upos in ("NOUN", "PROPN"):
             yield Match("NOUN", index, index + 1)

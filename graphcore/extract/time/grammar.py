@@ -1,6 +1,6 @@
 """The grammar of times: data/time.toml, whose head explains the notation, and each language's words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
@@ -31,6 +31,7 @@ class Holiday(Struct, frozen=True):
 class Common(Struct, frozen=True):
     weak: frozenset[str]
     articles: frozenset[str]
+    everyday: frozenset[str]
     month_first: frozenset[str]
     either_first: frozenset[str]
     southern: frozenset[str]
@@ -94,6 +95,10 @@ class Grammar(NamedTuple):
     numbers: NumberReader
     phrases: Phrases
     root: Branch
+    steps: frozenset[str]
+    """All the symbols and words that the rules name."""
+    signs: frozenset[str]
+    """Every expression holds one of these."""
 
 
 def common() -> Common:
@@ -114,28 +119,38 @@ def grammar_of(language: Language) -> Grammar:
         for value, texts in values.items():
             for text in texts:
                 add_phrase(phrases, Phrase(phrase_tokens(text, contractions), symbol, value))
-    root = Branch()
-    for patterns in (vocabulary.rules, common().rules):
-        _plant(root, patterns)
-    return Grammar(vocabulary, contractions, NumberReader(vocabulary.numbers), phrases, root)
+    root, steps, signs = Branch(), set[str](), set[str]()
+    for symbol, meaning, pattern in (*_patterns(vocabulary.rules), *_patterns(common().rules)):
+        for path in paths(pattern):
+            _plant(root, Rule(symbol, meaning, tuple(role for role, _ in path)), path)
+            steps.update(said := [step for _, step in path if not step.startswith("&")])
+            if symbol not in common().everyday:
+                signs.add(next(filter(_is_sign, said), said[-1]))
+    numbers = NumberReader(vocabulary.numbers)
+    return Grammar(vocabulary, contractions, numbers, phrases, root, frozenset(steps), frozenset(signs))
 
 
 def add_phrase(phrases: Phrases, phrase: Phrase) -> None:
     phrases.setdefault(phrase.tokens[0], []).append(phrase)
 
 
-def _plant(root: Branch, patterns: Mapping[str, Mapping[str, tuple[str, ...]]]) -> None:
+def _is_sign(step: str) -> bool:
+    return step.isupper() and step not in common().everyday
+
+
+def _patterns(patterns: Patterns) -> Iterator[tuple[str, str, str]]:
     for symbol, meanings in patterns.items():
-        for meaning, texts in meanings.items():
-            for path in (path for text in texts for path in _paths(text)):
-                branch = root
-                for _, step in path:
-                    children = branch.checks if step.startswith("&") else branch.then
-                    branch = children.get(step) or children.setdefault(step, Branch())
-                branch.rules.append(Rule(symbol, meaning, tuple(role for role, _ in path)))
+        yield from ((symbol, meaning, text) for meaning, texts in meanings.items() for text in texts)
 
 
-def _paths(pattern: str) -> Iterator[list[tuple[str, str]]]:
+def _plant(branch: Branch, rule: Rule, path: list[tuple[str, str]]) -> None:
+    for _, step in path:
+        children = branch.checks if step.startswith("&") else branch.then
+        branch = children.get(step) or children.setdefault(step, Branch())
+    branch.rules.append(rule)
+
+
+def paths(pattern: str) -> Iterator[list[tuple[str, str]]]:
     """Every sequence of (role, step) that a pattern allows."""
     choices: list[list[tuple[str, str] | None]] = []
     for element in pattern.split():

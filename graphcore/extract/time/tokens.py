@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from graphcore.model.parse import Word
 from graphcore.model.text import fold
@@ -23,7 +24,7 @@ _PIECE = re.compile(
 _folded = lru_cache(maxsize=8192)(fold)
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True):
     text: str
     word: int
     """The word that it starts in."""
