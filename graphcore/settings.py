@@ -2,9 +2,10 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from graphcore.chat_settings import ChatSettings
@@ -40,7 +41,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     strict: bool = False
     """Raise when extraction fails on a turn, instead of storing it with no relations. For tests."""
     cached_patients: int = 100
-    """How many patients' graphs a process keeps in memory."""
+    """How many patients' graphs a process keeps in memory, at most."""
+    cached_megabytes: float = 400.0
+    """And about how much they may take. The one last used is kept whatever its size."""
+    largest_import: int = 5_000_000
+    """Characters of speech in one import, which is held in memory whole."""
+    retention_days: Annotated[int, Meta(ge=1)] | None = None
+    """`Memory.apply_retention` forgets the turns that were said longer ago. None keeps them all."""
     live_days: float = 7.0
     """A disclosure that is older than this when it is stored is flagged as past."""
 

@@ -13,7 +13,7 @@ from graphcore.errors import InputError
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
-from graphcore.model.truth import Correction, Flag, Profile, Turn
+from graphcore.model.truth import STATED, Correction, Flag, Profile, Turn
 from graphcore.recall.decay import DecaySettings
 from graphcore.story.views import event_ids, in_order
 from graphcore.views import relations
@@ -42,7 +42,7 @@ class _Stored(Struct):
 def export(graph: Graph, now: datetime, decay: DecaySettings) -> dict[str, Any]:
     content = {
         "format": FORMAT,
-        "patient": _fields(graph.profile, "derived_with"),
+        "patient": {name: getattr(graph.profile, name) for name in ("id", *STATED)},
         "turns": [
             _fields(turn, "arrival") | {"event_ids": event_ids(graph, turn.id)}
             for turn in sorted(graph.turns.values(), key=in_time)

@@ -1,8 +1,9 @@
-"""Each turn's units and relations, and the turns in their order of arrival."""
+"""Each turn's units and relations, and the turns in order of time."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from operator import attrgetter
 
 from graphcore.model.graph import Graph, Record
@@ -10,6 +11,9 @@ from graphcore.model.personal import Relation, Unit
 from graphcore.model.truth import Turn
 
 in_time = attrgetter("said_at", "arrival")
+
+CLOCK_SKEW = timedelta(minutes=15)
+"""A turn that is dated at most so far ahead was stored by a machine whose clock is faster."""
 
 
 class ByTurn:
@@ -27,7 +31,9 @@ class ByTurn:
             elif isinstance(record, Unit):
                 self._units[record.turn_id][record.id] = record
             elif isinstance(record, Turn):
-                insort(self.turns, record, key=in_time)
+                place = bisect_left(self.turns, in_time(record), key=in_time)
+                replaces = place < len(self.turns) and self.turns[place].id == record.id
+                self.turns[place : place + replaces] = [record]
                 self.next_arrival = max(self.next_arrival, record.arrival + 1)
 
     def units(self, turn_id: str) -> list[Unit]:
@@ -42,3 +48,12 @@ class ByTurn:
     def last_before(self, turn: Turn, count: int) -> list[Turn]:
         place = bisect_left(self.turns, in_time(turn), key=in_time)
         return self.turns[max(0, place - count) : place]
+
+    def first_after(self, turn: Turn, count: int) -> list[Turn]:
+        place = bisect_right(self.turns, in_time(turn), key=in_time)
+        return self.turns[place : place + count]
+
+    def live_time(self, now: datetime) -> datetime:
+        """For a turn that is said now. It stands after those just stored, whatever their machine's clock."""
+        place = bisect_right(self.turns, now + CLOCK_SKEW, key=attrgetter("said_at"))
+        return max(now, self.turns[place - 1].said_at) if place else now

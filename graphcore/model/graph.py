@@ -14,6 +14,8 @@ Truth = Profile | Turn | Flag | Correction
 Derived = Unit | Entity | Relation | Telling | Topic | Event | Doubt | Passage
 Record = Truth | Derived
 
+Batch = tuple[Record, ...]
+
 KINDS: tuple[type[Record], ...] = get_args(Record)
 
 
@@ -37,6 +39,10 @@ class Graph:
         self._tables: dict[type[Record], dict[str, Any]] = {kind: {} for kind in KINDS}
         self._indexes: dict[type[Index], Index] = {}
         self.patient_id = profile.id
+        self.history: list[Batch] = []
+        """What each `put` was given, so that an earlier state can be made again."""
+        self.records_put = 0
+        self.characters = 0
         self.turns: dict[str, Turn] = self._tables[Turn]
         self.flags: dict[str, Flag] = self._tables[Flag]
         self.corrections: dict[str, Correction] = self._tables[Correction]
@@ -65,8 +71,14 @@ class Graph:
         return self._tables[kind].get(record_id)
 
     def put(self, records: Sequence[Record]) -> None:
+        if not records:
+            return
+        self.history.append(tuple(records))
+        self.records_put += len(records)
         for record in records:
             self._tables[type(record)][record.id] = record
+            if type(record) is Turn:
+                self.characters += len(record.text)
         for index in list(self._indexes.values()):
             index.update(records)
 
@@ -77,3 +89,27 @@ class Graph:
             index.update(list(self))
             self._indexes[kind] = index
         return cast(SomeIndex, self._indexes[kind])
+
+    def index_like(self, other: "Graph") -> None:
+        """Build now the indexes that the other has come to need."""
+        for kind in list(other._indexes):
+            self.index(kind)
+
+    def drop_indexes(self) -> None:
+        """They point back at the graph, which would keep it in memory until a full garbage collection."""
+        self._indexes = {}
+
+    def copy(self) -> "Graph":
+        """With no indexes. The records are shared, as none ever changes."""
+        copy = Graph(self.profile)
+        for kind, table in self._tables.items():
+            copy._tables[kind].update(table)
+        copy.history, copy.records_put, copy.characters = self.history[:], self.records_put, self.characters
+        return copy
+
+    def as_it_was(self, puts: int) -> "Graph":
+        """After so many batches of its history."""
+        earlier = Graph(self.profile)
+        for batch in self.history[:puts]:
+            earlier.put(batch)
+        return earlier

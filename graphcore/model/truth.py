@@ -24,9 +24,19 @@ class Profile(Struct, frozen=True):
     born: date | None = None
     derived_with: str = ""
     """The version of the rules that derived this graph; empty while a turn awaits its analysis."""
+    provisional: bool = False
+    """Turns have come since the story was last consolidated."""
+    stale_from: datetime | None = None
+    """What was said from then on must be read again: a turn came late, say."""
+    reworks: int = 0
+    """Counts the long writes, after which a reader's indexes are no longer true."""
 
 
-class Turn(Struct, frozen=True):
+STATED = ("language", "timezone", "country", "born")
+"""The fields of a profile that a caller gives."""
+
+
+class Turn(Struct, frozen=True, gc=False):
     id: str
     text: str
     said_at: datetime
@@ -42,6 +52,8 @@ class Turn(Struct, frozen=True):
     """The turns that an agent's turn draws on. It is forgotten with any of them."""
     moves: tuple[str, ...] = ()
     """What an agent's turn did, so that the next one can follow it up and not repeat it."""
+    follows_gap: bool = False
+    """What came just before it was forgotten, and it is no answer to the turn that now does."""
 
 
 class Flag(Struct, frozen=True):

@@ -30,7 +30,7 @@ class SessionOrder:
 def read_answer(graph: Graph, turn: Turn) -> Finding | None:
     """A yes to "are you at risk?", a no to "are you safe?", or a "don't know" to either."""
     previous_id = graph.index(SessionOrder).before(turn)
-    if previous_id is None or graph.turns[previous_id].role in SOURCES_OF_FACT:
+    if previous_id is None or turn.follows_gap or graph.turns[previous_id].role in SOURCES_OF_FACT:
         return None
     said = sentences(graph.turns[previous_id].text)
     # Transcripts often have no question marks.
