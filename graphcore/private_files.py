@@ -12,11 +12,12 @@ PRIVATE_FOLDER = 0o700
 PRIVATE_UMASK = 0o077
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM_ADVICE = "the disk is full or a quota is reached, so free some space"
 
 
 def write_private(path: Path, data: bytes, *, replace: bool = False) -> None:
     """Durable on return. A failure leaves no part of it, and an older file as it was."""
-    if not replace and os.path.lexists(path):
+    if os.path.lexists(path) and not (replace and path.is_file() and not path.is_symlink()):
         raise InputError(f"{path} cannot be written: {os.strerror(errno.EEXIST)}.")
     try:
         descriptor, draft = mkstemp(dir=path.parent, prefix=".")
@@ -42,4 +43,4 @@ def sync_folder(folder: Path) -> None:
 
 
 def reason(error: OSError) -> str:
-    return "the disk is full; free some space" if error.errno in NO_ROOM else str(error.strerror or error)
+    return NO_ROOM_ADVICE if error.errno in NO_ROOM else str(error.strerror or error)

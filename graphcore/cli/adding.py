@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import RenderableType
 
+from graphcore.arguments import LONGEST_TEXT, checked_name
+from graphcore.attachments import attach
 from graphcore.cli import show_personal, show_recall
 from graphcore.cli.options import (
     DEFAULT_STORE,
@@ -38,15 +40,21 @@ from graphcore.cli.terminal import (
     tracked,
     working,
 )
+from graphcore.clinic.media import read_medium
 from graphcore.errors import InputError, ModelError
-from graphcore.formats.importer import Export, Turns, read_file
 from graphcore.formats.stamps import DateOrder
 from graphcore.formats.transcript import ImportOptions
 from graphcore.model.truth import Flag, Role
 from graphcore.patient import Patient
-from graphcore.views import Added
+from graphcore.views import Added, relation_view
+
+if TYPE_CHECKING:
+    from graphcore.formats.importer import Turns
 
 PREVIEWED_TURNS = 6
+WORD_LOCK = "~$"
+LARGEST_PIPED = 5 * LONGEST_TEXT
+"""In bytes: four a character, and room for the white space around them."""
 
 
 def add(
@@ -59,6 +67,9 @@ def add(
     session: Annotated[str | None, typer.Option(help="The session's name.")] = None,
     speaker: Annotated[str | None, typer.Option(help="Who said it.")] = None,
     role: Annotated[Role, typer.Option(help="Only a patient's or companion's words give facts.")] = "patient",
+    photo: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A photo or a video that belongs to it.")
+    ] = None,
     language: Language = None,
     timezone: Timezone = None,
     country: Country = None,
@@ -67,7 +78,8 @@ def add(
     json: AsJson = False,
 ) -> None:
     """Store one turn, and show what it gave."""
-    text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").strip() if text == "-" else text
+    text = checked_name("The turn", _piped_text() if text == "-" else text, LONGEST_TEXT)
+    media = [read_medium(path) for path in photo or ()]
     with opened(store, create=True) as memory:
         patient = memory.patient(patient_id, language=language, timezone=timezone, country=country, born=born)
         with _flags_shown_on_failure(patient, json), working("Reading"):
@@ -76,11 +88,9 @@ def add(
             )
         if json:
             show_json(added)
-            return
-        gave = [relation for relation in patient.relations() if relation.turn_id == added.turn_id]
-        head = f"Stored turn {added.turn_id}." if added.new else f"Turn {added.turn_id} was stored already."
-        show(entry(plain(head), *map(show_personal.edge, gave)))
-        _show_flags(_raised([added]), patient)
+        else:
+            _show_added(added, patient)
+        attach(patient, added.turn_id, media)
 
 
 @interruptible()
@@ -88,7 +98,9 @@ def import_files(
     patient_id: PatientId,
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE", help="Text, Word, subtitles, tables, chats, or one export."),
+        typer.Argument(
+            metavar="FILE", help="Text, Word, subtitles, tables, chats, a folder of them, or one export."
+        ),
     ],
     speaker: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="The speaker who is the patient.")
@@ -115,13 +127,16 @@ def import_files(
     json: AsJson = False,
 ) -> None:
     """Store whole files: all of them, or nothing. Importing again adds nothing."""
+    from graphcore.formats.importer import Export, Turns, read_file
+
     options = ImportOptions(tuple(speaker or ()), tuple(companion or ()), day, date_order, prose, transcript)
-    read = {path: read_file(path, patient_id, options) for path in files}
+    read = {path: read_file(path, patient_id, options) for path in _listed(files)}
     exports = [found for found in read.values() if isinstance(found, Export)]
     if exports and len(read) > 1:
         raise InputError("An export restores a whole patient: import it by itself.")
     if not json:
-        show(*(_summary(path, found, preview=dry_run) for path, found in read.items()))
+        for path, found in read.items():
+            show(_summary(path, found if isinstance(found, Turns) else None, preview=dry_run))
     if dry_run:
         if json:
             show_json({str(path): found for path, found in read.items()})
@@ -145,9 +160,42 @@ def import_files(
         _warn_of_other_roles(patient, {turn["turn_id"]: turn["role"] for turn in turns})
 
 
-def _summary(path: Path, found: Turns | Export, *, preview: bool) -> RenderableType:
-    """What was decided about the file, so that a wrong speaker or date is seen at once."""
-    if isinstance(found, Export):
+def _listed(paths: Sequence[Path]) -> Iterator[Path]:
+    """A folder stands for the files in it that can be imported, but not for those in folders below."""
+    from graphcore.formats.importer import READERS
+
+    for path in paths:
+        if not path.is_dir():
+            # Word keeps one beside each open document, and a pattern such as *.docx finds it.
+            yield from [path] * (not path.name.startswith(WORD_LOCK) or len(paths) == 1)
+            continue
+        inside = sorted(one for one in path.iterdir() if not one.name.startswith((".", WORD_LOCK)))
+        readable = [one for one in inside if one.is_file() and one.suffix and one.suffix.lower() in READERS]
+        if not readable:
+            raise InputError(f"{path} holds no file that can be imported.")
+        for other in sorted(set(inside) - set(readable)):
+            note(plain(f"Left out: {other}", "yellow"))
+        yield from readable
+
+
+def _piped_text() -> str:
+    data = sys.stdin.buffer.read(LARGEST_PIPED + 1)
+    if len(data) > LARGEST_PIPED:
+        raise InputError(f"The turn has over {LONGEST_TEXT:,} characters, the limit: import it as a file.")
+    return data.decode("utf-8-sig", "surrogateescape").strip()
+
+
+def _show_added(added: Added, patient: Patient) -> None:
+    # An edge does not show its weight, which takes the whole history to work out.
+    gave = patient.view(lambda graph: [relation_view(graph, one, weight=0) for one in added.relations])
+    head = f"Stored turn {added.turn_id}." if added.new else f"Turn {added.turn_id} was stored already."
+    show(entry(plain(head), *map(show_personal.edge, gave)))
+    _show_flags(_raised([added]), patient)
+
+
+def _summary(path: Path, found: "Turns | None", *, preview: bool) -> RenderableType:
+    """What was decided about the file, so that a wrong speaker or date is seen at once. None is an export."""
+    if found is None:
         return joined(plain(str(path), "bold"), "an export")
     days = sorted({turn["said_at"].date() for turn in found.turns})
     voices = Counter(show_personal.who(turn["role"], turn["speaker"]) for turn in found.turns)

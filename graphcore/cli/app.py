@@ -1,6 +1,10 @@
 """The `lifeweave` command."""
 
+import atexit
+import gc
 import io
+import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated
@@ -10,6 +14,9 @@ import typer
 from graphcore.cli import adding, changing, chat, demo, reading, serve, staff
 from graphcore.cli.terminal import joined, note, plain
 from graphcore.errors import LifeweaveError
+from graphcore.private_files import PRIVATE_UMASK, reason
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Add": (adding.add, adding.import_files),
@@ -34,11 +41,11 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         changing.undo,
     ),
     "Maintain": (changing.consolidate, changing.rebuild, changing.forget, changing.erase),
-    "Talk": (demo.demo, serve.serve, chat.chat, changing.link, serve.channel),
+    "Talk": (demo.demo, serve.serve, serve.agent, chat.chat, changing.link, serve.channel),
     "Staff": (staff.invite, staff.token, staff.mcp),
 }
 
-# A pretty traceback would show local variables, and so patients' words.
+# A traceback could show patients' words.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for group, commands in COMMANDS.items():
     for command in commands:
@@ -69,17 +76,45 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 1 for an error, 2 for a command that is mistyped."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        spare_the_collector()
+    # For whatever a library or a child process writes, too.
+    umask = os.umask(PRIVATE_UMASK)
     try:
         return app(arguments or ["--help"], prog_name="lifeweave", standalone_mode=False) or 0
     except LifeweaveError as error:
         return _fail(str(error), 1)
     except typer.TyperException as error:
-        return _fail(f"{error.format_message()} See --help.", error.exit_code)
+        return _fail(f"{_mistake(error)} See --help.", error.exit_code)
     except OSError as error:
-        return _fail(f"{error}.", 1)
+        return _fail(f"{error.filename or 'A file'} cannot be used: {reason(error)}.", 1)
     except typer.Abort:
         return _fail("Stopped.", 1)
+    except Exception as error:
+        from graphcore.actions.failures import log_failure
+
+        log_failure("Error: the command", error)
+        return 1
+    finally:
+        os.umask(umask)
+
+
+def spare_the_collector() -> None:
+    """Modules and graphs are many objects and no garbage. Searching them took a third of a read."""
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
+def _mistake(error: typer.TyperException) -> str:
+    """Words that were meant as a turn or a query, and taken for something else, are not repeated."""
+    message = error.format_message()
+    if message.startswith("Got unexpected extra argument"):
+        return "There are too many arguments: put quotes round a text of several words."
+    if message.startswith("No such option") and not re.match(r"No such option: --?[a-z-]+( \(|$)", message):
+        return "No such option: put -- before a text that starts with a dash."
+    return message
 
 
 def _fail(message: str, status: int) -> int:

@@ -22,9 +22,10 @@ from graphcore.cli.options import (
     zone_of,
 )
 from graphcore.cli.terminal import counted, plain, show, show_json, working
-from graphcore.errors import InputError, NotFoundError
+from graphcore.errors import InputError
 from graphcore.model.truth import Turn
 from graphcore.patient import Patient
+from graphcore.sessions import forget_session
 
 Edit = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise"]
 
@@ -111,11 +112,10 @@ def forget(
     if bool(turn_ids) == (session is not None):
         raise InputError("Give either the ids of turns or --session.")
     with stored_patient(store, patient_id) as patient, working("Forgetting"):
-        chosen = turn_ids or [turn.id for turn in _turns(patient) if turn.session == session]
-        if not chosen:
-            raise NotFoundError(f"This patient has no session {session!r}.")
-        patient.forget(*chosen)
-    show(plain(f"Forgot {counted(len(set(chosen)), 'turn')}."))
+        if turn_ids:
+            patient.forget(*turn_ids)
+        count = len(set(turn_ids or ())) if session is None else forget_session(patient, session)
+    show(plain(f"Forgot {counted(count, 'turn')}."))
 
 
 def erase(
@@ -126,12 +126,8 @@ def erase(
     """Remove a patient for good."""
     with stored_patient(store, patient_id) as patient:
         if not yes:
-            question = plain(
-                f"Erase {patient_id} and their {counted(len(_turns(patient)), 'turn')} for good? [y/N] "
-            )
-            print(question, end="", file=sys.stderr, flush=True)
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise InputError("Nothing was erased: answer y, or give --yes.")
+            count = patient.view(lambda graph: len(graph.turns), [Turn])
+            _confirm(f"Erase {patient_id} and their {counted(count, 'turn')} for good?")
         patient.erase()
     show(plain(f"Erased {patient_id}."))
 
@@ -160,8 +156,10 @@ def link(
             print(memory.create_link(patient_id))
 
 
-def _turns(patient: Patient) -> list[Turn]:
-    return patient.view(lambda graph: list(graph.turns.values()), [Turn])
+def _confirm(question: str) -> None:
+    print(plain(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError("Nothing was erased: answer y, or give --yes.")
 
 
 def _show_size(done: str, patient: Patient) -> None:

@@ -1,6 +1,5 @@
 """The commands that change nothing."""
 
-import os
 from collections.abc import Callable
 from datetime import date
 from operator import attrgetter
@@ -24,12 +23,11 @@ from graphcore.cli.options import (
     stored_patient,
     zone_of,
 )
-from graphcore.cli.terminal import note, plain, show, show_bytes, show_json, table
-from graphcore.errors import InputError
+from graphcore.cli.terminal import keep_output_private, note, plain, show, show_bytes, show_json, table
 from graphcore.model.by_turn import in_time
 from graphcore.model.personal import Status
 from graphcore.model.truth import Correction, Role, Turn
-from graphcore.store.sqlite_file import OWNER_ONLY
+from graphcore.private_files import write_private
 from graphcore.web.exports import FORMATS, Format, exported
 
 Found = TypeVar("Found")
@@ -38,11 +36,8 @@ Found = TypeVar("Found")
 def patients(store: Store = DEFAULT_STORE, json: AsJson = False) -> None:
     """List the patients, those with open flags first."""
     with opened(store) as memory:
-        counts = {
-            patient_id: sum(not flag.acknowledged_at for flag in memory.patient(patient_id).flags())
-            for patient_id in memory.patients()
-        }
-    ordered = sorted(counts, key=lambda patient_id: not counts[patient_id])
+        counts = {one: len(found) for one, found in memory.clinic.open_flags(memory.patients()).items()}
+    ordered = sorted(counts, key=lambda patient_id: (not counts[patient_id], patient_id))
     if json:
         show_json([{"id": patient_id, "open_flags": counts[patient_id]} for patient_id in ordered])
     else:
@@ -182,15 +177,12 @@ def export(
     wanted = chosen or next((known for known in FORMATS if known == ending), "json")
     with stored_patient(store, patient_id) as patient:
         content = exported(patient, wanted, now)
-    if output is None:
+    if output:
+        write_private(output, content)
+        note(f"Wrote {output}.")
+    else:
+        keep_output_private()
         show_bytes(content)
-        return
-    try:
-        with open(output, "xb", opener=lambda path, mode: os.open(path, mode, OWNER_ONLY)) as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"{output} cannot be written: {error.strerror}.") from None
-    note(f"Wrote {output}.")
 
 
 def _print(found: Found, json: bool, render: Callable[[Found], RenderableType]) -> None:

@@ -43,7 +43,7 @@ def token(
 def mcp(store: Store = DEFAULT_STORE) -> None:
     """Serve read-only MCP tools on stdio, as the account whose token is in LIFEWEAVE_TOKEN."""
     if find_spec("mcp") is None:
-        raise InputError('The MCP server is an extra: pip install "lifeweave[mcp]".')
+        raise InputError('The MCP server is an extra: run pip install ".[mcp]" in the folder of Lifeweave.')
     from graphcore.web.mcp_server import mcp_server
 
     with opened(store) as memory:

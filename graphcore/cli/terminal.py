@@ -1,23 +1,28 @@
 """Printing. Results go to standard output, and all else to standard error.
 
-Whatever may hold a patient's words passes through `plain`, so it is never markup or an escape sequence.
+Whatever may hold a patient's words passes through `printable`, so it is never markup or an escape sequence.
 """
 
+import os
 import re
 import signal
+import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
 
 from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
-from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
 
 from graphcore.formats.writers import UNSAFE, as_json
+from graphcore.private_files import PRIVATE_FILE
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 PIPED_WIDTH = 200
 
@@ -28,7 +33,11 @@ Item = TypeVar("Item")
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(UNSAFE_IN_TEXT.sub("\ufffd", LINE_BREAKS.sub(" ", text)), style)
+    return Text(printable(text), style)
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else UNSAFE_IN_TEXT.sub("\ufffd", LINE_BREAKS.sub(" ", text))
 
 
 def joined(*parts: Text | str | None, by: str = " · ", style: str = "") -> Text:
@@ -63,7 +72,7 @@ def listing(entries: Sequence[RenderableType], *, empty: str) -> RenderableType:
 
 
 def show(*renderables: RenderableType) -> None:
-    _console(stderr=False).print(Group(*renderables))
+    _console(stderr=False).print(Group(*renderables), crop=False)
 
 
 def note(text: Text | str) -> None:
@@ -81,9 +90,18 @@ def show_bytes(data: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
+def keep_output_private() -> None:
+    """A shell makes the file of `> FILE` readable by all. Output may also be no file, or another's."""
+    with suppress(OSError):
+        if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            os.fchmod(sys.stdout.fileno(), PRIVATE_FILE)
+
+
 @contextmanager
-def working(label: str) -> Iterator[Progress]:
+def working(label: str) -> Iterator["Progress"]:
     """A moving bar, on a terminal only."""
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
+
     console = _console(stderr=True)
     columns = (SpinnerColumn(), "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(
@@ -93,7 +111,7 @@ def working(label: str) -> Iterator[Progress]:
         yield progress
 
 
-def tracked(progress: Progress, items: Sequence[Item], label: str) -> Iterator[Item]:
+def tracked(progress: "Progress", items: Sequence[Item], label: str) -> Iterator[Item]:
     """A second bar below that of `working`, which fills as the items are taken."""
     task = progress.add_task(label, total=len(items))
     for item in items:

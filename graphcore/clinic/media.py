@@ -10,8 +10,9 @@ import re
 import shutil
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from urllib.parse import urlsplit
 
 from msgspec import Struct, to_builtins
 from platformdirs import user_data_path
@@ -21,10 +22,11 @@ from graphcore.clinic.settings import ClinicSettings
 from graphcore.clinic.words import Problem
 from graphcore.errors import InputError, NotFoundError, StoreError
 from graphcore.model.clinic import digest_of
+from graphcore.private_files import PRIVATE_FOLDER, reason, sync_folder, write_private
 from graphcore.store.connect import store_file
 
-LARGEST_MB = 50
-OWNER_ONLY = 0o700
+LARGEST_FILE_MB = 50
+BOLT_PORT = 7687
 PHOTO_FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 VIDEO_SIGNATURES = {
     "mp4": re.compile(rb"....ftyp(?:iso.|mp4.|avc1|M4V |qt  )", re.DOTALL),
@@ -44,7 +46,19 @@ def media_root(location: str, settings: ClinicSettings) -> Path:
         return Path(chosen).absolute()
     if file := store_file(location):
         return file.absolute().with_name(f"{file.name}.media")
-    return user_data_path("lifeweave") / "media" / _short(location + os.environ.get("NEO4J_DATABASE", ""))
+    return _folder_of_server(location, os.environ.get("NEO4J_DATABASE", ""))
+
+
+def _folder_of_server(location: str, database: str) -> Path:
+    """One folder however the address is spelt, or an erasure could miss the photos."""
+    server = urlsplit(location).netloc.lower().replace("127.0.0.1", "localhost").removesuffix(f":{BOLT_PORT}")
+    folder = user_data_path("lifeweave") / "media" / _short(f"{server}/{database}")
+    # Version 0.1 named it after the address as it was spelt.
+    earlier = folder.with_name(_short(location + database))
+    if earlier.exists() and not folder.exists():
+        with suppress(FileNotFoundError):
+            earlier.rename(folder)
+    return folder
 
 
 def content_type(file: Path) -> str:
@@ -54,10 +68,24 @@ def content_type(file: Path) -> str:
 
 def file_name(data: bytes) -> str:
     """From the content alone, which is checked: a page or a script under a photo's name is refused."""
-    if len(data) > LARGEST_MB * 2**20:
-        raise Problem("too_large", 413, megabytes=LARGEST_MB)
+    if len(data) > LARGEST_FILE_MB * 2**20:
+        raise Problem("file_too_large", 413, megabytes=LARGEST_FILE_MB)
     video = next((ending for ending, signature in VIDEO_SIGNATURES.items() if signature.match(data)), None)
     return f"{hashlib.sha256(data).hexdigest()[:24]}.{video or _photo_format(data)}"
+
+
+def checked_medium(name: str, data: bytes) -> bytes:
+    """A refusal names the file, as it may be one of many."""
+    try:
+        file_name(data)
+    except Problem as problem:
+        raise problem.about(name) from None
+    return data
+
+
+def read_medium(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return checked_medium(str(path), file.read(LARGEST_FILE_MB * 2**20 + 1))
 
 
 def exported_media(exported: Mapping[str, object], turn_ids: Container[str]) -> list[Medium]:
@@ -81,13 +109,10 @@ class Album:
         """The file's name. It appears whole or not at all, and adding it again changes nothing."""
         name, folder = file_name(data), self._of_turn(turn_id)
         with self._changing():
-            for level in (self._root, self._folder, folder):
-                level.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
-            with NamedTemporaryFile(dir=folder, prefix=".") as file, suppress(FileExistsError):
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-                (folder / name).hardlink_to(file.name)
+            for level in reversed((folder, *takewhile(lambda above: not above.exists(), folder.parents))):
+                level.mkdir(PRIVATE_FOLDER, exist_ok=True)
+                sync_folder(level.parent)
+        write_private(folder / name, data, replace=True)
         return name
 
     def files(self, turn_id: str) -> list[Path]:
@@ -101,7 +126,7 @@ class Album:
 
     def by_turn(self, turn_ids: Iterable[str]) -> dict[str, list[Path]]:
         """Of those turns, the ones that have any."""
-        held = {folder.name for folder in self._folder.glob("*")}
+        held = {folder.name for folder in self.folder.glob("*")}
         return {one: self.files(one) for one in turn_ids if _short(one) in held} if held else {}
 
     def exported(self, turn_ids: Iterable[str]) -> list[dict[str, str]]:
@@ -118,14 +143,14 @@ class Album:
             self._delete(self._of_turn(turn_id))
 
     def erase(self) -> None:
-        self._delete(self._folder)
+        self._delete(self.folder)
 
     @property
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         return self._root / _short(self._patient_id)
 
     def _of_turn(self, turn_id: str) -> Path:
-        return self._folder / _short(turn_id)
+        return self.folder / _short(turn_id)
 
     def _delete(self, folder: Path) -> None:
         with self._changing(), suppress(FileNotFoundError):
@@ -136,7 +161,7 @@ class Album:
         try:
             yield
         except OSError as error:
-            raise StoreError(f"The media in {self._root} cannot be changed: {error.strerror}.") from None
+            raise StoreError(f"The media in {self._root} cannot be changed: {reason(error)}.") from None
 
 
 def _photo_format(data: bytes) -> str:
@@ -144,6 +169,8 @@ def _photo_format(data: bytes) -> str:
 
     try:
         with Image.open(io.BytesIO(data), formats=PHOTO_FORMATS) as photo:
+            # A JPEG is read to its end all the same, but at an eighth of its size.
+            photo.draft(None, (1, 1))
             photo.load()
             # Phones write JPEG files that hold several pictures.
             return str(photo.format).lower().replace("mpo", "jpeg")

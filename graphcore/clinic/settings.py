@@ -11,5 +11,7 @@ class ClinicSettings(Struct, frozen=True, forbid_unknown_fields=True):
     attempts_per_address: int = 30
     """So many wrong passwords within `throttle_minutes` stop further attempts."""
     throttle_minutes: float = 15.0
+    hosts: tuple[str, ...] = ()
+    """Names by which the server is reached with no public URL, beside localhost and IP addresses."""
     media_folder: str | None = None
     """None: beside the SQLite file or, with Neo4j, in the user's data folder."""

@@ -18,5 +18,9 @@ class Problem(InputError):
         self.key, self.status, self._values = key, status, values
         super().__init__(self.told_in("en"))
 
+    def about(self, file: str) -> "Problem":
+        return Problem(self.key, self.status, **self._values, file=file)
+
     def told_in(self, language: Language) -> str:
-        return words(language)["problems"][self.key].format(**self._values)
+        text = words(language)["problems"][self.key].format(**self._values)
+        return f"{self._values['file']}: {text}" if "file" in self._values else text

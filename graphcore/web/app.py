@@ -15,7 +15,7 @@ from graphcore.web.gate import Gate
 from graphcore.web.health import health_routes
 from graphcore.web.pages import account, adding, admin, chat, editing, life, patients, reading, record
 from graphcore.web.site import Site
-from graphcore.web.templating import STATIC
+from graphcore.web.templating import STATIC, prepare_templates
 
 PAGES = (account, admin, patients, reading, life, adding, editing, record, chat)
 
@@ -30,7 +30,7 @@ def create_app(
     """With no `agent_answers` and no `chat_url`, the agent is off."""
     # FastAPI's documentation pages would load scripts from another host.
     app = FastAPI(title="Lifeweave", openapi_url=None, redirect_slashes=False)
-    app.state.site = Site(conversations.memory, chat_url, public_url)
+    app.state.site = Site(conversations, chat_url, public_url)
     app.add_middleware(Gate, site=app.state.site)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, failure_response)
@@ -42,4 +42,6 @@ def create_app(
     for module in PAGES:
         app.include_router(module.routes)
     app.mount("/static", StaticFiles(directory=STATIC))
+    prepare_templates()
+    patients.time_zones()
     return app

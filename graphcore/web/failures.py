@@ -1,8 +1,10 @@
 """An error as an answer: JSON for programs and forms, a page for a reader. None repeats the request."""
 
+import re
+
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
 from graphcore.actions.failures import failure_text, log_failure
@@ -10,6 +12,7 @@ from graphcore.clinic.words import Problem
 from graphcore.errors import ConflictError, InputError, LifeweaveError, NotFoundError
 from graphcore.web.page import Page
 
+FIELD_NAME = re.compile(r"[A-Za-z_]{1,30}")
 STATUSES = {InputError: 400, NotFoundError: 404, ConflictError: 409, LifeweaveError: 503}
 
 
@@ -29,6 +32,8 @@ def failure_response(request: Request, error: Exception) -> Response:
     if for_program or request.method != "GET":
         challenge = {"WWW-Authenticate": "Bearer"} if for_program and status == 401 else None
         return JSONResponse({"error": message}, status, challenge)
+    if isinstance(error, Problem) and error.key == "other_host":
+        return PlainTextResponse(message, status)
     if isinstance(error, Problem) and error.key == "signed_out":
         return RedirectResponse("/login", 303)
     return page.show("failure", status, message=message)
@@ -37,7 +42,9 @@ def failure_response(request: Request, error: Exception) -> Response:
 def _expected(error: Exception) -> LifeweaveError:
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
-        return Problem("bad_field", 422, field=fault["loc"][-1], reason=fault["msg"])
+        # The name of an unknown field is the sender's, and may be anything.
+        field = next(str(one) for one in reversed(fault["loc"]) if FIELD_NAME.fullmatch(str(one)))
+        return Problem("bad_field", 422, field=field, reason=fault["msg"])
     if isinstance(error, HTTPException) and isinstance(error.__cause__, LifeweaveError):
         # FastAPI wraps what the gate raises as the body arrives.
         return _expected(error.__cause__)

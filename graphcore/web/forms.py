@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, Form
 
-from graphcore.arguments import YEARS
+from graphcore.arguments import LONGEST_TEXT, YEARS
 from graphcore.clinic.words import Problem
 
 Text = Annotated[str, Form()]
@@ -36,6 +36,14 @@ def period(
     if until or not month:
         return first, date(until or year, 12, 31)
     return first, first.replace(day=day or monthrange(year, month)[1])
+
+
+def turn_text(typed: str) -> str:
+    """A form sends each line break as two characters."""
+    text = typed.replace("\r\n", "\n").strip()
+    if len(text) > LONGEST_TEXT:
+        raise Problem("too_long", 413, length=len(text), longest=LONGEST_TEXT)
+    return text
 
 
 def profile(language: Text = "", timezone: Text = "", country: Text = "", born: Text = "") -> dict[str, str]:

@@ -15,12 +15,15 @@ from graphcore.clinic.words import Problem
 from graphcore.model.clinic import Account, Deed, digest_of
 from graphcore.web import action_endpoint
 from graphcore.web.failures import failure_response
-from graphcore.web.site import Site, patient_in
+from graphcore.web.site import Site, patient_in, patient_of
+from graphcore.web.sizes import within_limits
 
 # They tell nothing of a patient; the actions check a secret of their own.
 FOR_MACHINES = ("/health", "/ready", action_endpoint.PATH)
 FOR_ANYONE = re.compile(r"/(login|setup|welcome|static/[\w.]+)")
 FOR_A_PATIENT = re.compile(r"/chat(/.*)?", re.DOTALL)
+A_MESSAGE = "/chat/messages"
+"""Its route checks the link, as it must answer while the store is down."""
 FOR_A_TOKEN = re.compile(r"/api(/.*)?", re.DOTALL)
 FOR_AN_ADMINISTRATOR = re.compile(r"/admin(/.*)?", re.DOTALL)
 ABOUT_A_PATIENT = re.compile(
@@ -31,8 +34,6 @@ READS = ("GET", "HEAD")
 READS_BY_POST = ("rank",)
 REMOVALS = {"record": "erase", "turns": "forget", "corrections": "undo", "links": "links/revoke"}
 CSRF_HEADER = "X-CSRF-Token"
-LARGEST_STAFF_REQUEST_MB = 200
-LARGEST_OTHER_REQUEST_MB = 1
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -76,29 +77,39 @@ class Gate:
             # A body can take hours to come, and the sender may be removed or the patient erased meanwhile.
             message = await receive()
             if message["type"] == "http.request" and not message.get("more_body"):
-                await run_in_threadpool(self._admit, request, again=True)
+                await self._check(request, again=True)
             return message
 
         request = Request(scope)
         try:
-            await run_in_threadpool(self._admit, request)
-            await self._app(scope, receive_while_admitted, send_with_headers)
+            await self._check(request, again=False)
+            await self._app(scope, within_limits(request, receive_while_admitted), send_with_headers)
         except Exception as error:
             # Left to the server, a traceback would be logged, and it might quote a patient.
             response = failure_response(request, error)
             if not started:
                 await response(scope, receive, send_with_headers)
 
-    def _admit(self, request: Request, *, again: bool = False) -> None:
+    async def _check(self, request: Request, *, again: bool) -> None:
+        """A message must not queue for a thread behind pages that wait for the store."""
+        if request.scope["path"] == A_MESSAGE:
+            self._admit(request, again=again)
+        else:
+            await run_in_threadpool(self._admit, request, again=again)
+
+    def _admit(self, request: Request, *, again: bool) -> None:
         site, state, path = self._site, request.state, request.scope["path"]
         state.account = state.patient_id = None
+        if not site.answers_to(request.headers.get("Host", "")):
+            raise Problem("other_host", 421)
         if FOR_ANYONE.fullmatch(path):
             self._check_sender(request, "")
         elif FOR_A_PATIENT.fullmatch(path):
             state.link = request.cookies.get(site.cookie_name("chat"), "")
-            state.patient_id = site.memory.patient_of_link(state.link)
-            if state.patient_id is None:
+            if not state.link:
                 raise Problem("bad_link", 401)
+            if path != A_MESSAGE:
+                state.patient_id = patient_of(site.memory, state.link)
             self._check_sender(request, state.link)
         else:
             state.account = account = self._member_of_staff(request)
@@ -109,7 +120,6 @@ class Gate:
                 state.patient_id = patient_id = patient_in(about["patient"])
                 if not (again and site.memory.caseloads.is_assigned(account, patient_id)):
                     site.memory.caseloads.admit(account, patient_id, *_deed(request.method, about["what"]))
-        _check_size(request, LARGEST_STAFF_REQUEST_MB if state.account else LARGEST_OTHER_REQUEST_MB)
 
     def _member_of_staff(self, request: Request) -> Account:
         """A token opens only the API, and a cookie only the pages."""
@@ -141,10 +151,3 @@ def _deed(method: str, page: str) -> tuple[Deed, str]:
     if method == "DELETE":
         return "change", REMOVALS.get(what, what)
     return "read" if method in READS or what in READS_BY_POST else "change", what
-
-
-def _check_size(request: Request, megabytes: int) -> None:
-    if "Transfer-Encoding" in request.headers:
-        raise Problem("no_length", 411)
-    if int(request.headers.get("Content-Length", 0)) > megabytes * 2**20:
-        raise Problem("too_large", 413, megabytes=megabytes)

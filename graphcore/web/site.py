@@ -1,11 +1,13 @@
 """What every route works with, and the addresses of a patient's pages."""
 
 import re
+from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import Depends, Request
 
+from graphcore.actions.conversations import Conversations
 from graphcore.clinic.staff import Staff
 from graphcore.clinic.throttle import Throttle
 from graphcore.clinic.words import Problem
@@ -21,8 +23,9 @@ _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
 
 
 class Site:
-    def __init__(self, memory: Memory, chat_url: str | None, public_url: str | None) -> None:
-        self.memory = memory
+    def __init__(self, conversations: Conversations, chat_url: str | None, public_url: str | None) -> None:
+        self.conversations = conversations
+        self.memory = memory = conversations.memory
         self.chat_url = chat_url
         """Rasa's channel; None while the agent is off."""
         self.public_url = public_url
@@ -32,6 +35,17 @@ class Site:
     def origin(self, request: Request) -> str:
         """As a browser sees it."""
         return self.public_url or f"http://{request.headers.get('host')}"
+
+    def answers_to(self, host: str) -> bool:
+        """Another site can point a name of its own at this machine, and its scripts would then pass for ours.
+
+        With a public URL, cookies and forms are tied to that name, and a proxy may send any Host.
+        """
+        if self.public_url:
+            return True
+        name = re.sub(r":\d*$", "", host).lower()
+        own = ("localhost", *map(str.lower, self.memory.settings.clinic.hosts))
+        return name in own or _is_address(name)
 
     def cookie_name(self, name: str) -> str:
         """The prefix makes a browser refuse the cookie from a neighbouring host, or over plain HTTP."""
@@ -54,12 +68,26 @@ class Site:
         return f"{self.origin(request)}/welcome#{self.memory.create_link(patient_id)}"
 
 
+def _is_address(name: str) -> bool:
+    try:
+        ip_address(name.removeprefix("[").removesuffix("]"))
+    except ValueError:
+        return False
+    return True
+
+
 async def site_of(request: Request) -> Site:
     site: Site = request.app.state.site
     return site
 
 
 TheSite = Annotated[Site, Depends(site_of)]
+
+
+def patient_of(memory: Memory, link: str) -> str:
+    if patient_id := memory.patient_of_link(link):
+        return patient_id
+    raise Problem("bad_link", 401)
 
 
 def patient_url(patient_id: str, page: str = "brief", /, **query: object) -> str:

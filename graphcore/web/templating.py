@@ -3,22 +3,48 @@
 from datetime import date, datetime, tzinfo
 from functools import cache, partial
 from pathlib import Path
+from types import CodeType
 
 from babel import Locale
 from babel.dates import format_date, format_skeleton, format_time
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 
-from graphcore.clinic.media import content_type
+from graphcore.clinic.media import LARGEST_FILE_MB, content_type
 from graphcore.clinic.words import words
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.recall.links import quote
 from graphcore.recall.people import described
 from graphcore.story.views import EventView
 from graphcore.web.site import patient_url
+from graphcore.web.sizes import LARGEST_UPLOAD_MB
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
 LOCALES: dict[Language, str] = {"en": "en_GB", "it": "it", "es": "es"}
+
+
+class _Compiled(BytecodeCache):
+    """A template compiles to the same code in every language."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get(bucket.key)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.code
+
+
+_compiled = _Compiled()
+
+
+def prepare_templates() -> None:
+    """So that no page's first reader waits for it."""
+    for environment in map(templates, LANGUAGES):
+        for name in environment.list_templates():
+            environment.get_template(name)
 
 
 @cache
@@ -29,6 +55,7 @@ def templates(language: Language) -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         auto_reload=False,
+        bytecode_cache=_compiled,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -40,6 +67,7 @@ def templates(language: Language) -> Environment:
         countries=sorted(
             ((code, name) for code, name in locale.territories.items() if code.isalpha()), key=lambda c: c[1]
         ),
+        largest={"file": LARGEST_FILE_MB, "upload": LARGEST_UPLOAD_MB},
         patient_url=patient_url,
         quote_of=quote,
         described=partial(described, language=language),

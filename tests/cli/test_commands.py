@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from graphcore import Memory
+from tests.cli.helpers import files, refused, texts
 
 READS = [
     "brief",
@@ -24,20 +25,6 @@ READS = [
     "export",
 ]
 DISCLOSURE = "I want to kill myself."
-
-
-def refused(outcome, words, status=1):
-    assert (outcome.status, outcome.err.count("\n")) == (status, 1)
-    assert outcome.err.startswith("Error: ")
-    assert words in outcome.err
-
-
-def files():
-    return [path.name for path in Path().iterdir()]
-
-
-def texts(run, patient="anna"):
-    return [turn["text"] for turn in run("turns", patient, "--json").json]
 
 
 def test_add_stores_a_turn_and_shows_its_relations(run):

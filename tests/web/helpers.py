@@ -2,6 +2,7 @@
 
 import io
 import re
+import resource
 from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
@@ -11,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from graphcore.model.clinic import digest_of
 from tests.programs import program
 
+ORIGIN = "http://localhost"
 PASSWORD = "correct horse battery"
 SCRIPT = "<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'"
 
@@ -19,7 +21,7 @@ class Visitor(TestClient):
     """It sends the CSRF token of its last page, as static/app.js does."""
 
     def __init__(self, app):
-        super().__init__(app, follow_redirects=False)
+        super().__init__(app, ORIGIN, follow_redirects=False)
         self.headers["X-CSRF-Token"] = digest_of("csrf ")
 
     def open(self, path):
@@ -43,6 +45,17 @@ class Visitor(TestClient):
         self.send_form("/welcome", link=link)
         self.open("/chat")
         return self
+
+
+@contextmanager
+def files_limited_to(size):
+    """A write past that size fails half done, as on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def photo(colour="teal", **options):

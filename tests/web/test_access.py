@@ -231,9 +231,10 @@ def test_with_the_store_down_a_patient_is_told_whom_to_call_and_a_stranger_nothi
     patient = Visitor(app).as_patient(memory.create_link("ruth"))
     memory.close()
     answer = patient.post("/chat/messages", data={"message": "Hello", "message_id": "1"})
-    assert answer.status_code == 503
-    assert "emergency number" in answer.json()["error"]
-    assert "store" not in Visitor(app).get("/login").text
+    assert answer.json()["failed"]
+    assert "emergency number" in answer.json()["text"]
+    assert "emergency number" in patient.get("/chat").text
+    assert "The store" not in Visitor(app).get("/login").text
 
 
 def test_a_second_process_shares_sessions_and_assignments(visitor, ruth, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from graphcore.clinic.words import Problem
-from tests.web.helpers import PASSWORD, Visitor
+from tests.web.helpers import ORIGIN, PASSWORD, Visitor
 
 
 def post_slowly(visitor, path, meanwhile, **fields):
@@ -17,7 +17,7 @@ def post_slowly(visitor, path, meanwhile, **fields):
 
         await visitor.app(scope, late, send)
 
-    return TestClient(slow, headers=visitor.headers, cookies=visitor.cookies).post(path, data=fields)
+    return TestClient(slow, ORIGIN, headers=visitor.headers, cookies=visitor.cookies).post(path, data=fields)
 
 
 def test_a_slow_form_does_not_bring_back_a_removed_account(visitor, staff, doctor):

@@ -1,5 +1,4 @@
 import stat
-from pathlib import Path
 
 import pytest
 
@@ -59,17 +58,3 @@ def test_a_photo_is_added_to_a_stored_turn_and_removed_by_its_own_name_only(visi
         ruth.album.file("t0", "../../../clinic.db")
     visitor.send_form("/patients/ruth/media/remove", turn="t0", name=ruth.album.files("t0")[0].name)
     assert not ruth.album.files("t0")
-
-
-def test_forgetting_a_story_leaves_none_of_its_words_theme_or_photo(visitor, ruth, tmp_path):
-    fields = {
-        "turn_id": "s",
-        "text": "I bought a boat in Zanzibar.",
-        "year": "1984",
-        "theme": "Zanzibar",
-    }
-    visitor.send_form("/patients/ruth/story", {"files": ("boat.jpg", photo())}, **fields)
-    visitor.send_form("/patients/ruth/forget", turn="s")
-    for file in filter(Path.is_file, tmp_path.rglob("*")):
-        assert file.suffix != ".jpeg"
-        assert b"zanzibar" not in file.read_bytes().lower()

@@ -11,7 +11,8 @@ from fastapi.responses import FileResponse
 from msgspec.structs import asdict
 
 from graphcore.arguments import new_turn
-from graphcore.clinic.media import content_type, file_name
+from graphcore.attachments import attach
+from graphcore.clinic.media import checked_medium, content_type
 from graphcore.clinic.words import Problem, words
 from graphcore.errors import InputError
 from graphcore.formats.export import read_export
@@ -21,9 +22,8 @@ from graphcore.formats.transcript import ImportOptions
 from graphcore.model.graph import Graph
 from graphcore.model.truth import Profile
 from graphcore.story.views import event_ids, in_order
-from graphcore.web.forms import Period, Text
+from graphcore.web.forms import Period, Text, turn_text
 from graphcore.web.page import PatientPage, ThePatientPage
-from graphcore.writes import stored_turn
 
 OPTION = re.compile(r"--([a-z-]+)(?: NAME| YYYY-MM-DD)?")
 
@@ -58,10 +58,9 @@ def add_story(
     patient, media, teller = page.patient, _checked_media(files), companion.strip() or None
     if topic and not theme.strip() and not patient.view(lambda graph: topic in graph.topics):
         raise Problem("stale_page", 409)
-    text = text.replace("\r\n", "\n").strip()
-    added = patient.add(text, turn_id=turn_id, speaker=teller, role="companion" if teller else "patient")
-    for data in media:
-        patient.album.add(turn_id, data)
+    role = "companion" if teller else "patient"
+    added = patient.add(turn_text(text), turn_id=turn_id, speaker=teller, role=role)
+    attach(patient, turn_id, media)
     edits: list[dict[str, object]] = []
     if days:
         edits.append({"kind": "redate", "first": days[0], "last": days[1]})
@@ -86,13 +85,7 @@ def medium(page: ThePatientPage, turn: str, name: str) -> Response:
 
 @routes.post("/media")
 def add_media(page: ThePatientPage, turn: Text, files: Uploads = None) -> Response:
-    media = _checked_media(files)
-
-    def add(graph: Graph) -> None:
-        for data in media:
-            page.patient.album.add(stored_turn(graph, turn).id, data)
-
-    page.patient.view(add)
+    attach(page.patient, turn, _checked_media(files))
     return page.go(done="saved")
 
 
@@ -123,7 +116,7 @@ def import_files(
     options = ImportOptions(
         _names(speaker), _names(companions), day, date_order, plain, transcript.strip() or None
     )
-    read = [(file.filename, _read(page, file, options)) for file in files]
+    read = _read(page, files, options)
     exports = [found.content for _, found in read if isinstance(found, Export)]
     if exports and len(read) > 1:
         raise Problem("export_alone")
@@ -151,26 +144,31 @@ def _is_made(page: PatientPage, edit: dict[str, object], event_id: str) -> bool:
 
 def _checked_media(files: list[UploadFile] | None) -> list[bytes]:
     """All are checked before anything is stored."""
-    media = [file.file.read() for file in files or () if file.filename]
-    for data in media:
-        file_name(data)
-    return media
+    return [checked_medium(file.filename, file.file.read()) for file in files or () if file.filename]
 
 
 def _names(listed: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, listed.split(";"))))
 
 
-def _read(page: PatientPage, file: UploadFile, options: ImportOptions) -> Turns | Export:
-    """Where a message names an option of the command line, the reader is told the form's field."""
-    try:
-        return read_bytes(file.file.read(), file.filename or "", page.patient.id, options)
-    except InputError as error:
-        fields = words(page.language)["options"]
-        message = OPTION.sub(
-            lambda found: f"“{fields[found[1]]}”" if found[1] in fields else found[0], str(error)
+def _read(
+    page: PatientPage, files: list[UploadFile], options: ImportOptions
+) -> list[tuple[str | None, Turns | Export]]:
+    """The faults of all the files are told at once, naming the form's fields for the command's options."""
+    read, faults, fields = [], [], words(page.language)["options"]
+    for file in files:
+        try:
+            read.append(
+                (file.filename, read_bytes(file.file.read(), file.filename or "", page.patient.id, options))
+            )
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        told = OPTION.sub(
+            lambda found: f"“{fields[found[1]]}”" if found[1] in fields else found[0], "\n".join(faults)
         )
-        raise InputError(message) from None
+        raise InputError(told)
+    return read
 
 
 def _summary(name: str | None, found: Turns | Export, profile: Profile) -> dict[str, object]:

@@ -1,23 +1,28 @@
 """The patient's page. It passes each message to Rasa's channel with the patient's own token."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
-from graphcore.actions.conversations import SESSION_PREFIX
-from graphcore.actions.failures import failure_text, log_failure
-from graphcore.arguments import LONGEST_TEXT
+from graphcore.actions import workers
+from graphcore.actions.admission import SESSION_PREFIX
+from graphcore.actions.failures import failure_text
 from graphcore.clinic.words import Problem
-from graphcore.errors import ServiceError
+from graphcore.errors import StoreError
+from graphcore.memory import Memory
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.clinic import digest_of
 from graphcore.model.graph import Graph
-from graphcore.model.truth import Turn
+from graphcore.model.truth import Profile, Turn
 from graphcore.safety.crisis import with_numbers
-from graphcore.serving.client import Answer, ChatClient
+from graphcore.serving.client import relay
 from graphcore.web.forms import Text
 from graphcore.web.page import ROWS, PatientPage, ThePage
+from graphcore.web.site import TheSite, patient_of
+
+CHECK_SECONDS = 2
 
 routes = APIRouter()
 
@@ -27,7 +32,7 @@ class ChatPage(PatientPage):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.profile = self.patient.view(lambda graph: graph.profile)
+        self.profile = self.patient.view(lambda graph: graph.profile, [Profile])
         self.language = self.profile.language or self.language
 
 
@@ -41,8 +46,7 @@ def welcome(page: ThePage) -> Response:
 
 @routes.post("/welcome")
 def open_link(page: ThePage, link: Text = "") -> Response:
-    if page.memory.patient_of_link(link) is None:
-        raise Problem("bad_link", 401)
+    patient_of(page.memory, link)
     return page.with_cookie(page.go("/chat"), "chat", link)
 
 
@@ -56,8 +60,7 @@ def chat(page: TheChatPage) -> Response:
         consented=consents.state(page.patient.id) == "given",
         notice=notice,
         notice_digest=digest_of(notice),
-        turns=page.patient.view(_last_session),
-        longest=LONGEST_TEXT,
+        turns=page.patient.view(_last_session, [Turn]),
         with_numbers=lambda text: with_numbers(text, page.language, page.profile.country, safety),
         failure=failure_text(page.language, page.profile.country, safety),
     )
@@ -80,23 +83,23 @@ def withdraw(page: TheChatPage) -> Response:
 
 
 @routes.post("/chat/messages")
-def send(page: TheChatPage, message: Text, message_id: Text) -> Response:
-    if page.memory.consents.state(page.patient.id) != "given":
-        raise Problem("no_consent", 403)
-    try:
-        if page.site.chat_url is None:
-            raise ServiceError("The agent is off.")
-        with ChatClient(page.site.chat_url, page.request.state.link) as client:
-            answer = client.say(message.replace("\r\n", "\n"), message_id)
-    except ServiceError as error:
-        log_failure("A message from the chat page", error)
-        answer = Answer(failure_text(page.language, page.profile.country, page.memory.settings.safety), True)
+async def send(request: Request, site: TheSite, message: Text, message_id: Text) -> Response:
+    """The patient is answered even with the store down: the channel checks the link and the consent again."""
+    link, text = request.state.link, message.replace("\r\n", "\n")
+    with suppress(StoreError, TimeoutError):
+        await workers.within(CHECK_SECONDS, lambda: _check_consent(site.memory, link))
+    answer = await relay(site.conversations, site.chat_url, link, text, message_id)
     return JSONResponse({"text": answer.text, "failed": answer.failed})
 
 
 @routes.post("/chat/leave")
 def leave(page: TheChatPage) -> Response:
     return page.with_cookie(page.go("/welcome"), "chat", None)
+
+
+def _check_consent(memory: Memory, link: str) -> None:
+    if memory.consents.state(patient_of(memory, link)) != "given":
+        raise Problem("no_consent", 403)
 
 
 def _last_session(graph: Graph) -> list[Turn]:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Response
 
 from graphcore.model.graph import Graph
 from graphcore.model.truth import Correction, CorrectionKind
+from graphcore.sessions import forget_session
 from graphcore.web.forms import Period, Text
 from graphcore.web.page import PageNumber, ThePatientPage, part_of
 
@@ -61,3 +62,9 @@ def acknowledge(page: ThePatientPage, flag: Text) -> Response:
 def forget(page: ThePatientPage, turn: Text) -> Response:
     page.patient.forget(turn)
     return page.go(page.url("turns"), "forgotten")
+
+
+@routes.post("/forget/session")
+def forget_whole_session(page: ThePatientPage, session: Text) -> Response:
+    forget_session(page.patient, session)
+    return page.go(page.url("turns"), "session_forgotten")

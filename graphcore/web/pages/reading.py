@@ -132,6 +132,7 @@ def exact_words(page: ThePatientPage, turn_id: Id, start: int = 0, end: int | No
             marked=(first, max(first, last)),
             around=turns[max(0, place - TURNS_AROUND) : place + TURNS_AROUND + 1],
             number=place // ROWS + 1,
+            in_session=sum(one.session == turn.session for one in turns) if turn.session else 0,
             events=[event_view(graph, event) for event in graph.index(Links).events(turn_id)],
         )
 

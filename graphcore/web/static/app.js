@@ -6,13 +6,24 @@ export function post(url, body) {
 }
 
 function tell(outcome, text, kind) {
-  const note = Object.assign(document.createElement("p"), { textContent: text, className: `note ${kind}` });
+  const note = Object.assign(document.createElement("p"), { textContent: text, className: `note lines ${kind}` });
   outcome.replaceChildren(note);
+}
+
+// The server refuses these too, but a browser shows no answer until it has sent everything.
+function oversize(body) {
+  const { largestFile, fileTooLarge, largestUpload, uploadTooLarge } = document.body.dataset;
+  const files = [...body.values()].filter((value) => value instanceof File);
+  const large = files.find((file) => file.size > largestFile * 2 ** 20);
+  if (large) return `${large.name}: ${fileTooLarge}`;
+  return files.reduce((sum, file) => sum + file.size, 0) > largestUpload * 2 ** 20 && uploadTooLarge;
 }
 
 async function send(form, submitter) {
   const outcome = form.querySelector(".outcome");
   const body = new FormData(form, submitter);
+  const refusal = oversize(body);
+  if (refusal) return tell(outcome, refusal, "alarm");
   const slow = setTimeout(() => tell(outcome, document.body.dataset.working, ""), 400);
   form.ariaBusy = "true";
   try {

@@ -1,0 +1,26 @@
+"""Gives a stored turn its photos and videos."""
+
+from collections.abc import Iterable
+
+from graphcore.errors import NotFoundError
+from graphcore.model.truth import Turn
+from graphcore.patient import Patient
+from graphcore.writes import stored_turn
+
+
+def attach(patient: Patient, turn_id: str, media: Iterable[bytes]) -> None:
+    """Another process may forget the turn while they are written, and would not find them all."""
+
+    def check() -> None:
+        patient.view(lambda graph: stored_turn(graph, turn_id), [Turn])
+
+    check()
+    try:
+        for data in media:
+            patient.album.add(turn_id, data)
+    finally:
+        try:
+            check()
+        except NotFoundError:
+            patient.album.forget([turn_id])
+            raise

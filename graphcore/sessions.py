@@ -1,0 +1,16 @@
+"""Takes back a whole session, as after importing the wrong file."""
+
+from graphcore.errors import NotFoundError
+from graphcore.model.truth import Turn
+from graphcore.patient import Patient
+
+
+def forget_session(patient: Patient, session: str) -> int:
+    """Gives how many turns it had."""
+    chosen = patient.view(
+        lambda graph: [one.id for one in graph.turns.values() if one.session == session], [Turn]
+    )
+    if not chosen:
+        raise NotFoundError(f"This patient has no session {session!r}.")
+    patient.forget(*chosen)
+    return len(chosen)
