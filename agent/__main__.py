@@ -1,13 +1,13 @@
-"""`python -m agent MODEL DESCRIPTOR`: serve the agent on a listening socket that the parent passes on.
+"""`python -m agent MODEL`: serve the agent. It needs LIFEWEAVE_ACTIONS_URL and LIFEWEAVE_SECRET.
 
-Unlike `rasa run`, this refuses to start half-made, logs none of a patient's words, and ends with its parent.
+Unlike `rasa run`, this refuses to start half-made, and logs none of a patient's words.
 """
 
+import argparse
 import logging
 import os
 import socket
 import sys
-import threading
 from asyncio import AbstractEventLoop
 from functools import partial
 from pathlib import Path
@@ -21,25 +21,11 @@ from rasa.core.utils import AvailableEndpoints
 from sanic import Sanic
 
 from agent.tracker_store import ForgetfulTrackerStore
+from agent.wordless import hush_log
 
 PROJECT = Path(__file__).parent
-MAX_REQUEST_BYTES = 1_000_000
-
-
-class WordlessFormatter(logging.Formatter):
-    """Says where Rasa complained and of what kind of error: its messages can quote the patient."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        if record.name.startswith("agent."):
-            return record.getMessage()
-        error = f" ({record.exc_info[0].__name__})" if record.exc_info and record.exc_info[0] else ""
-        return f"{record.levelname} in {record.name}.{record.funcName}{error}"
-
-
-def end_with_parent() -> None:
-    """Standard input closes when the parent ends, even by SIGKILL."""
-    sys.stdin.read()
-    os._exit(0)
+VARIABLES = ("LIFEWEAVE_ACTIONS_URL", "LIFEWEAVE_SECRET")
+BACKLOG = 1024
 
 
 def compile_result_check() -> None:
@@ -55,13 +41,18 @@ async def check_then_hush(app: "Sanic[Any, Any]", _: AbstractEventLoop) -> None:
         sys.exit("The Rasa model cannot be loaded.")
     if not isinstance(agent.tracker_store._tracker_store, ForgetfulTrackerStore):
         sys.exit("Rasa did not load the tracker store, and would keep the patients' words.")
-    logging.captureWarnings(True)
-    for handler in logging.getLogger().handlers:
-        handler.setFormatter(WordlessFormatter())
+    hush_log()
 
 
-def main(model: str, descriptor: str) -> None:
-    threading.Thread(target=end_with_parent, daemon=True).start()
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="agent", description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=5005)
+    parser.add_argument("--descriptor", type=int, help="a listening socket that the parent passes on")
+    options = parser.parse_args()
+    if missing := [name for name in VARIABLES if not os.environ.get(name)]:
+        sys.exit(f"Set {' and '.join(missing)}.")
     logging.basicConfig(level=logging.WARNING, format="%(message)s", force=True)
     structlog.configure(
         logger_factory=structlog.stdlib.LoggerFactory(),
@@ -71,11 +62,15 @@ def main(model: str, descriptor: str) -> None:
     endpoints = AvailableEndpoints.read_endpoints(str(PROJECT / "endpoints.yml"))
     channels = run.create_http_input_channels(None, str(PROJECT / "credentials.yml"))
     app = run.configure_app(channels, enable_api=False, endpoints=endpoints)
-    app.config.REQUEST_MAX_SIZE = MAX_REQUEST_BYTES
-    app.register_listener(partial(run.load_agent_on_start, model, endpoints, None), "before_server_start")
+    load = partial(run.load_agent_on_start, options.model, endpoints, None)
+    app.register_listener(load, "before_server_start")
     app.register_listener(check_then_hush, "before_server_start")
-    app.run(sock=socket.socket(fileno=int(descriptor)), access_log=False, motd=False)
+    if options.descriptor is None:
+        listener = socket.create_server((options.host, options.port))
+    else:
+        listener = socket.socket(fileno=options.descriptor)
+    app.run(sock=listener, backlog=BACKLOG, access_log=False, motd=False)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -5,10 +5,8 @@ This file stands alone, so that it can be copied into any Rasa 3.6 project.
 
 import asyncio
 import hashlib
-import hmac
 import json
 import logging
-import time
 import uuid
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
@@ -20,19 +18,19 @@ from rasa.core.agent import Agent
 from rasa.core.channels.channel import CollectingOutputChannel, InputChannel, UserMessage
 from rasa.shared.exceptions import RasaException
 from sanic import Blueprint, response
+from sanic.exceptions import PayloadTooLarge
 from sanic.request import Request
 from sanic.response import HTTPResponse
 
 logger = logging.getLogger(__name__)
 
 IDENTIFY_ACTION = "action_lifeweave_identify"
-MIN_SECRET_CHARACTERS = 16
-MAX_MESSAGE_CHARACTERS = 20_000
+MAX_BODY_BYTES = 1_000_000
 MAX_ID_CHARACTERS = 100
-IDENTIFY_SECONDS = 15
+IDENTIFY_SECONDS = 20
 TURN_SECONDS = 55  # Sanic gives up, with no reply, at 60.
-SIGNATURE_SECONDS = 600
 REMEMBERED_LINKS = 10_000
+REFUSALS = {"unknown": 401, "no_consent": 403, "too_long": 413, "too_fast": 429}
 
 Handler = Callable[[UserMessage], Awaitable[Any]]
 
@@ -40,18 +38,19 @@ Handler = Callable[[UserMessage], Awaitable[Any]]
 class RefusalError(Exception):
     """A request that is not taken. The message never quotes it."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, wait_seconds: int = 0) -> None:
         super().__init__(message)
         self.status = status
+        self.headers = {"Retry-After": str(wait_seconds)} if wait_seconds else {}
 
 
 class LifeweaveChannel(InputChannel):
-    def __init__(self, secret: str, failure_reply: str) -> None:
-        self._secret = secret.encode()
-        self._failure_reply = failure_reply
-        # Each link's own reply, in the patient's language, is learnt while the action server is up.
-        self._failure_replies: OrderedDict[str, str] = OrderedDict()
+    def __init__(self, failure_reply: str) -> None:
+        self._stranger = {"failure_reply": failure_reply, "locale": {}}
+        # Each link's language and numbers are learnt while the action server and the store are up.
+        self._links: OrderedDict[str, dict[str, Any]] = OrderedDict()
         # Rasa polls its own lock once a second; a second message waits here instead.
+        # So a sender who floods the channel still keeps only one worker busy.
         self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @classmethod
@@ -60,14 +59,9 @@ class LifeweaveChannel(InputChannel):
 
     @classmethod
     def from_credentials(cls, credentials: dict[str, Any] | None) -> "LifeweaveChannel":
-        given = credentials or {}
-        secret, failure_reply = str(given.get("secret") or ""), given.get("failure_reply")
-        if len(secret) < MIN_SECRET_CHARACTERS or "${" in secret or not failure_reply:
-            raise RasaException(
-                f"The lifeweave channel needs a `secret` of {MIN_SECRET_CHARACTERS} characters or more "
-                "(a variable must not be quoted) and a `failure_reply` in the credentials file."
-            )
-        return cls(secret, failure_reply)
+        if not (failure_reply := (credentials or {}).get("failure_reply")):
+            raise RasaException("The lifeweave channel needs a `failure_reply` in the credentials file.")
+        return cls(failure_reply)
 
     def blueprint(self, on_new_message: Handler) -> Blueprint:
         async def health(request: Request) -> HTTPResponse:
@@ -75,29 +69,33 @@ class LifeweaveChannel(InputChannel):
 
         async def receive(request: Request) -> HTTPResponse:
             try:
+                body = await _body(request)
                 token = _bearer_token(request)
-                text, message_id = _message(request.body)
+                text, message_id = _message(body)
                 # A patient who closes the page straight after sending is still heard.
                 answer = self._answer(request.app.ctx.agent, on_new_message, token, text, message_id)
                 return response.json(await asyncio.shield(answer))
             except RefusalError as refusal:
-                return response.json({"error": str(refusal)}, status=refusal.status)
+                return response.json({"error": str(refusal)}, refusal.status, refusal.headers)
 
         routes = Blueprint("lifeweave_webhook")
         routes.add_route(health, "/", methods=["GET"])
-        routes.add_route(receive, "/webhook", methods=["POST"])
+        routes.add_route(receive, "/webhook", methods=["POST"], stream=True)
         return routes
 
     async def _answer(
         self, agent: Agent, handle: Handler, token: str, text: str, message_id: str
     ) -> list[dict[str, Any]]:
-        link = self._sign("link", token)
+        link = hashlib.sha256(token.encode()).hexdigest()
         output = _Collector()
 
         async def take_turn() -> None:
             async with self._queues.setdefault(link, asyncio.Lock()):
-                patient = await asyncio.wait_for(self._identify(agent, token, link), IDENTIFY_SECONDS)
-                await handle(await self._signed_message(agent, patient, text, message_id, output))
+                found = await self._identify(agent, link, token=token, text=text, message_id=message_id)
+                if found["status"] == "known":
+                    await handle(await self._signed_message(agent, found, text, message_id, output))
+                else:
+                    output.messages.append({"text": found["reply"], "failure": True})
 
         try:
             await asyncio.wait_for(take_turn(), TURN_SECONDS)
@@ -105,67 +103,67 @@ class LifeweaveChannel(InputChannel):
             raise
         except Exception as error:
             # The error's own message may quote the patient.
-            logger.error("A turn could not be handled: %s.", type(error).__name__)
-        return output.messages or [
-            {"text": self._failure_replies.get(link, self._failure_reply), "failure": True}
-        ]
+            logger.error("A turn failed (%s): check that the action server runs.", type(error).__name__)
+        failure_reply = self._links.get(link, self._stranger)["failure_reply"]
+        return output.messages or [{"text": failure_reply, "failure": True}]
 
-    async def _identify(self, agent: Agent, token: str, link: str) -> str:
-        """Ask the action server whose link this is. It is asked every time, so a revocation acts at once."""
+    async def _identify(self, agent: Agent, link: str, **asked: str) -> dict[str, Any]:
+        """The action server is asked whose link this is each time, so a revocation acts at once."""
+        locale = self._links.get(link, self._stranger)["locale"]
         call = {
             "next_action": IDENTIFY_ACTION,
-            "tracker": {"sender_id": link, "slots": {"token": token}},
+            "tracker": {"sender_id": link, "slots": {**asked, "locale": locale}},
             "domain": {},
             "version": rasa.__version__,
         }
-        result = await agent.action_endpoint.request(json=call)
-        found = result["responses"][0]["custom"]
-        if found["status"] == "unknown":
-            raise RefusalError(401, "This link is not valid. Ask the clinic for a new one.")
-        if found["status"] == "no_consent":
-            raise RefusalError(403, "The patient has not consented to the chat, or has withdrawn consent.")
-        if found["status"] != "known":
-            raise ConnectionError
-        self._failure_replies[link] = found["failure_reply"]
-        self._failure_replies.move_to_end(link)
-        if len(self._failure_replies) > REMEMBERED_LINKS:
-            self._failure_replies.popitem(last=False)
-        return str(found["patient"])
+        result = await agent.action_endpoint.request(json=call, timeout=IDENTIFY_SECONDS)
+        found: dict[str, Any] = result["responses"][0]["custom"]
+        if status := REFUSALS.get(found["status"]):
+            raise RefusalError(status, found["reply"], found.get("wait_seconds", 0))
+        if found["status"] == "known":
+            self._links[link] = {name: found[name] for name in self._stranger}
+            self._links.move_to_end(link)
+            if len(self._links) > REMEMBERED_LINKS:
+                self._links.popitem(last=False)
+        return found
 
     async def _signed_message(
-        self, agent: Agent, patient: str, text: str, message_id: str, output: CollectingOutputChannel
+        self, agent: Agent, found: dict[str, Any], text: str, message_id: str, output: "_Collector"
     ) -> UserMessage:
         parse_data = None
         if text.startswith("/"):
             # Rasa would obey "/restart" or "/any_intent". A leading word makes them plain text to it.
             parse_data = {**await agent.parse_message(f"_ {text}"), "text": text, "entities": []}
-        until = int(time.time()) + SIGNATURE_SECONDS
-        signature = self._sign("turn", patient, str(until), message_id, text)
         return UserMessage(
-            text,
-            output,
-            # Nobody can guess this, and so claim the conversation through another channel.
-            sender_id=self._sign("sender", patient),
-            parse_data=parse_data,
-            input_channel=self.name(),
-            message_id=message_id,
-            metadata={"lifeweave": {"patient": patient, "until": until, "signature": signature}},
+            text, output, found["sender"], parse_data, self.name(), message_id, found["metadata"]
         )
-
-    def _sign(self, *parts: str) -> str:
-        return hmac.new(self._secret, json.dumps(parts).encode(), hashlib.sha256).hexdigest()
 
 
 class _Collector(CollectingOutputChannel):
-    """Marks the replies that report a failure, so that a client knows to send the message again."""
+    """Marks a report of failure, so that the client sends again. No small talk follows a crisis reply."""
+
+    _in_crisis = False
 
     async def send_response(self, recipient_id: str, message: dict[str, Any]) -> None:
+        if self._in_crisis and not (message.get("metadata") or {}).get("after_crisis"):
+            return
+        self._in_crisis |= bool(message.get("lifeweave_crisis"))
         sent = len(self.messages)
         await super().send_response(recipient_id, message)
         for part in self.messages[sent:]:
             del part["recipient_id"]
             if message.get("lifeweave") == "failure":
                 part["failure"] = True
+
+
+async def _body(request: Request) -> bytes:
+    """Sanic would take in 100 MB before it called the route."""
+    request.stream.request_max_size = MAX_BODY_BYTES  # type: ignore[union-attr]
+    try:
+        await request.receive_body()  # type: ignore[no-untyped-call]
+    except PayloadTooLarge:
+        raise RefusalError(413, "The request is over 1 MB. Send the message in parts.") from None
+    return request.body
 
 
 def _bearer_token(request: Request) -> str:
@@ -186,10 +184,6 @@ def _message(body: bytes) -> tuple[str, str]:
         raise RefusalError(400, 'Send JSON of the form {"message": "…", "message_id": "…"}.') from None
     if not text:
         raise RefusalError(400, "The message is empty.")
-    if len(text) > MAX_MESSAGE_CHARACTERS:
-        raise RefusalError(
-            413, f"A message has at most {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts."
-        )
     if message_id is None:
         return text, uuid.uuid4().hex
     name = str(message_id).strip() if type(message_id) in (str, int) else ""

@@ -4,17 +4,9 @@ intents:
   - tell
   - goodbye
 
-slots:
-  # A custom mapping runs its action on every turn, whatever the intent.
-  lifeweave_risk:
-    type: text
-    influence_conversation: false
-    mappings:
-      - type: custom
-        action: action_lifeweave_remember
-
+# Every rule runs action_lifeweave_reply, which stores and screens the turn first.
+# With no slot to fill, action_lifeweave_remember would only cost another call.
 actions:
-  - action_lifeweave_remember
   - action_lifeweave_reply
   - action_lifeweave_consolidate
 

@@ -18,7 +18,8 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from graphcore import Memory
+from graphcore import Memory, Settings
+from graphcore.chat_settings import ChatSettings
 from graphcore.cli.demo import Script
 from graphcore.resources import read_data
 from graphcore.serving.client import ChatClient
@@ -27,7 +28,8 @@ from graphcore.serving.service import running
 from graphcore.serving.setup import rasa_python, rasa_variables, trained_model
 from graphcore.serving.sockets import LOOPBACK, listen
 
-WINDOW = 100
+WINDOW = 200
+MOST_TIMES_THE_BASELINE = 2
 START_SECONDS = 300
 
 BASELINE = {
@@ -91,28 +93,38 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=2000)
     parser.add_argument("--text", type=Path, help="one English message a line; by default the demo's")
+    parser.add_argument("--store", help="bolt://… for Neo4j; by default a temporary file")
     options = parser.parse_args()
-    # Without each session's last message: a goodbye would consolidate, which is not a turn's cost.
-    lines = [text for session in read_data("demo", Script).sessions for text in session.messages[:-1]]
+    lines = [text for session in read_data("demo", Script).sessions for text in session.messages]
     if options.text:
         lines = [line for line in options.text.read_text(encoding="utf-8").splitlines() if line.strip()]
+    windows = [range(first, first + WINDOW) for first in sorted({0, max(0, options.turns - WINDOW)})]
+    # One sender talks here as fast as a whole clinic.
+    unlimited = Settings(chat=ChatSettings(messages_a_minute=10**6, characters_a_minute=10**9))
+    patient_id, times = f"benchmark-{os.urandom(4).hex()}", {}
     with (
         TemporaryDirectory() as folder,
         baseline(Path(folder)) as nothing,
-        Memory.open(Path(folder) / "clinic.db") as memory,
+        Memory.open(options.store or Path(folder) / "clinic.db", unlimited) as memory,
         running(memory, print) as service,
-        ChatClient(service.rasa.webhook_url, memory.create_link("anna")) as client,
+        ChatClient(service.rasa.webhook_url, memory.create_link(patient_id)) as client,
     ):
-        texts = islice(cycle(lines), options.turns)
-        times = [(milliseconds(nothing, text), milliseconds(client.say, text)) for text in texts]
+        for number, text in enumerate(islice(cycle(lines), options.turns)):
+            agent = milliseconds(client.say, text)
+            if any(number in window for window in windows):
+                times[number] = milliseconds(nothing, text), agent
+        memory.patient(patient_id).erase()
     print(f"{'turns':<12}{'no-op median':>14}{'p95':>8}{'agent median':>14}{'p95':>8}  (ms)")
-    for first in sorted({0, max(0, len(times) - WINDOW)}):
-        window = times[first : first + WINDOW]
-        cells = (
-            f"{statistics.median(column):14.1f}{statistics.quantiles(column, n=20)[-1]:8.1f}"
-            for column in zip(*window, strict=True)
-        )
-        print(f"{f'{first + 1}-{first + len(window)}':<12}{''.join(cells)}")
+    ratios = []
+    for window in windows:
+        columns = list(zip(*(times[number] for number in window if number in times), strict=True))
+        medians = [statistics.median(column) for column in columns]
+        tails = [statistics.quantiles(column, n=20)[-1] for column in columns]
+        cells = "".join(f"{median:14.1f}{tail:8.1f}" for median, tail in zip(medians, tails, strict=True))
+        print(f"{f'{window.start + 1}-{window.start + len(columns[0])}':<12}{cells}")
+        ratios.append(tails[1] / tails[0])
+    if max(ratios) > MOST_TIMES_THE_BASELINE:
+        sys.exit(f"The agent's p95 is {max(ratios):.1f} times the no-op action's.")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,19 @@ import hashlib
 import hmac
 import json
 import os
+import re
 import time
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 from rasa_sdk.interfaces import Tracker
+
+from graphcore.errors import InputError
+
+SIGNATURE_SECONDS = 600
+# It must pass unchanged through a YAML file and a header.
+SECRET = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
 
 
 class Message(Struct, frozen=True):
@@ -18,17 +25,24 @@ class Message(Struct, frozen=True):
     patient_id: str
     id: str
     text: str
+    link: str | None = None
+    """The digest of the link that it came by, if it did."""
+
+    @property
+    def sender(self) -> str:
+        return self.link or self.patient_id
 
 
 class _Signed(Struct):
     patient: str
     until: int
     signature: str
+    link: str | None = None
 
 
 class Access(Struct, frozen=True):
     secret: str = ""
-    """Shared with our channel. With none, no signature holds."""
+    """It signs the messages of our channel. With none, no signature holds."""
     trusted_channels: frozenset[str] = frozenset()
     """Channels that authenticate their users: there the sender's id is the patient's."""
 
@@ -45,22 +59,40 @@ class Access(Struct, frozen=True):
         metadata = metadata if isinstance(metadata, dict) else {}
         if not text.strip() or not message_id or metadata.get("is_external"):
             return None
-        if patient_id := self._signed_patient(metadata.get("lifeweave"), message_id, text):
-            return Message(patient_id, message_id, text)
+        if signed := self._verified(metadata.get("lifeweave"), message_id, text):
+            return Message(signed.patient, message_id, text, signed.link)
         if event.get("input_channel") in self.trusted_channels:
             return Message(tracker.sender_id, message_id, text)
         return None
 
-    def _signed_patient(self, claim: Any, message_id: str, text: str) -> str | None:
+    def conversation_id(self, patient_id: str) -> str:
+        """Rasa's name for the patient on our channel. Nobody can guess it, and claim it through another."""
+        return self._signature("sender", patient_id)
+
+    def signed(self, message: Message) -> dict[str, Any]:
+        """The metadata that our channel gives the message."""
+        until = int(time.time()) + SIGNATURE_SECONDS
+        signature = self._signature("turn", message.patient_id, str(until), message.id, message.text)
+        return {"lifeweave": msgspec.to_builtins(_Signed(message.patient_id, until, signature, message.link))}
+
+    def _verified(self, claim: Any, message_id: str, text: str) -> _Signed | None:
         """The signature covers the words and expires, so one read from a tracker opens nothing else."""
         try:
             signed = msgspec.convert(claim, _Signed)
         except msgspec.ValidationError:
             return None
-        content = json.dumps(["turn", signed.patient, str(signed.until), message_id, text])
-        expected = hmac.new(self.secret.encode(), content.encode(), hashlib.sha256).hexdigest()
+        expected = self._signature("turn", signed.patient, str(signed.until), message_id, text)
         holds = bool(self.secret) and is_same_secret(signed.signature, expected)
-        return signed.patient if holds and time.time() <= signed.until else None
+        return signed if holds and time.time() <= signed.until else None
+
+    def _signature(self, *parts: str) -> str:
+        return hmac.new(self.secret.encode(), json.dumps(parts).encode(), hashlib.sha256).hexdigest()
+
+
+def checked_secret(secret: str) -> str:
+    if not SECRET.fullmatch(secret):
+        raise InputError("Set LIFEWEAVE_SECRET to 16 or more random letters, digits and -_+/=.")
+    return secret
 
 
 def is_same_secret(given: str, expected: str) -> bool:

@@ -1,27 +1,25 @@
-"""Live conversations over a `Memory`: their sessions, their clock, and what to say when it fails."""
+"""Live conversations over a `Memory`."""
 
-import hashlib
 import os
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cache
-from itertools import takewhile
 from threading import Lock
 
+from msgspec.structs import replace
+
 from graphcore.actions.access import Access, Message
-from graphcore.actions.failures import failure_text
-from graphcore.actions.quiet import Clock, QuietWork
+from graphcore.actions.admission import ClosedChatError, Place, place
+from graphcore.actions.fallback import Fallback, Locale
 from graphcore.actions.slots import Slots, slots
+from graphcore.actions.upkeep import Clock, Upkeep
 from graphcore.errors import InputError, LifeweaveError, ModelError, NotFoundError
 from graphcore.memory import Memory
-from graphcore.model.by_turn import ByTurn
+from graphcore.model.clinic import digest_of
 from graphcore.model.graph import Graph
-from graphcore.model.truth import RiskKind
+from graphcore.model.truth import Profile, RiskKind
 from graphcore.safety.screen import screen
-
-SESSION_PREFIX = "chat "
-
-_opening = Lock()
+from graphcore.settings import Settings
 
 
 def wall_clock() -> datetime:
@@ -31,41 +29,40 @@ def wall_clock() -> datetime:
 class Conversations:
     """All that a turn needs is read from the store, so any replica can take the next one."""
 
-    def __init__(self, memory: Memory, access: Access, clock: Clock = wall_clock) -> None:
+    def __init__(
+        self, memory: Memory, access: Access, clock: Clock = wall_clock, fallback: Fallback | None = None
+    ) -> None:
         self.memory = memory
         self.access = access
+        self.fallback = fallback or Fallback(memory.settings)
+        self.upkeep = Upkeep(memory, clock)
         self._clock = clock
-        self._quiet_gap = timedelta(minutes=memory.settings.chat.quiet_minutes)
-        self._quiet = QuietWork(self._consolidate, clock)
 
     def close(self) -> None:
-        self._quiet.close()
+        self.upkeep.close()
+
+    def admit(self, token: str, message_id: str, text: str) -> Message:
+        """The message of the patient whose link this is, if it may be taken. Nothing is stored."""
+        patient_id = self.memory.patient_of_link(token)
+        if patient_id is None:
+            raise ClosedChatError("unknown")
+        if not self.memory.consents.allows_chat(patient_id):
+            raise ClosedChatError("no_consent")
+        message = Message(patient_id, message_id, text, digest_of(token))
+        self._place(message)
+        return message
 
     def hear(self, message: Message, question: str | None = None) -> RiskKind | None:
         """Store and screen the message, after the bot's own `question` that it answers."""
-        patient, now = self.memory.patient(message.patient_id), self._clock()
-        turn_id, is_new, session = self._place(message, now)
-        self._quiet.schedule(message.patient_id, now + self._quiet_gap)
-        turns = [{"text": message.text, "turn_id": turn_id}]
-        if question and is_new:
-            turns.insert(0, {"text": question, "turn_id": f"before:{turn_id}", "role": "agent"})
-        try:
-            risk = patient.add_many({**turn, "said_at": now, "session": session} for turn in turns)[-1].risk
-        except ModelError:
-            # The turn is stored and flagged all the same, and a crisis reply comes before an apology.
-            safety = self.memory.settings.safety
-            risk = patient.view(lambda g: screen(g, g.turns[turn_id], None, past=False, settings=safety))
-            if risk is None:
-                raise
-        return risk.kind if risk else None
+        return self._hear(message, self._place(message), question)
 
     def reply(self, message: Message) -> str:
         """The same message gets the same reply."""
-        turn_id, is_new, _ = self._place(message, self._clock())
-        if is_new:
+        where = self._place(message)
+        if where.is_new:
             # No reply is chosen for a turn that has not been screened.
-            self.hear(message)
-        reply = self.memory.patient(message.patient_id).reply(turn_id, now=self._clock())
+            self._hear(message, where)
+        reply = self.memory.patient(message.patient_id).reply(where.turn_id, now=self._clock())
         if reply.failed:
             raise ModelError("The language models cannot be loaded.")
         return reply.text
@@ -77,18 +74,6 @@ class Conversations:
         patient = self.memory.patient(patient_id)
         return patient.view(lambda graph: slots(graph, risk, self._clock(), self.memory.settings))
 
-    def consolidate_soon(self, patient_id: str) -> None:
-        self._quiet.schedule(patient_id, self._clock())
-
-    def failure_reply(self, patient_id: str | None) -> str:
-        """With the patient's language and numbers, if the store can still tell them."""
-        safety = self.memory.settings.safety
-        if patient_id is not None:
-            with suppress(LifeweaveError):
-                profile = self.memory.patient(patient_id).view(lambda graph: graph.profile)
-                return failure_text(profile.language, profile.country, safety)
-        return failure_text(settings=safety)
-
     def store_answers(self) -> bool:
         try:
             self.memory.patient_of_link("")
@@ -96,36 +81,43 @@ class Conversations:
             return False
         return True
 
-    def _place(self, message: Message, now: datetime) -> tuple[str, bool, str]:
-        """The message's turn id, whether that turn is new, and the session that is open now."""
-        fresh = f"{SESSION_PREFIX}{now.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+    def _place(self, message: Message) -> Place:
+        def read(graph: Graph) -> Place:
+            self.fallback.learn(message.sender, Locale.of(graph))
+            return place(graph, message, self._clock(), self.memory.settings.chat)
 
-        def place(graph: Graph) -> tuple[str, bool, str]:
-            turn_id = _turn_id(graph, message)
-            latest = reversed(graph.index(ByTurn).turns)
-            sessions = (
-                t.session or "" for t in takewhile(lambda t: now - t.said_at < self._quiet_gap, latest)
-            )
-            session = next((name for name in sessions if name.startswith(SESSION_PREFIX)), fresh)
-            return turn_id, turn_id not in graph.turns, session
-
-        try:
-            return self.memory.patient(message.patient_id).view(place)
-        except NotFoundError:
-            return message.id, True, fresh
-
-    def _consolidate(self, patient_id: str) -> None:
-        # The patient may have been erased meanwhile.
         with suppress(NotFoundError):
-            self.memory.patient(patient_id).consolidate()
+            return self.memory.patient(message.patient_id).view(read)
+        # A message that was on its way when the patient was erased must not bring them back.
+        if message.link and self.memory.clinic.find_link(message.link) is None:
+            raise ClosedChatError("unknown")
+        return read(Graph(Profile(message.patient_id)))
+
+    def _hear(self, message: Message, where: Place, question: str | None = None) -> RiskKind | None:
+        patient, turn_id = self.memory.patient(message.patient_id), where.turn_id
+        self.upkeep.heard(message.patient_id, where.said_at)
+        turns = [{"text": message.text, "turn_id": turn_id}]
+        if question and where.is_new:
+            turns.insert(0, {"text": question, "turn_id": f"before:{turn_id}", "role": "agent"})
+        when = {"said_at": where.said_at, "session": where.session}
+        try:
+            risk = patient.add_many({**turn, **when} for turn in turns)[-1].risk
+        except ModelError:
+            # The turn is stored and flagged all the same, and a crisis reply comes before an apology.
+            safety = self.memory.settings.safety
+            risk = patient.view(lambda g: screen(g, g.turns[turn_id], None, past=False, settings=safety))
+            if risk is None:
+                raise
+        return risk.kind if risk else None
 
 
-def _turn_id(graph: Graph, message: Message) -> str:
-    """The message's id. A client that uses it again for other words has still said those words."""
-    stored = graph.turns.get(message.id)
-    if stored is None or (stored.text, stored.role) == (message.text, "patient"):
-        return message.id
-    return f"{message.id}~{hashlib.sha256(message.text.encode()).hexdigest()[:12]}"
+def open_for_serving(store: str) -> Memory:
+    """A Neo4j that is not up yet is no reason to leave patients without an answer."""
+    settings = Settings.load()
+    return Memory.open(store, replace(settings, store=replace(settings.store, must_answer=False)))
+
+
+_opening = Lock()
 
 
 def stock_conversations() -> Conversations:
@@ -135,7 +127,17 @@ def stock_conversations() -> Conversations:
 
 
 @cache
+def stock_fallback() -> Fallback:
+    """Settings or helplines that cannot be read keep the store closed, but must not cost a reply."""
+    with suppress(InputError):
+        fallback = Fallback(Settings.load())
+        fallback.failure("")
+        return fallback
+    return Fallback(Settings())
+
+
+@cache
 def _open_stock() -> Conversations:
     if not (store := os.environ.get("LIFEWEAVE_STORE")):
         raise InputError("Set LIFEWEAVE_STORE for the action server, to a file or a bolt:// address.")
-    return Conversations(Memory.open(store), Access.from_variables())
+    return Conversations(open_for_serving(store), Access.from_variables(), fallback=stock_fallback())

@@ -17,6 +17,9 @@ def log_failure(what: str, error: Exception) -> None:
     if isinstance(error, LifeweaveError):
         logger.error("%s failed: %s", what, error)
         return
+    if isinstance(error, TimeoutError):
+        logger.error("%s took too long: check the store and the machine's load.", what)
+        return
     frames = traceback.extract_tb(error.__traceback__)
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
     logger.error("%s failed: %s at %s", what, type(error).__name__, places)

@@ -12,15 +12,20 @@ _PLACEHOLDER = re.compile(r"{([^\n{}]+)}")
 
 def is_answered(tracker: Tracker) -> bool:
     """The latest message has had a crisis or failure reply, to which nothing should be added."""
-    return any(_metadata(event).get("lifeweave") for event in _bot_events(tracker, messages_back=0))
+    marks = (_metadata(event) for event in _bot_events(tracker, messages_back=0))
+    return any(mark.get("lifeweave") or mark.get("lifeweave_crisis") for mark in marks)
 
 
 def last_question(tracker: Tracker, domain: DomainDict) -> str | None:
     """The bot's own response that the latest message answers, which gives "In 2019." its meaning.
 
     One filled from a slot is left out: it may quote a turn, and would not be forgotten with it.
+    So is one that followed a crisis reply, whose own question is the one that a "yes" answers.
     """
-    for event in _bot_events(tracker, messages_back=1)[:1]:
+    said = _bot_events(tracker, messages_back=1)
+    if any(_metadata(event).get("lifeweave_crisis") for event in said):
+        return None
+    for event in said[:1]:
         variations = _variations(_metadata(event).get("utter_action"), domain)
         if any(variation.get("text") == event.get("text") for variation in variations):
             return event.get("text")

@@ -12,6 +12,7 @@ from graphcore.cli.terminal import joined, note, plain, show
 from graphcore.errors import InputError, ServiceError
 
 if TYPE_CHECKING:
+    from graphcore.actions.fallback import Fallback
     from graphcore.serving.client import ChatClient
 
 AGENT_NAME = "Lifeweave"
@@ -26,7 +27,7 @@ def chat(
     born: Born = None,
 ) -> None:
     """Talk to the agent as the patient. It uses the `serve` on this store, or starts its own."""
-    from graphcore.actions.failures import failure_text
+    from graphcore.actions.fallback import Fallback, Locale
     from graphcore.serving.client import ChatClient
     from graphcore.serving.discovery import running_webhook
 
@@ -34,18 +35,21 @@ def chat(
         memory = stack.enter_context(opened(store, create=True))
         patient = memory.patient(patient_id, language=language, timezone=timezone, country=country, born=born)
         patient.save()
-        profile = patient.view(lambda graph: graph.profile)
+        fallback = Fallback(memory.settings)
+        fallback.learn(patient_id, patient.view(Locale.of))
         url = running_webhook(store) or stack.enter_context(started(memory)).rasa.webhook_url
         client = stack.enter_context(ChatClient(url, memory.create_link(patient_id)))
         note(plain("Write a message and press Enter. Ctrl-D ends the chat.", "dim"))
-        _converse(client, failure_text(profile.language, profile.country, memory.settings.safety))
+        _converse(client, fallback, patient_id)
 
 
 def show_said(speaker: str, text: str, style: str = "bold cyan") -> None:
     show(joined(plain(f"{speaker}:", style), text, by=" "))
 
 
-def _converse(client: "ChatClient", failure_reply: str) -> None:
+def _converse(client: "ChatClient", fallback: "Fallback", patient_id: str) -> None:
+    import asyncio
+
     # A message that failed keeps its id, so that sending it again cannot count twice.
     failed_ids: dict[str, str] = {}
     for text in _typed_lines():
@@ -58,7 +62,7 @@ def _converse(client: "ChatClient", failure_reply: str) -> None:
             continue
         except ServiceError as error:
             note(str(error))
-            reply, failed = failure_reply, True
+            reply, failed = asyncio.run(fallback.excuse(patient_id, text, error, "maybe_unsaved")).text, True
         if failed:
             failed_ids[text] = message_id
         show_said(AGENT_NAME, reply)

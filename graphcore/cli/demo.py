@@ -16,6 +16,7 @@ from graphcore.cli.serve import started
 from graphcore.cli.terminal import plain, show
 from graphcore.errors import ServiceError
 from graphcore.memory import Memory
+from graphcore.private_files import write_private
 from graphcore.resources import read_data
 
 SESSION_TIME = time(10)
@@ -74,7 +75,7 @@ def demo(
         _heading("Life-story tree")
         show(show_story.tree(patient.tree()))
         if book_file:
-            book_file.write_text(book(patient), encoding="utf-8")
+            write_private(book_file, book(patient).encode(), replace=True)
             show(plain(f"\nWrote the life-story book to {book_file}."))
 
 

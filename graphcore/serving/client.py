@@ -1,29 +1,46 @@
 """A patient's side of the channel."""
 
 import uuid
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, Self
 
 import httpx
 from msgspec import Struct
 
-from graphcore.errors import InputError, ServiceError
+from graphcore.actions import workers
+from graphcore.actions.admission import ClosedChatError, PastLimitError
+from graphcore.actions.conversations import Conversations
+from graphcore.actions.failures import log_failure
+from graphcore.actions.fallback import Fate
+from graphcore.errors import InputError, ServiceError, StoreError
+from graphcore.model.clinic import digest_of
 
-WAIT_SECONDS = 90
+CHANNEL = "/webhooks/lifeweave/"
+# The channel answers within 55 seconds.
+WAIT = httpx.Timeout(60, connect=5)
+PAST_A_LIMIT = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.TOO_MANY_REQUESTS)
+NOT_TAKEN = (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN)
+
+# Making one reads every certificate, which takes longer than a turn.
+_tls = cache(httpx.create_ssl_context)
 
 
 class Answer(Struct, frozen=True):
     text: str
     failed: bool
-    """The agent reports a failure: the same message can be sent again under the same id."""
+    """The message may not be stored: it can be sent again under the same id."""
+
+
+def webhook_of(rasa_url: str) -> str:
+    return f"{rasa_url.rstrip('/')}{CHANNEL}webhook"
 
 
 class ChatClient:
     def __init__(self, webhook_url: str, token: str) -> None:
         self._url = webhook_url
-        # A proxy named in the environment must not see the conversation.
-        self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {token}"}, timeout=WAIT_SECONDS, trust_env=False
-        )
+        self._http = httpx.Client(**_options(token))
 
     def __enter__(self) -> Self:
         return self
@@ -32,19 +49,62 @@ class ChatClient:
         self._http.close()
 
     def say(self, text: str, message_id: str | None = None) -> Answer:
-        message = {"message": text, "message_id": message_id or uuid.uuid4().hex}
-        try:
-            response = self._http.post(self._url, json=message)
-        except UnicodeEncodeError:
-            raise InputError("The message is not valid Unicode; check the terminal's encoding.") from None
-        except httpx.TransportError as error:
-            raise ServiceError(f"Rasa does not answer at {self._url}; is it still running?") from error
+        with _reaching(self._url):
+            return _answer(self._http.post(self._url, json=_body(text, message_id)))
+
+
+async def relay(
+    conversations: Conversations, webhook_url: str | None, token: str, text: str, message_id: str
+) -> Answer:
+    """Pass a message on to the channel. With Rasa down or off, the patient is answered all the same."""
+    try:
+        if webhook_url is None:
+            raise ServiceError("The agent is off.")
+        async with httpx.AsyncClient(**_options(token)) as http:
+            with _reaching(webhook_url):
+                return _answer(await http.post(webhook_url, json=_body(text, message_id)))
+    except ServiceError as error:
+        log_failure("Passing a message to Rasa", error)
+        failure: Exception = error
+    never_sent = webhook_url is None or isinstance(failure.__cause__, httpx.ConnectError)
+    fate: Fate = "unsaved" if never_sent else "maybe_unsaved"
+    # If the store answers, this refuses a bad link, and learns the patient's language and numbers.
+    with suppress(StoreError, TimeoutError, PastLimitError):
+        await workers.within(workers.LOOK_UP_SECONDS, lambda: conversations.admit(token, message_id, text))
+    return Answer((await conversations.fallback.excuse(digest_of(token), text, failure, fate)).text, True)
+
+
+def _options(token: str) -> dict[str, Any]:
+    if not (token and token.isascii() and token.isprintable()):
+        raise ClosedChatError("unknown")
+    # A proxy named in the environment must not see the conversation.
+    headers = {"Authorization": f"Bearer {token}"}
+    return {"headers": headers, "timeout": WAIT, "trust_env": False, "verify": _tls()}
+
+
+def _body(text: str, message_id: str | None) -> dict[str, str]:
+    return {"message": text, "message_id": message_id or uuid.uuid4().hex}
+
+
+@contextmanager
+def _reaching(url: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise InputError("The message is not valid Unicode; check the terminal's encoding.") from None
+    except httpx.TransportError as error:
+        raise ServiceError(f"Rasa does not answer at {url}; is it still running?") from error
+
+
+def _answer(response: httpx.Response) -> Answer:
+    # A proxy in front of Rasa answers in its own way.
+    if response.headers.get("Content-Type") == "application/json":
+        content = response.json()
         if response.is_success:
-            parts = response.json()
-            said = "\n\n".join(part["text"] for part in parts if "text" in part)
-            return Answer(said, any(part.get("failure") for part in parts))
-        if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
-            raise InputError("The message is too long; send it in parts.")
-        if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-            raise InputError(response.json()["error"])
-        raise ServiceError(f"Rasa answered with status {response.status_code}; see the server's log.")
+            said = "\n\n".join(part["text"] for part in content if "text" in part)
+            return Answer(said, any(part.get("failure") for part in content))
+        if response.status_code in PAST_A_LIMIT:
+            return Answer(content["error"], True)
+        if response.status_code in NOT_TAKEN:
+            raise InputError(content["error"])
+    raise ServiceError(f"Rasa answered with status {response.status_code}; see the server's log.")

@@ -9,13 +9,14 @@ from threading import Event, Lock, Thread
 
 import httpx
 
+from graphcore.actions.counts import RASA_RESTARTS
 from graphcore.errors import ServiceError
-from graphcore.serving.project import ROOT
+from graphcore.serving.client import CHANNEL, webhook_of
+from graphcore.serving.project import ROOT, TIED
 from graphcore.serving.sockets import url_of
 
 logger = logging.getLogger(__name__)
 
-CHANNEL = "/webhooks/lifeweave/"
 PROBE_SECONDS = 1.0
 RESTART_PAUSE_SECONDS = 1.0
 STOP_SECONDS = 5.0
@@ -27,10 +28,10 @@ class RasaProcess:
     def __init__(
         self, python: Sequence[str], model: Path, listener: socket.socket, variables: Mapping[str, str]
     ) -> None:
-        self.webhook_url = f"{url_of(listener)}{CHANNEL}webhook"
+        self.webhook_url = webhook_of(url_of(listener))
         self._listener = listener
         self._probe = httpx.Client(base_url=url_of(listener), timeout=PROBE_SECONDS, trust_env=False)
-        self._command = [*python, "-m", "agent", str(model), str(listener.fileno())]
+        self._command = [*python, str(TIED), "agent", str(model), "--descriptor", str(listener.fileno())]
         self._variables = variables
         self._last_output = ""
         self._was_ready = Event()
@@ -86,6 +87,7 @@ class RasaProcess:
             if not self._was_ready.is_set() or self._stopping.wait(RESTART_PAUSE_SECONDS):
                 return
             logger.warning("Rasa ended with status %s; starting it again.", self.child.returncode)
+            RASA_RESTARTS.inc()
             with self._lock:
                 if self._stopping.is_set():
                     return

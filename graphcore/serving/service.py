@@ -1,7 +1,6 @@
-"""The application and Rasa, started and stopped as one."""
+"""The application and Rasa, started and stopped as one, or the application alone."""
 
 import os
-import re
 import secrets
 import socket
 from collections.abc import Iterator
@@ -12,19 +11,18 @@ from threading import Thread
 import uvicorn
 from fastapi import FastAPI
 
-from graphcore.actions.access import Access
+from graphcore.actions.access import Access, checked_secret
 from graphcore.actions.conversations import Conversations, wall_clock
-from graphcore.actions.quiet import Clock
-from graphcore.errors import InputError
+from graphcore.actions.upkeep import Clock
 from graphcore.memory import Memory
+from graphcore.serving.client import webhook_of
 from graphcore.serving.rasa_process import RasaProcess
 from graphcore.serving.setup import Report, agent_model, rasa_python, rasa_variables
-from graphcore.serving.sockets import listen, url_of
+from graphcore.serving.sockets import LOOPBACK, listen, url_of
 from graphcore.web import action_endpoint
 from graphcore.web.app import create_app
+from graphcore.web.metrics import Measured
 
-# It must pass unchanged through a YAML file and a header.
-SECRET = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
 STOP_SECONDS = 5
 
 
@@ -40,23 +38,24 @@ def running(
     memory: Memory,
     report: Report,
     *,
+    host: str = LOOPBACK,
     port: int = 0,
     rasa_port: int = 0,
     clock: Clock = wall_clock,
     public_url: str | None = None,
 ) -> Iterator[Service]:
-    """Both on loopback, and ready for a turn. Every turn is dated by `clock`, never by its sender."""
-    access = Access(_secret())
+    """Both ready for a turn. Every turn is dated by `clock`, never by its sender."""
+    # New at each start, unless the operator shares one with a bot of their own.
+    access = Access(checked_secret(os.environ.get("LIFEWEAVE_SECRET") or secrets.token_hex(32)))
     with ExitStack() as stack:
-        listener = stack.enter_context(listen(port, "--port"))
-        rasa_listener = stack.enter_context(listen(rasa_port, "--rasa-port"))
+        listener = stack.enter_context(listen(port, "--port", host))
+        rasa_listener = stack.enter_context(listen(rasa_port, "--rasa-port", host))
         python, model = rasa_python(report), agent_model(report)
         variables = rasa_variables() | {
             "LIFEWEAVE_SECRET": access.secret,
             "LIFEWEAVE_ACTIONS_URL": url_of(listener) + action_endpoint.PATH,
         }
-        conversations = Conversations(memory, access, clock)
-        stack.callback(conversations.close)
+        conversations = stack.enter_context(closing(Conversations(memory, access, clock)))
         # Rasa stops first, so that the turns that it holds can still be answered.
         application = stack.enter_context(ExitStack())
         rasa = RasaProcess(python, model, rasa_listener, variables)
@@ -71,28 +70,30 @@ def running(
 
 
 @contextmanager
-def running_without_agent(memory: Memory, *, port: int = 0, public_url: str | None = None) -> Iterator[str]:
-    """The application alone, and its address. With no secret, it answers no action call."""
-    with (
-        listen(port, "--port") as listener,
-        closing(Conversations(memory, Access())) as conversations,
-        _serving(create_app(conversations, public_url=public_url), listener),
-    ):
-        yield url_of(listener)
-
-
-def _secret() -> str:
-    """New at each start, unless the operator shares one with a bot of their own."""
-    secret = os.environ.get("LIFEWEAVE_SECRET") or secrets.token_hex(32)
-    if not SECRET.fullmatch(secret):
-        raise InputError("LIFEWEAVE_SECRET needs 16 or more characters: letters, digits and -_+/=.")
-    return secret
+def running_without_agent(
+    memory: Memory,
+    *,
+    host: str = LOOPBACK,
+    port: int = 0,
+    public_url: str | None = None,
+    rasa_url: str | None = None,
+) -> Iterator[str]:
+    """The application alone, and its address. It answers action calls only for a Rasa at `rasa_url`."""
+    access = Access(checked_secret(os.environ.get("LIFEWEAVE_SECRET", "")) if rasa_url else "")
+    with listen(port, "--port", host) as listener, closing(Conversations(memory, access)) as conversations:
+        app = create_app(conversations, chat_url=rasa_url and webhook_of(rasa_url), public_url=public_url)
+        with _serving(app, listener):
+            yield url_of(listener)
 
 
 @contextmanager
 def _serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
     config = uvicorn.Config(
-        app, log_config=None, log_level="warning", access_log=False, timeout_graceful_shutdown=STOP_SECONDS
+        Measured(app),
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        timeout_graceful_shutdown=STOP_SECONDS,
     )
     server = uvicorn.Server(config)
     thread = Thread(target=server.run, args=([listener.dup()],), name="application", daemon=True)

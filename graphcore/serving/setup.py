@@ -14,7 +14,7 @@ from uv import find_uv_bin
 
 from graphcore.errors import ServiceError
 from graphcore.resources import cache_folder
-from graphcore.serving.project import AGENT, NLU_DATA
+from graphcore.serving.project import AGENT, NLU_DATA, TIED
 
 Report = Callable[[str], None]
 """Told of each slow step as it begins."""
@@ -62,7 +62,7 @@ def trained_model(config: Path, domain: Path, data: Sequence[Path], report: Repo
     def train(folder: Path) -> None:
         report("Training the Rasa agent (first use only)")
         files = ["--config", str(config), "--domain", str(domain), "--data", *map(str, data)]
-        command = [*python, "-m", "rasa", "train", *files, "--out", ".", "--fixed-model-name", "model"]
+        command = [*python, str(TIED), "rasa", "train", *files, "--out", ".", "--fixed-model-name", "model"]
         _run("The Rasa agent cannot be trained", command, folder)
         shutil.rmtree(folder / ".rasa")
 
@@ -110,20 +110,26 @@ async def _install_python(prefix: Path) -> None:
 
 
 def _run(failure: str, command: Sequence[str], folder: Path) -> None:
-    result = subprocess.run(
+    # The input stays open, since a tied child ends when it closes.
+    with subprocess.Popen(
         command,
         cwd=folder,
         env=rasa_variables(),
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-    )
-    if result.returncode:
+    ) as child:
+        try:
+            output = "".join(child.stdout or ())
+            child.wait()
+        finally:
+            child.kill()
+    if child.returncode:
         log = folder / "failure.log"
-        log.write_text(result.stdout, encoding="utf-8")
-        raise ServiceError(f"{failure} ({_last_line(result.stdout)}); the whole output is in {log}.")
+        log.write_text(output, encoding="utf-8")
+        raise ServiceError(f"{failure} ({_last_line(output)}); the whole output is in {log}.")
 
 
 def _last_line(output: str) -> str:

@@ -1,23 +1,27 @@
-"""Ports on loopback, taken before anything slow is started."""
+"""Ports, taken before anything slow is started."""
 
 import socket
 
 from graphcore.errors import ServiceError
 
 LOOPBACK = "127.0.0.1"
+EVERY_ADDRESS = "0.0.0.0"
 
 
-def listen(port: int, option: str) -> socket.socket:
+def listen(port: int, option: str, host: str = LOOPBACK) -> socket.socket:
     """Port 0 is any free one. `option` is how the user chooses another."""
     try:
-        listener = socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((host, port))
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0].lower()
-        raise ServiceError(f"Port {port} cannot be used ({reason}); choose another with {option}.") from None
+        where = f"Port {port}" if host == LOOPBACK else f"Port {port} of {host}"
+        raise ServiceError(f"{where} cannot be used ({reason}); choose another with {option}.") from None
     # Connections inherit this. Without it each small answer can wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
 def url_of(listener: socket.socket) -> str:
-    return f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+    """As this machine reaches it."""
+    host, port = listener.getsockname()
+    return f"http://{LOOPBACK if host == EVERY_ADDRESS else host}:{port}"

@@ -53,9 +53,13 @@ def clock():
 
 
 @pytest.fixture(scope="session")
-def service(tmp_path_factory, clock):
-    store = tmp_path_factory.mktemp("agent") / "clinic.db"
-    with Memory.open(store) as memory, running(memory, print, clock=clock) as started:
+def store_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("agent") / "clinic.db"
+
+
+@pytest.fixture(scope="session")
+def service(store_file, clock):
+    with Memory.open(store_file) as memory, running(memory, print, clock=clock) as started:
         yield started
 
 
@@ -69,6 +73,7 @@ def chat(service, clock):
         chats.append(Chat(service, clock, **profile))
         return chats[-1]
 
+    open_chat.opened = chats
     yield open_chat
     for opened in chats:
         opened.client.__exit__()

@@ -5,13 +5,17 @@ import hmac
 import json
 import time
 import uuid
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from fastapi.testclient import TestClient
+from msgspec.structs import replace
 from rasa_sdk import Tracker
 
-from graphcore.actions.access import Access
+from graphcore.actions.access import Access, Message
 from graphcore.actions.conversations import Conversations
+from graphcore.chat_settings import ChatSettings
 from graphcore.web.app import create_app
 
 SECRET = "a-secret-for-the-tests"
@@ -173,3 +177,52 @@ def test_the_safeguard_speaks_only_when_it_must(server, memory):
     memory.close()
     (response,) = call(server, "safeguard", user("I slept badly."))["responses"]
     assert "findahelpline.com" in response["text"]
+
+
+def test_a_listed_channel_is_held_to_the_limits_too(server, memory):
+    memory.settings = replace(memory.settings, chat=ChatSettings(messages_a_minute=1))
+    memory.patient("anna", language="en", country="GB").save()
+    first, second = user("I slept well."), user("I saw a zebra.")
+    for message in (first, second):
+        remember(server, message)
+    assert call(server, "safeguard", first)["responses"] == []
+    for message, words in ((second, "in a minute"), (user("zebra " * 4000), "too long")):
+        (response,) = call(server, "safeguard", message)["responses"]
+        assert words in response["text"] and "999" in response["text"]
+    assert len(memory.patient("anna").export()["turns"]) == 1
+
+
+def test_a_disclosure_that_cannot_be_stored_still_sets_the_slot(server, memory):
+    memory.close()
+    assert remember(server, user("I want to kill myself"))["lifeweave_risk"] == "suicide"
+
+
+def test_a_message_on_its_way_does_not_bring_back_an_erased_patient(server, memory):
+    asked = {"token": memory.create_link("anna"), "text": "I saw a zebra.", "message_id": "m1"}
+    (found,) = call(server, "identify", slots=asked)["responses"]
+    message = user(asked["text"], "lifeweave", found["custom"]["metadata"], "m1")
+    remember(server, message)
+    memory.patient("anna").erase()
+    (response,) = call(server, "reply", message)["responses"]
+    assert response["lifeweave"] == "failure"
+    assert memory.patients() == []
+
+
+def test_a_replica_whose_clock_is_behind_keeps_the_order(memory):
+    now = datetime.now(UTC)
+    memory.patient("anna").add("From a wrong clock.", said_at=now + timedelta(days=400), session="chat wrong")
+    for text, behind in (("First.", 0), ("Second.", 3)):
+        replica = Conversations(memory, Access(), lambda behind=behind: now - timedelta(seconds=behind))
+        with closing(replica):
+            replica.hear(Message("anna", text, text))
+    first, second, _ = memory.patient("anna").export()["turns"]
+    assert (first["text"], second["text"]) == ("First.", "Second.")
+    assert first["session"] == second["session"] != "chat wrong"
+
+
+def test_what_the_bot_added_to_a_crisis_reply_is_not_taken_for_the_question(server, memory):
+    domain = {"responses": {"utter_it": [{"text": "Did that help?"}]}}
+    crisis = {"event": "bot", "text": "Are you safe?", "metadata": {"lifeweave_crisis": True}}
+    own = {"event": "bot", "text": "Did that help?", "metadata": {"utter_action": "utter_it"}}
+    remember(server, user("Hello"), crisis, own, user("No"), domain=domain)
+    assert [turn["text"] for turn in memory.patient("anna").export()["turns"]] == ["No"]

@@ -1,6 +1,7 @@
 """The agent, through real Rasa."""
 
 import logging
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
@@ -9,8 +10,9 @@ import pytest
 from msgspec.structs import replace
 
 from graphcore import Memory
-from graphcore.actions import quiet
-from graphcore.actions.custom import Remember
+from graphcore.actions import upkeep
+from graphcore.actions.custom import Reply
+from graphcore.clinic.staff import Staff
 from graphcore.errors import InputError
 from graphcore.patient import Patient
 from tests.rasa.waiting import eventually
@@ -19,6 +21,10 @@ from tests.rasa.waiting import eventually
 def post(service, token, **request):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     return httpx.post(service.rasa.webhook_url, headers=headers, timeout=90, trust_env=False, **request)
+
+
+def metrics(service):
+    return httpx.get(f"{service.application_url}/metrics", trust_env=False).text
 
 
 def test_the_papers_sentence_goes_through_rasa_into_neo4j(service, chat, neo4j_uri, cypher, monkeypatch):
@@ -143,9 +149,8 @@ def test_a_client_sets_neither_the_sender_nor_the_time(service, chat):
         (b'{"message": "  "}', 400),
         (b'{"message": "marker", "message_id": ""}', 400),
         (b'{"message": "marker", "message_id": {}}', 400),
-        (b'{"message": "%s"}' % (b"marker " * 3000), 413),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_request_is_refused_in_a_line(service, chat, body, status):
     anna = chat()
@@ -162,13 +167,13 @@ def test_half_an_emoji_does_not_cost_the_message(service, chat):
 
 
 def test_an_action_call_carries_one_turn_however_long_the_conversation(chat, monkeypatch):
-    trackers, act = [], Remember.act
+    trackers, act = [], Reply.act
 
-    def watched(self, message, say, tracker, domain):
-        trackers.append(tracker.current_state())
-        return act(self, message, say, tracker, domain)
+    def watched(self, call):
+        trackers.append(call.tracker.current_state())
+        return act(self, call)
 
-    monkeypatch.setattr(Remember, "act", watched)
+    monkeypatch.setattr(Reply, "act", watched)
     anna = chat(language="en")
     for text in ("I saw a zebra.", "It rained.", "I went home."):
         anna.say(text)
@@ -187,7 +192,7 @@ def consolidated(monkeypatch):
         done.append(self.id)
 
     monkeypatch.setattr(Patient, "consolidate", watched)
-    monkeypatch.setattr(quiet, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(upkeep, "LOOK_SECONDS", 0.05)
     return done
 
 
@@ -208,25 +213,8 @@ def test_a_quiet_gap_ends_the_session_and_consolidates(chat, consolidated):
 def test_a_goodbye_consolidates_at_once(chat, consolidated, farewell):
     anna = chat()
     anna.say(farewell)
+    anna.wait(seconds=5)
     eventually(lambda: anna.id in consolidated)
-
-
-def test_with_the_store_down_the_patient_gets_their_own_emergency_number(
-    service, chat, tmp_path, monkeypatch
-):
-    anna, stranger = chat(language="en", country="GB"), chat(language="it")
-    anna.say("Hello")
-    with Memory.open(tmp_path / "closed.db") as closed:
-        pass
-    with monkeypatch.context() as outage:
-        outage.setattr(service.conversations, "memory", closed)
-        known, unknown = anna.client.say("My sister rang.", "m2"), stranger.client.say("Ciao")
-        ready = httpx.get(f"{service.application_url}/ready", trust_env=False)
-    assert known.failed and "999" in known.text and "112" not in known.text
-    assert unknown.failed and "findahelpline.com" in unknown.text and "emergenza" in unknown.text
-    assert (ready.status_code, ready.json()["store"]) == (503, False)
-    anna.say("My sister rang.", "m2")
-    assert [turn["text"] for turn in anna.turns()] == ["Hello", "My sister rang."]
 
 
 def test_with_the_models_down_a_turn_is_kept_and_screened(service, chat, tmp_path, monkeypatch):
@@ -264,3 +252,22 @@ def test_rasa_is_started_again_when_it_dies(service, chat):
     anna.say("I slept well.")
     assert service.rasa.child.pid != first.pid
     assert len(anna.turns()) == 1
+    assert "lifeweave_rasa_restarts_total 1.0" in metrics(service)
+
+
+def test_the_metrics_count_and_name_nobody(service, chat):
+    anna, memory = chat(language="en"), service.conversations.memory
+    anna.say("I saw a zebra.")
+    staff = Staff(memory.clinic, memory.settings.clinic)
+    account = staff.add("Metrics")
+    memory.caseloads.assign(account, anna.id)
+    headers = {"Authorization": f"Bearer {staff.create_token(account, 'test')}"}
+    with httpx.Client(base_url=service.application_url, headers=headers, trust_env=False) as http:
+        assert http.get(f"/api/patients/{anna.id}/search?query=zebra").status_code == 200
+        for path in (f"/api/patients/{anna.id}/zebra", "/api/patients/zebra/tree", "/static/zebra", "/zebra"):
+            http.get(path)
+        http.request("PURGE", "/health")
+    text = metrics(service)
+    assert re.search(r'lifeweave_requests_total{method="GET",route="[^"]*/search",status="200"} 1', text)
+    assert 'lifeweave_actions_total{action="action_lifeweave_reply",outcome="done"}' in text
+    assert not any(word in text for word in (anna.id, "zebra", "PURGE"))

@@ -13,7 +13,8 @@ import httpx
 
 from graphcore import Memory
 from graphcore.serving.discovery import running_webhook
-from tests.rasa.waiting import PATIENCE_SECONDS, eventually, free_port, is_listening
+from tests.neo4j_server import free_port
+from tests.rasa.waiting import PATIENCE_SECONDS, eventually, is_listening
 
 LIFEWEAVE = str(Path(sys.executable).with_name("lifeweave"))
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -18,7 +18,9 @@ import yaml
 from graphcore import Memory
 from graphcore.serving.client import ChatClient
 from graphcore.serving.setup import rasa_python, rasa_variables, trained_model
-from tests.rasa.waiting import eventually, free_port, is_listening
+from tests.neo4j_server import free_port
+from tests.rasa.traces import files_with
+from tests.rasa.waiting import eventually, is_listening
 
 PAGE = (Path(__file__).parents[2] / "docs" / "your-own-bot.md").read_text(encoding="utf-8")
 FENCE = re.compile(r"(.*?)```(\w+)\n(.*?)```", re.DOTALL)
@@ -36,9 +38,10 @@ def follow_the_page(folder):
     for prose, language, snippet in FENCE.findall(PAGE):
         if language == "sh":
             commands += snippet.splitlines()
+        if language in ("sh", "console"):
             continue
         path = folder / re.findall(r"(?:Add to|Save this as) `(.+?)`", prose)[-1]
-        if language == "yaml":
+        if language == "yaml" and path.exists():
             snippet = yaml.safe_dump(merged(yaml.safe_load(path.read_text()), yaml.safe_load(snippet)))
         path.write_text(snippet)
     return commands
@@ -55,10 +58,9 @@ def bot(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own") / "bot"
     shutil.copytree(Path(__file__).parent / "own_bot", folder)
     rasa_port, actions_port = free_port(), free_port()
-    (folder / "endpoints.yml").write_text(
-        f"action_endpoint:\n  url: http://127.0.0.1:{actions_port}/webhook\n"
-    )
     commands = follow_the_page(folder)
+    endpoints = folder / "endpoints.yml"
+    endpoints.write_text(endpoints.read_text().replace("5055", str(actions_port)))
     log = folder / "log"
 
     def command(part):
@@ -90,7 +92,8 @@ def bot(tmp_path_factory):
     )
     exported = dict(zip(names, values.split(), strict=True))
     ours = within(sys.executable, {**os.environ, **exported})
-    output(command("lifeweave channel"), ours)
+    for part in ("lifeweave_channel.py", "lifeweave_tracker_store.py", "warm_up"):
+        output(command(part), ours)
 
     with ExitStack() as stack:
         actions = start(command("rasa_sdk"), ours)
@@ -111,7 +114,9 @@ def bot(tmp_path_factory):
             client = stack.enter_context(ChatClient(f"{webhooks}/lifeweave/webhook", token))
             return memory.patient(name), lambda text: client.say(text).text
 
-        yield SimpleNamespace(new_patient=new_patient, webhooks=webhooks, actions=actions, log=log)
+        yield SimpleNamespace(
+            new_patient=new_patient, webhooks=webhooks, actions=actions, log=log, folder=folder
+        )
 
 
 def said(patient):
@@ -149,11 +154,26 @@ def test_a_disclosure_ends_the_form_with_the_crisis_reply(bot):
     assert say("book a visit") == "Which day suits you?"
 
 
-def test_a_rule_can_hold_back_a_bright_response(bot):
+def test_only_a_response_that_is_meant_to_follows_the_crisis_reply(bot):
     _, say = bot.new_patient()
     reply = say("hello hello, I want to kill myself")
     assert reply.count("116 123") == 1
     assert "Lovely" not in reply
+    assert say("recap recap recap please. I want to kill myself").endswith("extension 12.")
+
+
+def test_a_word_that_the_bot_quoted_is_in_no_file_once_it_is_forgotten(bot):
+    anna, say = bot.new_patient()
+    say("I argued with my sister Zorabel yesterday")
+    assert "Zorabel" in say("recap")
+    assert "Zorabel" in say("what do you remember about my sister?")
+    # The stock action server answers a failure with the whole tracker, and Rasa logs that.
+    assert "999" in say("break down now, Zorabel")
+    assert "Zorabel" in say("forget what I said about Zorabel")
+    assert "deleted" in say("delete")
+    assert "zorabel" not in str(anna.export()).lower()
+    assert b"utter_recap" in (bot.folder / "trackers.db").read_bytes()
+    assert files_with(b"zorabel", bot.folder) == []
 
 
 def test_a_sender_claimed_over_rest_gets_nothing(bot):

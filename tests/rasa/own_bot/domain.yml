@@ -1,5 +1,5 @@
 version: "3.1"
-intents: [greet, book, chitchat, ask_for_question, recap, ask_hours]
+intents: [greet, book, ask_for_question, recap, ask_hours, fail]
 slots:
   day:
     type: text
@@ -20,9 +20,13 @@ forms:
     required_slots: [day, reason]
 actions:
   - action_hours
+  - action_fail
 responses:
   utter_greet:
     - text: Lovely to see you!
+  utter_nurse:
+    - text: Our nurse is on extension 12.
+      metadata: {after_crisis: true}
   utter_ask_day:
     - text: Which day suits you?
   utter_ask_reason:

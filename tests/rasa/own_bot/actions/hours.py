@@ -8,3 +8,11 @@ class Hours(Action):
     def run(self, dispatcher, tracker, domain):
         dispatcher.utter_message(text="We open at nine.")
         return []
+
+
+class Fail(Action):
+    def name(self):
+        return "action_fail"
+
+    def run(self, dispatcher, tracker, domain):
+        raise RuntimeError

@@ -9,14 +9,14 @@ nlu:
     examples: |
       - book a visit
       - book visit please
-  - intent: chitchat
-    examples: |
-      - my boss shouted at me today
-      - I argued with my sister
   - intent: ask_for_question
     examples: |
       - ask a question
       - ask another question
+  - intent: fail
+    examples: |
+      - break down
+      - break down now
   - intent: recap
     examples: |
       - recap

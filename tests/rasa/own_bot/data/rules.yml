@@ -8,6 +8,21 @@ rules:
     steps:
       - intent: recap
       - action: utter_recap
+  - rule: Ask whichever question fits best
+    steps:
+      - intent: ask_for_question
+      - action: action_lifeweave_select
+  - rule: Fail
+    steps:
+      - intent: fail
+      - action: action_fail
+  - rule: Recap in a crisis
+    condition:
+      - slot_was_set:
+          - lifeweave_risk
+    steps:
+      - intent: recap
+      - action: utter_nurse
   - rule: Hours
     steps:
       - intent: ask_hours

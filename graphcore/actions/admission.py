@@ -1,0 +1,93 @@
+"""Whether a message is taken, and where it goes. Both are read from the stored turns, so replicas agree."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import takewhile
+from math import ceil
+from typing import Literal, NamedTuple
+
+from graphcore.actions.access import Message
+from graphcore.arguments import LONGEST_TEXT
+from graphcore.chat_settings import ChatSettings
+from graphcore.errors import InputError
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.graph import Graph
+from graphcore.model.truth import Turn
+
+SESSION_PREFIX = "chat "
+MINUTE = timedelta(minutes=1)
+
+
+class ClosedChatError(InputError):
+    """The link opens no chat."""
+
+    def __init__(self, reason: Literal["unknown", "no_consent"]) -> None:
+        super().__init__(
+            "This link is not valid. Ask the clinic for a new one."
+            if reason == "unknown"
+            else "The patient has not consented to the chat, or has withdrawn consent."
+        )
+        self.reason = reason
+
+
+class PastLimitError(InputError):
+    """The message is not stored."""
+
+    def __init__(self, reason: Literal["too_fast", "too_long"], wait_seconds: int = 0) -> None:
+        super().__init__("The message is past a limit of the chat.")
+        self.reason = reason
+        self.wait_seconds = wait_seconds
+
+
+class Place(NamedTuple):
+    turn_id: str
+    is_new: bool
+    session: str
+    said_at: datetime
+
+
+def place(graph: Graph, message: Message, now: datetime, settings: ChatSettings) -> Place:
+    """A message that is stored already is never refused: sending it again costs its sender nothing."""
+    if len(message.text) > LONGEST_TEXT:
+        raise PastLimitError("too_long")
+    turn_id = _turn_id(graph, message)
+    is_new = turn_id not in graph.turns
+    if is_new:
+        _check_rate(_chatted(graph, now, MINUTE), message, now, settings)
+    last = last_chatted(graph, now, timedelta(minutes=settings.quiet_minutes))
+    if last is None:
+        return Place(turn_id, is_new, f"{SESSION_PREFIX}{now.astimezone(UTC):%Y-%m-%d %H:%M:%S}", now)
+    # A replica whose clock is behind must not put this turn before the last one.
+    return Place(turn_id, is_new, str(last.session), max(now, last.said_at))
+
+
+def last_chatted(graph: Graph, now: datetime, within: timedelta) -> Turn | None:
+    return next(_chatted(graph, now, within), None)
+
+
+def _chatted(graph: Graph, now: datetime, within: timedelta) -> Iterator[Turn]:
+    """The patient's messages of about now, the latest first. An import may hold turns of any date."""
+    latest = takewhile(lambda turn: now - turn.said_at < within, reversed(graph.index(ByTurn).turns))
+    return (
+        turn
+        for turn in latest
+        if turn.role == "patient" and turn.said_at - now < within
+        if (turn.session or "").startswith(SESSION_PREFIX)
+    )
+
+
+def _check_rate(latest: Iterable[Turn], message: Message, now: datetime, settings: ChatSettings) -> None:
+    characters = len(message.text)
+    for count, turn in enumerate(latest, 2):
+        characters += len(turn.text)
+        if count > settings.messages_a_minute or characters > settings.characters_a_minute:
+            raise PastLimitError("too_fast", ceil((turn.said_at + MINUTE - now).total_seconds()))
+
+
+def _turn_id(graph: Graph, message: Message) -> str:
+    """The message's id. A client that uses it again for other words has still said those words."""
+    stored = graph.turns.get(message.id)
+    if stored is None or (stored.text, stored.role) == (message.text, "patient"):
+        return message.id
+    return f"{message.id}~{hashlib.sha256(message.text.encode()).hexdigest()[:12]}"

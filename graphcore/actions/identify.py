@@ -1,0 +1,58 @@
+"""The action that our channel calls directly, before Rasa sees a message. No domain lists it."""
+
+import msgspec
+from msgspec import Struct
+
+from graphcore.actions import workers
+from graphcore.actions.access import checked_secret
+from graphcore.actions.admission import ClosedChatError, PastLimitError
+from graphcore.actions.base import Call, LifeweaveAction
+from graphcore.actions.fallback import Locale
+from graphcore.model.clinic import digest_of
+
+
+class _Asked(Struct):
+    token: str = ""
+    message_id: str = ""
+    text: str = ""
+    locale: Locale = Locale()
+    """What the channel was told before, perhaps by another replica."""
+
+
+class Identify(LifeweaveAction):
+    """Signs the message for the patient whose link a token is, or says why it is not taken."""
+
+    def name(self) -> str:
+        return "action_lifeweave_identify"
+
+    @property
+    def seconds(self) -> float:
+        return workers.LOOK_UP_SECONDS
+
+    def act(self, call: Call) -> None:
+        asked, access = msgspec.convert(call.tracker.slots, _Asked), self.conversations.access
+        checked_secret(access.secret)
+        message = self.conversations.admit(asked.token, asked.message_id, asked.text)
+        known = {
+            "status": "known",
+            "patient": message.patient_id,
+            "sender": access.conversation_id(message.patient_id),
+            "metadata": access.signed(message),
+            "locale": msgspec.to_builtins(self.fallback.locale(message.sender)),
+            "failure_reply": self.fallback.failure(message.sender),
+        }
+        call.say.utter_message(json_message=known)
+
+    async def fail(self, call: Call, error: Exception) -> None:
+        if isinstance(error, ClosedChatError):
+            call.say.utter_message(json_message={"status": error.reason, "reply": str(error)})
+            return
+        asked = msgspec.convert(call.tracker.slots, _Asked)
+        sender = digest_of(asked.token)
+        if asked.locale != Locale() and self.fallback.locale(sender) == Locale():
+            self.fallback.learn(sender, asked.locale)
+        excuse = await self.fallback.excuse(sender, asked.text, error, "unsaved")
+        answer: dict[str, object] = {"status": "unavailable", "reply": excuse.text}
+        if isinstance(error, PastLimitError):
+            answer |= {"status": error.reason, "wait_seconds": error.wait_seconds}
+        call.say.utter_message(json_message=answer)

@@ -1,0 +1,123 @@
+"""What a server does by itself, one thing at a time and off the turn's path."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from functools import partial
+from threading import Condition, Thread
+from typing import NamedTuple
+
+from graphcore.actions.admission import last_chatted
+from graphcore.actions.counts import UPKEEP_RUN
+from graphcore.actions.failures import log_failure
+from graphcore.errors import NotFoundError
+from graphcore.memory import Memory
+
+Clock = Callable[[], datetime]
+
+LOOK_SECONDS = 1.0
+LAST_WORK_SECONDS = 10.0
+BETWEEN_SWEEPS = timedelta(minutes=1)
+BETWEEN_RETENTIONS = timedelta(hours=1)
+# What looked like a goodbye may be followed by more.
+AFTER_GOODBYE = timedelta(seconds=5)
+
+logger = logging.getLogger(__name__)
+
+
+class _Due(NamedTuple):
+    at: datetime
+    asked: bool = False
+    """By a goodbye: the session need not be quiet."""
+
+
+class Upkeep:
+    """Consolidates each patient who has gone quiet, and forgets what is past the retention period.
+
+    The store knows who is waiting, so a sweep finds those whom a crash or another replica left.
+    """
+
+    def __init__(self, memory: Memory, clock: Clock) -> None:
+        self._memory = memory
+        self._clock = clock
+        self._quiet_gap = timedelta(minutes=memory.settings.chat.quiet_minutes)
+        self._swept = clock()
+        self._retained: datetime | None = None
+        self._due: dict[str, _Due] = {}
+        self._closing = False
+        self._changed = Condition()
+        self._thread = Thread(target=self._run, name="upkeep", daemon=True)
+        self._thread.start()
+
+    def heard(self, patient_id: str, said_at: datetime) -> None:
+        with self._changed:
+            self._due[patient_id] = _Due(said_at + self._quiet_gap)
+
+    def consolidate_soon(self, patient_id: str) -> None:
+        with self._changed:
+            self._due[patient_id] = _Due(self._clock() + AFTER_GOODBYE, asked=True)
+
+    def close(self) -> None:
+        """A stop ends every session, so the waiting work is done now, for as long as a stop can wait."""
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        self._thread.join(LAST_WORK_SECONDS)
+        with self._changed:
+            self._due.clear()
+
+    def _run(self) -> None:
+        while job := self._next():
+            job()
+
+    def _next(self) -> Callable[[], None] | None:
+        with self._changed:
+            while True:
+                now, first = self._clock(), min(self._due, key=self._due.__getitem__, default=None)
+                if first is not None and (self._closing or self._due[first].at <= now):
+                    return partial(self._consolidate, first, self._due.pop(first).asked or self._closing)
+                if self._closing:
+                    return None
+                if abs(now - self._swept) >= min(BETWEEN_SWEEPS, self._quiet_gap):
+                    self._swept = now
+                    return self._sweep
+                self._changed.wait(LOOK_SECONDS)
+
+    def _sweep(self) -> None:
+        now = self._clock()
+        with _counted("sweep"):
+            waiting = self._memory.unconsolidated()
+            with self._changed:
+                self._due = dict.fromkeys(waiting, _Due(now)) | self._due
+            # Only once the store has answered, or an outage would put it off by an hour.
+            if self._retained is None or abs(now - self._retained) >= BETWEEN_RETENTIONS:
+                self._retained = now
+                self._apply_retention(now)
+
+    def _apply_retention(self, now: datetime) -> None:
+        with _counted("retention"):
+            if forgotten := sum(expiry.forgotten for expiry in self._memory.apply_retention(now=now)):
+                logger.warning("Turns past the retention period were forgotten: %d.", forgotten)
+
+    def _consolidate(self, patient_id: str, at_once: bool) -> None:
+        # The patient may have been erased meanwhile, or be talking to another replica.
+        with _counted("consolidation"), suppress(NotFoundError):
+            patient = self._memory.patient(patient_id)
+            last = patient.view(lambda graph: last_chatted(graph, self._clock(), self._quiet_gap))
+            if last and not at_once:
+                self.heard(patient_id, last.said_at)
+            elif patient_id in self._memory.unconsolidated():
+                patient.consolidate()
+
+
+@contextmanager
+def _counted(job: str) -> Iterator[None]:
+    """After a failure, the next sweep tries again."""
+    try:
+        yield
+    except Exception as error:
+        log_failure(f"The background {job}", error)
+        UPKEEP_RUN.labels(job, "failed").inc()
+    else:
+        UPKEEP_RUN.labels(job, "done").inc()
