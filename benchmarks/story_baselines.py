@@ -39,7 +39,7 @@ def lda(graph: Graph) -> list[Record]:
 def plain_embeddings(graph: Graph) -> list[Record]:
     """Algorithm 1 of LSH-GEFR on the encoder's vectors, with the paper's thresholds."""
     accounts = read_accounts(graph)
-    vectors = text_vectors([account.telling for account in accounts], torch.device("cpu"))
+    vectors = text_vectors(account.telling for account in accounts)
     groups: list[list[Account]] = []
     topics: list[int] = []
     group_of: list[int] = []

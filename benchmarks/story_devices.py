@@ -1,9 +1,9 @@
-"""Runs the life story's tensor code on the CPU and on CUDA, and compares results and speed.
+"""Runs the life story's numeric code on the CPU and on CUDA, and compares results and speed.
 
     python benchmarks/story_devices.py [--events 5000] [--against cuda]
 
-It needs only torch: it loads graphcore/story/numeric by itself, and makes up its events.
-It exits with 1 if the devices disagree. `--against cpu` checks that two runs agree, on any machine.
+It needs only numpy and torch: it loads graphcore/story/numeric by itself, and makes up its events.
+It exits with 1 if the devices disagree. `--against cpu` needs no GPU: it runs torch against numpy.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -25,6 +26,8 @@ TOLERANCE = 1e-3
 AGREEMENT = 0.99
 """Sums are ordered differently on a GPU, so a near tie may fall the other way."""
 
+Stage = Callable[[], object]
+
 
 def numeric(name: str) -> ModuleType:
     sys.path.insert(0, str(Path(__file__).parents[1] / "graphcore" / "story"))
@@ -34,9 +37,10 @@ def numeric(name: str) -> ModuleType:
         sys.path.pop(0)
 
 
-def stages(events: int, device: torch.device) -> dict[str, Callable[[], Tensor]]:
-    bilayer, clustering, dbn, gat, insertion, relevance = map(
-        numeric, ("bilayer", "clustering", "dbn", "gat", "insertion", "relevance")
+def stages(events: int, device: torch.device, as_held: Callable[[Tensor], Any]) -> dict[str, Stage]:
+    """`as_held` gives what the default path holds on that device."""
+    bilayer, clustering, dbn, gat, linkage, relevance = map(
+        numeric, ("bilayer", "clustering", "dbn", "gat", "linkage", "relevance")
     )
     random = torch.Generator().manual_seed(0)
     themes = torch.randn(THEMES, WIDTH, generator=random)[torch.arange(events) % THEMES]
@@ -49,14 +53,13 @@ def stages(events: int, device: torch.device) -> dict[str, Callable[[], Tensor]]
         torch.arange(len(rows)) % ROLES_TOLD,
         rows,
     )
-    elements = bilayer.Elements(*(part.to(device) for part in parts))
-    omega = bilayer.Omega(
-        torch.tensor([0.7, 0.1, 0.1, 0.1], device=device), torch.ones(11, device=device) / 11
-    )
-    years = (1950 + 70 * torch.rand(events, generator=random, dtype=torch.float64)).to(device)
-    windows = torch.tensor([[1950.0, 2020.0]]).expand(events, 2).to(years)
-    dated = torch.arange(events, device=device) % 3 > 0
-    grid = torch.arange(1950, 2020, 0.25).to(years)
+    elements = bilayer.Elements(*(as_held(part.to(device)) for part in parts))
+    shares = (torch.tensor([0.7, 0.1, 0.1, 0.1]), torch.ones(11) / 11)
+    omega = bilayer.Omega(*(as_held(part.to(device)) for part in shares))
+    pairs = as_held(torch.arange(events // 2 * 2, device=device).view(-1, 2))
+
+    def compared() -> object:
+        return bilayer.compare(bilayer.refine(as_held(text), elements, omega, 0.65, 8), pairs)
 
     def trained() -> object:
         seeded = torch.Generator().manual_seed(1)
@@ -69,28 +72,20 @@ def stages(events: int, device: torch.device) -> dict[str, Callable[[], Tensor]]
         features: Tensor = fit.features
         return features
 
-    def estimated() -> Tensor:
-        pull = (6 * text[~dated] @ text[dated].T).softmax(1).double()
-        priors = grid.new_ones(len(pull), len(grid))
-        found: Tensor = insertion.likeliest_years(grid, priors, years[dated], (pull / 2, pull * 0), 6.0)
-        return found
-
     return {
-        "bilayer refinement": lambda: bilayer.refine(text, elements, omega, 0.65, 8).environment,
-        "average linkage": lambda: clustering.average_linkage(text, 0.3),
+        "bilayer refinement": compared,
+        "average linkage": lambda: linkage.average_linkage(as_held(text), 0.3),
         "DBN": lambda: dbn.encode(trained(), dbn.standardise(text))[-1],
         "DBSCAN": lambda: clustering.dbscan(text, 0.6, 2),
         "DBN and GAT": attended,
         "joint relevance": lambda: relevance.joint_relevance(text, THEMES, 0.6, 2),
-        "greedy insertion": lambda: insertion.insert_greedily(years, dated, windows, text @ text.T, 0.5),
-        "estimated years": estimated,
     }
 
 
-def timed(stage: Callable[[], Tensor]) -> tuple[Tensor, float]:
+def timed(stage: Stage) -> tuple[Tensor, float]:
     """Copying the result back waits for the device."""
     start = time.perf_counter()
-    return stage().cpu(), time.perf_counter() - start
+    return torch.as_tensor(stage()).cpu(), time.perf_counter() - start
 
 
 def main() -> None:
@@ -99,13 +94,13 @@ def main() -> None:
     options.add_argument("--against", default="cuda")
     given = options.parse_args()
     if given.against != "cpu" and not torch.cuda.is_available():
-        options.error("this machine has no CUDA device; --against cpu compares two runs on the CPU")
+        options.error("this machine has no CUDA device; --against cpu runs torch against numpy")
     other = torch.device(given.against)
-    for warm_up in stages(THEMES, other).values():
+    for warm_up in stages(THEMES, other, Tensor.clone).values():
         warm_up()
     print(f"| {given.events} events | cpu, s | {other}, s | values that agree |\n|---|---|---|---|")
-    shares, theirs = [], stages(given.events, other)
-    for name, stage in stages(given.events, torch.device("cpu")).items():
+    shares, theirs = [], stages(given.events, other, Tensor.clone)
+    for name, stage in stages(given.events, torch.device("cpu"), Tensor.numpy).items():
         (expected, cpu_seconds), (found, seconds) = timed(stage), timed(theirs[name])
         shares.append(float(((expected - found).abs() <= TOLERANCE).float().mean()))
         print(f"| {name} | {cpu_seconds:.2f} | {seconds:.2f} | {shares[-1]:.2%} |", flush=True)

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from graphcore.model.graph import Graph
 from graphcore.model.story import Event
+from graphcore.story.numeric.arrays import group_means
 from graphcore.story.numeric.clustering import silhouette
-from graphcore.story.numeric.neighbours import group_means
 from graphcore.story.refinement import text_vectors
 from graphcore.story.views import event_ids, in_order
 from training.lives import Life
@@ -73,14 +73,14 @@ def _of_order(years: Sequence[float], places: Sequence[int | None]) -> Figures:
 
 def _of_clusters(graph: Graph, events: Sequence[Event]) -> Figures:
     """On the encoder's own vectors for every method, so that none gains by collapsing its features."""
-    vectors = text_vectors([graph.tellings[event.telling_ids[0]] for event in events], torch.device("cpu"))
+    vectors = torch.from_numpy(text_vectors(graph.tellings[event.telling_ids[0]] for event in events))
     topics = list(dict.fromkeys(event.topic_id for event in events))
     labels = torch.tensor([topics.index(event.topic_id) for event in events])
     if not 1 < len(topics) < len(events):
         return {}
-    centres = group_means(vectors, labels, len(topics))
+    centres = group_means(vectors, labels.numpy(), len(topics))
     distances = (vectors - centres[labels]).norm(dim=1, keepdim=True)
-    scatter = group_means(distances, labels, len(topics))
+    scatter = group_means(distances, labels.numpy(), len(topics))
     ratios = ((scatter + scatter.T) / torch.cdist(centres, centres)).fill_diagonal_(0)
     between = (centres[labels] - vectors.mean(0)).square().sum() / (len(topics) - 1)
     branches = [vectors[labels == topic] for topic in range(len(topics))]

@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor
@@ -25,11 +26,12 @@ from graphcore.story.anchors import with_derived_times
 from graphcore.story.conflicts import conflict
 from graphcore.story.consolidate import event_traits, refine_life
 from graphcore.story.merging import candidate_pairs, pair_features, with_brevity
+from graphcore.story.numeric.arrays import Floats, linear
 from graphcore.story.numeric.dbn import new_dbn, standardise, train_dbn
 from graphcore.story.priors import AGE_BINS
 from graphcore.story.refinement import text_vectors
 from graphcore.story.settings import StorySettings
-from graphcore.story.weights import FILE, Weights, linear, load_weights
+from graphcore.story.weights import FILE, Weights, load_weights
 from training.lives import (
     SENTENCES,
     Life,
@@ -65,7 +67,7 @@ class Labelled(NamedTuple):
 
     @property
     def vectors(self) -> Tensor:
-        return text_vectors([account.telling for account in self.accounts], torch.device("cpu"))
+        return torch.from_numpy(text_vectors(account.telling for account in self.accounts))
 
 
 Moments = tuple[Tensor, list[str]]
@@ -103,7 +105,7 @@ def labelled(life: Life, graph: Graph) -> Labelled:
 
 def fit(lives: Sequence[Labelled], others: Sequence[Labelled], moments: Moments) -> Weights:
     """`lives` have themes and years; `others` say only which tellings are one event."""
-    weights = load_weights("cpu")._replace(
+    weights = Weights(*map(torch.from_numpy, load_weights("cpu")))._replace(
         centre=torch.cat([moments[0], *(life.vectors for life in lives)]).mean(0),
         themes=fit_themes(lives, moments),
         theme_of_type=torch.tensor(
@@ -157,7 +159,8 @@ def fit_themes(lives: Sequence[Labelled], moments: Moments) -> Tensor:
 def fit_ages(lives: Sequence[Labelled]) -> Tensor:
     years = [torch.tensor([told.year for told in life.told]) for life in lives]
     ages = torch.cat([life - life.min() for life in years])
-    targets = (-0.5 * ((ages[:, None] - AGE_BINS) / (2 + AGE_BINS / 10)).square()).softmax(1)
+    bins = torch.from_numpy(AGE_BINS).float()
+    targets = (-0.5 * ((ages[:, None] - bins) / (2 + bins / 10)).square()).softmax(1)
     return fit_head(torch.cat([life.vectors for life in lives]), targets)
 
 
@@ -171,7 +174,7 @@ def fit_omega(lives: Sequence[Labelled], weights: Weights) -> Weights:
     def loss(element: Tensor, event: Tensor, scales: Tensor) -> Tensor:
         total = 1e-3 * (element.square().sum() + event.square().sum())
         for life, sames in zip(lives, labels, strict=True):
-            features = refine_life(life.accounts, weighted(element, event), SETTINGS).features
+            features = refine_life(life.accounts, weighted(element, event), SETTINGS).features.flatten(1)
             pairs = torch.ones(len(features), len(features), dtype=torch.bool).triu(1)
             correlations = (features @ features.T)[pairs]
             for (slope, bias), same in zip(scales, sames, strict=True):
@@ -190,7 +193,7 @@ def fit_omega(lives: Sequence[Labelled], weights: Weights) -> Weights:
     return weighted(*minimise(loss, *start, steps=20)[:2])
 
 
-def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Tensor, Tensor]:
+def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Floats, Tensor]:
     """Pairs that differ only by date or status are left to the vetoes: they look like retellings."""
     random = Random(SETTINGS.seed)
     young = []
@@ -212,15 +215,15 @@ def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Tensor,
             or conflict(accounts[a], accounts[b]) in (None, "person")
         ]
         if pairs:
-            features.append(pair_features(accounts, refined, pairs, uses.__getitem__))
+            features.append(pair_features(accounts, refined, pairs, uses))
             labels += [float(told[a].event == told[b].event) for a, b in pairs]
-    return torch.cat(features), torch.tensor(labels)
+    return np.concatenate(features), torch.tensor(labels)
 
 
-def fit_merge(features: Tensor, labels: Tensor, weights: Weights) -> Weights:
+def fit_merge(features: Floats, labels: Tensor, weights: Weights) -> Weights:
     """Logistic regression, in which each weight is held back by the spread of its evidence."""
-    spread = (features.std(0) + 0.05).repeat(2)[:, None]
-    inputs = with_brevity(features) / spread.T
+    spread = (torch.from_numpy(features).std(0) + 0.05).repeat(2)[:, None]
+    inputs = torch.from_numpy(with_brevity(features)) / spread.T
     mean = inputs.mean(0)
 
     def loss(layer: Tensor) -> Tensor:

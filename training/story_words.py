@@ -9,8 +9,7 @@ from pathlib import Path
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES
 from graphcore.resources import DATA
-from graphcore.story.elements import term_of
-from graphcore.story.wording import CONTENT
+from graphcore.story.wording import CONTENT, term_of
 from training.parser.trees import read_treebank
 
 LEAST_PER_MILLION = 30

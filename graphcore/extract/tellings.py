@@ -15,9 +15,9 @@ from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation, Unit
 from graphcore.model.story import Telling
-from graphcore.model.text import fold
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.model.vectors import pack, unpack
+from graphcore.story.account import TYPE_NUMBERS
 from graphcore.story.elements import (
     find_anchor_terms,
     find_contrasts,
@@ -29,9 +29,10 @@ from graphcore.story.elements import (
     says_again,
 )
 from graphcore.story.milestones import BIRTHS, is_milestone
+from graphcore.story.numeric.arrays import Floats
 from graphcore.story.own_time import borrowed_time, own_time
 from graphcore.story.summary import summarise
-from graphcore.story.wording import Wording
+from graphcore.story.wording import NOMINAL, Wording
 from graphcore.story.years import bounds
 
 TELLING_ACTS = ("inform", "answer")
@@ -44,10 +45,9 @@ CHATTER = 0.5
 """From this probability of small talk, a run is no telling unless it recalls something."""
 PLAINLY = 0.7
 """Words with no relation, time or named event are a scrap of speech, unless this sure of their type."""
+BULK_WORDS = 12
 FRAGMENT_WORDS = 2
 """A run with no relation needs so many content words."""
-
-
 TELLS = 0.45
 """With no more words than that, a run adrift is a scrap of talk unless its type is this probable."""
 NAMED = 0.7
@@ -73,7 +73,9 @@ def find_tellings(
         return []
     wording = Wording(graph, turn, parse, extraction.relations, extraction.mentions, extraction.times)
     spans = ((unit, range(wording.at(unit.start), wording.at(unit.end))) for unit in extraction.units)
-    units = [span for unit, span in spans if span and (unit.act in TELLING_ACTS or _relations(wording, span))]
+    units = [
+        span for unit, span in spans if span and (unit.act in TELLING_ACTS or wording.relations_in(span))
+    ]
     runs = sorted(_episodes(wording, units), key=lambda run: -_bulk(wording, run))
     tellings: list[Telling] = []
     for run in runs:
@@ -81,24 +83,16 @@ def find_tellings(
     return tellings
 
 
-def _relations(wording: Wording, span: range) -> list[Relation]:
-    return [
-        relation
-        for relation in wording.relations
-        if relation.word in span and relation.word not in wording.elsewhere
-    ]
-
-
 def _bulk(wording: Wording, run: Sequence[range]) -> int:
     """In steps, so that of two runs of about one size the first is the main one."""
-    return sum(index in wording.content for unit in run for index in unit) // 12
+    return sum(len(wording.content.intersection(unit)) for unit in run) // BULK_WORDS
 
 
 def _episodes(wording: Wording, units: Sequence[range]) -> list[list[range]]:
     runs: list[list[range]] = []
     told: list[Relation] = []
     for unit in units:
-        leads = [relation for relation in _relations(wording, unit) if wording.is_main(relation.word)]
+        leads = [relation for relation in wording.relations_in(unit) if wording.is_main(relation.word)]
         if not runs or (leads and told and _moves_on(wording, told, leads[0], unit)):
             runs.append([])
             told = []
@@ -111,8 +105,8 @@ def _moves_on(wording: Wording, told: Sequence[Relation], lead: Relation, unit: 
     """Another time is told, or another milestone."""
     narrative = len(wording.words) > NARRATIVE_WORDS
     named = wording.named(lead.word)
-    before = next((relation.when for relation in told if relation.when and relation.when.days), None)
-    if before and lead.when and lead.when.days and any(index in wording.timing for index in unit):
+    dated = (relation.when for relation in told if relation.when and relation.when.days)
+    if lead.when and lead.when.days and not wording.timing.isdisjoint(unit) and (before := next(dated, None)):
         (first, last), (earlier_first, earlier_last) = bounds(lead.when), bounds(before)
         gap = max(first - earlier_last, earlier_first - last)
         if not named and "present" in (lead.tense, told[0].tense):
@@ -127,8 +121,8 @@ def _moves_on(wording: Wording, told: Sequence[Relation], lead: Relation, unit: 
 
 def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSettings) -> Telling | None:
     span = range(units[0].start, units[-1].stop)
-    relations = _relations(wording, span)
-    content = [index for index in span if index in wording.content]
+    relations = wording.relations_in(span)
+    content = sorted(wording.content.intersection(span))
     if not relations and len(content) < FRAGMENT_WORDS:
         return None
     reading = _read(wording, span)
@@ -147,37 +141,40 @@ def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSet
     ):
         return None
     anecdote = len(span) > ANECDOTE_WORDS and any(map(_took_place, relations))
-    relations.sort(
-        key=lambda told: (anecdote and _is_aside(wording, told), -_centrality(wording, told, reading, span))
-    )
+    if len(relations) > 1:
+        relations.sort(
+            key=lambda told: (
+                anecdote and _is_aside(wording, told),
+                -_centrality(wording, told, reading, span),
+            )
+        )
     core = relations[0] if relations else None
     odds = _odds(wording, span, reading, core)
     whole = len(span) == len(wording.words)
     vector = unpack(wording.parse.vector)[0] if whole else mean_vector(wording, span)
     elements = find_elements(wording, span, core)
     start = wording.words[span.start].start
+    nouns = [index for index in content if wording.words[index].upos in NOMINAL]
     return Telling(
         id=derived_id("telling", wording.turn.id, start),
         turn_id=wording.turn.id,
         start=start,
         end=wording.words[span.stop - 1].end,
         relation_ids=tuple(relation.id for relation in relations),
-        event_type=max(odds, key=odds.__getitem__),
+        event_type=list(EVENT_TYPES)[odds.argmax()],
         valence=float(reading.valence),
         vector=pack(vector),
         rank=rank,
         summary=summarise(wording, units, core, vector),
-        type_odds=np.array(list(odds.values()), dtype="<f2").tobytes(),
+        type_odds=odds.astype("<f2").tobytes(),
         entity_ids=find_entities(wording, span),
         when=own_time(wording, span, core, times),
         borrowed_time=borrowed_time(wording, span),
         named_types=_named_types(wording, span),
-        terms=find_terms(wording, span),
+        terms=find_terms(wording, content),
         anchor_terms=find_anchor_terms(wording, span),
-        nouns=find_terms(
-            wording, [index for index in span if wording.words[index].upos in ("NOUN", "PROPN")]
-        ),
-        keywords=find_keywords(wording, span),
+        nouns=find_terms(wording, nouns),
+        keywords=find_keywords(wording, nouns),
         elements=elements.words,
         element_codes=elements.codes,
         element_vectors=elements.vectors,
@@ -189,39 +186,48 @@ def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSet
 
 def _read(wording: Wording, span: range) -> Reading:
     """Without the events that only give the time: "the day the king died" tells of no death."""
-    kept = sorted(set(span) - wording.elsewhere) or list(span)
+    kept = sorted(set(span) - wording.elsewhere)
+    if len(kept) in (0, len(span)):
+        return classify(wording.parse, span.start, span.stop)
     words = tuple(wording.words[index] for index in kept)
     return classify(replace(wording.parse, words=words, vectors=pack(wording.vectors[kept])), 0, len(kept))
 
 
-def _odds(wording: Wording, span: range, reading: Reading, core: Relation | None) -> dict[str, float]:
+def _odds(wording: Wording, span: range, reading: Reading, core: Relation | None) -> Floats:
     """The probability of each type, given that this is no small talk and what its core names."""
     # The head is surer of an anecdote than it has reason to be: most tell of several things.
     power = ANECDOTE_DOUBT if len(span) > ANECDOTE_WORDS else 1.0
-    odds = {name: chance**power + 1e-6 for name, chance in reading.probabilities.items()} | {SMALL_TALK: 0.0}
+    odds = np.fromiter(reading.probabilities.values(), np.float64) ** power + 1e-6
+    odds[TYPE_NUMBERS[SMALL_TALK]] = 0.0
     named = wording.named(core.word) if core else None
     if core and named == "birth":
         born_self = core.subjects == (SELF,) and core.concept == "birth"
-        named = "birth" if born_self else max(BIRTHS[1:], key=odds.__getitem__)
-    share = NAMED if named and is_milestone(named) else 0.0
-    total = sum(odds.values())
-    return {name: (1 - share) * chance / total + share * (name == named) for name, chance in odds.items()}
+        named = "birth" if born_self else max(BIRTHS[1:], key=lambda kind: odds.item(TYPE_NUMBERS[kind]))
+    odds /= odds.sum()
+    if named and is_milestone(named):
+        odds *= 1 - NAMED
+        odds[TYPE_NUMBERS[named]] += NAMED
+    return odds
 
 
 def _adrift(wording: Wording, span: range) -> bool:
     """It has no time, and neither the patient nor anyone or anything of theirs."""
-    known = any(entity.owner_id or entity.proper_name for index in span for entity in wording.entities(index))
-    own = any(SELF in (*told.subjects, *told.others) for told in _relations(wording, span))
+    entities = (entity for index in span for entity in wording.entities.get(index, ()))
+    known = any(entity.owner_id or entity.proper_name for entity in entities)
+    own = any(SELF in (*told.subjects, *told.others) for told in wording.relations_in(span))
     return not (known or own) and wording.timing.isdisjoint(span)
 
 
 def _named_types(wording: Wording, span: range) -> tuple[str, ...]:
     """Without "a wedding" and "weddings", which are anybody's."""
-    words = wording.words
-    vague = {word.head for word in words if word.feats.get("Definite") == "Ind"}
-    vague.update(i for i in span if words[i].upos == "NOUN" and fold(words[i].text) != fold(words[i].lemma))
-    named = (wording.named(index) for index in span if index not in wording.elsewhere and index not in vague)
-    return tuple(dict.fromkeys(filter(None, named)))
+    named = (
+        meaning.named
+        for index, meaning in enumerate(wording.meanings[span.start : span.stop], span.start)
+        if meaning.named
+        and not (index in wording.elsewhere or index in wording.indefinite)
+        and not (meaning.inflected and wording.words[index].upos == "NOUN")
+    )
+    return tuple(dict.fromkeys(named))
 
 
 def _recalls(wording: Wording, relations: Sequence[Relation]) -> bool:
@@ -229,7 +235,7 @@ def _recalls(wording: Wording, relations: Sequence[Relation]) -> bool:
     past = (
         told
         for told in relations
-        if told.tense == "past" and told in map(wording.clause_of.__getitem__, wording.content)
+        if told.tense == "past" and not wording.content.isdisjoint(wording.clauses[told.id])
     )
     return any(told.when or SELF in (*told.subjects, *told.others) for told in past)
 
@@ -247,27 +253,18 @@ def _is_aside(wording: Wording, relation: Relation) -> bool:
 
 def _centrality(wording: Wording, relation: Relation, reading: Reading, span: range) -> float:
     """The core names the event, carries its time, is a main clause in the past, and opens the telling."""
-    words = (index for index in span if wording.clause_of[index] is relation and index not in wording.timing)
+    words = (index for index in wording.clauses[relation.id] if index in span and index not in wording.timing)
     names = max(
         (reading.probabilities[kind] for index in words if (kind := wording.named(index))), default=0.0
     )
     timed = relation.when is not None and relation.tense != "present"
-    # In "I'm afraid I'll be sacked", what is feared is the event, and it is no fact.
-    frames = any(
-        told.status in ("hypothetical", "planned")
-        and word.head == relation.word
-        and word.dep in ("ccomp", "xcomp")
-        for told in wording.relations
-        for word in [wording.words[told.word]]
-    )
-    opening = next(end for _, end in wording.parse.sentences if end > span.start)
     return (
         3 * sqrt(names)
         + 1.0 * timed
         + 1.0 * wording.is_main(relation.word)
         + 1.5 * (relation.tense == "past")
         + 0.5 * (relation.word in wording.content)
-        + 1.0 * (relation.word < opening)
-        - 3.0 * frames
+        + 1.0 * (relation.word in wording.sentence_of(span.start))
+        - 3.0 * (relation.word in wording.frames)  # What is feared is the event, and not the fearing.
         - min(2.0, (relation.word - span.start) / 12)
     )

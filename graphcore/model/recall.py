@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Passage(Struct, frozen=True):
+class Passage(Struct, frozen=True, gc=False):
     id: str
     """The turn's id."""
     terms: tuple[str, ...]

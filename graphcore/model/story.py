@@ -15,7 +15,7 @@ Dated = Literal["told", "derived", "guessed", "unknown"]
 """A date was said or corrected; it follows from another; the year is an estimate; only the order is."""
 
 
-class Telling(Struct, frozen=True):
+class Telling(Struct, frozen=True, gc=False):
     """A run of units about one episode."""
 
     id: str
@@ -62,7 +62,7 @@ class Telling(Struct, frozen=True):
     """It says that this is a new occasion of something."""
 
 
-class Event(Struct, frozen=True):
+class Event(Struct, frozen=True, gc=False):
     id: str
     telling_ids: tuple[str, ...]
     """The most reliable telling first."""
@@ -88,7 +88,7 @@ class Event(Struct, frozen=True):
     """Shared by the separate events that are one thing happening again."""
 
 
-class Topic(Struct, frozen=True):
+class Topic(Struct, frozen=True, gc=False):
     id: str
     label: str
     """As "period: word, word"."""
@@ -103,7 +103,7 @@ class Topic(Struct, frozen=True):
     do_not_raise: bool = False
 
 
-class Doubt(Struct, frozen=True):
+class Doubt(Struct, frozen=True, gc=False):
     """A merge or a date that waits for a clinician's review."""
 
     id: str

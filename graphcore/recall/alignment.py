@@ -1,6 +1,7 @@
 """Which of the patient's turns and words a reply is about."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _WEIGHT_OF_OTHER_PARTS = 0.4
 _WEIGHT_OF_PEOPLE = 0.6
 """The same person takes part in many events, so a name says less than a noun about which is meant."""
 _AS_GOOD = 0.8
+_MOST_TERMS = 128
+"""A page given as a reply is aligned by its beginning."""
 
 
 class Alignment:
@@ -35,7 +38,8 @@ class Alignment:
         self.claims = claims(reply)
         words = wording(reply.language)
         formulas = words.conversational | words.bright | words.sober
-        self.terms = [term for term in terms(reply) if not among(reply, term.word, formulas)]
+        telling = (term for term in terms(reply) if not among(reply, term.word, formulas))
+        self.terms = list(islice(telling, _MOST_TERMS))
         """The reply's words that say what it is about."""
         self.people = {
             row: ids
@@ -54,9 +58,7 @@ class Alignment:
         self.alike: Vectors = ((cosines - settings.unlike_words) / (1 - settings.unlike_words)).clip(0, 1)
         """One row a term and one column a word of the excerpt, from 0 to 1."""
         for row, entity_ids in self.people.items():
-            self.alike[row] = [
-                bool(r and entity_ids.intersection(r.subjects + r.others)) for r in excerpt.relations
-            ]
+            self.alike[row] = excerpt.involving(entity_ids)
             self.alike[row, excerpt.columns(self.terms[row])] = 1
 
         self.reading = classify(reply, 0, len(reply.words))
@@ -71,7 +73,7 @@ class Alignment:
             alike = self.alike[row] * self.about[self.excerpt.turn_of]
             if row not in self.people and alike.any():
                 column = np.flatnonzero(alike >= _AS_GOOD * alike.max())[-1]
-                if relation := self.excerpt.relations[column]:
+                if relation := self.excerpt.relation(int(column)):
                     yield term.word, relation, float(alike[column])
 
     def _find_subject(self, settings: RankSettings) -> None:

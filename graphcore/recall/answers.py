@@ -10,18 +10,20 @@ from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation
 from graphcore.model.story import Telling
 from graphcore.model.truth import Turn
+from graphcore.one_thread import one_thread
 from graphcore.recall.fitting import Question, time_of
 from graphcore.recall.index import SearchIndex, ordinals
 from graphcore.recall.links import Links, quote
 from graphcore.recall.people import described
 from graphcore.recall.query import read_query
 from graphcore.recall.results import Answer, Filters, Quote
-from graphcore.recall.search import best_rows
+from graphcore.recall.search import shortlist
 from graphcore.recall.settings import RecallSettings
 from graphcore.recall.wording import wording
 from graphcore.story.years import interval_label
 
 
+@one_thread()
 def answer(
     graph: Graph,
     query: str,
@@ -37,8 +39,9 @@ def answer(
     if not (asked.asks and asked.terms):
         return None
     question, index = Question(graph, asked, settings), graph.index(SearchIndex)
-    rows, _ = best_rows(graph, asked, settings.answer_turns, filters, settings)
-    turns = [graph.turns[index.turn_ids[row]] for row in rows if index.turn_ids[row] in graph.passages]
+    rows, _ = shortlist(graph, asked, settings.answer_turns, filters, settings, close=False)
+    turn_ids = map(index.turn_ids.__getitem__, rows.tolist())
+    turns = [graph.turns[turn_id] for turn_id in turn_ids if turn_id in graph.passages]
     if not question.happenings:
         return _of_people(question, turns)
     relations = question.relations(turns, filters.status)
@@ -55,7 +58,7 @@ def _of_people(question: Question, turns: list[Turn]) -> Answer | None:
     meant = set.intersection(*people) if people else set()
     mentions = [
         (entity_id, links.mention(entity_id, turn.id))
-        for turn in sorted(turns, key=in_time)
+        for turn in sorted(turns if meant else (), key=in_time)
         if question.within_period(day := graph.local_day(turn.said_at), day)
         for entity_id in sorted(meant & links.entities(turn.id))
     ]

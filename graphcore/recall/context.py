@@ -1,6 +1,7 @@
 """A short text with sources, for any agent's prompt. It holds only what `discretion` lets an agent say."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
@@ -38,11 +39,11 @@ def context(
     hits: Sequence[Hit] | None,
     now: datetime,
     settings: RecallSettings,
-    decay: DecaySettings | None = None,
+    decay: DecaySettings,
 ) -> str:
     """The best of `hits`; with None, the turns that told the heaviest facts."""
     if hits is None:
-        facts = recent(graph, FACTS_READ_A_LINE * settings.context_lines, now, decay or DecaySettings())
+        facts = recent(graph, FACTS_READ_A_LINE * settings.context_lines, now, decay)
         places = [(fact.relation.turn_id, fact.relation.start) for fact in facts]
     else:
         near_best = (hit for hit in hits if hit.score >= hits[0].score - settings.context_margin)
@@ -113,15 +114,18 @@ def _people(graph: Graph, turns: list[Turn]) -> list[str]:
     for entity_id in sorted({entity_id for turn in turns for entity_id in links.entities(turn.id)}):
         entity = graph.entities[entity_id]
         if entity.kind in ("person", "animal") and (entity.died or (entity.proper_name and entity.concept)):
-            own_words = " ".join(
-                graph.turns[t].text for t in links.turns(entity_id) if may_quote(graph, t)
-            ).lower()
-            said = [alias for alias in (entity.name, *entity.aliases) if alias.lower() in own_words]
+            said = [alias for alias in (entity.name, *entity.aliases) if _has_said(graph, entity_id, alias)]
             whole = len(said) == 1 + len(entity.aliases)
             if whole or (said and entity.died):
                 name = described(graph, entity, "en", with_death=False) if whole else said[0]
                 found.append(_escaped(name)[1:-1] + " has died" * entity.died)
     return [f"People: {'; '.join(found)}."] if found else []
+
+
+def _has_said(graph: Graph, entity_id: str, name: str) -> bool:
+    """At the start of a word: "Ann" was not said in "planning"."""
+    word, turn_ids = re.compile(rf"(?<!\w){re.escape(name.lower())}"), graph.index(Links).turns(entity_id)
+    return any(word.search(graph.turns[turn].text.lower()) and may_quote(graph, turn) for turn in turn_ids)
 
 
 def _escaped(text: str) -> str:

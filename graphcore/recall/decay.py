@@ -4,17 +4,29 @@ A mention weighs 0.5 ** (narratives since / narrative half-life + days since / d
 the sum of its mentions: saying it again revives it. Nothing is ever deleted by decay.
 """
 
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from math import exp2
+from operator import attrgetter
+from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Relation
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 SECONDS_A_DAY = 86_400
+FIRST_WINDOW = 2048
+NEGLIGIBLE = 1e-12
+"""`recent` reads back from so many mentions until all the earlier ones weigh this share of its last fact."""
+
+Amount = TypeVar("Amount", float, "NDArray[np.float64]")
 
 
 class DecaySettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,23 +42,43 @@ class Weighted(Struct, frozen=True):
     mentions: int
 
 
+def half_lives(narratives: Amount, seconds: Amount, settings: DecaySettings) -> Amount:
+    """What a wrong clock dated ahead is as old as it is far, or it would never fade."""
+    return narratives / settings.half_life_narratives + abs(seconds) / SECONDS_A_DAY / settings.half_life_days
+
+
+def weights(graph: Graph, now: datetime, settings: DecaySettings) -> dict[str, float]:
+    """By `Relation.fact`."""
+    newest = max((relation.narrative for relation in graph.relations.values()), default=0)
+    found: dict[str, float] = defaultdict(float)
+    for told in graph.relations.values():
+        seconds = (now - told.said_at).total_seconds()
+        found[told.fact] += exp2(-half_lives(float(newest - told.narrative), seconds, settings))
+    return dict(found)
+
+
 class Mentions:
     """Every relation's fact, narrative and time, as columns."""
 
     def __init__(self, graph: Graph) -> None:
-        self.row_of_fact: dict[str, int] = {}
         self.latest: list[Relation] = []
         """By the fact's row."""
         self.counts: list[int] = []
+        self._row_of_fact: dict[str, int] = {}
         self._seen: set[str] = set()
-        self._columns = np.empty((3, 0))
+        self._rows, self._narratives, self._seconds = array("q"), array("d"), array("d")
+        self._newest, self._last_second = array("d"), array("d")
+        """The greatest narrative and time up to each mention."""
+
+    @property
+    def size(self) -> int:
+        return len(self._rows)
 
     def update(self, records: Sequence[Record]) -> None:
-        added = []
-        for relation in records:
-            if not isinstance(relation, Relation):
-                continue
-            row = self.row_of_fact.setdefault(relation.fact, len(self.latest))
+        for relation in sorted(
+            (one for one in records if isinstance(one, Relation)), key=attrgetter("order")
+        ):
+            row = self._row_of_fact.setdefault(relation.fact, len(self.latest))
             if row == len(self.latest):
                 self.latest.append(relation)
                 self.counts.append(0)
@@ -55,32 +87,47 @@ class Mentions:
             if relation.id not in self._seen:
                 self._seen.add(relation.id)
                 self.counts[row] += 1
-                added.append((row, relation.narrative, relation.said_at.timestamp()))
-        if added:
-            self._columns = np.concatenate([self._columns, np.array(added).T], axis=1)
+                self._rows.append(row)
+                self._narratives.append(relation.narrative)
+                self._seconds.append(relation.said_at.timestamp())
+                self._newest.append(max([relation.narrative, *self._newest[-1:]]))
+                self._last_second.append(max([self._seconds[-1], *self._last_second[-1:]]))
 
-    def weights(self, now: datetime, settings: DecaySettings) -> NDArray[np.float64]:
-        """By the fact's row."""
-        rows, narratives, seconds = self._columns
-        days = np.maximum(now.timestamp() - seconds, 0) / SECONDS_A_DAY
-        since = narratives.max(initial=0) - narratives
-        half_lives = since / settings.half_life_narratives + days / settings.half_life_days
-        return np.bincount(rows.astype(np.intp), np.exp2(-half_lives)).astype(np.float64)
+    def weights(self, now: datetime, settings: DecaySettings, start: int = 0) -> "NDArray[np.float64]":
+        """By the fact's row, of the mentions from `start` on."""
+        import numpy as np  # The tree and the brief must not pay for it.
 
+        rows, narratives, seconds = (
+            np.asarray(column[start:]) for column in (self._rows, self._narratives, self._seconds)
+        )
+        ages = half_lives(max(self._newest[-1:], default=0) - narratives, now.timestamp() - seconds, settings)
+        return np.bincount(rows, np.exp2(-ages)).astype(np.float64, copy=False)
 
-def weights(graph: Graph, now: datetime, settings: DecaySettings) -> dict[str, float]:
-    """By `Relation.fact`."""
-    mentions = graph.index(Mentions)
-    return dict(zip(mentions.row_of_fact, mentions.weights(now, settings).tolist(), strict=True))
+    def most_before(self, start: int, now: datetime, settings: DecaySettings) -> float:
+        """What the mentions before `start` can weigh together."""
+        seconds = max(0.0, now.timestamp() - self._last_second[start - 1])
+        return start * exp2(-half_lives(self._newest[-1] - self._newest[start - 1], seconds, settings))
 
 
 def recent(graph: Graph, k: int, now: datetime, settings: DecaySettings) -> list[Weighted]:
     """The `k` heaviest facts that still hold; of equal ones, the last said first."""
-    mentions = graph.index(Mentions)
-    weight = mentions.weights(now, settings)
+    mentions, window = graph.index(Mentions), FIRST_WINDOW
+    while k:
+        start = max(0, mentions.size - window)
+        found = _heaviest(mentions, mentions.weights(now, settings, start), k, every=not start)
+        least = found[-1].weight if len(found) == k else 0.0
+        if not start or mentions.most_before(start, now, settings) < NEGLIGIBLE * least:
+            return found
+        window *= 2
+    return []
+
+
+def _heaviest(mentions: Mentions, weight: "NDArray[np.float64]", k: int, *, every: bool) -> list[Weighted]:
+    """`every`: also the facts that weigh nothing."""
+    rows = (weight >= 0 if every else weight > 0).nonzero()[0]
     found: list[Weighted] = []
-    for row in np.argsort(-weight):
-        if len(found) >= k and (not found or weight[row] < found[-1].weight):
+    for row in rows[(-weight[rows]).argsort()]:
+        if len(found) >= k and weight[row] < found[-1].weight:
             break
         if not mentions.latest[row].superseded_by:
             found.append(Weighted(mentions.latest[row], float(weight[row]), mentions.counts[row]))

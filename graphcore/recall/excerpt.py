@@ -1,11 +1,13 @@
 """A few turns laid out word by word, so that a question or a reply can be aligned with them."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.by_turn import ByTurn
@@ -20,6 +22,8 @@ from graphcore.recall.links import Links
 from graphcore.recall.passages import similarities
 from graphcore.recall.terms import Term
 from graphcore.recall.wording import wording
+from graphcore.story.account import odds_of
+from graphcore.story.numeric.arrays import Rows
 
 
 class Excerpt:
@@ -27,23 +31,58 @@ class Excerpt:
 
     def __init__(self, graph: Graph, turns: Sequence[Turn]) -> None:
         self._graph, self.turns = graph, turns
-        self.relations: list[Relation | None] = []
-        """The relation whose clause holds each word."""
-        self._columns_of_key: dict[str, list[int]] = defaultdict(list)
-        passages = [graph.passages[turn.id] for turn in turns]
-        for passage in passages:
-            told = graph.index(ByTurn).relations(passage.id)
-            narrowest_first = sorted(told, key=lambda relation: relation.end - relation.start)
-            for keys, start in zip(passage.terms, passage.starts, strict=True):
-                for key in keys.split():
-                    self._columns_of_key[key].append(len(self.relations))
-                self.relations.append(next((r for r in narrowest_first if r.start <= start < r.end), None))
-        self.turn_of = np.repeat(np.arange(len(turns)), [len(passage.terms) for passage in passages])
-        self._signs = b"".join(passage.signs for passage in passages)
+        self._passages = passages = [graph.passages[turn.id] for turn in turns]
+        self._lengths = np.array([len(passage.terms) for passage in passages], np.intp)
+        self._firsts = np.cumsum(self._lengths) - self._lengths
+        self.turn_of = np.repeat(np.arange(len(turns)), self._lengths)
+        words = [keys for passage in passages for keys in passage.terms]
+        self._keys = f" {' '.join(words)} "
+        self._ends = np.cumsum(np.fromiter(map(len, words), np.intp, len(words)) + 1)
+        """Where each word's keys end in that text."""
+        self._signs = b"".join([passage.signs for passage in passages])
+        self._clauses: dict[int, list[Relation | None]] = {}
+
+    def relation(self, column: int) -> Relation | None:
+        """The one whose clause holds that word."""
+        row = int(self.turn_of[column])
+        return self._relations_of(row)[column - int(self._firsts[row])]
+
+    def involving(self, entity_ids: Collection[str]) -> NDArray[np.bool_]:
+        """The words of the relations in which any of them takes part."""
+        found = np.zeros(len(self.turn_of), np.bool_)
+        for entity_id in entity_ids:
+            found[self._columns_of_entity.get(entity_id, [])] = True
+        return found
+
+    @cached_property
+    def _columns_of_entity(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = defaultdict(list)
+        relations = (relation for row in range(len(self.turns)) for relation in self._relations_of(row))
+        for column, relation in enumerate(relations):
+            for entity_id in relation.subjects + relation.others if relation else ():
+                columns[entity_id].append(column)
+        return columns
+
+    @cached_property
+    def of_someone(self) -> NDArray[np.bool_]:
+        """The words of the relations in which another person takes part."""
+        entities = map(self._graph.entities.__getitem__, self._columns_of_entity)
+        return self.involving([entity.id for entity in entities if entity.kind == "person"])
+
+    def _relations_of(self, row: int) -> list[Relation | None]:
+        if row not in self._clauses:
+            starts, told = self._passages[row].starts, self._graph.index(ByTurn).relations(self.turns[row].id)
+            found: list[Relation | None] = [None] * len(starts)
+            # The narrowest clause is written last, over those round it.
+            for relation in sorted(told, key=lambda one: (one.start - one.end, -one.order)):
+                first, end = bisect_left(starts, relation.start), bisect_left(starts, relation.end)
+                found[first:end] = [relation] * (end - first)
+            self._clauses[row] = found
+        return self._clauses[row]
 
     @cached_property
     def vectors(self) -> Vectors:
-        return unpack(b"".join(self._graph.passages[turn.id].vector for turn in self.turns))
+        return unpack(b"".join([passage.vector for passage in self._passages]))
 
     @cached_property
     def types(self) -> Vectors:
@@ -51,7 +90,7 @@ class Excerpt:
         odds = np.zeros((len(self.turns), len(EVENT_TYPES)), np.float32)
         for row, tellings in zip(odds, self._tellings, strict=True):
             for telling in tellings:
-                row += np.frombuffer(telling.type_odds, "<f2") / len(tellings)
+                row += odds_of(telling) / len(tellings)
         return np.sqrt(odds)
 
     @cached_property
@@ -68,9 +107,14 @@ class Excerpt:
     def _tellings(self) -> list[list[Telling]]:
         return [self._graph.index(Links).tellings(turn.id) for turn in self.turns]
 
-    def columns(self, term: Term) -> list[int]:
+    def columns(self, term: Term) -> Rows:
         """The words that share a key with it."""
-        return [column for key in term.keys for column in self._columns_of_key.get(key, ())]
+        places = []
+        for key in term.keys:
+            place = -1
+            while (place := self._keys.find(f" {key} ", place + 1)) >= 0:
+                places.append(place)
+        return self._ends.searchsorted(places, side="right")
 
     def align(self, terms: Sequence[Term], vectors: Vectors) -> Vectors:
         """One row a term: 1 for a word that shares a key with it, else their cosine."""
@@ -81,11 +125,8 @@ class Excerpt:
 
     def best_by_turn(self, scores: Vectors) -> Vectors:
         """From one column a word to one a turn."""
-        lengths = np.bincount(self.turn_of, minlength=len(self.turns))
-        best = np.zeros((len(scores), len(self.turns)), np.float32)
-        best[:, lengths > 0] = np.maximum.reduceat(
-            scores, (np.cumsum(lengths) - lengths)[lengths > 0], axis=1
-        )
+        best, worded = np.zeros((len(scores), len(self.turns)), np.float32), self._lengths > 0
+        best[:, worded] = np.maximum.reduceat(scores, self._firsts[worded], axis=1)
         return best
 
 

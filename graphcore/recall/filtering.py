@@ -1,5 +1,7 @@
 """Which turns pass a search's filters."""
 
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,18 +9,16 @@ from graphcore.errors import InputError
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES
 from graphcore.model.text import fold
-from graphcore.recall.index import ROLES, STATUSES, SearchIndex, ordinals
+from graphcore.recall.index import ROLES, STATUSES, Mask, SearchIndex, ordinals
 from graphcore.recall.links import Links
-from graphcore.recall.people import Cast
+from graphcore.recall.people import People
 from graphcore.recall.results import Filters
-
-Mask = NDArray[np.bool_]
 
 
 def passing(graph: Graph, filters: Filters) -> Mask:
     index = graph.index(SearchIndex)
     turns, relations = index.turns.all, index.relations.all
-    passes: Mask = np.array([role in filters.roles for role in ROLES])[turns["role"]]
+    passes: Mask = np.array([role in filters.roles for role in ROLES]).take(turns["role"])
     if filters.person is not None:
         passes &= _of_person(graph, filters.person)
     if filters.since or filters.until:
@@ -38,7 +38,7 @@ def passing(graph: Graph, filters: Filters) -> Mask:
 
 def mentioning(graph: Graph, entity_ids: set[str]) -> Mask:
     links = graph.index(Links)
-    return graph.index(SearchIndex).mask(turn for entity_id in entity_ids for turn in links.turns(entity_id))
+    return graph.index(SearchIndex).mask(chain.from_iterable(map(links.turns, entity_ids)))
 
 
 def share_told_within(index: SearchIndex, first: int, last: int) -> NDArray[np.float64]:
@@ -55,15 +55,12 @@ def _of_person(graph: Graph, person: str) -> Mask:
     index = graph.index(SearchIndex)
     if person in graph.entities:
         return mentioning(graph, {person})
-    called = (graph.index(Cast).called(person, person, language) for language in LANGUAGES)
+    called = (graph.index(People).called(person, person, language) for language in LANGUAGES)
     spoken: Mask = index.turns.all["speaker"] == index.speakers.get(fold(person.strip()) or " ", -1)
     return spoken | mentioning(graph, {entity.id for entities in called for entity in entities})
 
 
 def _of_topic(graph: Graph, topic: str) -> Mask:
-    labelled = {found.id for found in graph.topics.values() if fold(topic) in fold(found.label)}
-    chosen = {topic} if topic in graph.topics else labelled
-    tellings = (
-        told for event in graph.events.values() if event.topic_id in chosen for told in event.telling_ids
-    )
-    return graph.index(SearchIndex).mask(graph.tellings[telling_id].turn_id for telling_id in tellings)
+    words = fold(topic)
+    labelled = (found.id for found in graph.topics.values() if words in fold(found.label))
+    return graph.index(SearchIndex).on_topics([topic] if topic in graph.topics else labelled)

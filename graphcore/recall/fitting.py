@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import compress
 
 import numpy as np
 
-from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, classify
+from graphcore.extract.event_types import SMALL_TALK, classify
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Relation, Status
 from graphcore.model.time import When
 from graphcore.model.truth import Turn
+from graphcore.model.vectors import unpack
 from graphcore.recall.excerpt import Excerpt
 from graphcore.recall.index import SearchIndex, ordinals
 from graphcore.recall.links import Links
@@ -19,6 +21,7 @@ from graphcore.recall.query import Query
 from graphcore.recall.settings import RecallSettings
 from graphcore.recall.stances import claims
 from graphcore.recall.terms import CONCEPT, EVENT_TYPE, Term
+from graphcore.story.account import TYPE_NUMBERS, odds_of
 
 
 class Question:
@@ -69,7 +72,7 @@ class Question:
             keys = term.keys if len(self.happenings) == 1 else ()
             types = [key.removeprefix(EVENT_TYPE) for key in keys if key.startswith(EVENT_TYPE)]
             typed = (relation for name in types for relation in self._of_type(excerpt.turns, name))
-            for relation in filter(None, (*(excerpt.relations[column] for column in columns), *typed)):
+            for relation in filter(None, (*map(excerpt.relation, columns.tolist()), *typed)):
                 held[relation].add(term)
         return [relation for relation, terms in held.items() if len(terms) == len(self.happenings)]
 
@@ -88,15 +91,11 @@ class Question:
 
     def _of_type(self, turns: Sequence[Turn], event_type: str) -> Iterator[Relation]:
         """The cores of the tellings that are surely of that type, and like the question in meaning."""
-        index, column = self.graph.index(SearchIndex), list(EVENT_TYPES).index(event_type)
-        for turn in turns:
-            if (
-                index.vectors.all[index.vectors.row_of[turn.id]] @ self.query.vector
-                >= self._settings.same_subject
-            ):
-                for telling in self.graph.index(Links).tellings(turn.id):
-                    if np.frombuffer(telling.type_odds, "<f2")[column] >= self._settings.sure_type:
-                        yield from (self.graph.relations[core] for core in telling.relation_ids[:1])
+        alike = unpack(b"".join([self.graph.passages[turn.id].vector for turn in turns])) @ self.query.vector
+        for turn in compress(turns, alike >= self._settings.same_subject):
+            for telling in self.graph.index(Links).tellings(turn.id):
+                if odds_of(telling)[TYPE_NUMBERS[event_type]] >= self._settings.sure_type:
+                    yield from (self.graph.relations[core] for core in telling.relation_ids[:1])
 
     def _fitting(self, relations: list[Relation], status: Status) -> list[Relation]:
         found = (relation for relation in relations if relation.status == status and self._fits(relation))

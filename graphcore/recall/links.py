@@ -1,7 +1,7 @@
 """The ways back from entities, turns and tellings that the records do not hold themselves."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence
 from operator import attrgetter
 
 from graphcore.model.by_turn import ByTurn
@@ -17,8 +17,8 @@ class Links:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._entities_of_record: dict[str, tuple[str, ...]] = {}
-        self._mentions: dict[str, dict[str, str]] = defaultdict(dict)
-        """By entity, the turn of each record that names it."""
+        self._mentions: dict[str, dict[str, int]] = defaultdict(dict)
+        """By entity, how often each turn's records name it."""
 
     def update(self, records: Sequence[Record]) -> None:
         for record in records:
@@ -54,18 +54,22 @@ class Links:
         """All that the turn mentions, by name, by pronoun or by leaving the subject out."""
         return {entity_id for told in self._told(turn_id) for entity_id in self._entities_of_record[told.id]}
 
-    def turns(self, entity_id: str) -> set[str]:
-        return set(self._mentions.get(entity_id, {}).values())
+    def turns(self, entity_id: str) -> KeysView[str]:
+        return self._mentions.get(entity_id, {}).keys()
 
     def _told(self, turn_id: str) -> list[Relation | Telling]:
         return [*self._graph.index(ByTurn).relations(turn_id), *self.tellings(turn_id)]
 
     def _mention(self, record: Relation | Telling, entity_ids: tuple[str, ...]) -> None:
         for entity_id in self._entities_of_record.get(record.id, ()):
-            self._mentions[entity_id].pop(record.id, None)
+            counts = self._mentions[entity_id]
+            counts[record.turn_id] -= 1
+            if not counts[record.turn_id]:
+                del counts[record.turn_id]
         self._entities_of_record[record.id] = entity_ids
         for entity_id in entity_ids:
-            self._mentions[entity_id][record.id] = record.turn_id
+            counts = self._mentions[entity_id]
+            counts[record.turn_id] = counts.get(record.turn_id, 0) + 1
 
 
 def sitting(graph: Graph, turn: Turn) -> str:

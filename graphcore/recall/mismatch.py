@@ -24,11 +24,12 @@ _MAY_BE_THEM = 0.2
 
 def wrong_person(graph: Graph, alignment: Alignment) -> float:
     """How much of the reply's support is lost by keeping only what is told of each person that it names."""
+    if not alignment.people:
+        return 0.0
     excerpt = alignment.excerpt
     rest = [row for row in range(len(alignment.terms)) if row not in alignment.people]
     weights, alike = alignment.weights[rest], alignment.alike[rest]
     whole = float((weights @ excerpt.best_by_turn(alike)).max())
-    of_someone = np.array([bool(relation and _people(graph, relation)) for relation in excerpt.relations])
     worst = 0.0
     for row in alignment.people:
         present = alignment.alike[row]
@@ -36,7 +37,7 @@ def wrong_person(graph: Graph, alignment: Alignment) -> float:
             worst = max(worst, _stranger(graph, alignment, row))
             continue
         in_turn = excerpt.best_by_turn(present[None])[0][excerpt.turn_of]
-        theirs = np.maximum(present, in_turn * np.where(of_someone, _SAME_TURN, 1))
+        theirs = np.maximum(present, in_turn * np.where(excerpt.of_someone, _SAME_TURN, 1))
         kept = float((weights @ excerpt.best_by_turn(alike * theirs)).max())
         worst = max(worst, (whole - kept) / max(whole, _USUAL_SUPPORT * float(weights.sum()), 0.5))
     return worst

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.people import roles, term_for
@@ -14,7 +15,7 @@ from graphcore.model.personal import Entity
 from graphcore.recall.wording import wording
 
 
-class Cast:
+class People:
     """The people and animals of the life, by their names and concepts."""
 
     def __init__(self, graph: Graph) -> None:
@@ -32,14 +33,20 @@ class Cast:
 
     def called(self, form: str, lemma: str, language: Language) -> list[Entity]:
         """Those with that name or role. The patient's own sister is meant before anyone else's."""
-        names = {key(form)}
-        for owned in (False, True):
-            if sense := noun_sense(lemma, form, language, owned=owned):
-                wider = (concept for concept, role in roles().items() if sense.concept in role.includes)
-                names.update(map(key, (sense.concept, *sense.includes, *wider)))
+        names = _names_meant(form, lemma, language)
         found = {e.id: e for name in names for e in self._by_name.get(name, {}).values()}
         in_order = [found[entity_id] for entity_id in sorted(found)]
         return [entity for entity in in_order if entity.owner_id in (SELF, None)] or in_order
+
+
+@lru_cache(maxsize=20_000)
+def _names_meant(form: str, lemma: str, language: Language) -> frozenset[str]:
+    names = {key(form)}
+    for owned in (False, True):
+        if sense := noun_sense(lemma, form, language, owned=owned):
+            wider = (concept for concept, role in roles().items() if sense.concept in role.includes)
+            names.update(map(key, (sense.concept, *sense.includes, *wider)))
+    return frozenset(names)
 
 
 def person_meant(graph: Graph, parse: Parse, place: int) -> set[str] | None:
@@ -47,11 +54,11 @@ def person_meant(graph: Graph, parse: Parse, place: int) -> set[str] | None:
     word = parse.words[place]
     if word.upos not in ("NOUN", "PROPN"):
         return None
-    known = graph.index(Cast).called(word.text, word.lemma, parse.language)
+    known = graph.index(People).called(word.text, word.lemma, parse.language)
     role = noun_sense(word.lemma, word.text, parse.language, owned=True)
     name = name_sense(word.text, parse.language) if word.upos == "PROPN" else None
-    owned = any(other.head == place and other.dep.endswith(":poss") for other in parse.words)
-    is_person = known or (role and role.relationship and owned) or (name and name.kind == "person")
+    owners = (other.head == place and other.dep.endswith(":poss") for other in parse.words)
+    is_person = known or (role and role.relationship and any(owners)) or (name and name.kind == "person")
     return {entity.id for entity in known} if is_person else None
 
 
@@ -71,3 +78,6 @@ def described(graph: Graph, entity: Entity, language: Language, *, with_death: b
         role = templates.owned.format(role=role, owner=graph.entities[entity.owner_id or ""].name)
     name, *notes = filter(None, [entity.proper_name, role, templates.died * (entity.died and with_death)])
     return f"{name} ({', '.join(notes)})" if notes else name
+
+
+Cast = People

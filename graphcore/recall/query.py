@@ -1,7 +1,9 @@
 """Reads a search: what it looks for, whom it names, its period, and the kind of answer it asks for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import islice
 from string import ascii_lowercase
 
 from Stemmer import Stemmer
@@ -49,11 +51,12 @@ def read_query(graph: Graph, parse: Parse, now: datetime) -> Query:
     index, words = graph.index(SearchIndex), parse.words
     asks, opening = _asks(parse)
     period, timed = _period(graph, parse, now)
-    speakers = {i: number for i, word in enumerate(words) if (number := _speaker(index, word)) is not None}
+    speakers = _speakers(index, words)
 
     content = [term for term in terms(parse) if term.word >= opening and term.word not in speakers]
     framing = wording(parse.language).framing
-    sought = [term for term in content if term.word not in timed and not among(parse, term.word, framing)]
+    unframed = (term for term in content if term.word not in timed and not among(parse, term.word, framing))
+    sought = list(islice(unframed, MOST_TERMS))
     if not (sought or period or speakers):
         sought = content or [Term(i, ()) for i in range(len(words))]
     sought = [_as_indexed(index, parse, term) for term in sought[:MOST_TERMS]]
@@ -95,9 +98,10 @@ def _period(graph: Graph, parse: Parse, now: datetime) -> tuple[Period | None, s
     return when.days, {word for time in times for word in range(time.start, time.end)}
 
 
-def _speaker(index: SearchIndex, word: Word) -> int | None:
-    name = fold(word.text)
-    return next((number for speaker, number in index.speakers.items() if name in speaker.split()[:1]), None)
+def _speakers(index: SearchIndex, words: Sequence[Word]) -> dict[int, int]:
+    """By word, the speaker whose first name it is."""
+    known = {first: number for name, number in reversed(index.speakers.items()) for first in name.split()[:1]}
+    return {place: known[name] for place, word in enumerate(words) if (name := fold(word.text)) in known}
 
 
 def _as_indexed(index: SearchIndex, parse: Parse, term: Term) -> Term:
@@ -109,17 +113,13 @@ def _as_indexed(index: SearchIndex, parse: Parse, term: Term) -> Term:
     found = list(term.keys)
     if sense := noun_sense(word.lemma, word.text, parse.language):
         found += [concept_key(CONCEPT, narrower) for narrower in sense.includes]
-    if not any(index.postings.get(key) for key in found):
+    if index.postings.keys().isdisjoint(found):
         readings = ((upos, language) for upos in ("NOUN", "VERB") for language in LANGUAGES)
         found += [key for reading in readings for key in keys(word.text, word.lemma, *reading)]
     is_word = any(key.startswith(CONCEPT) for key in found)
-    if (
-        not any(index.postings.get(key) for key in found)
-        and not is_word
-        and len(word.text) >= SHORTEST_MISSPELT
-    ):
+    if index.postings.keys().isdisjoint(found) and not is_word and len(word.text) >= SHORTEST_MISSPELT:
         spellings = Stemmer(parse.language, 0).stemWords(_one_slip_away(fold(word.text)[:LONGEST_MISSPELT]))
-        found += [stem for stem in spellings if index.postings.get(stem)]
+        found += [stem for stem in spellings if stem in index.postings]
     return Term(term.word, tuple(dict.fromkeys(found)))
 
 

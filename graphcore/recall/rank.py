@@ -6,7 +6,7 @@ taking for fact what was not one, and by a tone that does not suit the news.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
@@ -17,8 +17,9 @@ from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import unpack
+from graphcore.one_thread import one_thread
 from graphcore.recall.alignment import Alignment
-from graphcore.recall.decay import SECONDS_A_DAY, DecaySettings
+from graphcore.recall.decay import DecaySettings, half_lives
 from graphcore.recall.excerpt import Excerpt
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.links import Links, sitting
@@ -28,17 +29,16 @@ from graphcore.recall.settings import RankSettings, RecallSettings
 from graphcore.recall.signals import Scores
 
 
+@one_thread()
 def rank(
     graph: Graph,
     candidates: Sequence[tuple[str, Parse]],
     now: datetime,
     settings: RecallSettings,
-    decay: DecaySettings | None = None,
+    decay: DecaySettings,
 ) -> list[float]:
     """One score a candidate, higher for a better one. It does not depend on the other candidates."""
-    found = reply_signals(
-        graph, [parse for _, parse in candidates], now, settings.rank, decay or DecaySettings()
-    )
+    found = reply_signals(graph, [parse for _, parse in candidates], now, settings.rank, decay)
     return [
         sum(getattr(settings.rank.weights, name) * value for name, value in signals.items())
         for signals in found
@@ -54,8 +54,7 @@ def reply_signals(
         return [{"grounded": 0.0} for _ in replies]
     usual = Excerpt(graph, latest)
     found = []
-    for reply in replies:
-        earlier = _recalled(graph, reply, usual, settings) if len(latest) == settings.latest_turns else []
+    for reply, earlier in zip(replies, _recalled(graph, replies, usual, settings), strict=True):
         excerpt = Excerpt(graph, earlier + latest) if earlier else usual
         freshness = -np.log1p(_half_lives(graph, excerpt.turns, now, decay) / settings.fresh_half_lives)
         alignment = Alignment(graph, excerpt, reply, freshness, settings)
@@ -80,15 +79,20 @@ def _is_own(graph: Graph, turn: Turn) -> bool:
     return turn.role == "patient" and turn.id in graph.passages
 
 
-def _recalled(graph: Graph, reply: Parse, latest: Excerpt, settings: RankSettings) -> list[Turn]:
-    """The older turns that the reply is more like than any of the latest."""
-    index = graph.index(SearchIndex)
-    vector, oldest = unpack(reply.vector)[0], latest.turns[0]
-    alike = index.vectors.all @ vector
-    rows = np.flatnonzero(alike >= max(settings.recalled_above, (latest.vectors @ vector).max()))
-    turns = (graph.turns[index.turn_ids[row]] for row in rows[np.argsort(-alike[rows])])
-    older = (turn for turn in turns if _is_own(graph, turn) and in_time(turn) < in_time(oldest))
-    return sorted(islice(older, settings.recalled_turns), key=in_time)
+def _recalled(
+    graph: Graph, replies: Sequence[Parse], latest: Excerpt, settings: RankSettings
+) -> Iterator[list[Turn]]:
+    """For each reply, the older turns that it is more like than any of the latest."""
+    if len(latest.turns) < settings.latest_turns:
+        yield from ([] for _ in replies)
+        return
+    index, oldest = graph.index(SearchIndex), latest.turns[0]
+    vectors = unpack(b"".join([reply.vector for reply in replies]))
+    for vector, alike in zip(vectors, index.vectors.products(vectors), strict=True):
+        rows = np.flatnonzero(alike >= max(settings.recalled_above, (latest.vectors @ vector).max()))
+        turns = (graph.turns[index.turn_ids[row]] for row in rows[np.argsort(-alike[rows])])
+        older = (turn for turn in turns if _is_own(graph, turn) and in_time(turn) < in_time(oldest))
+        yield sorted(islice(older, settings.recalled_turns), key=in_time)
 
 
 def _half_lives(graph: Graph, turns: Sequence[Turn], now: datetime, decay: DecaySettings) -> Scores:
@@ -99,9 +103,7 @@ def _half_lives(graph: Graph, turns: Sequence[Turn], now: datetime, decay: Decay
         narratives.append(number)
     newest = max((number for number in narratives if number is not None), default=0)
     since = np.array([0 if number is None else newest - number for number in reversed(narratives)])
-    days = np.array([max(0, (now - turn.said_at).total_seconds()) for turn in turns]) / SECONDS_A_DAY
-    half_lives: Scores = since / decay.half_life_narratives + days / decay.half_life_days
-    return half_lives
+    return half_lives(since, np.array([(now - turn.said_at).total_seconds() for turn in turns]), decay)
 
 
 def _revived(graph: Graph, alignment: Alignment) -> float:

@@ -1,11 +1,17 @@
 """Search in plain words: lexical, dense, graph and time signals, fused by a weighted sum."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from functools import partial, reduce
+from itertools import accumulate
+from operator import iadd
 
 import numpy as np
 
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
+from graphcore.model.recall import Passage
+from graphcore.one_thread import one_thread
 from graphcore.recall.filtering import passing
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.links import Links
@@ -16,6 +22,7 @@ from graphcore.recall.settings import RecallSettings
 from graphcore.recall.signals import Evidence, RowNumbers, Scores
 
 
+@one_thread()
 def search(
     graph: Graph,
     query: str,
@@ -30,24 +37,19 @@ def search(
     index = graph.index(SearchIndex)
     asked = read_query(graph, parse, now) if parse and query.strip() else None
     if asked:
-        rows, scores = best_rows(graph, asked, k, filters, settings)
+        rows, signals = shortlist(graph, asked, max(k, settings.shortlist), filters, settings)
+        rows, scores = _best(index, rows, _fused(signals, settings), k)
     else:
         rows = np.flatnonzero(passing(graph, filters))
         rows, scores = _best(index, rows, np.zeros(len(rows)), k)
-    return [_hit(graph, asked, row, score) for row, score in zip(rows.tolist(), scores.tolist(), strict=True)]
-
-
-def best_rows(
-    graph: Graph, query: Query, k: int, filters: Filters, settings: RecallSettings
-) -> tuple[RowNumbers, Scores]:
-    rows, signals = shortlist(graph, query, max(k, settings.shortlist), filters, settings)
-    return _best(graph.index(SearchIndex), rows, _fused(signals, settings) + np.zeros(len(rows)), k)
+    passages = [index.passages[row] for row in rows.tolist()]
+    return list(map(partial(_hit, graph), passages, scores.tolist(), _foci(asked, passages)))
 
 
 def shortlist(
-    graph: Graph, query: Query, length: int, filters: Filters, settings: RecallSettings
+    graph: Graph, query: Query, length: int, filters: Filters, settings: RecallSettings, *, close: bool = True
 ) -> tuple[RowNumbers, dict[str, Scores]]:
-    """The likeliest turns by the broad signals, each with all of its signals."""
+    """The likeliest turns by the broad signals, each with those and, if asked for, the `close` ones."""
     passes = passing(graph, filters)
     if not (passes.any() and (query.terms or query.period or query.speakers)):
         return np.zeros(0, np.intp), {}
@@ -57,12 +59,14 @@ def shortlist(
     rows, _ = _best(graph.index(SearchIndex), rows, first_guess[rows], length)
     if not len(rows):
         return rows, {}
-    return rows, {name: signal[rows] for name, signal in broad.items()} | evidence.close(rows)
+    signals = {name: signal[rows] for name, signal in broad.items()}
+    return rows, signals | evidence.close(rows) if close else signals
 
 
 def _fused(signals: dict[str, Scores], settings: RecallSettings) -> Scores:
-    weights = np.array([getattr(settings.weights, name) for name in signals])
-    fused: Scores = weights @ np.array(list(signals.values()))
+    """Not by a matrix product, which may round two equal turns apart."""
+    weighted = [getattr(settings.weights, name) * signal for name, signal in signals.items()]
+    fused: Scores = reduce(iadd, weighted) if weighted else np.zeros(0)
     return fused
 
 
@@ -71,16 +75,24 @@ def _best(index: SearchIndex, rows: RowNumbers, scores: Scores, k: int) -> tuple
     if 0 < k < len(rows):
         kept = scores >= np.partition(scores, -k)[-k]
         rows, scores = rows[kept], scores[kept]
-    turns = index.turns.all[rows]
+    turns = index.turns.all.take(rows)
     order = np.lexsort((turns["arrival"], turns["second"], scores))[::-1][:k]
     return rows[order], scores[order]
 
 
-def _hit(graph: Graph, query: Query | None, row: int, score: float) -> Hit:
-    passage = graph.index(SearchIndex).passages[row]
+def _foci(query: Query | None, passages: Sequence[Passage]) -> list[int]:
+    """Where in each turn the query is best matched."""
+    if not (query and query.terms):
+        return [0] * len(passages)
+    best = similarities(query.vectors, b"".join([passage.signs for passage in passages])).max(axis=0)
+    ends = accumulate(len(passage.terms) for passage in passages)
+    return [
+        passage.starts[best[end - len(passage.terms) : end].argmax()] if passage.terms else 0
+        for passage, end in zip(passages, ends, strict=True)
+    ]
+
+
+def _hit(graph: Graph, passage: Passage, score: float, focus: int) -> Hit:
     turn = graph.turns[passage.id]
     events = tuple(EventName(event.id, event.summary) for event in graph.index(Links).events(turn.id))
-    focus = 0
-    if query and query.terms and passage.terms:
-        focus = passage.starts[similarities(query.vectors, passage.signs).max(axis=0).argmax()]
     return Hit(turn.id, turn.text, turn.said_at, turn.session, turn.speaker, turn.role, score, events, focus)

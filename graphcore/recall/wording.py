@@ -48,16 +48,25 @@ def wording(language: Language) -> Wording:
 def among(parse: Parse, start: int, phrases: Words) -> bool:
     """A phrase begins at that word, which may stand as said or as its lemma."""
     word = parse.words[start]
+    firsts = _openers(phrases).intersection((fold(word.lemma), fold(word.text)))
+    if not firsts:
+        return False
     rest = [fold(following.text) for following in parse.words[start + 1 : start + LONGEST_PHRASE]]
     return any(
-        " ".join([first, *rest[:length]]) in phrases
-        for first in (fold(word.lemma), fold(word.text))
-        for length in range(len(rest) + 1)
+        " ".join([first, *rest[:length]]) in phrases for first in firsts for length in range(len(rest) + 1)
     )
 
 
 def count_among(parse: Parse, phrases: Words) -> int:
     return sum(among(parse, start, phrases) for start in range(len(parse.words)))
+
+
+@cache
+def _openers(phrases: Words) -> Words:
+    """Whatever a phrase begins with, up to a space or its end."""
+    return frozenset(
+        " ".join(words[: end + 1]) for words in map(str.split, phrases) for end in range(len(words))
+    )
 
 
 def _folded(words: Words) -> Words:

@@ -1,10 +1,9 @@
 """A telling read together with its relations and entities: all that the story's rules compare."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date, datetime
 
 import numpy as np
+from msgspec import Struct
 
 from graphcore.extract.event_types import EVENT_TYPES, EventType
 from graphcore.extract.lexicon.senses import verb_concept
@@ -18,15 +17,14 @@ from graphcore.model.vectors import Vectors
 from graphcore.story.milestones import Milestone, milestone_of
 from graphcore.story.times import time_of
 
+TYPE_NUMBERS = {name: number for number, name in enumerate(EVENT_TYPES)}
 BRIEF_CHARACTERS = 95
-"""A telling so short is a plain statement, in which every word counts."""
 OPENING = 4
 LONG_CHARACTERS = 400
 """A telling so long is a narrative, which strays to other people and other days."""
 
 
-@dataclass(frozen=True, slots=True)
-class Account:
+class Account(Struct, frozen=True, gc=False):
     telling: Telling
     turn: Turn
     day: date
@@ -44,6 +42,10 @@ class Account:
     milestone: Milestone | None
     terms: frozenset[str]
     odds: Vectors
+    certainty: float
+    """The probability of its likeliest type."""
+    brief: bool
+    """It is a plain statement, in which every word counts."""
 
     @property
     def core(self) -> Relation | None:
@@ -63,10 +65,6 @@ class Account:
         return (*self.telling.terms[:OPENING], *(person.id for person in self.people[:2]))
 
     @property
-    def brief(self) -> bool:
-        return is_brief(self.telling)
-
-    @property
     def long(self) -> bool:
         return self.telling.end - self.telling.start >= LONG_CHARACTERS
 
@@ -83,29 +81,30 @@ class Account:
 
 def read_account(graph: Graph, telling: Telling) -> Account:
     turn = graph.turns[telling.turn_id]
-    relations = tuple(graph.relations[key] for key in telling.relation_ids if key in graph.relations)
+    relations = tuple([graph.relations[key] for key in telling.relation_ids if key in graph.relations])
     core = relations[0] if relations else None
-    told = {SELF, *telling.entity_ids}
-    subjects = _entities(graph, filter(told.__contains__, core.subjects if core else ()))
-    others = _entities(graph, filter(told.__contains__, core.others if core else ()))
-    people = tuple(filter(is_person, _entities(graph, telling.entity_ids)))
-    odds = np.frombuffer(telling.type_odds, dtype="<f2").astype(np.float32)
-    milestone = milestone_of(telling, float(odds.max()), core, people)
-    day, brief = graph.local_day(turn.said_at), is_brief(telling)
+    told = {key: graph.entities[key] for key in (SELF, *telling.entity_ids) if key in graph.entities}
+    people = tuple(filter(is_person, told.values()))
+    odds = odds_of(telling)
+    certainty = float(odds[odds.argmax()])
+    milestone = milestone_of(telling, certainty, core, people)
+    day, brief = graph.local_day(turn.said_at), telling.end - telling.start <= BRIEF_CHARACTERS
     return Account(
         telling=telling,
         turn=turn,
         day=day,
         relations=relations,
         status=core.status if core else "happened",
-        when=time_of(telling, relations, day, brief=brief, own_birth=milestone == Milestone("birth", SELF)),
+        when=time_of(telling, relations, day, brief=brief, own_birth=milestone == ("birth", SELF)),
         action=action_of(core) if core else "",
-        subjects=subjects,
-        others=others,
+        subjects=tuple([told[key] for key in core.subjects if key in told]) if core else (),
+        others=tuple([told[key] for key in core.others if key in told]) if core else (),
         people=people,
         milestone=milestone,
-        terms=frozenset((*telling.terms, *(person.id for person in people))),
+        terms=frozenset(telling.terms).union([person.id for person in people]),
         odds=odds,
+        certainty=certainty,
+        brief=brief,
     )
 
 
@@ -114,8 +113,9 @@ def read_accounts(graph: Graph) -> list[Account]:
     return sorted((read_account(graph, told) for told in graph.tellings.values()), key=lambda a: a.order)
 
 
-def is_brief(telling: Telling) -> bool:
-    return telling.end - telling.start <= BRIEF_CHARACTERS
+def odds_of(telling: Telling) -> Vectors:
+    """The probability of every event type."""
+    return np.frombuffer(telling.type_odds, dtype="<f2").astype(np.float32)
 
 
 def action_of(relation: Relation) -> str:
@@ -126,7 +126,3 @@ def action_of(relation: Relation) -> str:
 
 def is_person(entity: Entity) -> bool:
     return entity.id != SELF and entity.kind in ("person", "animal")
-
-
-def _entities(graph: Graph, ids: Iterable[str]) -> tuple[Entity, ...]:
-    return tuple(graph.entities[key] for key in ids if key in graph.entities)

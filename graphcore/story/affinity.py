@@ -5,15 +5,14 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
 
+from graphcore.model.vectors import Vectors
 from graphcore.story.account import Account
+from graphcore.story.numeric.arrays import Array, beside, library, linear, normalize, softmax
 from graphcore.story.numeric.bilayer import Refined
 from graphcore.story.refinement import text_vectors
-from graphcore.story.vocabulary import rarity
-from graphcore.story.weights import Weights, linear
+from graphcore.story.vocabulary import rarities
+from graphcore.story.weights import Weights
 
 BUCKETS = 256
 BY_TYPE = 0.2
@@ -29,48 +28,60 @@ ERA_YEARS = 7.0
 class Traits(NamedTuple):
     """The merged features of LSH-GEFR's eq. 12, and what the heads read in them. Rows are of unit length."""
 
-    text: Tensor
-    environment: Tensor
-    elements: Tensor
-    types: Tensor
-    themes: Tensor
-    terms: Tensor
-    era: Tensor
+    text: Array
+    environment: Array
+    elements: Array
+    types: Array
+    themes: Array
+    terms: Array
+    era: Array
     """Zero until the timeline is known."""
 
 
 def traits_of(accounts: Sequence[Account], refined: Refined, weights: Weights) -> Traits:
-    terms = np.zeros((len(accounts), BUCKETS), dtype=np.float32)
-    for row, account in enumerate(accounts):
-        for term in sorted(account.terms):
-            code = crc32(term.encode())
-            terms[row, code % BUCKETS] += rarity(term, account.telling.language) * (
-                1 if code & BUCKETS else -1
-            )
-    odds = torch.from_numpy(np.stack([account.odds for account in accounts])).to(weights.device)
-    vectors = text_vectors([account.telling for account in accounts], weights.device)
-    themes = torch.lerp(linear(vectors, weights.themes).softmax(1), odds @ weights.theme_of_type, BY_TYPE)
-    hashed, era = torch.from_numpy(terms).to(weights.device), odds.new_zeros(len(accounts), ERAS)
-    parts = (refined.text, refined.environment, refined.elements.sum(1), odds.sqrt(), themes, hashed, era)
-    return Traits(*(normalize(part, dim=1) for part in parts))
+    odds, vectors, terms, era = (
+        beside(weights.centre, array)
+        for array in (
+            np.array([account.odds for account in accounts]),
+            text_vectors(account.telling for account in accounts),
+            _hashed_terms(accounts),
+            np.zeros((len(accounts), ERAS), np.float32),
+        )
+    )
+    themes = (1 - BY_TYPE) * softmax(linear(vectors, weights.themes)) + BY_TYPE * odds @ weights.theme_of_type
+    elements, types, themes, terms = map(normalize, (refined.elements, odds**0.5, themes, terms))
+    return Traits(refined.text, refined.environment, elements, types, themes, terms, era)
+
+
+def _hashed_terms(accounts: Sequence[Account]) -> Vectors:
+    terms: list[str] = []
+    values: list[float] = []
+    for account in accounts:
+        own = sorted(account.terms)
+        terms += own
+        values += map(rarities(account.telling.language).__getitem__, own)
+    codes = np.fromiter(map(crc32, map(str.encode, terms)), np.intp, len(terms))
+    firsts = np.arange(0, len(accounts) * BUCKETS, BUCKETS).repeat([len(told.terms) for told in accounts])
+    signed = np.copysign(values, (codes & BUCKETS) - 1)
+    sums = np.bincount(firsts + codes % BUCKETS, signed, len(accounts) * BUCKETS)
+    return sums.reshape(-1, BUCKETS).astype(np.float32)
 
 
 def contrasted(traits: Traits) -> Traits:
     """Everything in a nurse's life is a little about health: topics are what differs within one life."""
     share = COMMON / (len(traits.text) + PRIOR_EVENTS)
-    return Traits(*(normalize(part - share * part.sum(0), dim=1) for part in traits))
+    return Traits(*(normalize(part - share * part.sum(0)) for part in traits))
 
 
 def with_eras(traits: Traits, years: Sequence[float | None]) -> Traits:
     """Overlapping bumps along the years. In a life of a few weeks, or with no dates, they come to nothing."""
     latest = max(filter(None, years), default=0.0)
-    back = torch.tensor([latest - (year or latest) for year in years], device=traits.text.device)
-    centres = torch.arange(ERAS, device=back.device) * ERA_YEARS / 2
-    bumps = normalize((-((back[:, None] - centres) / ERA_YEARS).square()).exp(), dim=1)
-    return traits._replace(era=bumps - bumps.mean(0))
+    back = np.array([latest - (year or latest) for year in years], np.float32)
+    centres = np.arange(ERAS, dtype=np.float32) * ERA_YEARS / 2
+    bumps = normalize(np.exp(-(((back[:, None] - centres) / ERA_YEARS) ** 2)))
+    return traits._replace(era=beside(traits.era, bumps - bumps.mean(0)))
 
 
-def affinity_features(traits: Traits, weights: Weights) -> Tensor:
-    return torch.cat(
-        [part * share for part, share in zip(traits, weights.affinity.sqrt(), strict=True)], dim=1
-    )
+def affinity_features(traits: Traits, weights: Weights) -> Array:
+    parts = [part * share for part, share in zip(traits, weights.affinity**0.5, strict=True)]
+    return library(traits.text).concatenate(parts, axis=1)

@@ -1,6 +1,5 @@
 """Dates that follow from other dates: ages, life stages and links between events."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
@@ -14,7 +13,7 @@ from graphcore.model.time import OWN_BIRTH, When
 from graphcore.story.account import Account
 from graphcore.story.fusion import Fused, fuse
 from graphcore.story.milestones import DEATHS
-from graphcore.story.vocabulary import rarity
+from graphcore.story.vocabulary import rarities
 from graphcore.story.years import YEAR, bounds, day_of, is_firm, width, year_of
 
 PERSONAL = ("birth", *DEATHS)
@@ -68,8 +67,9 @@ class _Told:
                 if key not in self.rows or width(one.event.when) < width(fused[self.rows[key]].event.when):
                     self.rows[key] = row
             for account in one.accounts:
+                asides = account.terms.difference(account.opening)
                 for term in (*account.terms, account.action, account.telling.event_type):
-                    weight = ASIDE if term in account.terms and term not in account.opening else 1.0
+                    weight = ASIDE if term in asides else 1.0
                     self.with_term[term][row] = max(weight, self.with_term[term].get(row, 0.0))
 
     def anchor(self, when: When, account: Account, row: int) -> int | None:
@@ -91,7 +91,7 @@ class _Told:
         for term in sorted({kind, *terms}):
             uses = self.with_term.get(term, {})
             for other, weight in uses.items() if len(uses) <= MOST_USES else ():
-                scores[other] += weight * rarity(term, account.telling.language)
+                scores[other] += weight * rarities(account.telling.language)[term]
         dated = [other for other in scores if other != row and scores[other] >= NAMES_IT]
         return max(
             dated, key=lambda other: (scores[other], is_firm(self.fused[other].event.when)), default=None
@@ -124,7 +124,7 @@ def with_derived_times(accounts: Sequence[Account], born: date | None) -> list[A
     alone = [fuse([account]) for account in accounts]
     intervals = propagate(alone, find_links(alone), born)
     return [
-        dataclasses.replace(account, when=derived_time(account.when, interval)) if account.when else account
+        replace(account, when=derived_time(account.when, interval)) if account.when else account
         for account, interval in zip(accounts, intervals, strict=False)
     ]
 

@@ -2,13 +2,11 @@
 
 from typing import Literal
 
-from msgspec.structs import replace
-
 from graphcore.story.account import Account, action_of
 from graphcore.story.milestones import family_of, is_named
 from graphcore.story.persons import other_person
 from graphcore.story.times import SOME_EVENT, is_counted
-from graphcore.story.years import YEAR, bounds, year_of
+from graphcore.story.years import YEAR, hinted_bounds, year_of
 
 Conflict = Literal["status", "person", "contrast", "date", "occasion"]
 
@@ -73,7 +71,7 @@ def _other_kind(a: Account, b: Account) -> bool:
     """One names a milestone, and the other is plainly something else: "Dad died" and "Dad fell ill"."""
     kind = a.telling.event_type
     named = a.milestone is not None and is_named(a.telling)
-    return named and b.telling.event_type not in family_of(kind) and float(b.odds.max()) >= PLAINLY
+    return named and b.telling.event_type not in family_of(kind) and b.certainty >= PLAINLY
 
 
 def other_date(a: Account, b: Account) -> bool:
@@ -92,7 +90,7 @@ def other_date(a: Account, b: Account) -> bool:
 
 def window(account: Account) -> tuple[float, float]:
     """The years in which it can have happened, allowing for loose counting. The past ends when it is told."""
-    first, last = bounds(account.when and replace(account.when, doubtful=False))
+    first, last = hinted_bounds(account.when)
     told = year_of(account.day)
     slack = VAGUENESS.get(account.when.source, 0.0) if account.when else 0.0
     if account.when and account.when.source == "relative" and last < told and first < last:

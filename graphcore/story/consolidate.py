@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import torch
+import numpy as np
 from msgspec.structs import replace
-from torch.nn.functional import normalize
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.story import Doubt
+from graphcore.one_thread import one_thread
 from graphcore.story.account import Account, read_accounts
 from graphcore.story.affinity import Traits, affinity_features, contrasted, traits_of, with_eras
 from graphcore.story.anchors import with_derived_times
@@ -16,8 +16,8 @@ from graphcore.story.corrections import Regrouping, by_telling, corrected, story
 from graphcore.story.doubts import date_doubt, merge_doubt
 from graphcore.story.fusion import Fused, fuse
 from graphcore.story.merging import Match, candidate_pairs, find_matches, merge
+from graphcore.story.numeric.arrays import group_sums, normalize
 from graphcore.story.numeric.bilayer import Refined
-from graphcore.story.numeric.neighbours import group_means
 from graphcore.story.refinement import life_centre, refine_tellings, text_vectors
 from graphcore.story.relating import cluster, relevance
 from graphcore.story.settings import StorySettings
@@ -26,6 +26,7 @@ from graphcore.story.topics import build_topics
 from graphcore.story.weights import Weights, load_weights
 
 
+@one_thread()
 def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Record]:
     """A function of the tellings and the corrections: the graph's own events and topics are not read."""
     accounts = read_accounts(graph)
@@ -33,10 +34,8 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
         return []
     weights = load_weights(device)
     corrections = story_corrections(graph)
-    refined = refine_life(accounts, weights, settings)
-    uses = Counter(term for account in accounts for term in account.terms)
     timed = with_derived_times(accounts, graph.profile.born)
-    matches = find_matches(timed, refined, candidate_pairs(timed, refined), uses.__getitem__, weights)
+    matches, traits = _compared(timed, weights, settings)
     groups = ([accounts[row].telling.id for row in group] for group in merge(timed, matches, settings))
     regrouping = Regrouping(groups, corrections)
 
@@ -53,9 +52,10 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
     near_misses = [
         Match(chance, *sorted((rows[a], rows[b]))) for chance, a, b in matches if rows[a] != rows[b]
     ]
-    traits = event_traits(traits_of(accounts, refined, weights), rows)
+    traits = event_traits(traits, rows)
     related = relevance(affinity_features(traits, weights), weights, settings)
     fused, birth = place_events(fused, related, near_misses, graph.profile.born, weights, settings)
+    del related  # It holds a copy of the features.
     traits = with_eras(
         traits, [None if one.event.dated == "unknown" else one.event.position for one in fused]
     )
@@ -67,18 +67,26 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
     return [*topics, *events, *_merge_doubts(fused, likely, settled), *filter(None, dates)]
 
 
+def _compared(
+    accounts: Sequence[Account], weights: Weights, settings: StorySettings
+) -> tuple[list[Match], Traits]:
+    """All that is needed of the bilayer graph, which is too large to keep."""
+    refined = refine_life(accounts, weights, settings)
+    uses = Counter(term for account in accounts for term in account.terms)
+    matches = find_matches(accounts, refined, candidate_pairs(accounts, refined), uses, weights)
+    return matches, traits_of(accounts, refined, weights)
+
+
 def refine_life(accounts: Sequence[Account], weights: Weights, settings: StorySettings) -> Refined:
     tellings = [account.telling for account in accounts]
-    centre = life_centre(text_vectors(tellings, weights.device).sum(0), len(tellings), weights)
+    centre = life_centre(text_vectors(tellings).sum(0), len(tellings), weights)
     return refine_tellings(tellings, centre, weights, settings)
 
 
 def event_traits(traits: Traits, rows: Sequence[int]) -> Traits:
     """From the traits of tellings, and the row of each one's event."""
-    events = torch.tensor(rows, device=traits.text.device)
-    return contrasted(
-        Traits(*(normalize(group_means(part, events, max(rows) + 1), dim=1) for part in traits))
-    )
+    events, count = np.array(rows), max(rows) + 1
+    return contrasted(Traits(*(normalize(group_sums(part, events, count)) for part in traits)))
 
 
 def _merge_doubts(

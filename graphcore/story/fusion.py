@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.ids import derived_id
 from graphcore.model.story import ELEMENTS, Event
 from graphcore.model.text import fold
 from graphcore.model.time import When
-from graphcore.story.account import Account, is_person
+from graphcore.story.account import TYPE_NUMBERS, Account, is_person
 from graphcore.story.conflicts import other_date
 from graphcore.story.milestones import SURE, Milestone
 from graphcore.story.years import width
@@ -34,8 +32,8 @@ class Fused(NamedTuple):
 
     @property
     def milestone(self) -> Milestone | None:
-        told = Counter(account.milestone for account in self.accounts if account.milestone)
-        return max(told, key=lambda milestone: (bool(milestone.person), told[milestone]), default=None)
+        told = [account.milestone for account in self.accounts if account.milestone]
+        return max(dict.fromkeys(told), key=lambda one: (bool(one.person), told.count(one)), default=None)
 
     @property
     def earliest(self) -> Account:
@@ -45,9 +43,7 @@ class Fused(NamedTuple):
 def fuse(accounts: Sequence[Account]) -> Fused:
     accounts = sorted(accounts, key=lambda account: account.order)
     when, other_times = _vote_on_time(accounts)
-    elements = [
-        _majority([account.telling.elements[role] for account in accounts]) for role in range(len(ELEMENTS))
-    ]
+    elements = list(map(_majority, zip(*[account.telling.elements for account in accounts], strict=True)))
     elements[TIME] = when.words if when else ""
     event_type = _vote_on_type(accounts)
     ranked = sorted(
@@ -63,7 +59,7 @@ def fuse(accounts: Sequence[Account]) -> Fused:
         topic_id="",
         position=0.0,
         event_type=event_type,
-        valence=fmean(account.telling.valence for account in accounts),
+        valence=fmean([account.telling.valence for account in accounts]),
         when=when,
         status=best.status,
         people=tuple(dict.fromkeys((*people, *(person.id for told in ranked for person in told.people)))),
@@ -79,13 +75,17 @@ def fuse(accounts: Sequence[Account]) -> Fused:
 
 def _majority(values: Sequence[str]) -> str:
     """The finer of two values is the one with more to it: "a church in York" over "York"."""
+    if len(set(values)) == 1:
+        return values[0]
     votes = Counter(fold(value) for value in values if value)
     return max(values, key=lambda value: (votes[fold(value)], len(value)))
 
 
 def _vote_on_type(accounts: Sequence[Account]) -> str:
-    odds = dict(zip(EVENT_TYPES, np.sum([account.odds for account in accounts], axis=0), strict=True))
-    return max((account.telling.event_type for account in accounts), key=odds.__getitem__)
+    return max(
+        dict.fromkeys(account.telling.event_type for account in accounts),
+        key=lambda name: sum(account.odds.item(TYPE_NUMBERS[name]) for account in accounts),
+    )
 
 
 def _vote_on_time(accounts: Sequence[Account]) -> tuple[When | None, tuple[str, ...]]:
@@ -118,6 +118,6 @@ def _pattern(best: Account, event_type: str, people: Sequence[str], when: When |
     kind = EVENT_TYPES[event_type]
     often = kind.frequency == "often"
     occasion = (often and not kind.ages) or (width(when) <= OCCASION_YEARS and (often or kind.valence < 0))
-    if best.status != "happened" or best.milestone or not occasion or best.odds.max() < SURE:
+    if best.status != "happened" or best.milestone or not occasion or best.certainty < SURE:
         return None
     return ":".join((event_type, *sorted(people)))

@@ -7,11 +7,12 @@ The result is provisional: `consolidate` looks at the whole.
 from collections import Counter
 from collections.abc import Sequence
 
-import torch
 from msgspec.structs import replace
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.story import Doubt, Event, Telling, Topic
+from graphcore.model.vectors import Vectors
+from graphcore.one_thread import one_thread
 from graphcore.story.account import Account, read_account
 from graphcore.story.affinity import affinity_features, traits_of
 from graphcore.story.corrections import by_telling, corrected, story_corrections
@@ -19,7 +20,7 @@ from graphcore.story.doubts import date_doubt, merge_doubt
 from graphcore.story.fusion import Fused, fuse
 from graphcore.story.index import StoryIndex
 from graphcore.story.labels import labelled, topic_name
-from graphcore.story.merging import FEW, WITNESSES, conflicts_between, find_matches
+from graphcore.story.merging import WITNESSES, conflicts_between, find_matches
 from graphcore.story.placing import TIE, how_dated, own_year, window_of
 from graphcore.story.refinement import life_centre, refine_tellings, text_vectors
 from graphcore.story.settings import StorySettings
@@ -30,15 +31,20 @@ from graphcore.story.years import year_of
 
 WEIGHED = 5
 """So many of the neighbourhood, the best correlated, are weighed for a merge."""
+SHARING = 2
+"""So many that share rare words join the neighbourhood."""
 SETTLED = 12
 """A branch of more events keeps its words until `consolidate`, and an event of more tellings its elements."""
 
 
-def grow(graph: Graph, tellings: Sequence[Telling], settings: StorySettings, device: str) -> list[Record]:
-    growth = _Growth(graph, settings, load_weights(device))
-    with torch.inference_mode():
-        for telling in tellings:
-            growth.add(read_account(graph, telling))
+@one_thread()
+def grow(
+    graph: Graph, tellings: Sequence[Telling], settings: StorySettings, device: str = ""
+) -> list[Record]:
+    """On the CPU, wherever the encoder ran: moving a dozen rows to a GPU costs more than the work."""
+    growth = _Growth(graph, settings, load_weights("cpu"))
+    for telling in tellings:
+        growth.add(read_account(graph, telling))
     return [*growth.topics.values(), *growth.events.values(), *growth.doubts]
 
 
@@ -54,9 +60,8 @@ class _Growth:
         self.doubts: list[Doubt] = []
 
     def add(self, new: Account) -> None:
-        vectors, total = self.index.vectors(self.weights.device)
-        centre = life_centre(total, len(vectors), self.weights)
-        accounts = [new, *self._neighbourhood(new, vectors, centre)]
+        centre = life_centre(self.index.total, len(self.index.tellings), self.weights)
+        accounts = [new, *self._neighbourhood(new, centre)]
         if len(accounts) == 1:
             self._branch(fuse([new]), None)
             return
@@ -64,7 +69,7 @@ class _Growth:
             [account.telling for account in accounts], centre, self.weights, self.settings
         )
         pairs = [(0, row) for row in refined.neighbours[0, :WEIGHED].tolist() if row]
-        matches = find_matches(accounts, refined, pairs, self._uses, self.weights)
+        matches = find_matches(accounts, refined, pairs, self.index.uses, self.weights)
         alone, doubt = fuse([new]), None
         for match in (match for match in matches if match.probability >= self.settings.doubt):
             other = accounts[match.second]
@@ -78,21 +83,17 @@ class _Growth:
             doubt = doubt or merge_doubt(event, alone.event, witnesses, [new])
         self.doubts.extend(filter(None, [doubt]))
         features = affinity_features(traits_of(accounts, refined, self.weights), self.weights)
-        affinity, row = (features[1:] @ features[0]).max(0)
-        nearest = self._event_of(accounts[int(row) + 1].telling.id)
-        self._branch(alone, nearest if affinity >= self.settings.extend else None)
+        affinities = features[1:] @ features[0]
+        row = affinities.argmax()
+        nearest = self._event_of(accounts[row + 1].telling.id)
+        self._branch(alone, nearest if affinities[row] >= self.settings.extend else None)
 
-    def _neighbourhood(self, new: Account, vectors: torch.Tensor, centre: torch.Tensor) -> list[Account]:
+    def _neighbourhood(self, new: Account, centre: Vectors) -> list[Account]:
         """The nearest tellings by text, and those that share a rare word."""
-        query = text_vectors([new.telling], self.weights.device)[0] - centre
-        nearest = (vectors @ query).topk(min(self.settings.neighbourhood + 1, len(vectors))).indices.tolist()
-        postings = (self.index.with_term.get(term, ()) for term in sorted(new.terms))
-        sharing = Counter(
-            key for keys in postings if len(keys) <= FEW for key in keys if key != new.telling.id
-        )
-        found = {self.index.telling_ids[row] for row in nearest}.union(
-            key for key, _ in sharing.most_common(2)
-        )
+        nearest = self.index.nearest(text_vectors([new.telling])[0] - centre, self.settings.neighbourhood + 1)
+        holders = (self.index.with_rare_term.get(term, ()) for term in sorted(new.terms))
+        sharing = Counter([key for keys in holders for key in keys if key != new.telling.id])
+        found = {told.id for told in nearest}.union(key for key, _ in sharing.most_common(SHARING))
         accounts = self._accounts([key for key in found if key in self.event_of])
         return sorted(accounts, key=lambda account: account.order)
 
@@ -142,9 +143,6 @@ class _Growth:
         if born := self.graph.profile.born:
             return year_of(born)
         return self.graph.events[self.index.birth_id].position if self.index.birth_id else None
-
-    def _uses(self, term: str) -> int:
-        return len(self.index.with_term.get(term, ()))
 
     def _accounts(self, telling_ids: Sequence[str]) -> list[Account]:
         return [read_account(self.graph, self.graph.tellings[key]) for key in telling_ids]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from graphcore.extract.event_types import EVENT_TYPES, event_words
 from graphcore.model.story import Event, Telling, Topic
 from graphcore.model.text import fold
+from graphcore.story.account import odds_of
 from graphcore.story.milestones import LIKELY
 from graphcore.story.years import day_of, period
 
@@ -32,29 +33,34 @@ def text_rank(texts: Sequence[Sequence[str]]) -> list[str]:
     ]
     source, target = np.array([*near, *(pair[::-1] for pair in near)], dtype=np.int64).reshape(-1, 2).T
     degree = np.bincount(source, minlength=len(rows))
-    rank = restart = uses**2 / max(1, (uses**2).sum())
+    # From a word with no neighbour the walk goes nowhere.
+    alone = (degree == 0).nonzero()[0]
+    source, target = np.concatenate([source, alone]), np.concatenate([target, alone])
+    share = DAMPING / np.maximum(degree, 1)[source]
+    rank = uses**2 / max(1, int(uses @ uses))
+    restart = (1 - DAMPING) * rank
     for _ in range(ROUNDS):
-        flow = np.bincount(target, weights=rank[source] / degree[source], minlength=len(rows))
-        rank = (1 - DAMPING) * restart + DAMPING * (flow + rank * (degree == 0))
-    return sorted(rows, key=lambda word: -round(rank[rows[word]], 9))
+        rank = restart + np.bincount(target, rank[source] * share)
+    ranks = rank.round(9).tolist()
+    return sorted(rows, key=lambda word: -ranks[rows[word]])
 
 
 def topic_name(tellings: Sequence[Telling]) -> str:
     """Where nothing was asserted, the theme's name stands in: a label must not make a fear a fact."""
     words: list[str] = []
     for word in text_rank([_label_words(telling, len(tellings)) for telling in tellings]):
-        if len(words) < WORDS and not any(
-            set(fold(word).split()) & set(fold(other).split()) for other in words
-        ):
+        if not any(set(fold(word).split()) & set(fold(other).split()) for other in words):
             words.append(word)
+        if len(words) == WORDS:
+            break
     return ", ".join(words) or _theme_name(tellings[0])
 
 
 def _label_words(telling: Telling, company: int) -> Sequence[str]:
     """Anecdotes seldom say "work" or "childhood", so among several the theme competes with their words."""
-    sure = np.frombuffer(telling.type_odds, dtype="<f2").max() >= LIKELY
-    themed = company > 1 and sure and telling.keywords and EVENT_TYPES[telling.event_type].theme not in UNSAID
-    return (*[_theme_name(telling).lower()] * bool(themed), *telling.keywords[:OPENING])
+    words = telling.keywords[:OPENING]
+    themed = company > 1 and words and EVENT_TYPES[telling.event_type].theme not in UNSAID
+    return (_theme_name(telling).lower(), *words) if themed and odds_of(telling).max() >= LIKELY else words
 
 
 def _theme_name(telling: Telling) -> str:

@@ -1,20 +1,21 @@
 """Which tellings are one event: the pairs' evidence is weighed, and a conflict vetoes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
+from math import tanh
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from graphcore.story.account import Account
 from graphcore.story.conflicts import Conflict, conflict
-from graphcore.story.evidence import evidence, weigh_terms
+from graphcore.story.evidence import Pair, evidence
 from graphcore.story.milestones import SURE, Milestone, is_named
+from graphcore.story.numeric.arrays import Floats, beside, linear, on_host
 from graphcore.story.numeric.bilayer import GRAPH_COLUMNS, Refined, compare
 from graphcore.story.settings import StorySettings
-from graphcore.story.weights import Weights, linear
+from graphcore.story.weights import Weights
 from graphcore.story.years import bounds, is_firm
 
 FEW = 3
@@ -36,8 +37,6 @@ NARRATIVES_ALIKE = 0.2
 NARRATIVE_WORDS = 2.0
 NARRATIVE_EVEN = 0.36
 NARRATIVE_SLOPE = 12.0
-
-Pair = tuple[int, int]
 
 
 class Match(NamedTuple):
@@ -75,42 +74,39 @@ def candidate_pairs(accounts: Sequence[Account], refined: Refined) -> list[Pair]
 
 
 def pair_features(
-    accounts: Sequence[Account], refined: Refined, pairs: Sequence[Pair], tellings_with: Callable[[str], int]
-) -> Tensor:
-    terms = {
-        row: weigh_terms(accounts[row], tellings_with) for row in {row for pair in pairs for row in pair}
-    }
-    symbolic = [evidence(accounts[a], accounts[b], terms[a], terms[b]) for a, b in pairs]
-    device = refined.text.device
-    graphed = compare(refined, torch.tensor(pairs, device=device))
-    return torch.cat([graphed, torch.tensor(symbolic, dtype=torch.float32, device=device)], dim=1)
+    accounts: Sequence[Account], refined: Refined, pairs: Sequence[Pair], uses: Counter[str]
+) -> Floats:
+    graphed = on_host(compare(refined, beside(refined.text, np.array(pairs))))
+    return np.concatenate([graphed, evidence(accounts, pairs, uses)], axis=1)
 
 
-def with_brevity(features: Tensor) -> Tensor:
+def with_brevity(features: Floats) -> Floats:
     """Plain statements and anecdotes weigh the same evidence differently. The last column says which."""
-    return torch.cat([features, features * features[:, -1:]], dim=1)
+    return np.concatenate([features, features * features[:, -1:]], axis=1)
 
 
-def same_event(features: Tensor, weights: Weights) -> Tensor:
-    """The log odds."""
-    return linear(with_brevity(features), weights.merge)[:, 0]
-
-
-def contested(odds: Tensor, pairs: Tensor) -> Tensor:
+def contested(odds: Sequence[float], pairs: Sequence[Pair]) -> list[float]:
     """A telling that resembles several others is less likely to retell any one of them."""
-    rows, both = pairs.T.flatten(), odds.repeat(2)
-    floor = odds.new_full((int(rows.max()) + 1,), NO_RIVAL)
-    best = floor.scatter_reduce(0, rows, both, "amax")[rows]
-    second = floor.scatter_reduce(0, rows, torch.where(both == best, NO_RIVAL, both), "amax")[rows]
-    rivals = torch.where(both == best, second, best).view(2, -1).mean(0)
-    return odds - RIVALRY * (rivals - NO_RIVAL)
+    rivals: dict[int, list[float]] = defaultdict(lambda: [NO_RIVAL])
+    for value, pair in zip(odds, pairs, strict=True):
+        for row in pair if value > NO_RIVAL else ():
+            rivals[row] = sorted({value, *rivals[row]}, reverse=True)[:2]
+
+    def lead_of_rival(row: int, own: float) -> float:
+        best = rivals[row]
+        return (best[-1] if best[0] == own else best[0]) - NO_RIVAL
+
+    return [
+        value - RIVALRY * (lead_of_rival(a, value) + lead_of_rival(b, value)) / 2
+        for value, (a, b) in zip(odds, pairs, strict=True)
+    ]
 
 
-def same_narrative(features: Tensor) -> Tensor:
+def same_narrative(features: Floats) -> float:
     """Long retellings misremember dates and stray to other people, but share their gist and rare words."""
-    correlation, lead, words = features[:, 0], features[:, 1], features[:, GRAPH_COLUMNS]
-    score = torch.minimum(lead, correlation - NARRATIVES_ALIKE) + NARRATIVE_WORDS * words
-    return NARRATIVE_SLOPE * (score - NARRATIVE_EVEN)
+    correlation, lead, words = features[0], features[1], features[GRAPH_COLUMNS]
+    score = min(lead, correlation - NARRATIVES_ALIKE) + NARRATIVE_WORDS * words
+    return NARRATIVE_SLOPE * (float(score) - NARRATIVE_EVEN)
 
 
 def _happens_once(a: Account, b: Account) -> bool:
@@ -119,31 +115,31 @@ def _happens_once(a: Account, b: Account) -> bool:
         a.milestone and a.milestone.person and a.milestone.kind in ONLY_ONCE
     ):
         return False
-    return all(is_named(told.telling) and told.odds.max() >= SURE for told in (a, b))
+    return all(is_named(told.telling) and told.certainty >= SURE for told in (a, b))
 
 
 def find_matches(
     accounts: Sequence[Account],
     refined: Refined,
     pairs: Sequence[Pair],
-    tellings_with: Callable[[str], int],
+    uses: Counter[str],
     weights: Weights,
 ) -> list[Match]:
     """The pairs that may be one event, likeliest first."""
     if not pairs:
         return []
-    features = pair_features(accounts, refined, pairs, tellings_with)
-    narratives = torch.tensor(
-        [accounts[a].long and accounts[b].long for a, b in pairs], device=weights.device
-    )
-    odds = contested(same_event(features, weights), torch.tensor(pairs, device=weights.device))
-    once = torch.tensor([_happens_once(accounts[a], accounts[b]) for a, b in pairs], device=weights.device)
-    odds = torch.where(once, odds.clamp(min=ONCE), odds)
-    probabilities = torch.where(narratives, same_narrative(features), odds).sigmoid().tolist()
-    # Rounded, so that the order does not hang on a device's last digits.
-    matches = (Match(round(chance, 4), *pair) for chance, pair in zip(probabilities, pairs, strict=True))
-    likely = (match for match in matches if match.probability >= FAINT)
-    return sorted(likely, key=lambda match: (-match.probability, match.first, match.second))
+    features = pair_features(accounts, refined, pairs, uses)
+    fitted = linear(with_brevity(features), on_host(weights.merge))[:, 0]
+    matches = []
+    for row, (odds, (a, b)) in enumerate(zip(contested(fitted.tolist(), pairs), pairs, strict=True)):
+        if accounts[a].long and accounts[b].long:
+            odds = same_narrative(features[row])
+        elif _happens_once(accounts[a], accounts[b]):
+            odds = max(odds, ONCE)
+        # Rounded, so that the order does not hang on a device's last digits.
+        if (probability := round((1 + tanh(odds / 2)) / 2, 4)) >= FAINT:
+            matches.append(Match(probability, a, b))
+    return sorted(matches, key=lambda match: (-match.probability, match.first, match.second))
 
 
 def conflicts_between(ours: Sequence[Account], theirs: Sequence[Account]) -> Iterator[Conflict]:

@@ -1,12 +1,16 @@
 """A telling's time where no relation carries it: in a fragment, or as a public event merely named."""
 
+import re
+from functools import cache
+
 from msgspec.structs import replace
 
-from graphcore.extract.time.grammar import grammar_of
+from graphcore.extract.time.grammar import Phrase, grammar_of
 from graphcore.extract.time.history import date_public_event, history_of
 from graphcore.extract.time.resolve import resolve
 from graphcore.extract.time.settings import TimeSettings
 from graphcore.extract.time.tokens import as_said, tokenize
+from graphcore.model.parse import Language
 from graphcore.model.personal import Relation
 from graphcore.model.time import OWN_BIRTH, When
 from graphcore.story.times import SOME_EVENT
@@ -15,6 +19,8 @@ from graphcore.story.years import width
 
 NAME_LETTERS = 8
 """A shorter name of a public event is too often an ordinary word."""
+
+_PIECES = re.compile(r"[^\W\d_]+|\S")
 
 
 def own_time(wording: Wording, span: range, core: Relation | None, settings: TimeSettings) -> When | None:
@@ -52,17 +58,15 @@ def borrowed_time(wording: Wording, span: range) -> str:
 def _public_event(wording: Wording, span: range, settings: TimeSettings) -> When | None:
     """Always doubtful (CARE-ET's middle band): it guides the guess and waits for review."""
     language = wording.parse.language
+    if _telltales(language, settings).isdisjoint(_PIECES.findall(wording.folded(span))):
+        return None
     history, words = history_of(language, settings), wording.words[span.start : span.stop]
     tokens = tokenize(words, grammar_of(language).contractions)
     texts = tuple(token.text for token in tokens)
     for start, text in enumerate(texts):
         for phrase in history.phrases.get(text, ()):
             end = start + len(phrase.tokens)
-            if (
-                len("".join(phrase.tokens)) < NAME_LETTERS
-                or texts[start:end] != phrase.tokens
-                or phrase.symbol == "RULER"
-            ):
+            if texts[start:end] != phrase.tokens or not _stands_alone(phrase):
                 continue
             today = wording.graph.local_day(wording.turn.said_at)
             when = date_public_event(history.events[phrase.value], wording.graph.profile.country or "", today)
@@ -71,3 +75,15 @@ def _public_event(wording: Wording, span: range, settings: TimeSettings) -> When
                 said = as_said(words[tokens[start].word : tokens[end - 1].last_word + 1])
                 return replace(when, words=said, doubtful=True)
     return None
+
+
+def _stands_alone(phrase: Phrase) -> bool:
+    return len("".join(phrase.tokens)) >= NAME_LETTERS and phrase.symbol != "RULER"
+
+
+@cache
+def _telltales(language: Language, settings: TimeSettings) -> frozenset[str]:
+    """The longest piece of each name: most tellings have none of them, and need not be searched."""
+    phrases = (phrase for alike in history_of(language, settings).phrases.values() for phrase in alike)
+    names = (" ".join(phrase.tokens) for phrase in phrases if _stands_alone(phrase))
+    return frozenset(max(_PIECES.findall(name), key=len) for name in names)

@@ -1,39 +1,31 @@
 """How events are grouped and how relevant they are to each other, by the method that the settings choose."""
 
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
+from collections.abc import Callable
 
-from graphcore.story.numeric.clustering import NOISE, average_linkage, dbscan
-from graphcore.story.numeric.dbn import Rbm, encode, standardise, train_dbn
-from graphcore.story.numeric.gat import train_gat, two_hops
-from graphcore.story.numeric.relevance import joint_relevance
+import numpy as np
+
+from graphcore.story.numeric.arrays import Array, Floats, Rows, on_host
+from graphcore.story.numeric.linkage import average_linkage
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights
 
+Relevance = Callable[[Rows, Rows], Floats]
+"""Of some events (the rows) to some others (the columns): a long life has too many pairs to hold."""
 
-def cluster(features: Tensor, weights: Weights, settings: StorySettings) -> list[int]:
+
+def cluster(features: Array, weights: Weights, settings: StorySettings) -> list[int]:
     if settings.clustering == "linkage":
-        return average_linkage(features, settings.branch).tolist()
-    codes = encode(_adapted_dbn(features, weights, settings), standardise(features))[-1]
-    labels = dbscan(normalize(codes - codes.mean(0), dim=1), settings.dbscan_cosine, settings.dbscan_points)
-    alone = len(labels) + torch.arange(len(labels), device=labels.device)
-    return torch.where(labels == NOISE, alone, labels).tolist()
+        labels: list[int] = average_linkage(features, settings.branch).tolist()
+        return labels
+    from graphcore.story.paper_methods import d2e_clusters  # The defaults must not pay for importing torch.
+
+    return d2e_clusters(features, weights, settings)
 
 
-def relevance(features: Tensor, weights: Weights, settings: StorySettings) -> Tensor:
+def relevance(features: Array, weights: Weights, settings: StorySettings) -> Relevance:
     if settings.relevance == "features":
-        return features @ features.T
-    reach = two_hops(features, settings.gat_first_hop, settings.gat_second_hop)
-    generator = torch.Generator().manual_seed(settings.seed)
-    with torch.enable_grad():
-        trained = train_gat(
-            features, _adapted_dbn(features, weights, settings), reach, settings.gat_steps, generator
-        )
-    return joint_relevance(trained.features, trained.clusters, settings.dbscan_cosine, settings.dbscan_points)
+        return lambda rows, columns: on_host(features[rows] @ features[columns].T)
+    from graphcore.story.paper_methods import gat_relevance
 
-
-def _adapted_dbn(features: Tensor, weights: Weights, settings: StorySettings) -> list[Rbm]:
-    """One life is too little to train a DBN on, so the pre-trained one only adapts to it."""
-    generator = torch.Generator().manual_seed(settings.seed)
-    return train_dbn(weights.dbn, standardise(features), settings.dbn_steps, settings.dbn_rate, generator)
+    every_pair = gat_relevance(features, weights, settings)
+    return lambda rows, columns: every_pair[np.ix_(rows, columns)]

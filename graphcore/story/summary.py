@@ -4,14 +4,14 @@ Only whole clauses are taken, each with the clauses that it hangs on, so a denia
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from graphcore.model.parse import Word
 from graphcore.model.personal import Relation
 from graphcore.model.vectors import Vectors
-from graphcore.story.account import is_person
 from graphcore.story.elements import mean_vector
-from graphcore.story.wording import Wording
+from graphcore.story.wording import NOMINAL, Wording
 
 WORDS = 30
 """A summary grows to about so many words."""
@@ -32,9 +32,21 @@ class Sentence(NamedTuple):
 
 
 def summarise(wording: Wording, units: Sequence[range], core: Relation | None, whole: Vectors) -> str:
-    left = [
-        _scored(wording, words, core, whole, units[0].start) for words in _sentences(wording, units, core)
-    ]
+    sentences = _sentences(wording, units, core)
+    chosen = _chosen(wording, sentences, core, whole, units[0].start) if len(sentences) > 1 else sentences
+    text = _written(wording, chosen)
+    return (
+        f"{wording.turn.speaker}: {text}"
+        if wording.turn.role == "companion" and wording.turn.speaker
+        else text
+    )
+
+
+def _chosen(
+    wording: Wording, sentences: Sequence[range], core: Relation | None, whole: Vectors, opening: int
+) -> list[range]:
+    """In the order said."""
+    left = [_scored(wording, words, core, whole, opening) for words in sentences]
     chosen: list[Sentence] = []
 
     def marginal(sentence: Sentence) -> float:
@@ -45,22 +57,17 @@ def summarise(wording: Wording, units: Sequence[range], core: Relation | None, w
         best = max(left, key=marginal)
         chosen.append(best)
         taken = [index for sentence in chosen for index in sentence.words]
-        if sum(index in wording.content for index in taken) >= ENOUGH:
+        if len(wording.content.intersection(taken)) >= ENOUGH:
             break
         left = [other for other in left if other is not best and len(taken) + len(other.words) <= WORDS]
-    text = _written(wording, sorted((sentence.words for sentence in chosen), key=lambda words: words.start))
-    return (
-        f"{wording.turn.speaker}: {text}"
-        if wording.turn.role == "companion" and wording.turn.speaker
-        else text
-    )
+    return sorted((sentence.words for sentence in chosen), key=lambda words: words.start)
 
 
 def _sentences(wording: Wording, units: Sequence[range], core: Relation | None) -> list[range]:
     """Each sentence from its first unit on. A long one ends early, but never before the core or a denial."""
     found = []
-    for first, end in wording.parse.sentences:
-        inside = [unit for unit in units if first <= unit.start < end]
+    for _, of_sentence in groupby(units, lambda unit: wording.sentence_of(unit.start)):
+        inside = list(of_sentence)
         while len(inside) > 1 and inside[-1].stop - inside[0].start > WORDS:
             if core and core.word in inside[-1] and core.word - inside[0].start > WORDS:
                 inside.pop(0)
@@ -68,8 +75,7 @@ def _sentences(wording: Wording, units: Sequence[range], core: Relation | None) 
                 break
             else:
                 inside.pop()
-        if inside:
-            found.append(range(inside[0].start, inside[-1].stop))
+        found.append(range(inside[0].start, inside[-1].stop))
     return found
 
 
@@ -82,22 +88,23 @@ def _denies(wording: Wording, unit: range, core: Relation | None) -> bool:
 def _scored(wording: Wording, words: range, core: Relation | None, whole: Vectors, opening: int) -> Sentence:
     vector = mean_vector(wording, words)
     participants = {*core.subjects, *core.others} if core else set()
-    held = {key for index in words for key in wording.mentions.get(index, ())} & participants
+    held = {
+        key for index in wording.mentions.keys() & words for key in wording.mentions[index]
+    } & participants
     relevance = float(vector @ whole) + OPENING * (words.start == opening)
     relevance += TRIGGER * bool(core and core.word in words) + ELEMENT * len(held) / max(1, len(participants))
-    relevance += ELEMENT * any(index in wording.timing for index in words)
+    relevance += ELEMENT * (not wording.timing.isdisjoint(words))
     return Sentence(words, vector, relevance - DANGLING * bool(_unnamed(wording, words)))
 
 
 def _unnamed(wording: Wording, indexes: Sequence[int]) -> dict[int, str]:
     """The first pronoun for each person whom these words never name, with the name."""
     people = [
-        (index, found[0])
-        for index in indexes
-        if len(found := wording.entities(index)) == 1 and is_person(found[0])
-        if wording.words[index].feats.get("Person", "3") == "3"
+        (index, wording.people[index][0])
+        for index in sorted(wording.people.keys() & indexes)
+        if len(wording.entities[index]) == 1 and wording.words[index].feats.get("Person", "3") == "3"
     ]
-    named = {person.id for index, person in people if wording.words[index].upos in ("NOUN", "PROPN")}
+    named = {person.id for index, person in people if wording.words[index].upos in NOMINAL}
     firsts = {person.id: (index, person.name) for index, person in reversed(people) if person.id not in named}
     return {index: name for index, name in firsts.values() if _is_he_or_she(wording.words[index])}
 
@@ -111,8 +118,7 @@ def _is_he_or_she(word: Word) -> bool:
 
 def _written(wording: Wording, sentences: Sequence[range]) -> str:
     unnamed = _unnamed(wording, [index for words in sentences for index in words])
-    nouns = [index for index, word in enumerate(wording.words) if word.upos in ("NOUN", "PROPN")]
-    named = {entity.name for index in nouns for entity in wording.entities(index) if is_person(entity)}
+    named = wording.people_named
     # Someone from an earlier turn is only a guess, and a poor one if this turn names others.
     unnamed = {
         index: name + "?" * (name not in named)

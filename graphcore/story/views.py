@@ -106,7 +106,8 @@ def patterns(graph: Graph) -> list[Pattern]:
         if len(events) >= RECURRING:
             first = events[0]
             kind = event_words(graph.tellings[first.telling_ids[0]].language).labels[first.event_type]
-            label = ", ".join((kind, *_names(graph, [person for person in first.people if person in key])))
+            people = [person for person in first.people if f":{person}:" in f"{key}:"]
+            label = ", ".join((kind, *_names(graph, people)))
             found.append(Pattern(label, first.event_type, [event.id for event in events]))
     return sorted(found, key=lambda pattern: -len(pattern.event_ids))
 

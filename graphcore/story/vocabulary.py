@@ -21,6 +21,7 @@ class StoryWords(Struct, frozen=True, forbid_unknown_fields=True):
     """How a label marks an event that is not asserted."""
 
 
+@cache
 def story_words(language: Language) -> StoryWords:
     return read_data(f"{language}/story", StoryWords)
 
@@ -40,16 +41,18 @@ RAREST = 11.0
 """Minus the log of the share of words that an unlisted term makes up."""
 
 
-def rarity(term: str, language: Language) -> float:
-    """From near zero, for a word in every other sentence, to one."""
-    return _rarities(language).get(term, 1.0)
+class Rarities(dict[str, float]):
+    """By term: from near zero, for a word in every other sentence, to one."""
+
+    def __missing__(self, term: str) -> float:
+        return 1.0
 
 
 @cache
-def _rarities(language: Language) -> dict[str, float]:
+def rarities(language: Language) -> Rarities:
     bands = read_data(f"{language}/frequencies", dict[str, str])
-    return {
-        term: min(1.0, max(0.1, (log(1e6 / int(per_million)) - RAREST / 2) / (RAREST / 2)))
-        for per_million, terms in bands.items()
-        for term in terms.split()
-    }
+    found = Rarities()
+    for per_million, terms in bands.items():
+        rarity = (log(1e6 / int(per_million)) - RAREST / 2) / (RAREST / 2)
+        found.update(dict.fromkeys(terms.split(), min(1.0, max(0.1, rarity))))
+    return found

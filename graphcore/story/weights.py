@@ -3,54 +3,47 @@
 from functools import cache
 from typing import NamedTuple
 
-import torch
-from safetensors.torch import load_file
-from torch import Tensor
+import numpy as np
+from safetensors.numpy import load_file
 
-from graphcore.language.device import choose_device
+from graphcore.language.device import cuda_device
 from graphcore.resources import WEIGHTS
+from graphcore.story.numeric.arrays import Array
 from graphcore.story.numeric.bilayer import Omega
-from graphcore.story.numeric.dbn import Rbm
 
 FILE = WEIGHTS / "story.safetensors"
 
 
 class Weights(NamedTuple):
-    centre: Tensor
+    centre: Array
     """The mean telling's vector."""
-    omega_element: Tensor
-    omega_event: Tensor
-    merge: Tensor
+    omega_element: Array
+    omega_event: Array
+    merge: Array
     """From a pair's evidence to the log odds of one event. In every layer the last row is the bias."""
-    themes: Tensor
+    themes: Array
     """From a telling's vector to the themes of a life."""
-    theme_of_type: Tensor
-    ages: Tensor
+    theme_of_type: Array
+    ages: Array
     """From a telling's vector to the teller's age."""
-    affinity: Tensor
+    affinity: Array
     """The share of each kind of feature in the affinity of two events."""
-    rbm_lower: Tensor
+    rbm_lower: Array
     """The pre-trained DBN: each machine's weights, with the biases as a last row and column."""
-    rbm_upper: Tensor
-
-    @property
-    def device(self) -> torch.device:
-        return self.centre.device
+    rbm_upper: Array
 
     @property
     def omega(self) -> Omega:
         return Omega(self.omega_element, self.omega_event)
 
-    @property
-    def dbn(self) -> list[Rbm]:
-        return [Rbm(rbm[:-1, :-1], rbm[:-1, -1], rbm[-1, :-1]) for rbm in (self.rbm_lower, self.rbm_upper)]
-
 
 @cache
 def load_weights(device: str) -> Weights:
-    chosen = choose_device(device)
-    return Weights(**{name: tensor.to(chosen, torch.float32) for name, tensor in load_file(FILE).items()})
+    """Arrays on the CPU, and tensors on a GPU."""
+    weights = Weights(**{name: array.astype(np.float32) for name, array in load_file(FILE).items()})
+    gpu = cuda_device(device)
+    if gpu is None:
+        return weights
+    import torch
 
-
-def linear(inputs: Tensor, layer: Tensor) -> Tensor:
-    return torch.addmm(layer[-1], inputs, layer[:-1])
+    return Weights(*(torch.as_tensor(part, device=gpu) for part in weights))

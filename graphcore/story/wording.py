@@ -1,23 +1,64 @@
 """A turn's words with what extraction found in them, addressed by word index."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import itemgetter
+from typing import NamedTuple
 
 from graphcore.extract.event_types import EVENT_TYPES, named_type
+from graphcore.extract.lexicon.senses import noun_sense, verb_concept
 from graphcore.extract.time.find import TimeExpression
 from graphcore.model.graph import Graph
-from graphcore.model.parse import ROOT, Parse
-from graphcore.model.personal import Entity, Relation
+from graphcore.model.parse import ROOT, Language, Parse
+from graphcore.model.personal import Relation
 from graphcore.model.text import fold
 from graphcore.model.truth import Turn
-from graphcore.model.vectors import unpack
-from graphcore.story.vocabulary import story_words
+from graphcore.model.vectors import Vectors, unpack
+from graphcore.story.account import is_person
+from graphcore.story.vocabulary import contrasts, story_words
 
 CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "NUM")
+NOMINAL = ("NOUN", "PROPN")
+UNREAL = ("hypothetical", "planned")
 ANCHOR_WORDS = 5
 ANCHOR_PARTS = ("nsubj", "nmod", "obj", "flat")
 COORDINATE = ("conj", "parataxis")
+
+
+class Meaning(NamedTuple):
+    """What a word says by itself."""
+
+    tells: bool
+    """It can say what happened."""
+    term: str
+    named: str | None
+    """The event type that it settles alone."""
+    sides: tuple[str, ...]
+    """In pairs such as bought and sold, as "pair:side"."""
+    folded: str
+    inflected: bool
+
+
+@lru_cache(maxsize=20_000)
+def meaning_of(lemma: str, form: str, upos: str, language: Language) -> Meaning:
+    base, folded, known = fold(lemma), fold(form), contrasts(language)
+    return Meaning(
+        upos in CONTENT and form[0].isalnum() and base not in story_words(language).empty,
+        term_of(lemma, form, upos, language),
+        named_type(lemma, language) or named_type(form, language),
+        tuple(f"{language}{line}:{part}" for line, part in known.get(base) or known.get(folded, [])),
+        folded,
+        folded != base,
+    )
+
+
+def term_of(lemma: str, form: str, upos: str, language: Language) -> str:
+    """Synonyms and translations share a term."""
+    sense = noun_sense(lemma, form, language) if upos == "NOUN" else None
+    concept = verb_concept(lemma, language) if upos == "VERB" else sense and sense.concept
+    return fold(concept or lemma).removeprefix(f"{language}:").replace(" ", "_")
 
 
 class Wording:
@@ -31,36 +72,54 @@ class Wording:
         times: Sequence[TimeExpression],
     ) -> None:
         self.graph, self.turn, self.parse, self.mentions = graph, turn, parse, mentions
-        self.words = parse.words
-        self.vectors = unpack(parse.vectors)
+        self.words, self.relations = parse.words, relations
+        self.meanings = [meaning_of(word.lemma, word.text, word.upos, parse.language) for word in parse.words]
+        self.entities = {
+            index: found
+            for index in sorted(mentions)
+            if (found := [graph.entities[key] for key in mentions[index] if key in graph.entities])
+        }
+        """By the word that mentions them."""
+        self.people = {
+            index: people for index, found in self.entities.items() if (people := [*filter(is_person, found)])
+        }
         self.relation_at = {relation.word: relation for relation in reversed(relations)}
-        self.relations = relations
-        self.times = [time for time in times if time.match.symbol == "TIME"]
+        self._places_at: dict[int, list[int]] = defaultdict(list)
+        for place, relation in enumerate(relations):
+            self._places_at[relation.word].append(place)
         self._starts = [word.start for word in parse.words]
+
+        self.times = [time for time in times if time.match.symbol == "TIME"]
+        timed = {index for time in self.times for index in range(time.start, time.end)}
+        public = (index for time in self.times if time.public_events for index in range(time.start, time.end))
+        self.anchors = self._anchors(timed)
+        """The words of the events that times count from: "two years after THE FIRE AT THE MILL"."""
+        self.elsewhere = self.anchors.union(public)
+        """The words that name another event, private or public, only to give a time."""
+        self.timing = self.elsewhere | timed
+        """All the words that only say when."""
+        self.content = {index for index, meaning in enumerate(self.meanings) if meaning.tells} - self.timing
+        """The words that say what happened."""
 
     def at(self, offset: int) -> int:
         """The first word from that character on."""
         return bisect_left(self._starts, offset)
 
-    def entities(self, index: int) -> list[Entity]:
-        return [
-            self.graph.entities[key] for key in self.mentions.get(index, ()) if key in self.graph.entities
-        ]
+    def sentence_of(self, index: int) -> range:
+        sentences = self.parse.sentences
+        return range(*sentences[bisect_right(sentences, index, key=itemgetter(1))])
+
+    def folded(self, span: range) -> str:
+        return " ".join([meaning.folded for meaning in self.meanings[span.start : span.stop]])
 
     def named(self, index: int) -> str | None:
-        """The event type that this word settles alone."""
-        word, language = self.words[index], self.parse.language
-        return named_type(word.lemma, language) or named_type(word.text, language)
+        return self.meanings[index].named
 
-    @cached_property
-    def clause_of(self) -> list[Relation | None]:
-        """For each word, the relation of the nearest predicate above it."""
-        found: list[Relation | None] = []
-        for index in range(len(self.words)):
-            while index != ROOT and index not in self.relation_at:
-                index = self.words[index].head
-            found.append(self.relation_at.get(index))
-        return found
+    def relations_in(self, span: range) -> list[Relation]:
+        """In their order, without those that only give a time."""
+        words = (self._places_at.keys() & span) - self.elsewhere
+        places = sorted([place for word in words for place in self._places_at[word]])
+        return [self.relations[place] for place in places]
 
     def is_main(self, index: int) -> bool:
         """The word heads a sentence, or a clause coordinated with its head."""
@@ -69,8 +128,45 @@ class Wording:
         return self.words[index].head == ROOT
 
     @cached_property
-    def anchors(self) -> list[int]:
-        """The words of the events that times count from: "two years after THE FIRE AT THE MILL"."""
+    def vectors(self) -> Vectors:
+        return unpack(self.parse.vectors)
+
+    @cached_property
+    def clause_of(self) -> list[Relation | None]:
+        """For each word, the relation of the nearest predicate above it."""
+        found: list[Relation | None] = []
+        for index in range(len(self.words)):
+            while index >= len(found) and index not in self.relation_at:
+                index = self.words[index].head
+            found.append(found[index] if 0 <= index < len(found) else self.relation_at.get(index))
+        return found
+
+    @cached_property
+    def clauses(self) -> dict[str, list[int]]:
+        """By a relation's id, its words."""
+        found: dict[str, list[int]] = defaultdict(list)
+        for index, relation in enumerate(self.clause_of):
+            if relation:
+                found[relation.id].append(index)
+        return found
+
+    @cached_property
+    def frames(self) -> set[int]:
+        """The words that hold something unreal: "afraid" in "I'm afraid I'll be sacked"."""
+        unreal = (self.words[told.word] for told in self.relations if told.status in UNREAL)
+        return {word.head for word in unreal if word.dep in ("ccomp", "xcomp")}
+
+    @cached_property
+    def indefinite(self) -> set[int]:
+        return {word.head for word in self.words if word.feats.get("Definite") == "Ind"}
+
+    @cached_property
+    def people_named(self) -> set[str]:
+        """The names of those whom a noun or a name mentions."""
+        nouns = (index for index in self.people if self.words[index].upos in NOMINAL)
+        return {person.name for index in nouns for person in self.people[index]}
+
+    def _anchors(self, timed: set[int]) -> set[int]:
         found: set[int] = set()
         for time in self.times:
             anchor = time.anchor_word
@@ -89,34 +185,5 @@ class Wording:
                     (index for index in below if self.words[index].dep in ANCHOR_PARTS),
                 )
         # "When I got the job." has nothing else to date.
-        rest = (
-            index
-            for index, word in enumerate(self.words)
-            if word.upos in ("VERB", "AUX", "NOUN") and index not in found
-        )
-        return (
-            sorted(found)
-            if any(not any(time.start <= index < time.end for time in self.times) for index in rest)
-            else []
-        )
-
-    @cached_property
-    def elsewhere(self) -> frozenset[int]:
-        """The words that name another event, private or public, only to give a time."""
-        public = (index for time in self.times if time.public_events for index in range(time.start, time.end))
-        return frozenset((*self.anchors, *public))
-
-    @cached_property
-    def timing(self) -> frozenset[int]:
-        """All the words that only say when."""
-        return self.elsewhere.union(*(range(time.start, time.end) for time in self.times))
-
-    @cached_property
-    def content(self) -> frozenset[int]:
-        """The words that say what happened."""
-        return frozenset(filter(self.tells, range(len(self.words)))).difference(self.timing)
-
-    def tells(self, index: int) -> bool:
-        word = self.words[index]
-        empty = story_words(self.parse.language).empty
-        return word.upos in CONTENT and word.text[0].isalnum() and fold(word.lemma) not in empty
+        rest = (word for index, word in enumerate(self.words) if index not in found and index not in timed)
+        return found if found and any(word.upos in ("VERB", "AUX", "NOUN") for word in rest) else set()

@@ -1,6 +1,7 @@
 """Dates as years with a fraction, and as a label shows them."""
 
 from datetime import date, timedelta
+from math import inf
 
 from graphcore.model.time import When
 
@@ -19,8 +20,14 @@ def day_of(year: float) -> date:
 
 def bounds(when: When | None) -> tuple[float, float]:
     """Infinite where an end is open or unknown."""
-    first, last = (when and when.days) or (None, None)
-    return year_of(first) if first else -float("inf"), year_of(last) if last else float("inf")
+    return (-inf, inf) if when is None or when.doubtful else hinted_bounds(when)
+
+
+def hinted_bounds(when: When | None) -> tuple[float, float]:
+    """The same, taking a doubtful time at its word."""
+    if when is None:
+        return -inf, inf
+    return year_of(when.first) if when.first else -inf, year_of(when.last) if when.last else inf
 
 
 def width(when: When | None) -> float:

@@ -3,17 +3,19 @@ import sys
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from torch.nn.functional import normalize
 
 from graphcore.story.labels import text_rank
-from graphcore.story.numeric import neighbours
-from graphcore.story.numeric.bilayer import Elements, Omega, refine
-from graphcore.story.numeric.clustering import NOISE, average_linkage, dbscan, kmeans, silhouette
+from graphcore.story.numeric import arrays, bilayer, neighbours
+from graphcore.story.numeric.bilayer import Elements, Omega, compare, refine
+from graphcore.story.numeric.clustering import NOISE, dbscan, kmeans, silhouette
 from graphcore.story.numeric.dbn import encode, new_dbn, standardise, train_dbn
 from graphcore.story.numeric.gat import sharpened, train_gat, two_hops
 from graphcore.story.numeric.insertion import insert_greedily
+from graphcore.story.numeric.linkage import average_linkage
 from graphcore.story.numeric.relevance import joint_relevance
 
 GROUPS = torch.arange(60) % 3
@@ -39,20 +41,49 @@ def on_circle(*degrees):
     return torch.column_stack([angles.cos(), angles.sin()])
 
 
-def test_blocks_give_the_same_neighbours(monkeypatch):
-    whole = neighbours.nearest(blobs(), 5)[1]
-    monkeypatch.setattr(neighbours, "BLOCK", 7)
-    assert torch.equal(neighbours.nearest(blobs(), 5)[1], whole)
+def refined_blobs(held=torch.Tensor.numpy, noise=0.4):
+    text, rows = blobs(noise), torch.arange(60)
+    elements = Elements(*map(held, (text.flip(0), torch.zeros(60, 2, dtype=torch.long), rows % 5, rows)))
+    omega = Omega(held(torch.ones(4) / 4), held(torch.tensor([0.8, *[0.02] * 10])))
+    return refine(held(text), elements, omega, 0.65, 8)
 
 
-def test_the_environment_is_the_weighted_sum_of_the_top_five():
-    text, rows = blobs(), torch.arange(60)
-    elements = Elements(text.flip(0), torch.zeros(60, 2, dtype=torch.long), rows % 5, rows)
-    refined = refine(text, elements, Omega(torch.ones(4) / 4, torch.ones(11) / 11), 0.65, 8)
-    correlations = (refined.features @ refined.features[0]).tolist()
+def test_blocks_and_either_way_of_ranking_give_the_same_neighbours(monkeypatch):
+    whole = neighbours.nearest(blobs().numpy(), 5)[1].tolist()
+    monkeypatch.setattr(arrays, "BLOCK", 7)
+    monkeypatch.setattr(neighbours, "SORTED_WHOLE", 0)
+    assert neighbours.nearest(blobs().numpy(), 5)[1].tolist() == whole
+    assert neighbours.nearest(blobs(), 5)[1].tolist() == whole
+
+
+@pytest.mark.parametrize("held", [torch.Tensor.numpy, torch.Tensor.clone])
+def test_the_environment_is_the_weighted_sum_of_the_top_five(held):
+    refined = refined_blobs(held)
+    correlations = (refined.features * refined.features[0]).sum((1, 2)).tolist()
     best = sorted(range(1, 60), key=correlations.__getitem__)[-5:]
-    expected = sum(correlations[row] * text[row] for row in best)
-    assert torch.allclose(refined.environment[0], normalize(expected, dim=0), atol=1e-5)
+    expected = normalize(sum(correlations[row] * blobs()[row] for row in best), dim=0)
+    assert refined.environment[0].tolist() == pytest.approx(expected.tolist(), abs=1e-5)
+    [[correlation, _, text, _, *roles]] = compare(refined, held(torch.tensor([[0, 5]]))).tolist()
+    assert (correlation, text) == pytest.approx((correlations[5], float(blobs()[0] @ blobs()[5])), abs=1e-5)
+    assert roles == pytest.approx([float(blobs()[59] @ blobs()[54]), 0, 0, 0, 0], abs=1e-5)
+
+
+def test_a_long_life_finds_its_neighbours_from_shortlists(monkeypatch):
+    expected = refined_blobs(noise=1.5).neighbours[:, :5].tolist()
+    monkeypatch.setattr(bilayer, "ALL_PAIRS", 0)
+    monkeypatch.setattr(neighbours, "SHORTLISTED_BLOCK", 2)
+    assert refined_blobs(noise=1.5).neighbours[:, :5].tolist() == expected
+
+
+def test_a_long_life_is_linked_region_by_region(monkeypatch):
+    monkeypatch.setattr(neighbours, "REGION", 16)
+    features = blobs().numpy()
+    regions = neighbours.regions(features)
+    assert max(map(len, regions)) <= 16
+    assert sorted(np.concatenate(regions)) == list(range(60))
+    assert together(average_linkage(features, 0.6)) == together(GROUPS)
+    assert len(set(average_linkage(features, 0.999))) == 60
+    assert set(average_linkage(np.ones((99, 1), np.float32), 0.2)) == {0}
 
 
 def test_average_linkage_agrees_with_joining_one_pair_at_a_time():
@@ -138,4 +169,4 @@ def test_the_device_check_runs_without_the_rest_of_the_project():
         [sys.executable, "-c", blocked, "--events", "60", "--against", "cpu"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("100.00%") == 8
+    assert done.stdout.count("100.00%") == 6

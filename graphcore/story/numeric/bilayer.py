@@ -6,102 +6,108 @@ root of its weight turns them into one dot product, so each map is a matrix prod
 
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize, one_hot
-
-from .neighbours import BLOCK, nearest, weighted_sum
+from .arrays import TINY, Array, blocks, dot, library, normalize, weighted_sum
+from .neighbours import nearest, regions
 
 ROLES = 5
 CODES = 5
-"""How many parts of speech, and how many entity types, an element can have."""
+"""How many parts of speech, entity types or roles an element can have."""
 ENVIRONMENT = 5
 GRAPH_COLUMNS = 4 + ROLES
 """How many `compare` gives."""
+ALL_PAIRS = 1024
+SHORTLIST = 16
+"""Among more tellings than `ALL_PAIRS`, each is correlated with at least so many of the nearest by text."""
+PAIR_BLOCK = 16
+"""So many pairs' features stay in a core's cache."""
 
 
 class Elements(NamedTuple):
     """The told elements of a batch of tellings, one a row (eq. 1)."""
 
-    vectors: Tensor
-    codes: Tensor
+    vectors: Array
+    codes: Array
     """Two columns: the part of speech and the entity type."""
-    roles: Tensor
-    tellings: Tensor
+    roles: Array
+    tellings: Array
 
 
 class Omega(NamedTuple):
-    """The weights that the paper leaves open. Each tensor sums to one."""
+    """The weights that the paper leaves open. Each array sums to one."""
 
-    element: Tensor
+    element: Array
     """Eq. 2: of the vector, the part of speech, the entity type and the role."""
-    event: Tensor
+    event: Array
     """Eqs. 9 and 10: of the text, of each role's element, and of each role's environment."""
 
 
 class Refined(NamedTuple):
     """One row a telling."""
 
-    text: Tensor
-    elements: Tensor
-    """Tellings x roles x width; zero where an element was not told."""
-    features: Tensor
-    """The dot product of two rows is the event correlation of eq. 9."""
-    environment: Tensor
+    text: Array
+    elements: Array
+    """The sum of those told."""
+    features: Array
+    """Tellings x parts x width, as `Omega.event` orders the parts. Two rows' product is eq. 9."""
+    scales: Array
+    """Tellings x parts: the length of each part that was told."""
+    environment: Array
     """Eq. 11, of unit length."""
-    correlations: Tensor
+    correlations: Array
     """With the nearest tellings, best first."""
-    neighbours: Tensor
+    neighbours: Array
 
 
-def refine(text: Tensor, elements: Elements, omega: Omega, element_edge: float, candidates: int) -> Refined:
+def refine(text: Array, elements: Elements, omega: Omega, element_edge: float, candidates: int) -> Refined:
     """`text` and the elements' vectors are centred and of unit length."""
-    own = _by_role(elements.vectors, elements, len(text))
-    around = _by_role(_element_environments(elements, omega.element, element_edge), elements, len(text))
-    parts = torch.cat([text[:, None], own, around], dim=1)
-    features = normalize((parts * omega.event.sqrt()[:, None]).flatten(1), dim=1)
-    correlations, neighbours = nearest(features, max(candidates, ENVIRONMENT))
-    correlations = correlations.clamp(min=0)
+    xp, count = library(text), max(candidates, ENVIRONMENT)
+    features = xp.zeros((len(text), 1 + 2 * ROLES, text.shape[1]), dtype=text.dtype, device=text.device)
+    features[:, 0] = text
+    features[elements.tellings, 1 + elements.roles] = elements.vectors
+    for rows in regions(elements.vectors):
+        some = Elements(*(part[rows] for part in elements))
+        features[some.tellings, 1 + ROLES + some.roles] = _environments(some, omega.element, element_edge)
+    told = features[:, 1 : 1 + ROLES].sum(1)
+    present = dot(features, features) > 0.5
+    scales = (omega.event / ((present * omega.event).sum(1, keepdims=True) + TINY)) ** 0.5
+    features *= scales[:, :, None]
+
+    shortlists = nearest(text, max(count, SHORTLIST))[1] if len(text) > ALL_PAIRS else None
+    correlations, neighbours = nearest(features.reshape(len(text), -1), count, shortlists=shortlists)
+    correlations = xp.where(correlations > 0, correlations, 0.0)
     related = weighted_sum(text, neighbours[:, :ENVIRONMENT], correlations[:, :ENVIRONMENT])
-    return Refined(text, own, features, normalize(related, dim=1), correlations, neighbours)
+    return Refined(text, told, features, scales, normalize(related), correlations, neighbours)
 
 
-def _element_environments(elements: Elements, weights: Tensor, edge: float) -> Tensor:
+def _environments(elements: Elements, weights: Array, edge: float) -> Array:
     """Eqs. 2 to 6, with the cosine in place of eq. 4's distance."""
-    parts = (
-        elements.vectors,
-        one_hot(elements.codes[:, 0], CODES),
-        one_hot(elements.codes[:, 1], CODES),
-        one_hot(elements.roles, ROLES),
-    )
-    features = torch.cat([part * weight for part, weight in zip(parts, weights.sqrt(), strict=True)], dim=1)
+    xp, roots = library(weights), weights**0.5
+    categories = xp.column_stack([elements.codes, elements.roles])
+    marks = (categories[:, :, None] == xp.arange(CODES, device=weights.device)) * roots[1:, None]
+    features = xp.concatenate([elements.vectors * roots[0], marks.reshape(-1, 3 * CODES)], axis=1)
     correlations, neighbours = nearest(features, ENVIRONMENT, elements.tellings)
-    edges = torch.where(correlations >= edge, correlations, 0.0)
-    return normalize(weighted_sum(elements.vectors, neighbours, edges), dim=1)
+    edges = xp.where(correlations >= edge, correlations, 0.0)
+    return normalize(weighted_sum(elements.vectors, neighbours, edges))
 
 
-def _by_role(rows: Tensor, elements: Elements, tellings: int) -> Tensor:
-    return rows.new_zeros(tellings, ROLES, rows.shape[1]).index_put((elements.tellings, elements.roles), rows)
-
-
-def compare(refined: Refined, pairs: Tensor) -> Tensor:
+def compare(refined: Refined, pairs: Array) -> Array:
     """What the two maps say of each pair of rows.
 
     Columns: the correlation; its lead over the two tellings' other neighbours; the cosines of the texts,
     of the environments, and of each role's elements.
     """
-    blocks = []
-    for left, right in (block.T for block in torch.split(pairs, BLOCK)):
-        correlation = (refined.features[left] * refined.features[right]).sum(1)
-        rivals = (_rivals(refined, left, right) + _rivals(refined, right, left)) / 2
-        text = (refined.text[left] * refined.text[right]).sum(1)
-        environment = (refined.environment[left] * refined.environment[right]).sum(1)
-        roles = (refined.elements[left] * refined.elements[right]).sum(2)
-        blocks.append(torch.column_stack([correlation, correlation - rivals, text, environment, roles]))
-    return torch.cat(blocks)
+    xp, left, right = library(pairs), pairs[:, 0], pairs[:, 1]
+    parts, environment = (
+        xp.concatenate([dot(rows[left[some]], rows[right[some]]) for some in blocks(len(pairs), PAIR_BLOCK)])
+        for rows in (refined.features, refined.environment)
+    )
+    correlation = parts.sum(1)
+    cosines = parts / (refined.scales[left] * refined.scales[right] + TINY)
+    lead = correlation - _rivals(refined, pairs)
+    return xp.column_stack([correlation, lead, cosines[:, 0], environment, cosines[:, 1 : 1 + ROLES]])
 
 
-def _rivals(refined: Refined, rows: Tensor, others: Tensor) -> Tensor:
-    """How close each row's environment is, leaving out the other of the pair."""
-    close = refined.correlations[rows, :ENVIRONMENT]
-    return (close * (refined.neighbours[rows, :ENVIRONMENT] != others[:, None])).sum(1) / ENVIRONMENT
+def _rivals(refined: Refined, pairs: Array) -> Array:
+    """How close the two tellings' environments are, each leaving out the other of the pair."""
+    others = refined.neighbours[pairs, :ENVIRONMENT] != pairs[:, [1, 0], None]
+    return (refined.correlations[pairs, :ENVIRONMENT] * others).sum((1, 2)) / (2 * ENVIRONMENT)

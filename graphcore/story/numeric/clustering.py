@@ -1,34 +1,12 @@
-"""Three ways to cluster rows. Each gives labels from zero; only DBSCAN leaves rows out."""
+"""The papers' two ways to cluster rows. Each gives labels from zero; only DBSCAN leaves rows out."""
 
 import torch
 from torch import Tensor
 
-from .neighbours import BLOCK, group_means, nearest
+from .arrays import BLOCK, group_means, on_host
 
 NOISE = -1
 KMEANS_ROUNDS = 15
-
-
-def average_linkage(features: Tensor, least: float) -> Tensor:
-    """Join clusters while the mean dot product between their rows is at least `least`.
-
-    That mean is the product of the clusters' means. Every round joins all the pairs that are each other's
-    nearest, which gives the same clusters as joining one pair at a time.
-    """
-    labels = torch.arange(len(features), device=features.device)
-    count = len(features)
-    while count > 1:
-        best, partner = (found[:, 0] for found in nearest(group_means(features, labels, count), 1))
-        own = torch.arange(count, device=features.device)
-        joined = (partner[partner] == own) & (best >= least)
-        # Among equal rows the choices can form a ring with no mutual pair.
-        joined |= (best >= least) & (best == best.max())
-        target = _components(own[joined], partner[joined], count)
-        kept, renumbered = torch.unique(target, return_inverse=True)
-        if len(kept) == count:
-            break
-        labels, count = renumbered[labels], len(kept)
-    return labels
 
 
 def dbscan(features: Tensor, least_cosine: float, least_points: int) -> Tensor:
@@ -65,7 +43,7 @@ def kmeans(features: Tensor, count: int) -> tuple[Tensor, Tensor]:
     for _ in range(KMEANS_ROUNDS):
         labels = torch.cdist(features, centres).argmin(1)
         empty = torch.bincount(labels, minlength=count) == 0
-        centres = torch.where(empty[:, None], centres, group_means(features, labels, count))
+        centres = torch.where(empty[:, None], centres, group_means(features, on_host(labels), count))
     return labels, centres
 
 

@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import elu, kl_div, leaky_relu, normalize
 
+from .arrays import weighted_sum
 from .clustering import kmeans, silhouette
 from .dbn import Rbm, encode, standardise
-from .neighbours import nearest, weighted_sum
+from .neighbours import nearest
 
 HEADS = 4
 FIRST_HOP = 6
@@ -57,7 +58,8 @@ def attend(layer: Layer, states: Tensor, reach: Reach) -> Tensor:
     scores = leaky_relu(own[:, None] + other[reach.rows], 0.2)
     alpha = scores.masked_fill(~reach.allowed[:, :, None], -torch.inf).softmax(1)
     rows = reach.rows[:, :, None] * HEADS + torch.arange(HEADS, device=states.device)
-    return weighted_sum(projected.flatten(0, 1), rows.flatten(1), alpha.flatten(1)) / HEADS
+    attended: Tensor = weighted_sum(projected.flatten(0, 1), rows.flatten(1), alpha.flatten(1))
+    return attended / HEADS
 
 
 def soft_assignment(codes: Tensor, centres: Tensor) -> Tensor:

@@ -1,31 +1,62 @@
-"""Nearest neighbours by dot product, a block of rows at a time, so that memory stays linear."""
+"""Nearest neighbours by dot product, and two ways to spare a long life the comparison of all pairs."""
 
-import torch
-from torch import Tensor
+from math import ceil, inf
 
-BLOCK = 1024
+import numpy as np
+
+from .arrays import Array, Rows, blocks, group_sums, library, members, normalize, on_host
+
+SHORTLISTED_BLOCK = 32
+SORTED_WHOLE = 64
+"""Among more columns than this, taking the best one again and again is quicker than sorting."""
+REGION = 2048
+REGION_ROUNDS = 3
 
 
-def nearest(features: Tensor, count: int, groups: Tensor | None = None) -> tuple[Tensor, Tensor]:
-    """Each row's `count` best products with other rows, and those rows.
+def nearest(
+    features: Array, count: int, groups: Array | None = None, shortlists: Array | None = None
+) -> tuple[Array, Array]:
+    """Each row's `count` best products with other rows, best first, and those rows.
 
-    Rows of one group are not neighbours. Where too few are left, the product is minus infinity.
+    Rows of one group are not neighbours. Where too few are left, the product is minus infinity. With
+    `shortlists`, a line for each row, a row meets only those listed for it and for the rows next to it.
     """
-    groups = torch.arange(len(features), device=features.device) if groups is None else groups
-    best = [
-        (block @ features.T)
-        .masked_fill_(own[:, None] == groups, -torch.inf)
-        .topk(min(count, len(features)), dim=1)
-        for block, own in zip(torch.split(features, BLOCK), torch.split(groups, BLOCK), strict=True)
-    ]
-    return torch.cat([top.values for top in best]), torch.cat([top.indices for top in best])
+    xp = library(features)
+    every = xp.arange(len(features), device=features.device)
+    groups = every if groups is None else groups
+    products, neighbours = [], []
+    for rows in blocks(len(features), None if shortlists is None else SHORTLISTED_BLOCK):
+        met = slice(None) if shortlists is None else xp.unique(shortlists[rows])
+        # A copy of the rows: on an array and its own transpose, BLAS takes a path that is slow for few rows.
+        scores = features[every[rows]] @ features[met].T
+        scores[groups[rows, None] == groups[met]] = -inf
+        best, columns = _top(scores, count)
+        products.append(best)
+        neighbours.append(every[met][columns])
+    return xp.concatenate(products), xp.concatenate(neighbours)
 
 
-def weighted_sum(features: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
-    """For each line of `rows`, the sum of those rows of `features` under the same line of `weights`."""
-    return torch.nn.functional.embedding_bag(rows, features, per_sample_weights=weights, mode="sum")
+def _top(scores: Array, count: int) -> tuple[Array, Array]:
+    """Of equal scores the first wins. It spoils `scores`."""
+    xp = library(scores)
+    rows = xp.arange(len(scores), device=scores.device)
+    if scores.shape[1] <= max(count, SORTED_WHOLE):
+        ranked = xp.argsort(-scores, stable=True)[:, :count]
+        return scores[rows[:, None], ranked], ranked
+    best, columns = [], []
+    for _ in range(count):
+        columns.append(scores.argmax(1))
+        best.append(scores[rows, columns[-1]])
+        scores[rows, columns[-1]] = -inf
+    return xp.stack(best, axis=1), xp.stack(columns, axis=1)
 
 
-def group_means(features: Tensor, groups: Tensor, count: int) -> Tensor:
-    sums = features.new_zeros(count, features.shape[1]).index_add_(0, groups, features)
-    return sums / torch.bincount(groups, minlength=count).clamp(min=1)[:, None]
+def regions(features: Array) -> list[Rows]:
+    """The rows in parts of at most `REGION`, like with like: a few rounds of spherical k-means."""
+    if len(features) <= REGION:
+        return [np.arange(len(features))]
+    centres = features[:: REGION // 2]
+    for _ in range(REGION_ROUNDS):
+        labels = on_host((features @ normalize(centres).T).argmax(1))
+        centres = group_sums(features, labels, len(centres))
+    return [part for rows in members(labels) for part in np.array_split(rows, ceil(len(rows) / REGION))]
