@@ -4,7 +4,6 @@ The folders are the only record, so whatever shares them shares the media. No pa
 """
 
 import hashlib
-import io
 import os
 import re
 import shutil
@@ -27,7 +26,6 @@ from graphcore.store.connect import store_file
 
 LARGEST_FILE_MB = 50
 BOLT_PORT = 7687
-PHOTO_FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 VIDEO_SIGNATURES = {
     "mp4": re.compile(rb"....ftyp(?:iso.|mp4.|avc1|M4V |qt  )", re.DOTALL),
     "webm": re.compile(rb"\x1a\x45\xdf\xa3"),
@@ -68,19 +66,19 @@ def content_type(file: Path) -> str:
 
 def file_name(data: bytes) -> str:
     """From the content alone, which is checked: a page or a script under a photo's name is refused."""
-    if len(data) > LARGEST_FILE_MB * 2**20:
-        raise Problem("file_too_large", 413, megabytes=LARGEST_FILE_MB)
-    video = next((ending for ending, signature in VIDEO_SIGNATURES.items() if signature.match(data)), None)
-    return f"{hashlib.sha256(data).hexdigest()[:24]}.{video or _photo_format(data)}"
+    from graphcore.clinic.photos import photo_format
+
+    return f"{hashlib.sha256(data).hexdigest()[:24]}.{_video_ending(data) or photo_format(data)}"
 
 
 def checked_medium(name: str, data: bytes) -> bytes:
-    """A refusal names the file, as it may be one of many."""
+    """As it will be stored. A refusal names the file, as it may be one of many."""
+    from graphcore.clinic.photos import for_a_browser
+
     try:
-        file_name(data)
+        return data if _video_ending(data) else for_a_browser(data)
     except Problem as problem:
         raise problem.about(name) from None
-    return data
 
 
 def read_medium(path: Path) -> bytes:
@@ -164,18 +162,11 @@ class Album:
             raise StoreError(f"The media in {self._root} cannot be changed: {reason(error)}.") from None
 
 
-def _photo_format(data: bytes) -> str:
-    from PIL import Image
-
-    try:
-        with Image.open(io.BytesIO(data), formats=PHOTO_FORMATS) as photo:
-            # A JPEG is read to its end all the same, but at an eighth of its size.
-            photo.draft(None, (1, 1))
-            photo.load()
-            # Phones write JPEG files that hold several pictures.
-            return str(photo.format).lower().replace("mpo", "jpeg")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise Problem("not_media") from None
+def _video_ending(data: bytes) -> str | None:
+    """None for what must then be a photo."""
+    if len(data) > LARGEST_FILE_MB * 2**20:
+        raise Problem("file_too_large", 413, megabytes=LARGEST_FILE_MB)
+    return next((ending for ending, signature in VIDEO_SIGNATURES.items() if signature.match(data)), None)
 
 
 def _short(text: str) -> str:

@@ -1,31 +1,31 @@
 """The life-story book: large print, in the teller's own words."""
 
-import io
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
-from PIL import Image, ImageOps
 
 from graphcore.clinic.media import Album, content_type
+from graphcore.clinic.photos import redrawn
 from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK
 from graphcore.intake import spoken_language
+from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
+from graphcore.model.parse import Language
 from graphcore.model.story import Event
 from graphcore.model.truth import Turn
 from graphcore.patient import Patient
 from graphcore.recall.discretion import is_marked, may_quote
 from graphcore.recall.links import sitting
 from graphcore.story.labels import topic_name
-from graphcore.story.views import EventView, TellingView, event_view, in_order
+from graphcore.story.views import EventView, TellingView, event_ids, event_view, in_order
 from graphcore.web.templating import STATIC, templates
 
 TELLINGS_PRINTED = 3
-PHOTO_PIXELS = (1400, 1400)
+PHOTO_PIXELS = 1400
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,21 @@ class Story:
     """Each with its turn's id."""
 
 
+@dataclass(frozen=True)
+class Contents:
+    name: str
+    language: Language
+    chapters: list[tuple[str, list[Story]]]
+    left_out: list[EventView]
+    album: list[tuple[Turn, list[Path]]]
+    """The photos and videos of turns that tell of no event."""
+
+
 def book(patient: Patient) -> str:
-    """One HTML file that needs no other."""
+    """One HTML file that needs no other. Its photos are drawn with the patient's graph free for others."""
     styles = Markup((STATIC / "book.css").read_text(encoding="utf-8"))
-    return patient.view(
-        lambda graph: written(
-            graph, in_book_order(graph), patient.album, _embedded, styles=styles, tools=None
-        )
-    )
+    whole = patient.view(lambda graph: contents(graph, in_book_order(graph), patient.album, is_last=True))
+    return written(whole, _embedded, styles=styles, tools=None)
 
 
 def in_book_order(graph: Graph) -> list[Event]:
@@ -54,23 +61,27 @@ def in_book_order(graph: Graph) -> list[Event]:
     )
 
 
-def written(
-    graph: Graph, events: Sequence[Event], album: Album, source: Callable[[str, Path], str], **values: object
-) -> str:
-    """In the patient's language. `source` gives the address of a turn's photo or video."""
-    template = templates(spoken_language(graph) or "en").get_template("book.html")
-    stories = _stories(graph, events, album)
+def contents(graph: Graph, events: Sequence[Event], album: Album, *, is_last: bool) -> Contents:
+    """Of the volume with those events. The last has the album."""
+    media = album.by_turn(graph.turns)
+    loose = [graph.turns[one] for one in media if is_last and media[one] and not event_ids(graph, one)]
+    stories = _stories(graph, events, dict(media))
     printed = defaultdict(list)
     for story in stories:
         if story.tellings:
             printed[story.event.topic_id].append(story)
-    return template.render(
-        name=graph.patient_id,
-        chapters=[(_heading(graph, topic_id, told), told) for topic_id, told in printed.items()],
-        left_out=[story.event for story in stories if not story.tellings],
-        source=source,
-        **values,
+    return Contents(
+        graph.patient_id,
+        spoken_language(graph) or "en",
+        [(_heading(graph, topic_id, told), told) for topic_id, told in printed.items()],
+        [story.event for story in stories if not story.tellings],
+        [(turn, media[turn.id]) for turn in sorted(loose, key=in_time) if _may_print(graph, None, turn)],
     )
+
+
+def written(held: Contents, source: Callable[[str, Path], str], **values: object) -> str:
+    """In the patient's language. `source` gives the address of a turn's photo or video."""
+    return templates(held.language).get_template("book.html").render(vars(held), source=source, **values)
 
 
 def _heading(graph: Graph, topic_id: str, stories: Sequence[Story]) -> str:
@@ -81,9 +92,8 @@ def _heading(graph: Graph, topic_id: str, stories: Sequence[Story]) -> str:
     return topic_name([graph.tellings[one.id] for story in stories for one in story.tellings])
 
 
-def _stories(graph: Graph, events: Sequence[Event], album: Album) -> list[Story]:
+def _stories(graph: Graph, events: Sequence[Event], media: dict[str, list[Path]]) -> list[Story]:
     """What happened, and whatever has a photo or is pinned; each with the tellings that may be printed."""
-    media = album.by_turn(graph.turns)
     titles = {(edit.name or "").strip() for edit in graph.corrections.values() if edit.kind == "rename"}
     stories = []
     for event in events:
@@ -96,29 +106,20 @@ def _stories(graph: Graph, events: Sequence[Event], album: Album) -> list[Story]
     return stories
 
 
-def _may_print(graph: Graph, event: Event, turn: Turn) -> bool:
+def _may_print(graph: Graph, event: Event | None, turn: Turn) -> bool:
     """A book is passed round, so it holds what the agent may bring up, and what a clinician has pinned."""
     if may_quote(graph, turn.id):
         return True
     if is_marked(graph, turn.id):
         return False
     flagged = {sitting(graph, graph.turns[flag.turn_id]) for flag in graph.flags.values()}
-    is_private = sitting(graph, turn) in flagged or EVENT_TYPES[event.event_type].trauma
-    return event.pinned or (turn.role == "companion" and not is_private)
+    is_private = sitting(graph, turn) in flagged or (event and EVENT_TYPES[event.event_type].trauma)
+    return bool(event and event.pinned) or (turn.role == "companion" and not is_private)
 
 
 def _embedded(_: str, file: Path) -> str:
     """A photo is drawn again, which makes it small and drops where and when it was taken."""
     kind, data = content_type(file), file.read_bytes()
     if kind.startswith("image"):
-        with Image.open(io.BytesIO(data)) as original:
-            # Damaged metadata fails in many ways, and none is a reason to lose the book.
-            with suppress(Exception):
-                ImageOps.exif_transpose(original, in_place=True)
-            photo = original.convert("RGBA")
-        photo.thumbnail(PHOTO_PIXELS)
-        sheet, drawn = Image.new("RGB", photo.size, "white"), io.BytesIO()
-        sheet.paste(photo, mask=photo)
-        sheet.save(drawn, "JPEG", quality=85)
-        kind, data = "image/jpeg", drawn.getvalue()
+        kind, data = "image/jpeg", redrawn(data, PHOTO_PIXELS)
     return f"data:{kind};base64,{b64encode(data).decode()}"

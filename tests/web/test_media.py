@@ -1,8 +1,11 @@
+import io
 import stat
 
 import pytest
+from PIL import Image
 
 from graphcore import InputError, NotFoundError
+from graphcore.web.book import book
 from tests.web.helpers import photo
 
 VIDEO = b"\0\0\0\x18ftypmp42" + bytes(40)
@@ -58,3 +61,24 @@ def test_a_photo_is_added_to_a_stored_turn_and_removed_by_its_own_name_only(visi
         ruth.album.file("t0", "../../../clinic.db")
     visitor.send_form("/patients/ruth/media/remove", turn="t0", name=ruth.album.files("t0")[0].name)
     assert not ruth.album.files("t0")
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "grey"), [("TIFF", "L", 128), ("TIFF", "I;16", 2**15), ("BMP", "RGB", "#808080")]
+)
+def test_a_scan_is_stored_as_a_jpeg(visitor, ruth, kind, mode, grey):
+    scan = io.BytesIO()
+    Image.new(mode, (40, 30), grey).save(scan, kind)
+    visitor.send_form("/patients/ruth/media", {"files": ("scan", scan.getvalue())}, turn="t0")
+    with Image.open(*ruth.album.files("t0")) as stored:
+        assert (stored.format, stored.size, stored.getpixel((9, 9))) == ("JPEG", (40, 30), (128, 128, 128))
+
+
+def test_a_photo_of_no_event_is_in_the_book_unless_its_words_are_private(visitor, ruth):
+    for turn_id, text in (("hello", "Hello!"), ("risk", "I want to kill myself."), ("after", "Thank you!")):
+        ruth.add(text, turn_id=turn_id)
+    for turn_id in ("hello", "after"):
+        ruth.album.add(turn_id, photo())
+    for text in (book(ruth), visitor.open("/patients/ruth/book")):
+        album = text.partition("More photos")[2]
+        assert (album.count("<img"), "Hello!" in album, "Thank you" in text) == (1, True, False)

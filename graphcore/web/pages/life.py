@@ -11,7 +11,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.story import Event
 from graphcore.story.views import event_view, in_order, patterns
 from graphcore.story.years import day_of
-from graphcore.web.book import in_book_order, written
+from graphcore.web.book import contents, in_book_order, written
 from graphcore.web.page import PageNumber, PatientPage, ThePatientPage, part_of
 from graphcore.web.pages.reading import Id
 
@@ -91,9 +91,7 @@ def book(page: ThePatientPage, number: PageNumber = 1) -> Response:
     def show(graph: Graph) -> Response:
         volume = part_of(in_book_order(graph), number, EVENTS_A_VOLUME)
         text = written(
-            graph,
-            volume.rows,
-            page.patient.album,
+            contents(graph, volume.rows, page.patient.album, is_last=not volume.has_more),
             lambda turn_id, file: page.url("media", turn=turn_id, name=file.name),
             styles=None,
             tools=words(page.language)["book"],

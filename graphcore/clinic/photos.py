@@ -1,0 +1,62 @@
+"""Reading and drawing photos. Import it late: Pillow is slow to load."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from math import ceil
+
+from PIL import Image, ImageOps
+
+from graphcore.clinic.words import Problem
+
+SHOWN = ("JPEG", "PNG", "GIF", "WEBP")
+SCANNED = ("TIFF", "BMP")
+"""No browser shows the first, and both are large."""
+SCAN_PIXELS = 6000
+QUALITY = 88
+
+
+def photo_format(data: bytes, formats: Sequence[str] = SHOWN) -> str:
+    """All of the file is read, so that a damaged one is refused."""
+    with _opened(data, formats) as photo:
+        # A JPEG is then decoded at an eighth of its size.
+        photo.draft(None, (1, 1))
+        photo.load()
+        # Phones write JPEG files that hold several pictures.
+        return str(photo.format).lower().replace("mpo", "jpeg")
+
+
+def for_a_browser(data: bytes) -> bytes:
+    """A scan becomes a JPEG."""
+    return redrawn(data, SCAN_PIXELS) if photo_format(data, SHOWN + SCANNED).upper() in SCANNED else data
+
+
+def redrawn(data: bytes, pixels: int) -> bytes:
+    """An upright JPEG of at most so many pixels a side, which does not say where or when it was taken."""
+    with _opened(data, SHOWN + SCANNED) as original:
+        scale = min(1, pixels / max(original.size))
+        original.draft(None, (ceil(original.width * scale), ceil(original.height * scale)))
+        # Damaged metadata fails in many ways, and none is a reason to lose the photo.
+        with suppress(Exception):
+            ImageOps.exif_transpose(original, in_place=True)
+        # Pillow would clip 16 bits of grey to white.
+        photo = (
+            original.convert("I").point(lambda grey: grey / 256)
+            if original.mode.startswith("I;16")
+            else original
+        )
+        photo = photo.convert("RGBA" if photo.has_transparency_data else "RGB")
+    photo.thumbnail((pixels, pixels))
+    sheet, drawn = Image.new("RGB", photo.size, "white"), io.BytesIO()
+    sheet.paste(photo, mask=photo if photo.mode == "RGBA" else None)
+    sheet.save(drawn, "JPEG", quality=QUALITY)
+    return drawn.getvalue()
+
+
+@contextmanager
+def _opened(data: bytes, formats: Sequence[str]) -> Iterator[Image.Image]:
+    try:
+        with Image.open(io.BytesIO(data), formats=tuple(formats)) as photo:
+            yield photo
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise Problem("not_media") from None
