@@ -9,12 +9,13 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from neo4j import GraphDatabase
-from neo4j.exceptions import DriverError
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
 from graphcore.resources import cache_folder
 from tests.programs import program
@@ -38,8 +39,14 @@ server.bolt.advertised_address=127.0.0.1:{port}
 server.http.enabled=false
 server.https.enabled=false
 server.memory.pagecache.size=64m
-db.tx_log.preallocate=false
 dbms.security.auth_enabled=true
+"""
+# What docs/stores.md asks of a clinic's server.
+ADVISED = """
+db.tx_log.preallocate=false
+db.tx_log.rotation.retention_policy=keep_none
+db.tx_log.rotation.size=1M
+db.checkpoint.interval.time=1m
 dbms.usage_report.enabled=false
 """
 JAVA_OPTIONS = ("-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
@@ -78,47 +85,79 @@ def cypher(neo4j_uri):
         yield run
 
 
-def free_port():
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        return int(listener.getsockname()[1])
+
+
+class Server:
+    """A Neo4j with its data in `home`. It can be killed and started again, on the same port."""
+
+    def __init__(self, home: Path, password: str | None = None, settings: str = "") -> None:
+        """`settings` are lines of neo4j.conf, which replace ours of the same name."""
+        port = free_port()
+        self.home = home
+        self.uri = f"bolt://127.0.0.1:{port}"
+        self.password = password or secrets.token_hex(16)
+        self.process: subprocess.Popen[bytes] | None = None
+        lines = f"{CONFIGURATION.format(port=port)}{ADVISED}{settings}".splitlines()
+        (home / "neo4j.conf").write_text("\n".join({line.partition("=")[0]: line for line in lines}.values()))
+
+    def start(self) -> None:
+        """Returns when it answers."""
+        command = ["java", *JAVA_OPTIONS, "-cp", f"{_jars()}/*", "org.neo4j.server.CommunityEntryPoint"]
+        command += [f"--home-dir={self.home}", f"--config-dir={self.home}"]
+        log = self.home / "output.log"
+        with log.open("a") as output:
+            self.process = subprocess.Popen(command, stdout=output, stderr=output, cwd=self.home)
+        deadline = time.monotonic() + START_SECONDS
+        while not self._answers():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                pytest.fail(f"Neo4j did not start:\n{log.read_text()[-3000:]}")
+            time.sleep(0.5)
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def __enter__(self) -> "Server":
+        with ExitStack() as on_failure:
+            on_failure.callback(self.kill)
+            self.start()
+            on_failure.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.kill()
+
+    def _answers(self) -> bool:
+        try:
+            try:
+                self._ask(self.password, "neo4j", "RETURN 1")
+            except AuthError:
+                # A new server takes its stock password once, and only to change it.
+                self._ask("neo4j", "system", "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $password")
+        except (DriverError, Neo4jError):
+            return False
+        return True
+
+    def _ask(self, password: str, database: str, query: str) -> None:
+        with (
+            GraphDatabase.driver(self.uri, auth=("neo4j", password)) as driver,
+            driver.session(database=database) as session,
+        ):
+            session.run(query, password=self.password).consume()
 
 
 @contextmanager
-def running_server(home, password):
-    port = free_port()
-    uri = f"bolt://127.0.0.1:{port}"
-    (home / "neo4j.conf").write_text(CONFIGURATION.format(port=port))
-    command = ["java", *JAVA_OPTIONS, "-cp", f"{_jars()}/*", "org.neo4j.server.CommunityEntryPoint"]
-    log = home / "output.log"
-    with log.open("w") as output:
-        server = subprocess.Popen(
-            [*command, f"--home-dir={home}", f"--config-dir={home}"], stdout=output, stderr=output, cwd=home
-        )
-    try:
-        deadline = time.monotonic() + START_SECONDS
-        while not _set_password(uri, password):
-            if server.poll() is not None or time.monotonic() > deadline:
-                pytest.fail(f"Neo4j did not start:\n{log.read_text()[-3000:]}")
-            time.sleep(0.5)
-        yield uri
-    finally:
-        server.kill()
-        server.wait()
+def running_server(home: Path, password: str) -> Iterator[str]:
+    with Server(home, password) as server:
+        yield server.uri
 
 
-def _set_password(uri, password):
-    """A new server takes its stock password once, and only to change it."""
-    change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $password"
-    try:
-        with GraphDatabase.driver(uri, auth=("neo4j", "neo4j")) as driver:
-            with driver.session(database="system") as session:
-                session.run(change, password=password).consume()
-            return True
-    except DriverError:
-        return False
-
-
-def _jars():
+def _jars() -> Path:
     folder = cache_folder() / f"neo4j-{VERSION}"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -66,6 +66,25 @@ class Notice(Struct, frozen=True):
     text: str
 
 
+class Copy(Struct, frozen=True):
+    """Marks a store while another is copied into it. Nothing else opens it meanwhile."""
+
+    id: str
+    patient_ids: tuple[str, ...] = ()
+    """Those to be copied."""
+    media_folder: str = ""
+    """Where their photos go, unless it held any before."""
+
+
+class Backup(Struct, frozen=True):
+    """Says of a store that it was made as a backup."""
+
+    id: str
+    made_at: datetime
+    media: int = 0
+    """How many photos and videos went with it."""
+
+
 class LogEntry(Struct, frozen=True):
     """A line of the access log. It holds none of a patient's words."""
 
@@ -77,7 +96,7 @@ class LogEntry(Struct, frozen=True):
     patient_id: str | None = None
 
 
-ClinicRecord = Account | Key | Assignment | Consent | Notice
+ClinicRecord = Copy | Backup | Account | Key | Assignment | Consent | Notice
 
 
 def digest_of(text: str) -> str:

@@ -20,6 +20,18 @@ def check_format(found: int, store: str) -> None:
         )
 
 
+def no_store(store: str) -> StoreError:
+    return StoreError(f"{store} holds no Lifeweave store: check the name.")
+
+
+def unfinished(store: str) -> StoreError:
+    return StoreError(f"{store} holds only part of a store: run that `migrate` or `restore` again.")
+
+
+def closed() -> StoreError:
+    return StoreError("The store is closed: open it again.")
+
+
 def next_version(expected: Version | None, changes: Changes) -> Version:
     epoch = expected.epoch if expected and not changes.remove else secrets.token_hex(8)
     return Version(epoch, expected.number + 1 if expected else 1)

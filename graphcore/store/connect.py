@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from graphcore.errors import StoreError
-from graphcore.store.interface import Store
+from graphcore.store.interface import Purpose, Store
 from graphcore.store.settings import StoreSettings
 from graphcore.store.sqlite import SqliteStore
 
@@ -19,13 +19,13 @@ def store_file(location: str) -> Path | None:
     return Path(os.path.expanduser(location))  # noqa: PTH111
 
 
-def open_store(location: str, settings: StoreSettings | None = None) -> Store:
+def open_store(location: str, settings: StoreSettings | None = None, purpose: Purpose = "use") -> Store:
     """A file is created if it is missing; a Neo4j database gets its constraints at first use."""
     settings = settings or StoreSettings()
     if path := store_file(location):
-        return SqliteStore(path, settings)
+        return SqliteStore(path, settings, purpose)
 
     # The driver takes longer to import than a whole read from SQLite.
     from graphcore.store.neo4j import Neo4jStore
 
-    return Neo4jStore(location, settings)
+    return Neo4jStore(location, settings, purpose)

@@ -1,15 +1,19 @@
 """What a store does. No logic lives in one: it keeps records and guards a version."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from graphcore.model.clinic import ClinicRecord, LogEntry
 from graphcore.model.graph import Record
 from graphcore.model.parse import Parse
-from graphcore.model.truth import Flag, Link
+from graphcore.model.truth import Correction, Flag, Link, Turn
 
 Kept = TypeVar("Kept", bound=ClinicRecord)
+
+Purpose = Literal["use", "source", "destination"]
+"""The source of a copy is neither made nor changed. Only a destination may hold a copy that was cut short."""
 
 
 class Version(NamedTuple):
@@ -28,6 +32,11 @@ class Changes:
     parses: Mapping[str, Parse] = field(default_factory=dict)
     """By turn id."""
 
+    @property
+    def erases(self) -> bool:
+        """Something that was said or written goes, and not only what was derived from it."""
+        return any(isinstance(record, Turn | Flag | Correction) for record in self.remove)
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -36,6 +45,13 @@ class Snapshot:
     """In no promised order."""
     whole: bool
     """False when `records` holds only what was put since the version that the reader gave."""
+
+
+class Held(NamedTuple):
+    """The calls of `GraphStore` for whoever holds a patient. `commit` is called at most once, and last."""
+
+    read: Callable[[str, Collection[type[Record]], Version | None], Snapshot | None]
+    commit: Callable[[str, Version | None, Changes], Version]
 
 
 class GraphStore(Protocol):
@@ -52,8 +68,11 @@ class GraphStore(Protocol):
     def commit(self, patient_id: str, expected: Version | None, changes: Changes) -> Version:
         """All or nothing, durable on return. `ConflictError` unless the patient is at `expected`.
 
-        None expects a patient who is not stored yet.
+        None expects a patient who is not stored yet. After any other error it may or may not be stored.
         """
+
+    def holding(self, patient_id: str) -> AbstractContextManager[Held]:
+        """Other writers of a stored patient wait meanwhile, and in SQLite those of all. Readers do not."""
 
     def erase(self, patient_id: str) -> None:
         """Remove all of the patient, their links, consents and assignments too, and their id from the log."""
@@ -63,11 +82,21 @@ class ClinicStore(Protocol):
     def patient_ids(self) -> list[str]:
         """Sorted."""
 
+    def has_patient(self, patient_id: str) -> bool: ...
+
     def add_link(self, link: Link) -> None: ...
 
     def find_link(self, digest: str) -> Link | None: ...
 
+    def links(self, patient_id: str | None = None) -> list[Link]:
+        """One patient's, or all; by digest."""
+
+    def remove_link(self, digest: str) -> None: ...
+
     def remove_links(self, patient_id: str) -> None: ...
+
+    def add_record(self, record: ClinicRecord) -> bool:
+        """Stores it unless one of that kind and id is there. Of callers that race, only one gets True."""
 
     def put_record(self, record: ClinicRecord) -> None:
         """Replaces the one of the same kind and id."""
@@ -78,9 +107,9 @@ class ClinicStore(Protocol):
         """One patient's, or all; by id."""
 
     def remove_record(self, kind: type[ClinicRecord], record_id: str) -> bool:
-        """Whether it was there."""
+        """Whether it was there. Of callers that race, only one gets True."""
 
-    def add_log_entry(self, entry: LogEntry) -> None: ...
+    def add_log_entry(self, *entries: LogEntry) -> None: ...
 
     def log_entries(self, patient_id: str | None, skip: int, limit: int) -> list[LogEntry]:
         """About one patient, or all; the latest first."""
@@ -90,4 +119,7 @@ class ClinicStore(Protocol):
 
 
 class Store(GraphStore, ClinicStore, Protocol):
+    def remove_log(self) -> None:
+        """Only so that a copy that was cut short can start again."""
+
     def close(self) -> None: ...

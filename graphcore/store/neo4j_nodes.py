@@ -1,4 +1,4 @@
-"""Records as the properties and edges of nodes, and back. A field is a property of the same name."""
+"""Records as the properties of nodes, and back. A field is a property of the same name."""
 
 from collections.abc import Mapping
 from datetime import UTC
@@ -10,10 +10,8 @@ import msgspec
 from msgspec import Struct
 from neo4j.time import Date, DateTime
 
-from graphcore.model.graph import Record
 from graphcore.model.parse import Parse, Word
-from graphcore.store.common import Stored, damaged, decode, encode
-from graphcore.store.neo4j_schema import EDGES
+from graphcore.store.common import Stored, damaged
 
 Properties = dict[str, Any]
 
@@ -27,21 +25,17 @@ class _Field(NamedTuple):
     """A struct's fields become properties too: `when.first` is `when_first`."""
 
 
-def record_node(record: Record) -> Properties:
-    return _node(type(record), record_properties(record))
-
-
 def record_properties(record: Struct) -> Properties:
-    return _flatten(_as_read(record))
+    return _flatten(record)
 
 
 def node_record(properties: Mapping[str, Any], kind: type[Stored]) -> Stored:
     return _convert(_gather(properties, kind), kind)
 
 
-def parse_node(turn_id: str, parse: Parse) -> Properties:
+def parse_properties(parse: Parse) -> Properties:
     """The words are parallel lists, like the columns of CoNLL-U."""
-    properties: Properties = _flatten(_as_read(parse)) | {"id": turn_id}
+    properties = _flatten(parse)
     words = properties.pop("words")
     for column in Word.__struct_fields__:
         properties[f"word_{column}"] = [getattr(word, column) for word in words]
@@ -50,7 +44,7 @@ def parse_node(turn_id: str, parse: Parse) -> Properties:
         ranges = properties.pop(name)
         properties[f"{name}_start"] = [start for start, _ in ranges]
         properties[f"{name}_end"] = [end for _, end in ranges]
-    return _node(Parse, properties)
+    return properties
 
 
 def node_parse(properties: Mapping[str, Any]) -> Parse:
@@ -72,25 +66,6 @@ def _native(value: Any) -> Any:
     if isinstance(value, list) and value and isinstance(value[0], Date | DateTime):
         return [_native(one) for one in value]
     return value
-
-
-def _as_read(record: Stored) -> Stored:
-    """Checked, with its times in UTC: both stores give back the same."""
-    return decode(encode(record), type(record))
-
-
-def _node(kind: type[Struct], properties: Properties) -> Properties:
-    edges = [
-        {"name": edge.name, "record": edge.other.__name__, "id": other_id, "inward": edge.inward}
-        for edge in EDGES
-        if edge.holder is kind
-        for other_id in _ids(properties.get(edge.field, ()))
-    ]
-    return {"properties": properties | {"record": kind.__name__}, "edges": edges}
-
-
-def _ids(held: str | tuple[str, ...]) -> list[str]:
-    return [held] if isinstance(held, str) else list(dict.fromkeys(held))
 
 
 def _flatten(record: Struct, prefix: str = "") -> Properties:

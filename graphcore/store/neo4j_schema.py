@@ -1,4 +1,4 @@
-"""The property graph: a node a record, its edges, constraints and indexes."""
+"""The property graph: a node a record, its edges, constraints, indexes and locks."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -70,3 +70,19 @@ def schema_statements() -> Iterator[str]:
 def edge_names(*, inward: bool) -> str:
     """As Cypher writes a choice of them."""
     return "|".join(sorted({edge.name for edge in EDGES if edge.inward == inward}))
+
+
+def locked(node: str) -> str:
+    """Cypher has no other way to take a node's write lock."""
+    return f"SET {node}.locked = true REMOVE {node}.locked WITH {node}"
+
+
+def by_id(node: str) -> str:
+    """The planner chooses while the database is still empty, and keeps its plan: so indexes are named."""
+    return f"USING INDEX SEEK {node}:Record(patient_id, record, id)"
+
+
+BY_COMMIT = "USING INDEX SEEK n:Record(patient_id, record, commit)"
+
+# Neo4j has no snapshots. Whoever reads or writes a patient's records holds the lock on their node.
+LOCK = f"MATCH (patient:Patient {{patient_id: $patient_id}}) {locked('patient')}"

@@ -6,7 +6,9 @@ from msgspec import Struct
 class StoreSettings(Struct, frozen=True):
     busy_seconds: float = 60.0
     """For another writer of the same SQLite file."""
-    connect_seconds: float = 8.0
+    connect_seconds: float = 5.0
     """For a Neo4j server to answer a new connection."""
     idle_seconds: float = 1.0
     """A Neo4j connection idle for longer is tested before use, so a restart of the server loses no call."""
+    must_answer: bool = True
+    """If not, a store opens while its Neo4j server is down, and each call fails until that is up."""

@@ -5,27 +5,25 @@ SQLite left in its pages when it last moved the row. Only emptying a whole table
 writes the table again, and its cost must not depend on the other patients.
 """
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from graphcore.model.clinic import ERASED
+from graphcore.model.clinic import ERASED, Copy
 from graphcore.model.graph import Record
 from graphcore.model.parse import Parse
-from graphcore.model.truth import Flag, Link, Turn
-from graphcore.store.common import can_catch_up, conflict, decode, encode, next_version
-from graphcore.store.interface import Changes, Snapshot, Version
+from graphcore.model.truth import Flag, Turn
+from graphcore.store.common import can_catch_up, conflict, decode, encode, next_version, unfinished
+from graphcore.store.interface import Changes, Held, Purpose, Snapshot, Version
 from graphcore.store.settings import StoreSettings
 from graphcore.store.sqlite_clinic import CLINIC_SCHEMA, SqliteClinic
-from graphcore.store.sqlite_file import SqliteFile
+from graphcore.store.sqlite_file import SqliteFile, Writing
 
 SCHEMA = (
     """CREATE TABLE patients (
         key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, epoch TEXT NOT NULL, number INTEGER NOT NULL)""",
-    "CREATE TABLE links (digest TEXT PRIMARY KEY, patient_id TEXT NOT NULL, made_at TEXT NOT NULL)",
-    "CREATE INDEX links_by_patient ON links (patient_id)",
     *CLINIC_SCHEMA,
 )
 PATIENT_SCHEMA = (
@@ -49,8 +47,11 @@ class _Patient(NamedTuple):
 
 
 class SqliteStore(SqliteClinic):
-    def __init__(self, path: Path, settings: StoreSettings) -> None:
-        self._file = SqliteFile(path, SCHEMA, settings)
+    def __init__(self, path: Path, settings: StoreSettings, purpose: Purpose) -> None:
+        self._file = SqliteFile(path, SCHEMA, settings, purpose)
+        if purpose != "destination" and self.records(Copy):
+            self.close()
+            raise unfinished(str(path))
 
     def read(
         self, patient_id: str, kinds: Collection[type[Record]], since: Version | None = None
@@ -88,33 +89,23 @@ class SqliteStore(SqliteClinic):
             return {turn_id: decode(body, Parse) for rows in cursors for turn_id, body in rows}
 
     def commit(self, patient_id: str, expected: Version | None, changes: Changes) -> Version:
-        version = next_version(expected, changes)
-        records = [(type(one).__name__, one.id, version.number, encode(one)) for one in changes.put]
-        parses = [(turn_id, encode(parse)) for turn_id, parse in changes.parses.items()]
-        removed = [(type(one).__name__, one.id) for one in changes.remove]
-        removed_turns = [(one.id,) for one in changes.remove if isinstance(one, Turn)]
-        with self._file.writing() as connection:
-            patient = _find(connection, patient_id)
-            if (patient.version if patient else None) != expected:
-                raise conflict()
-            patient = patient or _admit(connection, patient_id, version)
-            connection.execute(
-                "UPDATE patients SET epoch = ?, number = ? WHERE key = ?", (*version, patient.key)
-            )
-            connection.executemany(f"DELETE FROM {patient.records} WHERE kind = ? AND id = ?", removed)
-            connection.executemany(f"DELETE FROM {patient.parses} WHERE turn_id = ?", removed_turns)
-            connection.executemany(f"REPLACE INTO {patient.records} VALUES (?, ?, ?, ?)", records)
-            connection.executemany(f"REPLACE INTO {patient.parses} VALUES (?, ?)", parses)
-            if removed:
-                _rewrite(connection, patient.records)
-            if removed_turns:
-                _rewrite(connection, patient.parses)
-        if removed:
-            self._file.empty_log()
-        return version
+        write = _prepared(patient_id, expected, changes)
+        with self._file.writing() as writing:
+            return write(writing)
+
+    @contextmanager
+    def holding(self, patient_id: str) -> Iterator[Held]:
+        def commit(patient_id: str, expected: Version | None, changes: Changes) -> Version:
+            with transaction:
+                return _prepared(patient_id, expected, changes)(writing)
+
+        with ExitStack() as transaction:
+            writing = transaction.enter_context(self._file.writing())
+            yield Held(self.read, commit)
 
     def erase(self, patient_id: str) -> None:
-        with self._file.writing() as connection:
+        with self._file.writing() as writing:
+            connection, writing.erases = writing.connection, True
             if patient := _find(connection, patient_id):
                 connection.execute(f"DROP TABLE {patient.records}")
                 connection.execute(f"DROP TABLE {patient.parses}")
@@ -126,28 +117,14 @@ class SqliteStore(SqliteClinic):
             )
             for table in ("patients", "links", "clinic", "access_log"):
                 _rewrite(connection, table)
-        self._file.empty_log()
 
     def patient_ids(self) -> list[str]:
         with self._file.reading() as connection:
             return sorted(patient_id for (patient_id,) in connection.execute("SELECT id FROM patients"))
 
-    def add_link(self, link: Link) -> None:
-        with self._file.writing() as connection:
-            connection.execute(
-                "REPLACE INTO links VALUES (?, ?, ?)",
-                (link.digest, link.patient_id, link.made_at.isoformat()),
-            )
-
-    def find_link(self, digest: str) -> Link | None:
+    def has_patient(self, patient_id: str) -> bool:
         with self._file.reading() as connection:
-            found = connection.execute("SELECT patient_id, made_at FROM links WHERE digest = ?", (digest,))
-            row = found.fetchone()
-        return Link(digest, row[0], datetime.fromisoformat(row[1])) if row else None
-
-    def remove_links(self, patient_id: str) -> None:
-        with self._file.writing() as connection:
-            connection.execute("DELETE FROM links WHERE patient_id = ?", (patient_id,))
+            return _find(connection, patient_id) is not None
 
     def open_flags(self, patient_ids: Collection[str]) -> dict[str, list[Flag]]:
         found: dict[str, list[Flag]] = {patient_id: [] for patient_id in patient_ids}
@@ -161,6 +138,35 @@ class SqliteStore(SqliteClinic):
 
     def close(self) -> None:
         self._file.close()
+
+
+def _prepared(patient_id: str, expected: Version | None, changes: Changes) -> Callable[[Writing], Version]:
+    """The records are encoded first, while other writers need not wait."""
+    version = next_version(expected, changes)
+    records = [(type(one).__name__, one.id, version.number, encode(one)) for one in changes.put]
+    parses = [(turn_id, encode(parse)) for turn_id, parse in changes.parses.items()]
+    removed = [(type(one).__name__, one.id) for one in changes.remove]
+    removed_turns = [(one.id,) for one in changes.remove if isinstance(one, Turn)]
+
+    def write(writing: Writing) -> Version:
+        connection, writing.erases = writing.connection, changes.erases
+        patient = _find(connection, patient_id)
+        if (patient.version if patient else None) != expected:
+            raise conflict()
+        patient = patient or _admit(connection, patient_id, version)
+        connection.execute("UPDATE patients SET epoch = ?, number = ? WHERE key = ?", (*version, patient.key))
+        if removed:
+            connection.executemany(f"DELETE FROM {patient.records} WHERE kind = ? AND id = ?", removed)
+            connection.executemany(f"DELETE FROM {patient.parses} WHERE turn_id = ?", removed_turns)
+        connection.executemany(f"REPLACE INTO {patient.records} VALUES (?, ?, ?, ?)", records)
+        connection.executemany(f"REPLACE INTO {patient.parses} VALUES (?, ?)", parses)
+        if changes.erases:
+            _rewrite(connection, patient.records)
+        if removed_turns:
+            _rewrite(connection, patient.parses)
+        return version
+
+    return write
 
 
 def _find(connection: Connection, patient_id: str) -> _Patient | None:

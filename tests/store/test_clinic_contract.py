@@ -1,6 +1,8 @@
 """The clinic's records, its log and its open flags, on both stores."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 
 from msgspec.structs import replace
 
@@ -40,10 +42,18 @@ def test_a_replacement_leaves_nothing_of_the_old_record(store, anna):
     store.remove_record(Key, anna)
 
 
+def test_of_callers_that_race_only_one_adds_a_record_and_only_one_removes_it(store, anna):
+    rivals = [Notice(anna, str(number)) for number in range(4)]
+    with ThreadPoolExecutor(4) as threads:
+        for _ in range(10):
+            added = list(threads.map(store.add_record, rivals))
+            assert [store.find_record(Notice, anna)] == list(compress(rivals, added))
+            assert sum(threads.map(store.remove_record, [Notice] * 4, [anna] * 4)) == 1
+
+
 def test_the_log_is_read_in_pages_the_latest_first(store, anna):
     entries = [LogEntry(NOON + timedelta(seconds=n), "Dr", "read", f"page {n}", anna) for n in range(5)]
-    for entry in [*entries, LogEntry(NOON, "Dr", "sign_in", "workspace")]:
-        store.add_log_entry(entry)
+    store.add_log_entry(*entries, LogEntry(NOON, "Dr", "sign_in", "workspace"))
     assert store.log_entries(anna, 1, 3) == entries[3:0:-1]
     assert len(store.log_entries(None, 0, 6)) == 6
     store.erase(anna)

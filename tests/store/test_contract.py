@@ -2,7 +2,7 @@
 
 import multiprocessing
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from contextlib import closing
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -15,6 +15,7 @@ from graphcore.model.graph import KINDS
 from graphcore.model.personal import Entity, Relation
 from graphcore.model.time import When
 from graphcore.model.truth import Link, Profile, Turn
+from graphcore.store import neo4j_parts
 from graphcore.store.connect import open_store
 from graphcore.store.interface import Changes, Snapshot
 from tests.store.counting import count_up
@@ -36,6 +37,14 @@ ODD_IDS = [
 ]
 
 
+@pytest.fixture(params=["sqlite", "neo4j", "neo4j in parts"])
+def location(request, tmp_path, monkeypatch):
+    """In parts, a change of more than two records goes the way of a large import."""
+    if request.param == "neo4j in parts":
+        monkeypatch.setattr(neo4j_parts, "PART_BYTES", 2.5 * neo4j_parts.NODE_BYTES)
+    return str(tmp_path / "clinic.db") if request.param == "sqlite" else request.getfixturevalue("neo4j_uri")
+
+
 def stored(store, patient_id):
     return Counter(store.read(patient_id, KINDS).records)
 
@@ -45,6 +54,7 @@ def test_an_unknown_patient_has_nothing(store, anna):
     assert store.parses(anna) == {}
     store.erase(anna)
     assert anna not in store.patient_ids()
+    assert not store.has_patient(anna)
 
 
 def test_every_field_of_every_kind_comes_back_after_reopening(store, location, anna):
@@ -176,7 +186,10 @@ def test_links_need_no_stored_patient(store, anna, removal):
     for link in links:
         store.add_link(link)
     assert [store.find_link(link.digest) for link in links] == links
+    assert store.links(anna) == links == [link for link in store.links() if link.patient_id == anna]
     assert anna not in store.patient_ids()
+    store.remove_link(links[0].digest)
+    assert store.links(anna) == links[1:]
     getattr(store, removal)(anna)
     assert [store.find_link(link.digest) for link in links] == [None, None]
 
@@ -191,6 +204,31 @@ def test_processes_lose_no_update(store, location, anna):
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as processes:
         list(processes.map(count_up, [location] * 2, [anna] * 2, [15] * 2))
     assert len(store.read(anna, [Turn]).records) == 30
+
+
+@pytest.mark.parametrize("rival", ["commit", "erase"])
+def test_writers_wait_for_whoever_holds_a_patient_and_readers_do_not(store, location, anna, rival):
+    first = store.commit(anna, None, Changes([turn("1")], parses={"1": PARSE}))
+    arguments = (first, Changes([turn("rival")])) if rival == "commit" else ()
+    with closing(open_store(location)) as other, ThreadPoolExecutor(1) as thread:
+        with store.holding(anna) as held:
+            waiting = thread.submit(getattr(other, rival), anna, *arguments)
+            assert not wait([waiting], 0.2).done
+            assert held.read(anna, KINDS, None) == other.read(anna, KINDS)
+            assert store.parses(anna) == {"1": PARSE}
+            assert held.commit(anna, first, Changes([turn(n) for n in "234"], [turn("1")])).number == 2
+        assert isinstance(waiting.exception(), ConflictError if rival == "commit" else type(None))
+    assert store.has_patient(anna) == (rival == "commit")
+
+
+def test_a_hold_that_ends_without_a_commit_frees_the_patient(store, anna):
+    with store.holding(anna) as held:
+        version = held.commit(anna, None, Changes([turn("1")]))
+    with pytest.raises(ValueError, match="the holder's own"), store.holding(anna):
+        raise ValueError("the holder's own")
+    with store.holding(anna) as held, pytest.raises(ConflictError):
+        held.commit(anna, None, Changes([turn("2")]))
+    assert store.commit(anna, version, Changes([turn("3")])).number == 2
 
 
 def test_a_closed_store_says_so(location, anna):
