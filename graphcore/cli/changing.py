@@ -149,7 +149,7 @@ def link(
         if revoke:
             # A mistyped id must not pass for a revocation.
             zone_of(patient)
-            memory.revoke_links(patient_id)
+            memory.caseloads.revoke_links(patient_id)
             show(plain(f"Revoked the tokens of {patient_id}."))
         else:
             patient.save()

@@ -1,9 +1,12 @@
 """Who may see which patient, and the log of who did."""
 
 from datetime import UTC, datetime
+from operator import attrgetter
+
+from msgspec.structs import replace
 
 from graphcore.clinic.words import Problem
-from graphcore.model.clinic import Account, Assignment, Deed, LogEntry
+from graphcore.model.clinic import Account, Assignment, Deed, LinkMaker, LogEntry, digest_of
 from graphcore.store.interface import ClinicStore
 
 
@@ -14,8 +17,42 @@ class Caseloads:
     def assign(self, account: Account, patient_id: str) -> None:
         self._store.put_record(Assignment(_assignment_id(account, patient_id), account.id, patient_id))
 
-    def unassign(self, account: Account, patient_id: str) -> None:
+    def unassign(self, account: Account, patient_id: str) -> bool:
+        """Whether a chat link ended with it: whoever made one may have kept it."""
         self._store.remove_record(Assignment, _assignment_id(account, patient_id))
+        makers = self._store.records(LinkMaker, patient_id)
+        made = [one for one in makers if one.account_id == account.id and self._store.find_link(one.id)]
+        for maker in made:
+            self._store.remove_link(maker.id)
+            self._store.put_record(replace(maker, account_id=None))
+        return bool(made)
+
+    def note_link(self, account: Account, patient_id: str, token: str) -> None:
+        """The link lasts only while the account is assigned to the patient."""
+        for maker in self._store.records(LinkMaker, patient_id):
+            if maker.account_id is None:
+                self._store.remove_record(LinkMaker, maker.id)
+        self._store.put_record(LinkMaker(digest_of(token), patient_id, account.id, datetime.now(UTC)))
+        # Another replica may have unassigned them, or erased the patient, since they were admitted.
+        if not self.is_assigned(account, patient_id):
+            self._store.remove_link(digest_of(token))
+            self._store.remove_record(LinkMaker, digest_of(token))
+            raise Problem("not_assigned", 403)
+
+    def revoke_links(self, patient_id: str) -> None:
+        self._store.remove_links(patient_id)
+        for maker in self._store.records(LinkMaker, patient_id):
+            self._store.remove_record(LinkMaker, maker.id)
+
+    def links(self, patient_id: str) -> list[tuple[datetime, Account | None]]:
+        """When each working link was made, the latest first; and by whom, if in the workspace."""
+        makers = {one.id: one.account_id or "" for one in self._store.records(LinkMaker, patient_id)}
+        links = sorted(self._store.links(patient_id), key=attrgetter("made_at"), reverse=True)
+        return [(one.made_at, self._store.find_record(Account, makers.get(one.digest, ""))) for one in links]
+
+    def needing_links(self) -> set[str]:
+        """The patients whose link has ended with its maker's access, and who have not been given another."""
+        return {one.patient_id for one in self._store.records(LinkMaker) if one.account_id is None}
 
     def patients_of(self, account: Account) -> list[str]:
         assignments = self._store.records(Assignment)
@@ -37,7 +74,7 @@ class Caseloads:
             self.log(account, deed, what, patient_id)
             return
         # An old bookmark must not write an erased patient's id back into the store.
-        self.log(account, "refused", what, patient_id if patient_id in self._store.patient_ids() else None)
+        self.log(account, "refused", what, patient_id if self._store.has_patient(patient_id) else None)
         raise Problem("not_assigned", 403)
 
     def log(self, account: Account, deed: Deed, what: str, patient_id: str | None = None) -> None:

@@ -1,6 +1,8 @@
 """How staff sign in, and where media is kept."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 
 class ClinicSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -11,6 +13,8 @@ class ClinicSettings(Struct, frozen=True, forbid_unknown_fields=True):
     attempts_per_address: int = 30
     """So many wrong passwords within `throttle_minutes` stop further attempts."""
     throttle_minutes: float = 15.0
+    token_calls_a_minute: Annotated[int, Meta(ge=1)] = 6000
+    """Through REST and MCP together."""
     hosts: tuple[str, ...] = ()
     """Names by which the server is reached with no public URL, beside localhost and IP addresses."""
     media_folder: str | None = None

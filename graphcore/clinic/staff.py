@@ -10,9 +10,10 @@ from argon2.exceptions import VerificationError
 from msgspec.structs import replace
 
 from graphcore.arguments import checked_name
+from graphcore.clinic.caseload import Caseloads
 from graphcore.clinic.settings import ClinicSettings
 from graphcore.clinic.words import Problem
-from graphcore.model.clinic import Account, Assignment, Key, KeyKind, digest_of
+from graphcore.model.clinic import Account, Key, KeyKind, digest_of
 from graphcore.model.parse import Language
 from graphcore.store.interface import ClinicStore
 
@@ -44,21 +45,23 @@ class Staff:
         account = Account(
             id_of(name), " ".join(checked_name("The name", name).split()), administrator=administrator
         )
-        if self._store.find_record(Account, account.id):
+        if not self._store.add_record(account):
             raise Problem("name_taken", 409)
-        self._store.put_record(account)
         return account
 
-    def remove(self, account: Account) -> None:
-        """An administrator may have kept any link that sets a password, so those end with them."""
+    def remove(self, account: Account) -> list[str]:
+        """Gives the patients whose chat link has ended with the account.
+
+        An administrator may have kept any link that sets a password, so those end too.
+        """
         self._end_keys(account)
         for key in self._store.records(Key):
             if account.administrator and key.kind == "invitation":
                 self._store.remove_record(Key, key.id)
-        for assignment in self._store.records(Assignment):
-            if assignment.account_id == account.id:
-                self._store.remove_record(Assignment, assignment.id)
+        caseloads = Caseloads(self._store)
+        cut_off = [one for one in caseloads.patients_of(account) if caseloads.unassign(account, one)]
         self._store.remove_record(Account, account.id)
+        return cut_off
 
     def set_language(self, account: Account, language: Language) -> None:
         self._store.put_record(replace(account, language=language))
@@ -82,7 +85,7 @@ class Staff:
             raise Problem("other_name")
         checked_name("The name", name)
         password_hash = self._hashed(password)
-        if not self._store.remove_record(Key, key.id):
+        if not self._use_up(key):
             raise Problem("bad_invitation", 403)
         account = self.named(name) if key.account_id else self.add(name, administrator=True)
         return self._with_hash(replace(account, language=language), password_hash)
@@ -112,7 +115,7 @@ class Staff:
         return self._new_key("token", account, None, checked_name("The token's name", label))
 
     def tokens(self, account: Account) -> list[Key]:
-        return sorted(self._keys(account, "token"), key=attrgetter("made_at"))
+        return sorted(self._keys(account.id, "token"), key=attrgetter("made_at"))
 
     def revoke_token(self, account: Account, key_id: str) -> None:
         if any(key.id == key_id for key in self.tokens(account)):
@@ -121,6 +124,12 @@ class Staff:
     def holder(self, kind: KeyKind, secret: str) -> Account | None:
         key = self._live_key(kind, secret)
         return self._store.find_record(Account, key.account_id) if key and key.account_id else None
+
+    def _use_up(self, invitation: Key) -> bool:
+        """Each replica prints its own first invitation: whoever removes the last one makes the account."""
+        alike = [key.id for key in self._keys(invitation.account_id, "invitation")]
+        removed = [self._store.remove_record(Key, key_id) for key_id in alike]
+        return invitation.id in alike and removed[-1]
 
     def _hashed(self, password: str) -> str:
         if len(password) < self._settings.shortest_password:
@@ -148,12 +157,12 @@ class Staff:
         key = self._store.find_record(Key, digest_of(secret))
         return key if key and key.kind == kind and not _has_expired(key) else None
 
-    def _keys(self, account: Account, kind: KeyKind | None) -> list[Key]:
+    def _keys(self, account_id: str | None, kind: KeyKind | None) -> list[Key]:
         keys = self._store.records(Key)
-        return [key for key in keys if key.account_id == account.id and kind in (None, key.kind)]
+        return [key for key in keys if key.account_id == account_id and kind in (None, key.kind)]
 
     def _end_keys(self, account: Account, kind: KeyKind | None = None) -> None:
-        for key in self._keys(account, kind):
+        for key in self._keys(account.id, kind):
             self._store.remove_record(Key, key.id)
 
 

@@ -15,12 +15,12 @@ class Problem(InputError):
     """`key` names its text in the table `problems`."""
 
     def __init__(self, key: str, status: int = 400, **values: object) -> None:
-        self.key, self.status, self._values = key, status, values
+        self.key, self.status, self.values = key, status, values
         super().__init__(self.told_in("en"))
 
     def about(self, file: str) -> "Problem":
-        return Problem(self.key, self.status, **self._values, file=file)
+        return Problem(self.key, self.status, **self.values, file=file)
 
     def told_in(self, language: Language) -> str:
-        text = words(language)["problems"][self.key].format(**self._values)
-        return f"{self._values['file']}: {text}" if "file" in self._values else text
+        text = words(language)["problems"][self.key].format(**self.values)
+        return f"{self.values['file']}: {text}" if "file" in self.values else text

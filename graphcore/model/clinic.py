@@ -85,6 +85,34 @@ class Backup(Struct, frozen=True):
     """How many photos and videos went with it."""
 
 
+class LinkMaker(Struct, frozen=True):
+    """Who was shown a patient's chat link, and so may have kept it."""
+
+    id: str
+    """The link's digest."""
+    patient_id: str
+    account_id: str | None
+    """None once the link has ended with their access: the patient needs another."""
+    made_at: datetime
+
+
+class Attempt(Struct, frozen=True):
+    """A try at a password that has not proved right."""
+
+    id: str
+    name: str
+    """The start of a digest, as is `address`."""
+    address: str
+    at: datetime
+
+
+class Allowance(Struct, frozen=True):
+    """A share of one token's calls in one minute, which one process has taken."""
+
+    id: str
+    minute: int
+
+
 class LogEntry(Struct, frozen=True):
     """A line of the access log. It holds none of a patient's words."""
 
@@ -96,7 +124,7 @@ class LogEntry(Struct, frozen=True):
     patient_id: str | None = None
 
 
-ClinicRecord = Copy | Backup | Account | Key | Assignment | Consent | Notice
+ClinicRecord = Copy | Backup | Account | Key | Assignment | Consent | Notice | LinkMaker | Attempt | Allowance
 
 
 def digest_of(text: str) -> str:

@@ -30,8 +30,10 @@ def failure_response(request: Request, error: Exception) -> Response:
         # The store's own message names its file or its address, which is for staff to see.
         message = Problem("unexpected").told_in(page.language)
     if for_program or request.method != "GET":
-        challenge = {"WWW-Authenticate": "Bearer"} if for_program and status == 401 else None
-        return JSONResponse({"error": message}, status, challenge)
+        headers = {"WWW-Authenticate": "Bearer"} if for_program and status == 401 else {}
+        if isinstance(error, Problem) and error.key == "too_fast":
+            headers["Retry-After"] = str(error.values["seconds"])
+        return JSONResponse({"error": message}, status, headers)
     if isinstance(error, Problem) and error.key == "other_host":
         return PlainTextResponse(message, status)
     if isinstance(error, Problem) and error.key == "signed_out":

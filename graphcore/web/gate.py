@@ -112,7 +112,7 @@ class Gate:
                 state.patient_id = patient_of(site.memory, state.link)
             self._check_sender(request, state.link)
         else:
-            state.account = account = self._member_of_staff(request)
+            state.account = account = self._member_of_staff(request, again=again)
             if FOR_AN_ADMINISTRATOR.fullmatch(path) and not account.administrator:
                 site.memory.caseloads.log(account, "refused", "admin")
                 raise Problem("not_administrator", 403)
@@ -121,11 +121,13 @@ class Gate:
                 if not (again and site.memory.caseloads.is_assigned(account, patient_id)):
                     site.memory.caseloads.admit(account, patient_id, *_deed(request.method, about["what"]))
 
-    def _member_of_staff(self, request: Request) -> Account:
+    def _member_of_staff(self, request: Request, *, again: bool) -> Account:
         """A token opens only the API, and a cookie only the pages."""
         if FOR_A_TOKEN.fullmatch(request.scope["path"]):
             scheme, _, token = request.headers.get("Authorization", "").partition(" ")
             if scheme.lower() == "bearer" and (account := self._site.staff.holder("token", token.strip())):
+                if not again:
+                    self._site.rates.count(token.strip())
                 return account
             raise Problem("bad_token", 401)
         session = request.cookies.get(self._site.cookie_name("staff"), "")

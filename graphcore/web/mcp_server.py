@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from typing import Any
 
 import msgspec
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from pydantic import ValidationError
 
 from graphcore.actions.failures import log_failure
+from graphcore.clinic.rates import TokenRates
 from graphcore.clinic.staff import Staff
 from graphcore.clinic.words import Problem
 from graphcore.errors import LifeweaveError
@@ -28,6 +31,7 @@ class _Reader:
     def __init__(self, memory: Memory, token: str) -> None:
         self._memory = memory
         self._token = token
+        self._rates = TokenRates(memory.clinic, memory.settings.clinic.token_calls_a_minute)
         self._account()
 
     def patients(self) -> str:
@@ -79,6 +83,7 @@ class _Reader:
     def _account(self) -> Account:
         """Asked for at each call, so that a revocation acts at once."""
         if account := Staff(self._memory.clinic, self._memory.settings.clinic).holder("token", self._token):
+            self._rates.count(self._token)
             return account
         raise Problem("bad_mcp_token", 401)
 
@@ -88,9 +93,21 @@ class _Reader:
             return _json(read(self._memory.patient(patient_id)))
 
 
+class _Server(MCPServer):
+    async def call_tool(self, *arguments: Any, **options: Any) -> Any:
+        """Pydantic's account of a wrong argument quotes it, and it may be a patient's words."""
+        try:
+            return await super().call_tool(*arguments, **options)
+        except ToolError as error:
+            if not isinstance(error.__cause__, ValidationError):
+                raise
+            fault = error.__cause__.errors()[0]
+            raise ToolError(str(Problem("bad_field", field=fault["loc"][0], reason=fault["msg"]))) from None
+
+
 def mcp_server(memory: Memory, token: str) -> MCPServer:
     reader = _Reader(memory, token)
-    server = MCPServer("lifeweave", instructions=INSTRUCTIONS, log_level="WARNING")
+    server = _Server("lifeweave", instructions=INSTRUCTIONS, log_level="WARNING")
     for name in vars(_Reader):
         if not name.startswith("_"):
             server.add_tool(getattr(reader, name), annotations=READ_ONLY, structured_output=False)

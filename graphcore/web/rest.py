@@ -247,4 +247,4 @@ def create_link(request: Request, site: TheSite, patient: ThePatient) -> Respons
 
 @routes.delete(f"{PATIENT}/links", responses=returning(None))
 def revoke_links(site: TheSite, patient: ThePatient) -> None:
-    site.memory.revoke_links(patient.id)
+    site.memory.caseloads.revoke_links(patient.id)

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from fastapi import Depends, Request
 
 from graphcore.actions.conversations import Conversations
+from graphcore.clinic.rates import TokenRates
 from graphcore.clinic.staff import Staff
 from graphcore.clinic.throttle import Throttle
 from graphcore.clinic.words import Problem
@@ -30,7 +31,8 @@ class Site:
         """Rasa's channel; None while the agent is off."""
         self.public_url = public_url
         self.staff = Staff(memory.clinic, memory.settings.clinic)
-        self.throttle = Throttle(memory.settings.clinic)
+        self.throttle = Throttle(memory.clinic, memory.settings.clinic)
+        self.rates = TokenRates(memory.clinic, memory.settings.clinic.token_calls_a_minute)
 
     def origin(self, request: Request) -> str:
         """As a browser sees it."""
@@ -54,7 +56,7 @@ class Site:
     def add_patient(self, account: Account, patient_id: str, **profile: str | None) -> Patient:
         """An id in use is refused: otherwise anyone could assign any patient to themselves."""
         patient = self.memory.patient(patient_id, **profile)
-        if patient_id in self.memory.patients():
+        if self.memory.clinic.has_patient(patient_id):
             raise Problem("patient_exists", 409)
         patient.save()
         self.memory.caseloads.assign(account, patient_id)
@@ -63,9 +65,12 @@ class Site:
 
     def chat_link(self, request: Request, patient_id: str) -> str:
         """The token follows a #, so it reaches no proxy's log. It works once the patient has consented."""
+        account = request.state.account
         if self.memory.consents.state(patient_id) is None:
-            self.memory.consents.record(patient_id, "asked", by=request.state.account.name)
-        return f"{self.origin(request)}/welcome#{self.memory.create_link(patient_id)}"
+            self.memory.consents.record(patient_id, "asked", by=account.name)
+        token = self.memory.create_link(patient_id)
+        self.memory.caseloads.note_link(account, patient_id, token)
+        return f"{self.origin(request)}/welcome#{token}"
 
 
 def _is_address(name: str) -> bool:

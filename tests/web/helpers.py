@@ -3,13 +3,18 @@
 import io
 import re
 import resource
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from fastapi.testclient import TestClient
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from graphcore import Memory, Settings
+from graphcore.actions.access import Access
+from graphcore.actions.conversations import Conversations
+from graphcore.clinic.settings import ClinicSettings
 from graphcore.model.clinic import digest_of
+from graphcore.web.app import create_app
 from tests.programs import program
 
 ORIGIN = "http://localhost"
@@ -56,6 +61,18 @@ def files_limited_to(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@contextmanager
+def serving(location, **clinic):
+    """An application with a `Memory` of its own, as each replica has."""
+    settings = Settings(strict=True, clinic=ClinicSettings(**clinic))
+    with Memory.open(location, settings) as memory, closing(Conversations(memory, Access())) as conversations:
+        yield create_app(conversations)
+
+
+def secret_in(response):
+    return re.search(r'readonly value="(?:.*#)?(.*?)"', response.text)[1]
 
 
 def photo(colour="teal", **options):

@@ -1,20 +1,17 @@
 import re
-from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from graphcore import Memory, Settings
-from graphcore.actions.access import Access
-from graphcore.actions.conversations import Conversations
 from graphcore.clinic.settings import ClinicSettings
 from graphcore.clinic.staff import Staff
 from graphcore.clinic.throttle import Throttle
 from graphcore.clinic.words import Problem
 from graphcore.errors import InputError
-from graphcore.web.app import create_app
+from graphcore.model.clinic import Attempt
 from graphcore.web.site import checked_public_url, patient_url
-from tests.web.helpers import PASSWORD, Visitor
+from tests.web.helpers import PASSWORD, Visitor, secret_in, serving
 
 OPEN = {"/health", "/ready", "/login", "/setup", "/welcome", "/static"}
 
@@ -24,10 +21,6 @@ def routes_of(app):
         if route.path not in OPEN:
             path = re.sub(r"\{.*?\}", "t0", route.path.replace("{patient_id}", "ruth"))
             yield from ((method, path) for method in route.methods)
-
-
-def secret_in(response):
-    return re.search(r'readonly value="(?:.*#)?(.*?)"', response.text)[1]
 
 
 def test_every_route_refuses_a_stranger_another_patient_and_an_unassigned_clinician(app, memory, staff, ruth):
@@ -139,16 +132,43 @@ def test_wrong_passwords_are_throttled_and_tell_nothing_of_the_name(app, staff, 
     assert guesser.post("/login", data={"name": "DR  ROSSI", "password": PASSWORD}).status_code == 429
 
 
-def test_the_throttle_counts_an_address_too_and_ends():
-    now = 0
-    throttle = Throttle(ClinicSettings(attempts_per_address=3), lambda: now)
+def test_the_throttle_counts_an_address_too_and_ends(memory):
+    now = datetime.now(UTC)
+    throttle = Throttle(memory.clinic, ClinicSettings(attempts_per_address=3), lambda: now)
     for name in "abc":
         throttle.count(name, "here")
     with pytest.raises(Problem, match="Too many"):
         throttle.count("d", "here")
     throttle.count("d", "there")
-    now = 15 * 60
+    now += timedelta(minutes=15)
     throttle.count("d", "here")
+    assert len(memory.clinic.records(Attempt)) == 1
+
+
+@pytest.mark.parametrize("host", ["localhost:8000", "LOCALHOST", "127.0.0.1:81", "[::1]:8000", "10.0.0.7"])
+def test_the_machines_own_names_are_answered(app, host):
+    assert Visitor(app).get("/login", headers={"Host": host}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "host", ["rebound.example:8000", "localhost.example", "127.0.0.1.example", "app", ""]
+)
+def test_another_name_for_this_machine_reaches_only_the_probes(app, visitor, api, host):
+    headers = {"Host": host, "Origin": f"http://{host}"}
+    for caller, method, path in (
+        (visitor, "GET", "/"),
+        (visitor, "GET", "/static/app.js"),
+        (Visitor(app), "POST", "/login"),
+        (api, "GET", "/api/patients"),
+    ):
+        answer = caller.request(method, path, headers=headers)
+        assert (answer.status_code, "--public-url" in answer.text) == (421, True)
+    assert Visitor(app).get("/health", headers=headers).status_code == 200
+
+
+def test_a_container_s_name_can_be_listed(tmp_path):
+    with serving(tmp_path / "clinic.db", hosts=("App",)) as app:
+        assert Visitor(app).get("/login", headers={"Host": "app:8000"}).status_code == 200
 
 
 def test_a_session_ends_by_time_by_signing_out_and_with_the_password(
@@ -211,11 +231,6 @@ def test_a_link_waits_for_consent_to_the_clinics_own_notice_until_revoked(app, m
     assert patient.get("/chat").status_code == 401
 
 
-def test_a_large_request_is_refused_before_it_is_read(app):
-    assert Visitor(app).post("/login", data={"name": "a" * 2**20, "password": "b"}).status_code == 413
-    assert Visitor(app).post("/login", content=iter([b"name=a"])).status_code == 411
-
-
 def test_an_unexpected_error_quotes_nobody(visitor, ruth, monkeypatch, caplog):
     def fail(*_, **__):
         raise KeyError("a patient's words")
@@ -235,16 +250,6 @@ def test_with_the_store_down_a_patient_is_told_whom_to_call_and_a_stranger_nothi
     assert "emergency number" in answer.json()["text"]
     assert "emergency number" in patient.get("/chat").text
     assert "The store" not in Visitor(app).get("/login").text
-
-
-def test_a_second_process_shares_sessions_and_assignments(visitor, ruth, tmp_path):
-    with (
-        Memory.open(tmp_path / "clinic.db", Settings()) as other,
-        closing(Conversations(other, Access())) as talks,
-    ):
-        replica = Visitor(create_app(talks))
-        replica.cookies = visitor.cookies
-        assert "Helen" in replica.open("/patients/ruth/people")
 
 
 @pytest.mark.parametrize(

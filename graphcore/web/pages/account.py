@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Response
 
 from graphcore.clinic.staff import id_of
 from graphcore.clinic.words import Problem
-from graphcore.model.clinic import Account, digest_of
+from graphcore.model.clinic import Account
 from graphcore.model.parse import Language
 from graphcore.web.forms import Text
 from graphcore.web.page import Page, ThePage
@@ -80,8 +80,7 @@ def revoke_token(page: ThePage, key: Text) -> Response:
 
 
 def _verified(page: Page, name: str, password: str) -> Account:
-    # A digest, as a name can be very long, or a password typed in the wrong field.
-    who, client = digest_of(id_of(name)), page.request.client
+    who, client = id_of(name), page.request.client
     page.site.throttle.count(who, client.host if client else "")
     account = page.site.staff.verified(name, password)
     if account is None:

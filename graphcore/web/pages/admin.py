@@ -33,9 +33,9 @@ def remove_account(page: ThePage, name: Text) -> Response:
     account = page.site.staff.named(name)
     if account.id == page.account.id:
         raise Problem("own_account")
-    page.site.staff.remove(account)
+    cut_off = page.site.staff.remove(account)
     page.memory.caseloads.log(page.account, "change", f"staff {account.name}")
-    return page.go(done="removed")
+    return page.go(done="links_ended" if cut_off else "removed", count=len(cut_off))
 
 
 @routes.get("/assignments")
@@ -50,11 +50,15 @@ def assignments(page: ThePage, number: PageNumber = 1) -> Response:
 @routes.post("/assignments")
 def assign(page: ThePage, patient: Text, name: Text, assigned: Annotated[bool, Form()]) -> Response:
     account, caseloads = page.site.staff.named(name), page.memory.caseloads
-    if patient not in page.memory.patients():
+    if not page.memory.clinic.has_patient(patient):
         raise Problem("no_page", 404)
-    (caseloads.assign if assigned else caseloads.unassign)(account, patient)
+    done = "saved"
+    if assigned:
+        caseloads.assign(account, patient)
+    elif caseloads.unassign(account, patient):
+        done = "links_ended"
     caseloads.log(page.account, "change", f"{'assign' if assigned else 'unassign'} {account.name}", patient)
-    return page.go(done="saved")
+    return page.go(done=done, count=1)
 
 
 @routes.get("/notice")

@@ -30,6 +30,7 @@ def patients(page: ThePage, name: str = "", number: PageNumber = 1) -> Response:
         flags=flags,
         name=name,
         unassigned=unassigned,
+        needing_links=caseloads.needing_links(),
     )
 
 

@@ -17,8 +17,15 @@ routes = APIRouter(prefix="/patients/{patient_id}")
 
 @routes.get("/record")
 def record(page: ThePatientPage) -> Response:
-    consents = page.memory.consents.history(page.patient.id)
-    return page.view("record", consents=consents, zones=time_zones(), formats=FORMATS)
+    caseloads = page.memory.caseloads
+    return page.view(
+        "record",
+        consents=page.memory.consents.history(page.patient.id),
+        links=caseloads.links(page.patient.id),
+        needs_link=page.patient.id in caseloads.needing_links(),
+        zones=time_zones(),
+        formats=FORMATS,
+    )
 
 
 @routes.post("/record")
@@ -36,7 +43,7 @@ def create_link(page: ThePatientPage) -> Response:
 
 @routes.post("/links/revoke")
 def revoke_links(page: ThePatientPage) -> Response:
-    page.memory.revoke_links(page.patient.id)
+    page.memory.caseloads.revoke_links(page.patient.id)
     return page.go(done="revoked")
 
 
