@@ -5,11 +5,11 @@ product, on the cores that the encoder needs next.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
 
 class _Limit:
@@ -18,13 +18,14 @@ class _Limit:
     def __init__(self) -> None:
         self._lock = Lock()
         self._holders = 0
-        self._release = ExitStack()
+        self._before: list[int] = []
 
     @contextmanager
     def held(self) -> Iterator[None]:
         with self._lock:
             if not self._holders:
-                self._release.enter_context(_blas().limit(limits=1))
+                self._before = [library.num_threads for library in _blas()]
+                _set_threads([1] * len(self._before))
             self._holders += 1
         try:
             yield
@@ -32,12 +33,19 @@ class _Limit:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._release.close()
+                    _set_threads(self._before)
+
+
+def _set_threads(counts: list[int]) -> None:
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
+    # Or only this thread could ever set them again.
+    OpenBLASController.clear_controlling_thread()
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _blas() -> list[LibController]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 one_thread = _Limit().held

@@ -14,7 +14,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation, Unit
-from graphcore.model.story import Telling
+from graphcore.model.story import STORIES, Telling
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.model.vectors import pack, unpack
 from graphcore.story.account import TYPE_NUMBERS
@@ -77,10 +77,10 @@ def find_tellings(
         span for unit, span in spans if span and (unit.act in TELLING_ACTS or wording.relations_in(span))
     ]
     runs = sorted(_episodes(wording, units), key=lambda run: -_bulk(wording, run))
-    tellings: list[Telling] = []
-    for run in runs:
-        tellings.extend(filter(None, [_telling(wording, run, len(tellings), times)]))
-    return tellings
+    told = [(run, reading) for run in runs if (reading := _worth_telling(wording, run))]
+    if not told and parse.words and (turn.session or "").partition(" ")[0] == STORIES:
+        told = [([range(*unit) for unit in parse.units], _read(wording, range(len(parse.words))))]
+    return [_telling(wording, run, reading, rank, times) for rank, (run, reading) in enumerate(told)]
 
 
 def _bulk(wording: Wording, run: Sequence[range]) -> int:
@@ -119,10 +119,11 @@ def _moves_on(wording: Wording, told: Sequence[Relation], lead: Relation, unit: 
     return bool(milestones) and not any(kind == named and known.intersection(who) for kind, who in milestones)
 
 
-def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSettings) -> Telling | None:
+def _worth_telling(wording: Wording, units: Sequence[range]) -> Reading | None:
+    """Its type and valence, unless it is small talk or a scrap."""
     span = range(units[0].start, units[-1].stop)
     relations = wording.relations_in(span)
-    content = sorted(wording.content.intersection(span))
+    content = wording.content.intersection(span)
     if not relations and len(content) < FRAGMENT_WORDS:
         return None
     reading = _read(wording, span)
@@ -140,6 +141,14 @@ def _telling(wording: Wording, units: Sequence[range], rank: int, times: TimeSet
         and _adrift(wording, span)
     ):
         return None
+    return reading
+
+
+def _telling(
+    wording: Wording, units: Sequence[range], reading: Reading, rank: int, times: TimeSettings
+) -> Telling:
+    span = range(units[0].start, units[-1].stop)
+    relations, content = wording.relations_in(span), sorted(wording.content.intersection(span))
     anecdote = len(span) > ANECDOTE_WORDS and any(map(_took_place, relations))
     if len(relations) > 1:
         relations.sort(

@@ -11,6 +11,9 @@ from graphcore.model.time import When
 Element = Literal["trigger", "time", "place", "agent", "patient"]
 ELEMENTS: tuple[Element, ...] = get_args(Element)
 
+STORIES = "stories"
+"""Begins the name of a session whose turns were each written as a story: none of them is small talk."""
+
 Dated = Literal["told", "derived", "guessed", "unknown"]
 """A date was said or corrected; it follows from another; the year is an estimate; only the order is."""
 

@@ -41,7 +41,9 @@ class _Subject:
             self.event.id,
             occasions=len(self.occasions),
             sessions=len(self.sittings),
-            do_not_raise=any(is_marked(graph, telling.turn_id) for telling in self.tellings),
+            do_not_raise=any(
+                is_marked(graph, turn_id) for turn_id in {told.turn_id for told in self.tellings}
+            ),
         )
 
 

@@ -19,6 +19,7 @@ class Links:
         self._entities_of_record: dict[str, tuple[str, ...]] = {}
         self._mentions: dict[str, dict[str, int]] = defaultdict(dict)
         """By entity, how often each turn's records name it."""
+        self._telling_of: dict[str, Telling] = {}
 
     def update(self, records: Sequence[Record]) -> None:
         for record in records:
@@ -26,6 +27,7 @@ class Links:
                 self._mention(record, record.subjects + record.others)
             elif isinstance(record, Telling):
                 self._mention(record, record.entity_ids)
+                self._telling_of.update(dict.fromkeys(record.relation_ids, record))
 
     def tellings(self, turn_id: str) -> list[Telling]:
         """The main one first."""
@@ -40,7 +42,7 @@ class Links:
         return [self._graph.events[event_id] for event_id in event_ids(self._graph, turn_id)]
 
     def telling_of(self, relation: Relation) -> Telling | None:
-        return next((t for t in self.tellings(relation.turn_id) if relation.id in t.relation_ids), None)
+        return self._telling_of.get(relation.id)
 
     def event_of(self, relation: Relation) -> Event | None:
         telling = self.telling_of(relation)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
+from functools import cache, partial
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Relation
@@ -32,6 +33,7 @@ def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Lin
     days = {plan.id: _day_due(plan, today, settings) for plan in graph.index(_Plans).planned.values()}
     plans = (graph.relations[plan_id] for plan_id, day in days.items() if day)
     found: dict[str, Line] = {}
+    marked = cache(partial(is_marked, graph))
     for plan in sorted(plans, key=lambda plan: (plan.said_at, plan.order)):
         if plan.said_at <= now and not _is_settled(graph, plan, now):
             event = links.event_of(plan)
@@ -41,7 +43,7 @@ def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Lin
                 "planned",
                 event.id if event else None,
                 due=days[plan.id],
-                do_not_raise=is_marked(graph, plan.turn_id),
+                do_not_raise=marked(plan.turn_id),
             )
     return sorted(found.values(), key=lambda line: abs((line.due or today) - today))
 

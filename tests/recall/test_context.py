@@ -80,3 +80,12 @@ def test_of_a_long_turn_the_part_sought_is_quoted(life, now):
     patient = life(("long", 1, "We walked along the river. " * 30 + "Then I bought a violin. We went home."))
     line = line_of(patient.context("violin", now=now), "long")
     assert "Then I bought a violin." in line and "[…]" in line and len(line) < 400
+
+
+def test_a_name_that_only_a_relative_gave_is_not_read_into_another_word(life, now):
+    patient = life(
+        ("named", 3, "Her sister Ann is a nurse.", {"role": "companion", "speaker": "Julie"}),
+        ("own", 1, "My sister and I were planning a holiday."),
+    )
+    text = patient.context("holiday", now=now)
+    assert "planning" in text and "Ann" not in text

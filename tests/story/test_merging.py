@@ -1,8 +1,12 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from graphcore.model.graph import Graph
+from graphcore.model.personal import Entity
 from graphcore.story.evidence import rouge_l
+from graphcore.story.views import patterns
 from training.lives import read_retold
 
 ONE_EVENT = [
@@ -58,6 +62,15 @@ def test_five_quarrels_are_five_events_and_one_pattern(tell, text):
     assert [(pattern.label, len(pattern.event_ids)) for pattern in tree.patterns] == [("quarrel, sister", 5)]
     assert len(tree.topics) == 1
     assert life.patient.review() == []
+
+
+def test_a_pattern_names_only_those_who_take_part_each_time(tell):
+    records = tell(*["I argued with my sister."] * 3).settle().patient.view(list)
+    graph = Graph(records[0], records)
+    [sister] = next(iter(graph.events.values())).people
+    onlooker = Entity(sister[:-1], "Tom", "person")
+    graph.put([onlooker, *(replace(one, people=(sister, onlooker.id)) for one in graph.events.values())])
+    assert [pattern.label for pattern in patterns(graph)] == ["quarrel, sister"]
 
 
 def test_an_undated_telling_does_not_bridge_two_dates(tell):

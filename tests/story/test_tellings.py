@@ -63,3 +63,15 @@ def test_labels_never_make_a_fact_of_what_is_not(tell, text, status, mark):
 def test_somebody_elses_wedding_is_not_the_patients(tell):
     life = tell("I got married in 1979.", "I went to a wedding in Kent.").settle()
     assert sorted(life.line()) == [[0], [1]]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("en", "Me and Tom at Blackpool"), ("es", "La barca de mi padre, en el puerto."), ("en", "Us!")],
+)
+def test_a_caption_written_as_a_story_is_an_event(tell, language, text):
+    life = tell(language=language)
+    life.patient.add(text, session="stories 2025-03-03")
+    assert [(event.summary, event.status) for event in life.settle().patient.timeline()] == [
+        (text, "happened")
+    ]
