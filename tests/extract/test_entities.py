@@ -1,14 +1,12 @@
-from random import Random
-
-from graphcore.extract.linking import LATEST_NAMESAKES, Directory
-
 """Entity linking, the who's-who and a clinician's corrections of it."""
 
 from datetime import timedelta
+from random import Random
 
 import pytest
 
 from graphcore import Correction, InputError, NotFoundError
+from graphcore.extract.linking import LATEST_NAMESAKES, Directory
 from tests.extract.expectations import WEDNESDAY, say
 
 
