@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.limits_files import FILES, MB, ODD_FILES, refused_files
+from benchmarks.limits_files import COSTLY, FILES, MB, ODD_FILES
 from benchmarks.limits_turns import SHAPES
 from graphcore import Memory
 from graphcore.arguments import LONGEST_TEXT
@@ -32,7 +32,7 @@ MOST_GROWTH = 8
 """At four times the size, linear work costs 4 times as much and quadratic work 16."""
 NEGLIGIBLE_SECONDS = 0.5
 NEGLIGIBLE_MB = 150
-ODD_SHARE = 0.04
+ODD_SHARE = 0.02
 
 
 class Cost(NamedTuple):
@@ -106,9 +106,9 @@ def files(only: list[str], megabytes: float) -> Iterator[bool]:
 
 
 def refusals(only: list[str]) -> Iterator[bool]:
-    for name, data in refused_files():
+    for name, make in COSTLY.items():
         if not only or name in only:
-            cost, outcome = _read(name, data)
+            cost, outcome = _read(name, make())
             quick = cost.seconds <= REFUSAL.seconds and cost.megabytes <= REFUSAL.megabytes
             kept = quick and isinstance(outcome, InputError)
             print(f"{'' if kept else 'NO QUICK REFUSAL: '}{name}: {cost}: {outcome}", flush=True)

@@ -5,11 +5,14 @@ import struct
 import zipfile
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from functools import partial
 
 from benchmarks.limits_turns import clauses, filled, names, repeated
 from benchmarks.packed_files import document, workbook, zipped
 
 MB = 2**20
+HUGE = 500 * MB
+ZIPPED = ("zip", "docx", "xlsx")
 HEADER = '<row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>'
 PARTS = 4096
 """Room for a document's other members."""
@@ -83,8 +86,8 @@ def _changed(members: dict[str, bytes], name: str, old: bytes, new: bytes) -> by
     return packed(members | {name: members[name].replace(old, new)})
 
 
-def _many_sheets(rows: bytes) -> bytes:
-    sheets = "".join(f'<sheet name="s{number}" sheetId="{number}" r:id="a"/>' for number in range(2, 5000))
+def _many_sheets(rows: bytes, count: int) -> bytes:
+    sheets = "".join(f'<sheet name="s{number}" sheetId="{number}" r:id="a"/>' for number in range(2, count))
     return _changed(workbook(rows), "xl/workbook.xml", b"</sheets>", f"{sheets}</sheets>".encode())
 
 
@@ -99,24 +102,25 @@ def _one_string_everywhere() -> bytes:
     return _changed(members, "xl/strings.xml", b"Date", b"no " * 10_000)
 
 
-def _lying(archive: bytes) -> bytes:
-    """Its headers say that the huge member is small."""
-    return archive.replace(struct.pack("<I", 500 * MB), struct.pack("<I", 100))
+def _huge(*, lying: bool = False) -> bytes:
+    """A lying one says in its headers that the member is small."""
+    archive = packed({"_chat.txt": bytes(HUGE)})
+    return archive.replace(struct.pack("<I", HUGE), struct.pack("<I", 100)) if lying else archive
 
 
-def refused_files() -> Iterator[tuple[str, bytes]]:
-    yield "past the limit.txt", b"a" * (50 * MB + 1)
-    yield "empty lines.txt", b"\n" * (50 * MB)
-    huge = packed({"_chat.txt": bytes(500 * MB)})
-    for ending in ("zip", "docx", "xlsx"):
-        yield f"unpacks huge.{ending}", huge
-        yield f"lying headers.{ending}", _lying(huge)
-    yield "many members.zip", zipped(dict.fromkeys(map(str, range(50_000)), b""))
-    yield "nested.json", b'{"a":' * (10 * MB)
-    yield "nested lists.json", b"[" * (25 * MB) + b"]" * (25 * MB)
-    yield "nested.docx", packed(document(b"<w:p>" * MB + b"</w:p>" * MB))
-    yield "far row.xlsx", packed(workbook(HEADER.encode() + b'<row r="2000000000"/>'))
-    yield "far rows on many sheets.xlsx", _many_sheets(b'<row r="1000000"/>')
-    yield "one sheet many times.xlsx", _many_sheets(of("<row/>", HEADER)(MB))
-    yield "entities.xlsx", _entities()
-    yield "one string everywhere.xlsx", _one_string_everywhere()
+COSTLY: dict[str, Callable[[], bytes]] = {
+    "past the limit.txt": lambda: b"a" * (50 * MB + 1),
+    "empty lines.txt": lambda: b"\n" * (50 * MB),
+    **{f"unpacks huge.{ending}": _huge for ending in ZIPPED},
+    **{f"lying headers.{ending}": partial(_huge, lying=True) for ending in ZIPPED},
+    "many members.zip": lambda: zipped(dict.fromkeys(map(str, range(50_000)), b"")),
+    "nested.json": lambda: b'{"a":' * (10 * MB),
+    "nested lists.json": lambda: b"[" * (25 * MB) + b"]" * (25 * MB),
+    "nested.docx": lambda: packed(document(b"<w:p>" * MB + b"</w:p>" * MB)),
+    "far row.xlsx": lambda: packed(workbook(HEADER.encode() + b'<row r="2000000000"/>')),
+    "far rows on many sheets.xlsx": lambda: _many_sheets(b'<row r="1000000"/>', 100),
+    "one sheet many times.xlsx": lambda: _many_sheets(of("<row/>", HEADER)(MB), 5000),
+    "entities.xlsx": _entities,
+    "one string everywhere.xlsx": _one_string_everywhere,
+}
+"""Each must be refused."""

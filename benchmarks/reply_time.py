@@ -1,10 +1,13 @@
 """How long a reply takes, storing it included, as a patient's history grows.
 
 python -m benchmarks.reply_time --turns 20 2000
+
+The exit status is 1 if the median does not stay flat.
 """
 
 import argparse
 import random
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,6 +22,7 @@ from graphcore import Memory
 START = datetime(2020, 1, 1, 10, tzinfo=UTC)
 TURNS_A_SESSION = 20
 TIMED_SESSIONS = 5
+MOST_GROWTH = 1.5
 
 PEOPLE = ("my sister", "my boss", "my son", "my friend Maya", "my neighbour", "Oscar")
 DEEDS = ("argued with", "had lunch with", "went for a walk with", "got a call from", "was worried about")
@@ -46,10 +50,13 @@ def main() -> None:
     parser.add_argument("--turns", type=int, nargs="+", default=[20, 2000])
     with tempfile.TemporaryDirectory() as folder, Memory.open(Path(folder, "clinic.db")) as memory:
         memory.warm_up()
+        medians = []
         for size in parser.parse_args().turns:
             patient, chance = memory.patient(str(size), language="en", timezone="UTC"), random.Random(0)
             past = size // TURNS_A_SESSION
-            patient.add_many(turn for number in range(past) for turn in session(number, chance))
+            patient.add_many(
+                (turn for number in range(past) for turn in session(number, chance)), consolidate=True
+            )
             seconds = []
             for number in range(past, past + TIMED_SESSIONS):
                 for turn in session(number, chance):
@@ -58,7 +65,9 @@ def main() -> None:
                     patient.reply(turn_id, now=turn["said_at"])
                     seconds.append(time.perf_counter() - started)
             median, slow = 1000 * np.percentile(seconds, [50, 95])
-            print(f"after {size} turns: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
+            print(f"after {size} turns: median {median:.1f} ms, 95th percentile {slow:.1f} ms")
+            medians.append(median)
+    sys.exit(bool(medians[-1] > MOST_GROWTH * medians[0]))
 
 
 if __name__ == "__main__":

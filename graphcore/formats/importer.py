@@ -12,7 +12,7 @@ from msgspec import Struct
 from graphcore.errors import InputError
 from graphcore.formats.cues import read_cues
 from graphcore.formats.documents import read_document
-from graphcore.formats.stamps import Stamp, find_stamp, with_dashes
+from graphcore.formats.stamps import IN_A_NAME, Stamp, find_stamp, with_dashes
 from graphcore.formats.tables import read_csv, read_workbook
 from graphcore.formats.text import read_text
 from graphcore.formats.trackers import read_trackers
@@ -99,8 +99,8 @@ def _naming(name: str) -> Iterator[None]:
 
 
 def _stamps_in_name(name: str) -> list[Stamp]:
-    found = find_stamp(with_dashes(Path(name).stem), line=0)
-    return [found[0]] if found and len(set(found[0].readings.values())) == 1 else []
+    found = find_stamp(with_dashes(Path(name).stem), line=IN_A_NAME)
+    return [found[0]] if found and found[0].readings else []
 
 
 def _json(text: str | bytes) -> Any:

@@ -1,12 +1,14 @@
 """Who speaks in a transcript, and which of them is the patient."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import permutations
 
 from graphcore.arguments import LONGEST_NAME
 from graphcore.errors import InputError
 from graphcore.formats.transcript import ImportOptions, Transcript
-from graphcore.formats.words import role_named, words_of
+from graphcore.formats.words import layout_words, role_named, words_of
 from graphcore.model.truth import Role
 
 MOST_LISTED = 8
@@ -61,6 +63,7 @@ def roles_of(transcript: Transcript, patient_id: str, options: ImportOptions) ->
     companions = [one for name in options.companions for one in _called(name, speakers, "--companion")]
     companions += [one for one in speakers if transcript.cast.get(one) == "companion"]
     stated = {one: transcript.cast.get(one) or role_named(one) for one in speakers if one not in companions}
+    stated |= _by_initials(transcript, stated)
     patients = _named(options.speakers, speakers) if options.speakers else _evident(stated, patient_id)
     if both := [one for one in patients if one in companions]:
         raise InputError(f"{_listed(both)} cannot be both --speaker and --companion.")
@@ -70,6 +73,19 @@ def roles_of(transcript: Transcript, patient_id: str, options: ImportOptions) ->
     roles.update(dict.fromkeys(companions, "companion"))
     roles.update(dict.fromkeys(patients, "patient"))
     return roles
+
+
+def _by_initials(transcript: Transcript, stated: Mapping[str, Role | None]) -> dict[str, Role]:
+    """ "T" and "C" might be Tom and Carol, so T must also be the one who asks the questions."""
+    known, labels = layout_words(), {" ".join(words_of(one)): one for one, role in stated.items() if not role}
+    if len(labels) != 2 or len(stated) != 2:
+        return {}
+    asked = Counter(said.speaker for said in transcript.utterances if any("?" in part for part in said.parts))
+    for staff, other in permutations(labels):
+        is_usual = staff in known.clinician_initials and other in known.patient_initials
+        if is_usual and asked[labels[staff]] > 2 * asked[labels[other]]:
+            return {labels[staff]: "clinician"}
+    return {}
 
 
 def _named(names: Sequence[str], speakers: Sequence[str]) -> list[str]:

@@ -16,6 +16,8 @@ from graphcore.model.text import fold
 DateOrder = Literal["day-first", "month-first"]
 ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 MOST_UNIX_SECONDS = 10**11
+IN_A_NAME = 0
+"""The line of a date in a file's or a sheet's name."""
 
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|[°º.])?"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
@@ -86,12 +88,13 @@ def shown_order(stamps: Collection[Stamp], day: date | None) -> DateOrder | None
 
 def settled(stamp: Stamp, order: DateOrder | None) -> datetime:
     days = {day for reading, day in stamp.readings.items() if order in (None, reading)}
+    place = "a file's or a sheet's name" if stamp.line == IN_A_NAME else f"line {stamp.line}"
     if not days:
         how = f" when read {order}" if stamp.readings else ""
-        raise InputError(f"line {stamp.line} has {stamp.written}, which is no date{how}: correct it.")
+        raise InputError(f"{place} has {stamp.written}, which is no date{how}: correct it.")
     if len(days) > 1:
         raise InputError(
-            f"line {stamp.line} has {stamp.written}, which may be {' or '.join(map(str, sorted(days)))}: "
+            f"{place} has {stamp.written}, which may be {' or '.join(map(str, sorted(days)))}: "
             "give --date-order day-first or --date-order month-first."
         )
     return datetime.combine(days.pop(), stamp.clock) if stamp.clock else sometime_on(days.pop())

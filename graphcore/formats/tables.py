@@ -11,7 +11,7 @@ from graphcore.formats.grids import Rows, csv_rows, shown, visible_sheets, widen
 from graphcore.formats.labels import split_labels
 from graphcore.formats.lines import LONGEST_HEADING, TIME
 from graphcore.formats.speakers import whose
-from graphcore.formats.stamps import Stamp, find_stamp, unix_stamp, with_dashes
+from graphcore.formats.stamps import IN_A_NAME, Stamp, find_stamp, unix_stamp, with_dashes
 from graphcore.formats.text import take_titles
 from graphcore.formats.transcript import ImportOptions, Transcript, Utterance
 from graphcore.formats.words import role_named, words_of
@@ -41,7 +41,7 @@ def read_workbook(data: bytes, options: ImportOptions, patient_id: str) -> Trans
     """Every visible sheet that has a header. A date in a sheet's name is its session's."""
     transcript = Transcript()
     for name, rows in visible_sheets(data).items():
-        found = find_stamp(name, line=0)
+        found = find_stamp(name, line=IN_A_NAME)
         if rows and not _take_table(rows, found[0] if found else None, transcript, options, patient_id):
             transcript.titles.append(f"{name} (a sheet with no column of text)")
     if transcript.titles and not transcript.utterances:

@@ -19,11 +19,19 @@ SHORTEST_WRAPPED = 40
 MOST_NAMESAKES = 10
 
 SENTENCE_END = re.compile(r"[.!?…][\"'”’»)\]]{0,3}$")
+FOOTER = re.compile(r"Transcribed by (?:https?://)?\w+\.(?:ai|com|io)/?", re.IGNORECASE)
 HEADING_MARKS = ("# ", "##", "==", "--", "**")
 
 
 def read_text(text: str, options: ImportOptions) -> Transcript:
     lines = list(read_lines(text))
+    footers = [lines.pop().text] if lines and FOOTER.fullmatch(lines[-1].text) else []
+    transcript = _transcript(lines, options)
+    transcript.titles += footers
+    return transcript
+
+
+def _transcript(lines: Sequence[Line], options: ImportOptions) -> Transcript:
     speakers = {} if options.plain else speakers_by_line(lines, options)
     _keep_true_headings(lines, min(speakers, default=0))
     if not speakers:

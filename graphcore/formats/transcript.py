@@ -19,6 +19,8 @@ class ImportOptions(Struct, frozen=True):
     """The whole file is the patient's own words, whatever looks like a speaker's name."""
     transcript: str | None = None
     """Which of several patients or transcripts in a table, or of several senders in Rasa's trackers."""
+    among_others: bool = False
+    """`day` serves several files, so a date in this one's title or name goes before it."""
 
 
 class Utterance(Struct):

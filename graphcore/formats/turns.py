@@ -12,7 +12,7 @@ from typing import TypedDict
 from graphcore.arguments import LONGEST_NAME, LONGEST_TEXT
 from graphcore.errors import InputError
 from graphcore.formats.speakers import name_every_utterance, roles_of
-from graphcore.formats.stamps import Stamp, settled, shown_order, sometime_on
+from graphcore.formats.stamps import IN_A_NAME, Stamp, settled, shown_order, sometime_on
 from graphcore.formats.transcript import ImportOptions, Transcript, Utterance
 from graphcore.formats.words import words_of
 from graphcore.model.truth import Role
@@ -78,13 +78,17 @@ def _is_kept_whole(utterance: Utterance, given_ids: Counter[str | None]) -> bool
 def _times(transcript: Transcript, options: ImportOptions) -> list[datetime]:
     stamps = [utterance.stamp for utterance in transcript.utterances]
     written = [stamp for stamp in stamps if stamp]
-    order = options.date_order or shown_order([*transcript.title_stamps, *written], options.day)
+    # `day` is matched with the first date that could be either: the name's only if there is no other.
+    shown = sorted([*transcript.title_stamps, *written], key=lambda stamp: stamp.line == IN_A_NAME)
+    order = options.date_order or shown_order(shown, options.day)
 
     @cache
     def opening() -> datetime:
-        if options.day:
+        read = transcript.title_stamps if options.among_others or not options.day else []
+        in_titles = [settled(stamp, order) for stamp in read]
+        if options.day and len({moment.date() for moment in in_titles}) != 1:
             return sometime_on(options.day)
-        return _only_day([settled(stamp, order) for stamp in transcript.title_stamps], written)
+        return _only_day(in_titles, written)
 
     return [settled(stamp, order) if stamp else opening() for stamp in stamps]
 

@@ -20,6 +20,8 @@ class LayoutWords(Struct, frozen=True):
     patients: frozenset[str]
     clinicians: frozenset[str]
     agents: frozenset[str]
+    patient_initials: frozenset[str]
+    clinician_initials: frozenset[str]
     headings: frozenset[str]
     columns: frozenset[str]
     other_dates: frozenset[str]

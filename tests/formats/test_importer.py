@@ -257,3 +257,27 @@ def test_any_text_gives_turns_that_add_accepts_or_a_refusal(content):
         assert "\n" not in str(refusal)
     else:
         assert len({new_turn(arguments, Profile("anna")).id for arguments in turns}) == len(turns)
+
+
+@pytest.mark.parametrize(("staff", "patient"), [("T", "C"), ("T", "P"), ("Th", "Cl"), ("Ter.", "Paz.")])
+def test_the_usual_initials_are_known_if_the_therapist_asks_the_questions(staff, patient):
+    assert said(CLEAN.replace("Therapist", staff).replace("Anna", patient)) == said(CLEAN)
+    with pytest.raises(InputError, match="--speaker"):
+        read(CLEAN.replace("Therapist", patient).replace("Anna", staff))
+
+
+def test_a_date_in_the_name_that_could_be_two_asks_for_the_order():
+    name = "Seduta 1 - 05.11.2024.txt"
+    with pytest.raises(InputError, match=r"name has 05\.11\.2024.*--date-order"):
+        days(CLEAN, name=name)
+    assert days(CLEAN, name=name, date_order="day-first")[0] == "2024-11-05"
+    assert days(CLEAN, name=name, day=DAY)[0] == "2024-03-12"
+
+
+def test_a_date_given_for_several_files_serves_only_those_that_have_none():
+    found = [days(CLEAN, name=name, day=DAY, among_others=True)[0] for name in ("GMT20240325.txt", "a.txt")]
+    assert found == ["2024-03-25", "2024-03-12"]
+
+
+def test_a_transcribers_footer_is_nobodys_words():
+    assert read(f"{CLEAN}\nTranscribed by https://otter.ai\n") == read(CLEAN)

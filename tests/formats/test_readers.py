@@ -334,3 +334,13 @@ def test_a_spoiled_file_gives_turns_or_a_refusal(name, start, length, put):
         assert "\n" not in str(refusal)
     else:
         assert all(turn["text"].strip() for turn in turns)
+
+
+def test_a_sender_with_the_very_id_is_taken_before_one_spelt_alike():
+    content = json.dumps([tracker("aB", ("user", "One.")), tracker("Ab", ("user", "Two."))])
+    assert said(content, name="a.json", patient="aB") == [("patient", "One.")]
+
+
+def test_a_voice_with_no_name_is_whoever_spoke_last():
+    content = "WEBVTT\n\n" + cues(["<v Anna>I left.", "<v  >I ran."])
+    assert said(content, name="a.vtt") == [("patient", "I left."), ("patient", "I ran.")]

@@ -14,9 +14,9 @@ from graphcore.extract.lexicon.settings import LexiconSettings
 SYNONYMS = {"buga": ["car", "automobile", "wheels"], "cacharro": ["car", "pot"]}
 
 
-def node(language, word):
+def node(language, word, part="n"):
     term = f"/c/{language}/{word}"
-    return {"@id": f"{term}/n", "label": word, "language": language, "term": term}
+    return {"@id": f"{term}/{part}", "label": word, "language": language, "term": term, "sense_label": part}
 
 
 def conceptnet(query):
@@ -26,13 +26,21 @@ def conceptnet(query):
         {"start": node("es", word), "end": node("en", synonym), "rel": relation, "weight": 1.0}
         for synonym in SYNONYMS.get(word, [])
     ]
+    verbs = [
+        {"start": node("es", word, "v"), "end": node("en", synonym, "v"), "rel": relation, "weight": 2.0}
+        for synonym in ("drink", "dance", "fish")
+    ]
+    edges += verbs if word in SYNONYMS else []
     return {"@context": [], "@id": "/query", "edges": edges}
 
 
 def babelnet(query):
     if query["key"] != "our-key":
         return {"message": "Your key is not valid or the daily requests limit has been reached."}
-    senses = [(query["lemma"], "ES"), *((synonym, "EN") for synonym in SYNONYMS.get(query["lemma"], []))]
+    senses = [
+        (query["lemma"], "ES"),
+        *((f"{one.title()}_(thing)", "EN") for one in SYNONYMS.get(query["lemma"], [])),
+    ]
     return [
         {"type": "BabelSense", "properties": {"fullLemma": lemma, "language": language, "pos": "NOUN"}}
         for lemma, language in senses

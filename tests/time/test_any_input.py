@@ -63,3 +63,9 @@ def test_every_holiday_and_stage_that_a_language_names_is_defined(language):
     assert set(values["HOLIDAY"]) <= set(common().holidays)
     assert {*values["STAGE"], *values["LIFE_STAGE"], *values["SCHOOL"]} <= set(common().stages)
     assert grammar_of(language).root.then
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_no_rule_rests_on_everyday_words_alone(language):
+    """Words with no sign are passed over, so such a rule could be missed."""
+    assert grammar_of(language).signs.isdisjoint(common().everyday)

@@ -25,6 +25,8 @@ _silent_until: dict[tuple[Source, LexiconSettings], float] = {}
 class _Node(msgspec.Struct):
     term: str = ""
     language: str = ""
+    sense_label: str = "n"
+    """Its part of speech, and at times a finer sense: "n, artifact"."""
 
 
 class _Edge(msgspec.Struct):
@@ -80,7 +82,9 @@ def _conceptnet(lemma: str, language: Language, settings: LexiconSettings) -> li
     node = f"/c/{language}/{lemma}"
     query = {"node": node, "other": "/c/en", "rel": "/r/Synonym"}
     answer = msgspec.json.decode(_get(f"{settings.conceptnet_url}/query", query, settings), type=_Edges)
-    ends = (end for edge in answer.edges if edge.weight >= 1 for end in (edge.start, edge.end))
+    # The node stands for the word in every part of speech, and a verb's synonyms are not the noun's.
+    pairs = ((edge.start, edge.end) for edge in answer.edges if edge.weight >= 1)
+    ends = (end for pair in pairs if all(one.sense_label.startswith("n") for one in pair) for end in pair)
     return [end.term.rpartition("/")[2] for end in ends if end.language == "en" and end.term != node]
 
 
@@ -90,7 +94,9 @@ def _babelnet(lemma: str, language: Language, settings: LexiconSettings) -> list
     query = {"lemma": lemma, "searchLang": language.upper(), "targetLang": "EN", "pos": "NOUN", "key": key}
     body = _get(f"{settings.babelnet_url}/getSenses", query, settings)
     senses = [sense.properties for sense in msgspec.json.decode(body, type=list[_BabelSense])]
-    return [sense.full_lemma for sense in senses if sense.language == "EN" and sense.full_lemma != lemma]
+    # A lemma from Wikipedia keeps its article's brackets: "Car_(vehicle)".
+    words = (sense.full_lemma.partition("_(")[0].lower() for sense in senses if sense.language == "EN")
+    return [word for word in words if word != lemma]
 
 
 def _get(url: str, query: dict[str, str], settings: LexiconSettings) -> bytes:

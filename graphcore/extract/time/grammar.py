@@ -125,7 +125,7 @@ def grammar_of(language: Language) -> Grammar:
             _plant(root, Rule(symbol, meaning, tuple(role for role, _ in path)), path)
             steps.update(said := [step for _, step in path if not step.startswith("&")])
             if symbol not in common().everyday:
-                signs.add(next(filter(_is_sign, said), said[-1]))
+                signs.add(max(reversed(said), key=_rarity))
     numbers = NumberReader(vocabulary.numbers)
     return Grammar(vocabulary, contractions, numbers, phrases, root, frozenset(steps), frozenset(signs))
 
@@ -134,8 +134,9 @@ def add_phrase(phrases: Phrases, phrase: Phrase) -> None:
     phrases.setdefault(phrase.tokens[0], []).append(phrase)
 
 
-def _is_sign(step: str) -> bool:
-    return step.isupper() and step not in common().everyday
+def _rarity(step: str) -> tuple[bool, bool]:
+    """The words that rules spell out are mostly articles and prepositions."""
+    return step not in common().everyday, step.isupper()
 
 
 def _patterns(patterns: Patterns) -> Iterator[tuple[str, str, str]]:
