@@ -16,7 +16,7 @@ from graphcore.model.personal import Tense
 from graphcore.model.time import When
 from graphcore.model.truth import Correction
 from graphcore.recall.links import Links
-from graphcore.recall.people import Cast
+from graphcore.recall.people import People
 from graphcore.recall.terms import terms
 from graphcore.reply.phrases import find
 from graphcore.reply.remembering import just_recalled
@@ -95,7 +95,7 @@ def _renamed(talk: Talk, subject: Told | None) -> Speech | None:
     # "Brother, not sister" puts a story right, and renames nobody.
     if any(key(name) in people(talk.language, True) for name in (right, wrong)):
         return None
-    cast = talk.graph.index(Cast)
+    cast = talk.graph.index(People)
     namesakes = cast.called(right, right, talk.language)
     known = [one for one in cast.called(wrong, wrong, talk.language) if turn_of(one.id) != talk.turn.id]
     if len(known) != 1 or any(turn_of(one.id) != talk.turn.id for one in namesakes if one != known[0]):
@@ -112,7 +112,9 @@ def _redated(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech | No
     """A time and little else; or, after the agent has recalled an event, that event with another time."""
     times = find_times(parse, talk.time)
     meant = [
-        t for t in times if not find("denied_time", talk.plain[: parse.words[t.start].start], talk.language)
+        t
+        for t in times
+        if not find("denied_time", talk.words.plain[: parse.words[t.start].start], talk.language)
     ]
     day, country = talk.graph.local_day(talk.turn.said_at), talk.graph.profile.country
     tense: Tense = "future" if subject.core and subject.core.status == "planned" else "past"

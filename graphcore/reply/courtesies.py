@@ -9,6 +9,7 @@ from graphcore.reply.questions import questions
 from graphcore.reply.speech import Speech, noted
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
+from graphcore.reply.tone import fears, tone_of
 
 ABOUT_ITSELF: tuple[Heard, ...] = ("software", "readers", "help", "attending")
 BEYOND_IT: tuple[Heard, ...] = ("medical", "advice", "others_words")
@@ -42,7 +43,7 @@ def _in_passing(talk: Talk, told: Told) -> Speech:
     """Bad news that comes with a question or a goodbye is not passed over."""
     tells = any(r.status in ("happened", "negated") for r in told.relations) and (told.kind or told.feeling)
     has_more = len(talk.graph.index(ByTurn).units(told.id)) > 1
-    return acknowledgement(talk, told, told) if tells and has_more and told.tone == "bad" else Speech()
+    return acknowledgement(talk, told, told) if tells and has_more and tone_of(told) == "bad" else Speech()
 
 
 def goodbye(talk: Talk, told: Told) -> Speech | None:
@@ -77,7 +78,7 @@ def unanswerable(talk: Talk, told: Told, subject: Told | None) -> Speech | None:
     asks = bool(units) and units[-1].act == "question"
     if not asks or talk.hears("how_are_you") or talk.hears("rhetorical") or told.is_bare:
         return None
-    if told.fears and told.says("what_if") and not told.dead:
+    if fears(told) and told.says("what_if") and not told.dead:
         return None
     if told.dead and not told.lost and not talk.hears("why"):
         return of_the_absent(talk, told.dead[0])

@@ -37,7 +37,7 @@ def settled(talk: Talk) -> Speech | None:
     targets = awaiting(talk)
     if not targets:
         return None
-    if any(find("confirm", talk.plain, language) for language in LANGUAGES):
+    if any(find("confirm", talk.words.plain, language) for language in LANGUAGES):
         free, held = _parted(talk, targets)
         # The requests name what they want forgotten, so they go too.
         requests = [reply.quotes[0] for turn in free for reply in talk.history.replies(turn.id, TARGET)]

@@ -1,7 +1,5 @@
 """The reply to something told: a sign that it was heard, and one question."""
 
-from itertools import islice
-
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity
@@ -14,6 +12,7 @@ from graphcore.reply.reminiscence import is_reminiscing, prompt
 from graphcore.reply.speech import Speech, noted
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
+from graphcore.reply.tone import blames_self, fears, makes_light, tone_of
 from graphcore.reply.wording import called
 
 OCCASION_DAYS = 2
@@ -21,7 +20,7 @@ OCCASION_DAYS = 2
 
 
 def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[Speech]:
-    """The candidates, the likeliest first. `before` is what was being talked about."""
+    """Several candidates only where the subject is to be chosen. `before` is what was being talked about."""
     # The answer to "how has that been since?" is news, whatever it is about.
     is_news = before is None or talk.did("open.trouble", "open.plan", "open.loss") is not None
     follows = before is not None and not _moves_on(told, before)
@@ -38,7 +37,7 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
     if subject is not told and told.feeling:
         mark += noted("felt", subject.id)
     if is_delicate(talk, subject) or is_delicate(talk, told, is_subject=False):
-        first = not talk.did("hear.trusted", "crisis", within=None) and told.tone == "bad"
+        first = not talk.did("hear.trusted", "crisis", within=None) and tone_of(told) == "bad"
         heard = talk.say("hear.trusted") if first else acknowledgement(talk, told, told, sober=True)
         return [mark + heard + talk.say("ask.gentle", subject.id)]
     if absent := told.keeps_alive:
@@ -46,13 +45,18 @@ def listened(talk: Talk, parse: Parse, told: Told, before: Told | None) -> list[
     heard = mark + _lead(talk, parse, told, subject)
     if talk.did("courtesy.complaint", within=2):
         return [heard + talk.say("courtesy.go_on", subject.id)]
-    if talk.begins and told.tone == "neutral" and not (told.kind or told.happened) and talk.hears("greeting"):
+    if (
+        talk.begins
+        and tone_of(told) == "neutral"
+        and not (told.kind or told.happened)
+        and talk.hears("greeting")
+    ):
         return [heard + onward for onward in onwards(talk)]
-    asked = list(islice(questions(talk, told, subject), talk.settings.shortlist))
+    asked = next(questions(talk, told, subject), None)
     # Nobody changes the subject on someone who is in full flow, or has just said something painful.
-    if (is_spent or not asked) and subject is not told and told.tone != "bad" and told.is_fragment:
+    if (is_spent or not asked) and subject is not told and tone_of(told) != "bad" and told.is_fragment:
         return [heard + onward for onward in onwards(talk)]
-    return [heard + question for question in asked or [talk.say("ask.more", subject.id)]]
+    return [heard + (asked or talk.say("ask.more", subject.id))]
 
 
 def of_the_absent(talk: Talk, absent: Entity) -> Speech:
@@ -73,29 +77,29 @@ def onwards(talk: Talk) -> list[Speech]:
 
 
 def acknowledgement(talk: Talk, told: Told, subject: Told, *, sober: bool = False) -> Speech:
-    if told.blames_self:
+    if blames_self(told):
         return talk.say("hear.harsh")
-    if told.tone == "bad":
+    if tone_of(told) == "bad":
         name = _kind_of_bad(told)
         return talk.say(name if talk.has_new(name) else "hear.bad")
     # A good thing within a bad story, or after a disclosure, is no cause for cheer.
-    if told.tone != "good" or sober or talk.flags or (subject.tone == "bad" and not told.feeling):
+    if tone_of(told) != "good" or sober or talk.flags or (tone_of(subject) == "bad" and not told.feeling):
         return talk.say("hear.neutral")
-    if remembers(talk, told) or (subject.tone != "bad" and remembers(talk, subject)):
+    if remembers(talk, told) or (tone_of(subject) != "bad" and remembers(talk, subject)):
         return talk.say("hear.fond")
     if told.named_dead or subject.named_dead or talk.did("hear.death", within=talk.settings.rest_replies):
         return talk.say("hear.neutral")
     if talk.did("open.trouble", "open.loss", "open.plan"):
         return talk.say("hear.fine")
-    return talk.say("hear.relief" if subject.tone == "bad" else "hear.good")
+    return talk.say("hear.relief" if tone_of(subject) == "bad" else "hear.good")
 
 
 def _kind_of_bad(told: Told) -> str:
-    if told.makes_light and told.feeling != "bad":
+    if makes_light(told) and told.feeling != "bad":
         return "hear.light"
     if told.says("mild"):
         return "hear.mild"
-    if told.fears:
+    if fears(told):
         return "hear.fear"
     is_mood = told.feeling and not told.happened and told.kind in (None, "low_mood", "worry", "grief")
     return "hear.felt" if is_mood and told.is_of_self else "hear.bad"
@@ -121,10 +125,10 @@ def _lead(talk: Talk, parse: Parse, told: Told, subject: Told) -> Speech:
     heard = acknowledgement(talk, told, subject)
     if again := recurrence(talk, told):
         return heard + again
-    is_worth_echo = (subject is told or told.feeling == "bad") and not told.makes_light
+    is_worth_echo = (subject is told or told.feeling == "bad") and not makes_light(told)
     reflected = reflection(talk, told, parse) if is_worth_echo else None
     if reflected is None:
-        return Speech() if talk.begins and told.tone == "neutral" else heard
+        return Speech() if talk.begins and tone_of(told) == "neutral" else heard
     return reflected if heard.moves[0].name == "hear.neutral" else reflected + heard
 
 

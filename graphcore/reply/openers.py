@@ -12,6 +12,7 @@ from graphcore.reply.life import Life
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
+from graphcore.reply.tone import fears, tone_of
 from graphcore.reply.wording import called, quoted, said_on
 
 
@@ -52,12 +53,16 @@ def _troubles(talk: Talk) -> Iterator[Speech]:
         burdens, key=lambda pair: (bool(talk.history.replies(pair[1], "follows")), pair[0])
     ):
         told = Told(talk, turn_id)
-        if told.tone != "bad" or (told.age_in_days or 0) > settings.recent_days or not _is_open(talk, told):
+        if (
+            tone_of(told) != "bad"
+            or (told.age_in_days or 0) > settings.recent_days
+            or not _is_open(talk, told)
+        ):
             continue
         if told.dead:
             yield talk.say("open.loss", told.id, day=said_on(talk, told), person=called(talk, told.dead[0]))
         elif not told.is_memory:
-            name = "open.trouble_feared" if told.fears else "open.trouble"
+            name = "open.trouble_feared" if fears(told) else "open.trouble"
             yield talk.say(name, told.id, day=said_on(talk, told), quote=quoted(talk, told))
 
 

@@ -1,7 +1,7 @@
 """What the agent listens for, and its grammar. data/en/listening.toml explains the notation."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -81,11 +81,29 @@ def phrases(language: Language) -> dict[Heard, list[re.Pattern[str]]]:
 
 def plain(text: str) -> str:
     """Folded letter by letter, so that a match's offsets hold in the text too."""
-    return "".join(fold(letter)[:1] or "'" for letter in text)
+    return "".join(map(_plain_letter, text))
+
+
+@lru_cache(maxsize=1024)
+def _plain_letter(letter: str) -> str:
+    return fold(letter)[:1] or "'"
 
 
 def find(name: Heard, plain_text: str, language: Language) -> re.Match[str] | None:
     return next(filter(None, (pattern.search(plain_text) for pattern in phrases(language)[name])), None)
+
+
+class Hearing:
+    """One text, in which each phrase is looked for once."""
+
+    def __init__(self, text: str, language: Language) -> None:
+        self.plain, self._language = plain(text), language
+        self._found: dict[Heard, re.Match[str] | None] = {}
+
+    def find(self, name: Heard) -> re.Match[str] | None:
+        if name not in self._found:
+            self._found[name] = find(name, self.plain, self._language)
+        return self._found[name]
 
 
 def _compiled(pattern: str, words: Listening) -> re.Pattern[str]:

@@ -12,7 +12,8 @@ from graphcore.reply.life import Life
 from graphcore.reply.reminiscence import is_reminiscing
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
-from graphcore.reply.told import TOLD_BY_DENIAL, Told, tells_death
+from graphcore.reply.told import Told, tells_death
+from graphcore.reply.tone import TOLD_BY_DENIAL, blames_self, fears, tone_of
 from graphcore.reply.wording import called
 
 OPEN_ENDED = ("ask.more", "ask.memory", "ask.era")
@@ -55,7 +56,7 @@ def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
         yield "ask.other"
     yield from _of_time(talk, told, subject)
     # Someone who has begun to speak warmly of the dead is not led back to the death.
-    bad = told.tone == "bad" or (subject.tone == "bad" and not dead and not told.feeling)
+    bad = tone_of(told) == "bad" or (tone_of(subject) == "bad" and not dead and not told.feeling)
     felt = told.feeling or subject.feeling
     if bad and not felt and not talk.history.replies(subject.id, "ask.feel", "ask.felt", "felt"):
         yield "ask.felt" if subject.happened else "ask.feels"
@@ -71,7 +72,7 @@ def _wanted(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
         if subject is told and felt and not told.kind and not told.people:
             yield "ask.cause"
         yield from ("ask.hardest", "ask.helps", "ask.support")
-    elif subject.tone == "good" and (subject.happened or subject.kind):
+    elif tone_of(subject) == "good" and (subject.happened or subject.kind):
         yield "ask.best" if subject.happened else "ask.enjoys"
     elif subject is told and told.happened and told.is_own and not felt:
         yield "ask.went"
@@ -92,10 +93,10 @@ def _of_time(talk: Talk, told: Told, subject: Told) -> Iterator[str]:
         return
     if subject.happened and subject.kind and not talk.history.replies(subject.id, "follows"):
         if EVENT_TYPES[subject.kind].frequency != "often" or (
-            subject.tone == "bad" and not remembers(talk, subject)
+            tone_of(subject) == "bad" and not remembers(talk, subject)
         ):
             yield "ask.when"
-    elif subject.core.tense == "present" and subject.core.modality is None and subject.tone == "bad":
+    elif subject.core.tense == "present" and subject.core.modality is None and tone_of(subject) == "bad":
         yield "ask.since"
 
 
@@ -112,10 +113,10 @@ def _knows_of_death(talk: Talk, person: Entity) -> bool:
 def _of_stance(told: Told) -> Iterator[str]:
     """What did not happen is asked about as the fear, dream, wish, plan or claim that it is."""
     if told.says("harsh"):
-        yield "ask.harsh" if told.blames_self else "ask.claim"
+        yield "ask.harsh" if blames_self(told) else "ask.claim"
     if any(relation.modality == "dream" for relation in told.relations):
         yield "ask.dream"
-    elif told.fears or (told.says("worry") and told.tone == "bad" and not told.happened):
+    elif fears(told) or (told.says("worry") and tone_of(told) == "bad" and not told.happened):
         yield "ask.fear"
     elif told.core and told.core.status == "planned" and not told.mourns:
         yield "ask.plan" if told.is_own else "ask.feels"
@@ -133,9 +134,9 @@ def _may_assume_kind(told: Told, *, of_dead: bool) -> bool:
     if of_dead and usual.theme != "loss" and not (usual.frequency == "once" and usual.valence > 0):
         return False
     # "I can't sleep" tells of poor sleep, but "we didn't argue" of no quarrel.
-    if told.core.negated and not (usual.theme in TOLD_BY_DENIAL and told.tone == "bad"):
+    if told.core.negated and not (usual.theme in TOLD_BY_DENIAL and tone_of(told) == "bad"):
         return False
-    if (told.tone == "bad" and usual.valence > 0) or (told.tone != "bad" and usual.valence <= -0.5):
+    if (tone_of(told) == "bad" and usual.valence > 0) or (tone_of(told) != "bad" and usual.valence <= -0.5):
         return False
     if told.is_memory and (usual.theme == "health" or (usual.frequency == "often" and not usual.ages)):
         return False
@@ -147,7 +148,7 @@ def _may_assume_kind(told: Told, *, of_dead: bool) -> bool:
 
 def _is_anothers_illness(told: Told) -> bool:
     is_care = told.theme == "health" or told.kind == "caregiving"
-    return is_care and told.tone == "bad" and bool(told.core and not told.is_own and not told.is_memory)
+    return is_care and tone_of(told) == "bad" and bool(told.core and not told.is_own and not told.is_memory)
 
 
 def _is_stranger(talk: Talk, told: Told) -> bool:

@@ -11,6 +11,7 @@ from graphcore.reply.phrases import listening
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
+from graphcore.reply.tone import tone_of
 
 MONTH_DAYS = 30
 
@@ -20,7 +21,7 @@ def recurrence(talk: Talk, told: Told) -> Speech | None:
     event = told.event
     if not (event and event.pattern and told.kind and told.happened) or told.is_memory:
         return None
-    if abs(EVENT_TYPES[told.kind].valence) < -talk.settings.bad_valence or told.tone == "neutral":
+    if abs(EVENT_TYPES[told.kind].valence) < -talk.settings.bad_valence or tone_of(told) == "neutral":
         return None
     graph, life = talk.graph, talk.graph.index(Life)
     today = graph.local_day(told.turn.said_at)

@@ -13,6 +13,7 @@ from graphcore.reply.second_person import turned_round
 from graphcore.reply.speech import Speech, Words
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
+from graphcore.reply.tone import tone_of
 from graphcore.reply.wording import quotation
 
 SHORTEST = 3
@@ -26,7 +27,7 @@ def reflection(talk: Talk, told: Told, parse: Parse) -> Speech | None:
     core = told.core
     if core is None or talk.did("reflect") or told.named_dead or told.theme == "loss":
         return None
-    if any(map(told.says, NEVER_ECHOED)) or (talk.flags and told.tone == "bad"):
+    if any(map(told.says, NEVER_ECHOED)) or (talk.flags and tone_of(told) == "bad"):
         return None
     tree = Tree(parse)
     words = _opening(tree, core, talk.settings.reflection_words)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby, islice
 
-from graphcore.model.by_turn import ByTurn
+from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Turn
 from graphcore.recall.answers import answer
@@ -14,6 +14,7 @@ from graphcore.reply.speech import Speech, noted
 from graphcore.reply.subjects import Subject
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import Told
+from graphcore.reply.tone import tone_of
 from graphcore.reply.wording import called, quotation, quoted, said_on
 
 RECALLED = "recalled"
@@ -82,14 +83,21 @@ def _recounted(talk: Talk, on_subject: Sequence[Turn], exact: Sequence[Turn] = (
     told = [each for each in told if each.id not in amends]
     if not told:
         return talk.say("recall.nothing")
-    # The weightiest first, and of one event only the turn that tells most.
-    sayable = sorted((each for each in told if _may_repeat(talk, each)), key=lambda t: _worth(talk, t))
-    chosen = list({each.event.id if each.event else each.id: each for each in sayable}.values())
-    chosen.sort(key=lambda each: _worth(talk, each))
+    chosen = _weightiest(talk, told)
     if not chosen:
         return talk.say("recall.withheld")
-    lines = _lines(talk, sorted(chosen[-talk.settings.quotes_a_reply :], key=lambda each: each.turn.said_at))
-    return sum(lines, Speech()) + talk.say("recall.check", chosen[-1].id)
+    lines = _lines(talk, sorted(chosen, key=lambda each: in_time(each.turn)))
+    return sum(lines, Speech()) + talk.say("recall.check", chosen[0].id)
+
+
+def _weightiest(talk: Talk, told: Sequence[Told]) -> list[Told]:
+    """Of those that may be repeated, and of one event only the turn that tells most."""
+    chosen: dict[str, Told] = {}
+    for each in sorted(told, key=lambda each: _worth(talk, each), reverse=True):
+        event_id = each.event.id if each.event else each.id
+        if len(chosen) < talk.settings.quotes_a_reply and event_id not in chosen and _may_repeat(talk, each):
+            chosen[event_id] = each
+    return list(chosen.values())
 
 
 def _states(talk: Talk, turn: Turn) -> bool:
@@ -113,7 +121,13 @@ def _may_repeat(talk: Talk, told: Told) -> bool:
 
 def _worth(talk: Talk, told: Told) -> tuple[bool, bool, bool, bool, int]:
     began = not talk.history.replies(told.id, "follows")
-    return told.telling is not None, began, told.kind is not None, told.tone != "neutral", told.turn.arrival
+    return (
+        told.telling is not None,
+        began,
+        told.kind is not None,
+        tone_of(told) != "neutral",
+        told.turn.arrival,
+    )
 
 
 def _lines(talk: Talk, chosen: Sequence[Told]) -> Iterable[Speech]:

@@ -12,6 +12,7 @@ from graphcore.reply.moves import Move
 from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
 from graphcore.reply.told import YEAR_DAYS, Told
+from graphcore.reply.tone import tone_of
 from graphcore.reply.wording import quoted
 
 STAGES = {
@@ -65,7 +66,7 @@ def _happy(talk: Talk) -> Iterator[Speech]:
                     told.event == event
                     and told.happened
                     and remembered
-                    and told.tone != "bad"
+                    and tone_of(told) != "bad"
                     and told.may_raise
                 ):
                     yield talk.say("open.happy", told.id, quote=quoted(talk, told))

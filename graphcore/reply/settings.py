@@ -22,7 +22,7 @@ class ReplySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """From this probability a question may take the type of an event for granted."""
 
     shortlist: int = 3
-    """So many candidates are parsed and ranked."""
+    """So many ways to open a subject are parsed and ranked."""
     rank_weight: float = 0.3
     """What a point of `rank` is worth against one place in the shortlist."""
     questions_a_subject: int = 4

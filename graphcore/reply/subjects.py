@@ -8,7 +8,7 @@ from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.recall.index import SearchIndex
 from graphcore.recall.links import Links
-from graphcore.recall.people import Cast
+from graphcore.recall.people import People
 from graphcore.recall.terms import Term, terms
 from graphcore.recall.wording import among, wording
 from graphcore.reply.life import Life
@@ -45,7 +45,7 @@ class Subject:
 
     def _named(self, term: Term) -> list[Entity]:
         word = self._parse.words[term.word]
-        bearers = self._talk.graph.index(Cast).called(word.text, word.lemma, self._parse.language)
+        bearers = self._talk.graph.index(People).called(word.text, word.lemma, self._parse.language)
         # "The children" may take in a daughter, but what was said of them was not said of her.
         is_plural = word.feats.get("Number") == "Plur"
         return [one for one in bearers if is_plural or not one.plural or fold(word.text) == fold(one.name)]

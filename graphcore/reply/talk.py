@@ -1,7 +1,6 @@
 """The conversation at the moment of a reply: what was just said, what came before, and how to speak."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +16,7 @@ from graphcore.recall.decay import DecaySettings
 from graphcore.recall.links import sitting
 from graphcore.recall.settings import RecallSettings
 from graphcore.reply.moves import History, Move, moves_of
-from graphcore.reply.phrases import Heard, find, plain
+from graphcore.reply.phrases import Heard, Hearing
 from graphcore.reply.settings import ReplySettings
 from graphcore.reply.speech import Speech, Words
 from graphcore.reply.templates import templates
@@ -43,8 +42,8 @@ class Talk:
     risk_of: Callable[[Turn], Flag | None]
 
     @cached_property
-    def plain(self) -> str:
-        return plain(self.turn.text)
+    def words(self) -> Hearing:
+        return Hearing(self.turn.text, self.language)
 
     @cached_property
     def history(self) -> History:
@@ -53,9 +52,7 @@ class Talk:
     @cached_property
     def earlier(self) -> list[Turn]:
         """The last turns before this one, the latest first."""
-        turns = self.graph.index(ByTurn).turns
-        place = bisect_left(turns, in_time(self.turn), key=in_time)
-        return turns[max(0, place - self.settings.session_reach) : place][::-1]
+        return self.graph.index(ByTurn).last_before(self.turn, self.settings.session_reach)[::-1]
 
     @cached_property
     def sitting(self) -> str:
@@ -86,7 +83,7 @@ class Talk:
         return self.sitting not in self.history.sittings
 
     def hears(self, name: Heard) -> re.Match[str] | None:
-        return find(name, self.plain, self.language)
+        return self.words.find(name)
 
     def did(self, *names: str, within: int | None = 1) -> Move | None:
         """The latest move whose name begins like one of these, in the last replies or (None) the session."""

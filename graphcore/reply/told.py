@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -15,22 +14,15 @@ from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity, Relation
 from graphcore.recall.discretion import may_quote
 from graphcore.recall.links import Links
-from graphcore.recall.people import Cast
-from graphcore.reply.phrases import Heard, find, phrases, plain
+from graphcore.recall.people import People
+from graphcore.reply.feeling import SAD_SIGNS, Tone, feeling_in
+from graphcore.reply.phrases import Heard, Hearing
 from graphcore.reply.talk import Talk
 
-Tone = Literal["bad", "good", "neutral"]
-
-NEGATION_REACH = 24
-"""Characters before a word of feeling in which its denial is looked for."""
-CLAUSE_MARKS = ",.;!?"
 LATELY_DAYS, YEAR_DAYS = 7, 365
 BARE: tuple[Heard, ...] = ("yes", "no", "okay", "unsure", "nothing", "fine")
 
 OF_LOSS: tuple[Heard, ...] = ("death", "loss", "missing")
-TOLD_BY_DENIAL = ("mind", "money")
-"""Themes whose troubles are told with a "not": "I can't sleep", "I can't pay"."""
-SAD_SIGNS = frozenset("😢😭😞😔😟😥😰😣😩😫😡😠☹🙁💔")
 
 _WORD = re.compile(r"[a-z]{3,}")
 
@@ -47,15 +39,12 @@ class Told:
     def __init__(self, talk: Talk, turn_id: str, parse: Parse | None = None) -> None:
         """Only the turn that is being answered comes with its parse."""
         self._parse = parse
-        self._talk = talk
+        self.talk = talk
         self.id = turn_id
         self.turn = talk.graph.turns[turn_id]
         links = talk.graph.index(Links)
         self.relations = [r for r in talk.graph.index(ByTurn).relations(turn_id) if not r.only_dates]
-        tellings = links.tellings(turn_id)
-        self.valence = min((telling.valence for telling in tellings), default=0.0)
-        if parse and not tellings:
-            self.valence = classify(parse, 0, len(parse.words)).valence
+        self._tellings = tellings = links.tellings(turn_id)
         # Of good news and bad in one turn, the bad is answered.
         grave = [telling for telling in tellings if telling.valence <= talk.settings.bad_valence]
         self.telling = min(grave or tellings, key=lambda telling: telling.rank, default=None)
@@ -63,27 +52,35 @@ class Told:
         self.entities = [talk.graph.entities[one] for one in sorted(links.entities(turn_id) - {SELF})]
 
     @cached_property
-    def _plain(self) -> str:
-        return self._talk.plain if self._parse else plain(self.turn.text)
+    def _words(self) -> Hearing:
+        return (
+            self.talk.words if self.id == self.talk.turn.id else Hearing(self.turn.text, self.talk.language)
+        )
+
+    @cached_property
+    def valence(self) -> float:
+        if self._parse and not self._tellings:
+            return classify(self._parse, 0, len(self._parse.words)).valence
+        return min((telling.valence for telling in self._tellings), default=0.0)
 
     @cached_property
     def core(self) -> Relation | None:
         if self.telling and self.telling.relation_ids:
-            return self._talk.graph.relations[self.telling.relation_ids[0]]
+            return self.talk.graph.relations[self.telling.relation_ids[0]]
         return next(iter(self.relations), None)
 
     @cached_property
     def kind(self) -> str | None:
         """The type of its event, if that is sure."""
-        if self.telling is None or self._likeliest_type == SMALL_TALK:
+        if self.telling is None or self.likeliest_type == SMALL_TALK:
             return None
         odds = dict(zip(EVENT_TYPES, np.frombuffer(self.telling.type_odds, "<f2"), strict=False))
-        name = self._likeliest_type
+        name = self.likeliest_type
         named = self.tells_passing or any(relation.concept == name for relation in self.relations)
-        return name if named or odds.get(name, 0) >= self._talk.settings.sure_type else None
+        return name if named or odds.get(name, 0) >= self.talk.settings.sure_type else None
 
     @cached_property
-    def _likeliest_type(self) -> str:
+    def likeliest_type(self) -> str:
         """A word that names the event outweighs the classifier, which alone is no ground for condolences."""
         name = self.telling.event_type if self.telling else SMALL_TALK
         if self.tells_passing:
@@ -95,7 +92,7 @@ class Told:
 
     @property
     def has_time(self) -> bool:
-        in_words = self._parse is not None and bool(find_times(self._parse, self._talk.time))
+        in_words = self._parse is not None and bool(find_times(self._parse, self.talk.time))
         return in_words or any(relation.when for relation in self.relations)
 
     @property
@@ -114,9 +111,9 @@ class Told:
     @cached_property
     def named_dead(self) -> list[Entity]:
         """Looked up by the words too: this must hold even where a name was linked to nobody."""
-        cast = self._talk.graph.index(Cast)
-        words = dict.fromkeys(_WORD.findall(self._plain))
-        meant = (cast.called(word, word, self._talk.language) for word in words)
+        cast = self.talk.graph.index(People)
+        words = dict.fromkeys(_WORD.findall(self._words.plain))
+        meant = (cast.called(word, word, self.talk.language) for word in words)
         found = [one for bearers in meant if all(each.died for each in bearers) for one in bearers]
         return list(dict.fromkeys([*(entity for entity in self.entities if entity.died), *found]))
 
@@ -131,7 +128,7 @@ class Told:
     def lost(self) -> Entity | None:
         """Whose death it tells of."""
         # "Since Tom died" only gives a time, and still tells of it.
-        named = _participants(filter(tells_death, self._talk.graph.index(ByTurn).relations(self.id)))
+        named = _participants(filter(tells_death, self.talk.graph.index(ByTurn).relations(self.id)))
         doubts = "?" in self.turn.text or self.says("negation") or any(r.modality for r in self.relations)
         in_words = self.says("death") and len(self.dead) == 1 and not doubts
         return next(
@@ -172,7 +169,7 @@ class Told:
         """The patient takes part, or nobody else does."""
         if self.core is None or SELF in self.core.subjects + self.core.others:
             return True
-        actors = (self._talk.graph.entities[one] for one in self.core.subjects)
+        actors = (self.talk.graph.entities[one] for one in self.core.subjects)
         return not any(actor.kind in ("person", "animal", "unresolved") for actor in actors)
 
     @property
@@ -187,7 +184,7 @@ class Told:
         """How long before it was told the event ended, if that is known."""
         when = (self.event and self.event.when) or (self.core and self.core.when)
         last = when.days[1] if when and when.days else None
-        return (self._talk.graph.local_day(self.turn.said_at) - last).days if last else None
+        return (self.talk.graph.local_day(self.turn.said_at) - last).days if last else None
 
     @property
     def is_memory(self) -> bool:
@@ -201,95 +198,29 @@ class Told:
             return False
         return bool(counted or self.core.habitual or self.dead or self.theme == "childhood")
 
-    @property
+    @cached_property
     def is_bare(self) -> bool:
         """A "yes" or a "don't know": whatever it means comes from the question before it."""
-        says_little = any(map(self.says, BARE)) or not any(map(str.isalnum, self._plain))
+        says_little = any(map(self.says, BARE)) or not any(map(str.isalnum, self._words.plain))
         return says_little and SAD_SIGNS.isdisjoint(self.turn.text)
 
     @property
     def is_fragment(self) -> bool:
         """ "The house." or "It was about money.": it fills in a story, and tells none."""
-        units = self._talk.graph.index(ByTurn).units(self.id)
+        units = self.talk.graph.index(ByTurn).units(self.id)
         answers = all(unit.act == "answer" for unit in units)
         has_verb = any(word.upos == "VERB" for word in self._parse.words) if self._parse else False
         return not has_verb and (answers or not any(r.subjects or r.when for r in self.relations))
 
-    @property
-    def fears(self) -> bool:
-        """ "What if he falls?" is a fear, though it names none."""
-        supposes = self.says("what_if") and self.valence <= self._talk.settings.bad_valence
-        return supposes or any(relation.modality == "fear" for relation in self.relations)
-
-    @property
-    def makes_light(self) -> bool:
-        """Bad news with a laugh, or with a "great" that does not mean it."""
-        worst = self._talk.settings.bad_valence
-        is_bad = self.kind is not None and max(EVENT_TYPES[self.kind].valence, self.valence) <= worst
-        is_denied = self.core is not None and self.core.negated and self.theme not in TOLD_BY_DENIAL
-        return is_bad and not is_denied and (self.says("laughter") or self.says("irony"))
-
-    @property
-    def _denies_trouble(self) -> bool:
-        """ "He never had a stroke", "we didn't argue". But "he never recovered" is bad news."""
-        core = self.core
-        if core is None or any(not relation.negated for relation in self.relations):
-            return False
-        if core.concept == "have":
-            return self.says("ailment")
-        named = EVENT_TYPES.get(core.concept)
-        return named is not None and named.valence < 0 and named.theme not in TOLD_BY_DENIAL
-
-    @property
-    def blames_self(self) -> bool:
-        return self.says("harsh") and not self.says("hearsay")
-
     @cached_property
     def feeling(self) -> Tone | None:
-        """What its words of feeling say. "Not happy" is bad, and "not bad" is neither."""
-        found = {(name, denied) for name in ("bad", "good") for denied in self._denials(name)}
-        if ("bad", False) in found or ("good", True) in found or not SAD_SIGNS.isdisjoint(self.turn.text):
-            return "bad"
-        return "neutral" if ("bad", True) in found else "good" if found else None
-
-    @cached_property
-    def tone(self) -> Tone:
-        """One sign of bad news is enough; good news needs every sign to agree."""
-        settings = self._talk.settings
-        if self.is_bare:
-            return "neutral"
-        if self.lost or self.mourns or self.says("passing") or self.says("harsh"):
-            return "bad"
-        if self.feeling == "bad":
-            return "neutral" if self.telling and self.valence >= settings.good_valence else "bad"
-        if self._denies_trouble:
-            return "neutral"
-        if self.makes_light:
-            return "bad"
-        if not self.feeling and self.says("laughter"):
-            return "neutral"
-        usual = EVENT_TYPES[self._likeliest_type].valence
-        denies = self.says("negation")
-        if not self.feeling and self.kind and usual <= settings.bad_valence and self.valence <= 0:
-            return "bad"
-        if self.valence <= settings.bad_valence:
-            # A low valence alone is a guess, where nothing else in the words is dark.
-            dark = usual < 0 or (
-                self.telling and (denies or (self.kind and self.valence <= settings.dire_valence))
-            )
-            return "bad" if dark and not self.feeling else "neutral"
-        unreal = any(relation.status not in ("happened", "planned") for relation in self.relations)
-        if denies or unreal or self.says("contrast") or (self.kind and usual < 0 and not self.feeling):
-            return "neutral"
-        if self.feeling == "good":
-            return "good" if self.valence >= 0 else "neutral"
-        return "good" if self.kind and min(usual, self.valence) >= settings.good_valence else "neutral"
+        return feeling_in(self._words.plain, self.talk.language)
 
     @cached_property
     def may_repeat(self) -> bool:
         """ "We never spoke of it" is as private as what it followed, and "I'm useless" is not said back."""
-        graph = self._talk.graph
-        replies = self._talk.history.replies(self.id, "follows")
+        graph = self.talk.graph
+        replies = self.talk.history.replies(self.id, "follows")
         followed = [turn_id for reply in replies for turn_id in reply.quotes if turn_id in graph.turns]
         fit = all(may_quote(graph, turn_id) for turn_id in (self.id, *followed))
         return fit and not (self.keeps_alive or self.says("harsh"))
@@ -297,18 +228,9 @@ class Told:
     @property
     def may_raise(self) -> bool:
         """The agent may come back to it: the patient has neither put it aside nor put it right."""
-        return self.may_repeat and not self._talk.history.replies(
+        return self.may_repeat and not self.talk.history.replies(
             self.id, "drop", "corrected", "forget.target"
         )
 
     def says(self, name: Heard) -> bool:
-        return find(name, self._plain, self._talk.language) is not None
-
-    def _denials(self, name: Heard) -> set[bool]:
-        found = set()
-        for pattern in phrases(self._talk.language)[name]:
-            for match in pattern.finditer(self._plain):
-                before = self._plain[max(0, match.start() - NEGATION_REACH) : match.start()]
-                clause = before[max(map(before.rfind, CLAUSE_MARKS)) + 1 :]
-                found.add(find("negation", clause, self._talk.language) is not None)
-        return found
+        return self._words.find(name) is not None

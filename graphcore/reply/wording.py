@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from datetime import date
 
 from graphcore.extract.lexicon.people import people, term_for
@@ -28,21 +29,26 @@ def called(talk: Talk, entity: Entity | None) -> Words | None:
     """By name, else as "your sister". Only by a word that the patient used, in a turn that may be quoted."""
     if entity is None or entity.plural:
         return None
-    graph = talk.graph
-    about = sorted((graph.turns[one] for one in graph.index(Links).turns(entity.id)), key=in_time)
-    sources = [
-        talk.turn,
-        *(t for t in about[-NAMING_TURNS:] + about[:NAMING_TURNS] if may_quote(graph, t.id)),
-    ]
     name = entity.proper_name or ""
     choices: list[tuple[str, str | None]] = [(name, name.title() if name.islower() else name)] if name else []
     if entity.owner_id == SELF:
         choices += [(alias, _yours(talk, entity, alias)) for alias in entity.aliases]
     for word, text in choices:
         pattern = re.compile(rf"\b{re.escape(plain(word))}\b")
-        if text and (source := next((t for t in sources if pattern.search(plain(t.text))), None)):
+        if text and (source := next(_saying(talk, entity, pattern), None)):
             return Words(text, source.id)
     return None
+
+
+def _saying(talk: Talk, entity: Entity, pattern: re.Pattern[str]) -> Iterator[Turn]:
+    """The turns that have the word and may be quoted, this one first."""
+    if pattern.search(talk.words.plain):
+        yield talk.turn
+    graph = talk.graph
+    about = sorted((graph.turns[one] for one in graph.index(Links).turns(entity.id)), key=in_time)
+    for turn in about[-NAMING_TURNS:] + about[:NAMING_TURNS]:
+        if pattern.search(plain(turn.text)) and may_quote(graph, turn.id):
+            yield turn
 
 
 def quoted(talk: Talk, told: Told) -> Words:
