@@ -1,23 +1,24 @@
 """Times the life story: a turn's tellings and Algorithm 1 as the life grows, and `consolidate`.
 
-    python -m benchmarks.story_speed [--turns 10000] [--events 300 5000]
+    python -m benchmarks.story_speed [--sizes 500 10000]
 
 The turns are the project's invented lives, told over and over, a few each day, with their vectors jittered.
 Merging is scored but never accepted, so that every telling is an event.
+It exits with 1 if a turn costs more than twice as much at the last size as at the first.
 """
 
 import argparse
 import resource
-import statistics
-import time
+import sys
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import cycle, islice
+from statistics import median
+from time import perf_counter
 
 import numpy as np
 from msgspec.structs import replace
 
-from graphcore.derive import derive_all
 from graphcore.extract.pipeline import extract
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.analyser import load_analyser
@@ -33,6 +34,7 @@ from training.lives import FIRST_INTERVIEW, read_interviews
 SETTINGS = Settings(strict=True)
 APART = replace(SETTINGS.story, merge=2.0, merge_at_once=2.0)
 SAMPLE = 200
+MOST_GROWTH = 2.0
 JITTER = 0.02
 
 
@@ -51,53 +53,39 @@ def turns() -> Iterator[tuple[Turn, Parse]]:
         yield turn, replace(parse, vector=pack(vector / np.linalg.norm(vector)))
 
 
-def time_turns(told: list[tuple[Turn, Parse]]) -> None:
-    graph, spent = Graph(Profile("speed")), []
-    for turn, parse in told:
-        graph.put([turn])
-        extraction = extract(graph, turn, parse, None, SETTINGS.extract)
-        graph.put(extraction.records)
-        start = time.perf_counter()
-        tellings = find_tellings(graph, turn, parse, extraction, SETTINGS.extract.time)
-        graph.put(tellings)
-        found = time.perf_counter()
-        graph.put(grow(graph, tellings, APART, SETTINGS.language.device))
-        spent.append((found - start, time.perf_counter() - found))
-        if len(spent) in (SAMPLE, 1000, len(told)):
-            finding, growing = (
-                1000 * statistics.median(part) for part in zip(*spent[-SAMPLE // 2 :], strict=True)
-            )
-            print(
-                f"turn {len(spent)}: tellings {finding:.1f} ms, Algorithm 1 {growing:.1f} ms (medians)",
-                flush=True,
-            )
-    cold = Graph(graph.profile, graph)
-    start = time.perf_counter()
-    grow(cold, list(cold.tellings.values())[-1:], APART, SETTINGS.language.device)
-    print(f"the same with the index built from nothing: {1000 * (time.perf_counter() - start):.0f} ms")
-
-
-def time_consolidate(told: list[tuple[Turn, Parse]]) -> None:
-    truth = Graph(Profile("speed"), [turn for turn, _ in told])
-    start = time.perf_counter()
-    graph = derive_all(truth, set(), {turn.id: parse for turn, parse in told}, replace(SETTINGS, story=APART))
-    whole = time.perf_counter()
-    consolidate(graph, APART, SETTINGS.language.device)
-    story, peak = time.perf_counter() - whole, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    seconds = f"{whole - start:.1f} s from the parses, {story:.1f} s of it the story"
-    print(f"{len(graph.events)} events: {seconds}; peak {peak:.2f} GB", flush=True)
+def time_turn(graph: Graph, turn: Turn, parse: Parse) -> tuple[float, float]:
+    graph.put([turn])
+    extraction = extract(graph, turn, parse, None, SETTINGS.extract)
+    graph.put(extraction.records)
+    start = perf_counter()
+    tellings = find_tellings(graph, turn, parse, extraction, SETTINGS.extract.time)
+    found = perf_counter()
+    graph.put(tellings)
+    graph.put(grow(graph, tellings, APART))
+    return found - start, perf_counter() - found
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    options.add_argument("--turns", type=int, default=10_000)
-    options.add_argument("--events", type=int, nargs="*", default=[300, 5000])
-    given = options.parse_args()
-    told = list(islice(turns(), max([given.turns, *given.events])))
-    time_turns(told[:SAMPLE])
-    for count in given.events:
-        time_consolidate(told[:count])
-    time_turns(told[: given.turns])
+    options.add_argument("--sizes", type=int, nargs="+", default=[500, 10_000])
+    graph, told, costs = Graph(Profile("speed")), turns(), []
+    print(
+        "| Turns | Events | Tellings, ms | Algorithm 1, ms | `consolidate`, s | Peak, MB |",
+        "|---" * 6 + "|",
+        sep="\n",
+    )
+    for size in sorted(set(options.parse_args().sizes)):
+        spent = [time_turn(graph, *said) for said in islice(told, size - len(graph.turns))]
+        finding, growing = (1000 * median(part) for part in zip(*spent[-SAMPLE:], strict=True))
+        start = perf_counter()
+        consolidate(graph, APART, SETTINGS.language.device)
+        whole, peak = perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        print(
+            f"| {size} | {len(graph.events)} | {finding:.2f} | {growing:.2f} | {whole:.2f} | {peak} |",
+            flush=True,
+        )
+        costs.append((finding + growing, whole / size))
+    sys.exit(any(last > MOST_GROWTH * first for first, last in zip(costs[0], costs[-1], strict=True)))
 
 
 if __name__ == "__main__":

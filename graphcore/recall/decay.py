@@ -64,7 +64,7 @@ class Mentions:
         self.latest: list[Relation] = []
         """By the fact's row."""
         self.counts: list[int] = []
-        self._row_of_fact: dict[str, int] = {}
+        self.row_of_fact: dict[str, int] = {}
         self._seen: set[str] = set()
         self._rows, self._narratives, self._seconds = array("q"), array("d"), array("d")
         self._newest, self._last_second = array("d"), array("d")
@@ -78,7 +78,7 @@ class Mentions:
         for relation in sorted(
             (one for one in records if isinstance(one, Relation)), key=attrgetter("order")
         ):
-            row = self._row_of_fact.setdefault(relation.fact, len(self.latest))
+            row = self.row_of_fact.setdefault(relation.fact, len(self.latest))
             if row == len(self.latest):
                 self.latest.append(relation)
                 self.counts.append(0)

@@ -78,6 +78,3 @@ def described(graph: Graph, entity: Entity, language: Language, *, with_death: b
         role = templates.owned.format(role=role, owner=graph.entities[entity.owner_id or ""].name)
     name, *notes = filter(None, [entity.proper_name, role, templates.died * (entity.died and with_death)])
     return f"{name} ({', '.join(notes)})" if notes else name
-
-
-Cast = People
