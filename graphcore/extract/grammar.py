@@ -92,6 +92,9 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     personal_prepositions: Words
     place_prepositions: Words
     direction_prepositions: Words
+    named_places: Words
+    """Nouns after whose "of" a name that is no first name is a place's: "the village of Elham"."""
+    saints: Words
     company_prepositions: Words
     vague_nouns: Words
     vague_alone: Words

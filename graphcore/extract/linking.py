@@ -76,6 +76,8 @@ class Cast:
         self, description: Description, new_id: str, salient: Iterable[str] = (), speaker: str = SELF
     ) -> str:
         """The entity that the description means, made under `new_id` if there is none: never the speaker."""
+        if description.owner_id == speaker and self._is_patient_to(speaker, description):
+            return SELF
         known = self._find(description, salient, speaker)
         entity_id = known.id if known else self._corrections.kept(new_id)
         if entity_id == new_id and (absorbed := self.get(entity_id)):
@@ -134,6 +136,23 @@ class Cast:
                 kept[entity.id] = entity
                 entity = self._changed.get(entity.owner_id or "")
         return [entity for entity in kept.values() if entity != self._graph.entities.get(entity.id)]
+
+    def _is_patient_to(self, speaker: str, wanted: Description) -> bool:
+        """A husband's "my wife" is the patient, and so is a daughter's "Mum" if the patient is a woman."""
+        companion, patient = self.get(speaker), self.get(SELF)
+        if not (companion and patient and wanted.noun) or wanted.plural or wanted.qualifier:
+            return False
+        if patient.owner_id == speaker and fold(wanted.noun) in map(fold, patient.aliases):
+            return True  # A clinician merged them.
+        if companion.owner_id != SELF:
+            return False
+        if _is_a(companion.concept, "child"):
+            return (
+                _is_a(wanted.concept, "parent") and bool(patient.gender) and wanted.gender == patient.gender
+            )
+        return all(
+            _is_a(one, "spouse") or _is_a(one, "partner") for one in (companion.concept, wanted.concept)
+        )
 
     def _find(self, wanted: Description, salient: Iterable[str], speaker: str) -> Entity | None:
         if wanted.proper_name:
@@ -232,6 +251,10 @@ def _fits(entity: Entity, wanted: Description) -> bool:
 @lru_cache(maxsize=1_000)
 def _broader(concept: str) -> list[str]:
     return [name for name, role in roles().items() if concept in role.includes] if concept in roles() else []
+
+
+def _is_a(concept: str | None, role: str) -> bool:
+    return concept == role or concept in roles()[role].includes
 
 
 def _narrows(concept: str | None, entity: Entity) -> bool:

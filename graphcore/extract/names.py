@@ -43,9 +43,23 @@ def is_person(node: Node, tree: Tree) -> bool:
     if pronoun := tree.pronoun(node):
         return pronoun.refers_to != "thing"
     if is_name(node, tree):
+        if names_a_place(node, tree):
+            return False
         return not place_sense(node.form, tree.language) or _first_name(node, tree)
     sense = noun_sense(node.lemma, node.form, tree.language, owned=bool(possessor_of(node, tree)))
     return bool(sense and sense.kind == "person")
+
+
+def names_a_place(name: Node, tree: Tree) -> bool:
+    """ "The port of Bueu" and "St Peter's church" are nobody's, unlike "il paese di Anna"."""
+    grammar, noun = tree.grammar, name.head
+    if noun is None or name.rel != "nmod":
+        return False
+    if any(word.form in grammar.saints for word in tree.nodes[max(0, name.index - 1) : name.index + 1]):
+        return True
+    return (
+        noun.lemma in grammar.named_places and name.preposition in grammar.of and not _first_name(name, tree)
+    )
 
 
 def possessor_of(noun: Node, tree: Tree) -> Node | None:
@@ -91,10 +105,9 @@ def role_beside(name: Node, tree: Tree) -> Node | None:
 
 def name_parts(name: Node, tree: Tree) -> list[Node]:
     siblings = [word for word in tree.nodes[name.index + 1 : name.index + 2] if word.rel == "flat"]
-    parts = [name, *name.kids("flat", "compound", "amod"), *siblings]
-    return sorted(
-        {part for part in parts if part is name or is_name(part, tree)}, key=lambda part: part.index
-    )
+    saints = [word for word in tree.nodes[name.index - 1 : name.index] if word.form in tree.grammar.saints]
+    parts = [part for part in (*name.kids("flat", "compound", "amod"), *siblings) if is_name(part, tree)]
+    return sorted({name, *saints, *parts}, key=lambda part: part.index)
 
 
 def _first_name(node: Node, tree: Tree) -> bool:

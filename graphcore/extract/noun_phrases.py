@@ -15,6 +15,7 @@ from graphcore.extract.names import (
     is_person,
     name_beside,
     name_parts,
+    names_a_place,
     possessor_of,
     role_beside,
 )
@@ -166,6 +167,8 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     said = tree.said(parts)
     said = said.title() if said.islower() else said
     sense, place = name_sense(said, tree.language), place_sense(said, tree.language)
+    if names_a_place(name, tree):
+        return Description("place", concept=place.concept if place else None, proper_name=said)
     grammar = tree.grammar
     first = name.head if name.rel == "conj" and name.head and not name.preposition else name
     located = first.preposition in grammar.place_prepositions

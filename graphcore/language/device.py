@@ -11,10 +11,8 @@ if TYPE_CHECKING:
 
 def cuda_device(name: str) -> "torch.device | None":
     """None for the CPU."""
-    return None if name == "cpu" or (name == "auto" and not shutil.which("nvidia-smi")) else _found(name)
-
-
-def _found(name: str) -> "torch.device | None":
+    if name == "cpu" or (name == "auto" and not shutil.which("nvidia-smi")):
+        return None
     import torch
 
     if name == "auto":
@@ -25,9 +23,3 @@ def _found(name: str) -> "torch.device | None":
     if int(number or 0) >= torch.cuda.device_count():
         raise InputError(f'This machine has no device {name!r}: use "auto" or "cpu".')
     return torch.device(name)
-
-
-def choose_device(name: str) -> "torch.device":
-    import torch
-
-    return cuda_device(name) or torch.device("cpu")

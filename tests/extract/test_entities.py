@@ -220,3 +220,45 @@ def test_the_latest_namesakes_are_the_same_in_whatever_order_the_records_come(me
     for record in records:
         shuffled.update([record])
     assert shuffled.latest == live
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "people"),
+    [
+        ("en", "I grew up in the village of Thornbeck.", set()),
+        ("en", "I sang at St Luke's church.", set()),
+        ("it", "Mi sono sposata nella chiesa di San Matteo.", set()),
+        ("it", "Lavoravo nel porto di Calarossa.", set()),
+        ("es", "Me casé en la iglesia de Santa Clara.", set()),
+        ("es", "Fuimos al pueblo de Carmen.", {"Carmen"}),
+    ],
+)
+def test_what_a_place_is_called_after_is_no_person(memory, language, text, people):
+    assert {person.name for person in after(memory, language, text).people()} == people
+
+
+@pytest.mark.parametrize(
+    ("patients_name", "companion", "text", "is_patient"),
+    [
+        ("Margaret", "Daughter", "Mum worked in a mill.", True),
+        ("Margaret", "Daughter", "Dad worked in a mill.", False),
+        ("Margaret", "Friend", "Mum worked in a mill.", False),
+        (None, "Daughter", "Mum worked in a mill.", False),
+        (None, "Husband", "My wife worked in a mill.", True),
+    ],
+)
+def test_a_relative_speaks_of_the_patient_by_a_kin_term(memory, patients_name, companion, text, is_patient):
+    patient = memory.patient("one", language="en")
+    patient.add("I am tired.", speaker=patients_name)
+    [told] = patient.add(text, role="companion", speaker=companion).relations
+    assert (told.subjects == ("self",)) == is_patient
+
+
+def test_a_relatives_mum_can_be_merged_into_the_patient(memory):
+    patient = memory.patient("one", language="en")
+    [told] = patient.add("Mum worked in a mill.", role="companion", speaker="Lucy").relations
+    patient.correct(Correction("merge", ("self", *told.subjects)))
+    [later] = patient.add("Mum sold the house.", role="companion", speaker="Lucy").relations
+    assert later.subjects == ("self",)
+    [own] = patient.add("My mum died in 1990.").relations
+    assert own.subjects != ("self",)

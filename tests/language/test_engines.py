@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from graphcore.errors import InputError, ModelError
 from graphcore.language.analyser import Analyser, load_analyser
 from graphcore.language.cores import QUEUED, spread
-from graphcore.language.device import choose_device
+from graphcore.language.device import cuda_device
 from graphcore.language.files import encoder_folder
 from graphcore.language.head import load_head
 from graphcore.language.onnx_heads import SPANS_A_RUN, read_spans
@@ -36,7 +36,7 @@ def test_both_engines_agree_with_the_published_model(analyser):
         **AutoTokenizer.from_pretrained(ENCODER)(TEXT, return_tensors="pt")
     )
     expected = torch.nn.functional.normalize(published.last_hidden_state.mean(1))[0].detach().numpy()
-    exact = Analyser(LanguageSettings(), TorchEngine(ENCODER, choose_device("auto")))
+    exact = Analyser(LanguageSettings(), TorchEngine(ENCODER, cuda_device("auto") or torch.device("cpu")))
     assert np.allclose(exact.embed([TEXT])[0], expected, atol=1e-4)
     assert analyser.embed([TEXT])[0] @ expected > 0.99
     assert exact.parse(TEXT).words == analyser.parse(TEXT).words
