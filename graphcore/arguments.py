@@ -1,5 +1,6 @@
 """Checks on what callers pass, made before anything is stored."""
 
+import re
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
@@ -11,11 +12,14 @@ from msgspec import Struct
 
 from graphcore.errors import InputError
 from graphcore.model.parse import LANGUAGES
-from graphcore.model.truth import Profile, Role, Turn
+from graphcore.model.truth import Correction, Profile, Role, Turn
 
 LONGEST_TEXT = 20_000
 LONGEST_NAME = 200
+LONGEST_SHOWN = 80
 YEARS = range(1850, 2200)
+
+_PLACE = re.compile(r" - at `\$[\w.\[\]]*`\Z")
 
 Shape = TypeVar("Shape")
 
@@ -32,8 +36,31 @@ class _TurnArguments(Struct, forbid_unknown_fields=True):
 def shaped(what: str, given: object, shape: type[Shape]) -> Shape:
     try:
         return msgspec.convert(given, shape)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise InputError(f"{what} cannot be used: {error}.") from None
+    except UnicodeError:
+        raise _not_unicode(what) from None
+    except msgspec.ValidationError as error:
+        raise InputError(f"{what} cannot be used: {_without_values(str(error), shape)}.") from None
+
+
+def _without_values(message: str, shape: type) -> str:
+    """msgspec quotes a value that is none of the choices, and a key that is no field."""
+    place = found[0] if (found := _PLACE.search(message)) else ""
+    if message.startswith(("Invalid enum value", "Invalid value")):
+        return f"Not one of the allowed values{place}"
+    if message.startswith("Object contains unknown field"):
+        fields = ", ".join(getattr(shape, "__struct_fields__", ()))
+        return f"Unknown field; the fields are {fields}" if fields and not place else f"Unknown field{place}"
+    return message
+
+
+def shown(name: object) -> str:
+    """An id or a setting, for a message. Someone's words, given in its place by mistake, are not repeated."""
+    text = str(name)
+    return repr(text) if len(text) <= LONGEST_SHOWN and len(text.split()) <= 1 else "'…'"
+
+
+def _not_unicode(what: str) -> InputError:
+    return InputError(f"{what} is not valid Unicode; check the encoding that it was read with.")
 
 
 def checked_text(what: str, text: object, longest: int = LONGEST_TEXT) -> str:
@@ -44,7 +71,7 @@ def checked_text(what: str, text: object, longest: int = LONGEST_TEXT) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise InputError(f"{what} is not valid Unicode; check the encoding that it was read with.") from None
+        raise _not_unicode(what) from None
     return text
 
 
@@ -67,6 +94,16 @@ def check_years(*days: date | None) -> None:
             raise InputError(f"The year {day.year} is outside {YEARS.start}–{YEARS.stop - 1}.")
 
 
+def checked_correction(given: Correction | Mapping[str, Any]) -> Correction:
+    # A struct's own fields are not checked when it is made.
+    fields = msgspec.structs.asdict(given) if isinstance(given, Correction) else given
+    correction = shaped("The correction", fields, Correction)
+    check_years(correction.first, correction.last)
+    for text in (*correction.targets, correction.name or "", correction.by or ""):
+        checked_text("A text in the correction", text)
+    return correction
+
+
 def moment(given: datetime | str | None, profile: Profile) -> datetime:
     """In UTC. None is the clock, and a time with no zone is in the patient's."""
     if given is None:
@@ -76,13 +113,17 @@ def moment(given: datetime | str | None, profile: Profile) -> datetime:
     return (time if time.tzinfo else time.replace(tzinfo=ZoneInfo(profile.timezone))).astimezone(UTC)
 
 
-def new_turn(arguments: Mapping[str, Any], profile: Profile) -> Turn:
-    """A turn from the arguments of `add`. Its arrival is set when it is stored."""
+def new_turn(arguments: Mapping[str, Any], profile: Profile, not_before: datetime | None = None) -> Turn:
+    """A turn from the arguments of `add`. Its arrival is set when it is stored.
+
+    With no time it is said now, but `not_before` the turns that a faster clock has just dated.
+    """
     given = shaped("The turn", arguments, _TurnArguments)
+    said_at = moment(given.said_at, profile)
     return Turn(
         id=uuid.uuid4().hex if given.turn_id is None else checked_name("The turn's id", given.turn_id),
         text=checked_name("The turn", given.text, LONGEST_TEXT),
-        said_at=moment(given.said_at, profile),
+        said_at=said_at if given.said_at else max(said_at, not_before or said_at),
         arrival=0,
         role=given.role,
         session=None if given.session is None else checked_name("The session", str(given.session)),
@@ -99,16 +140,18 @@ def stated_profile(
     if language is not None:
         stated["language"] = str(language).lower().replace("_", "-").partition("-")[0]
         if stated["language"] not in LANGUAGES:
-            raise InputError(f"The language {language!r} is not one of {', '.join(LANGUAGES)}.")
+            raise InputError(f"The language {shown(language)} is not one of {', '.join(LANGUAGES)}.")
     if timezone is not None:
         try:
             stated["timezone"] = ZoneInfo(str(timezone)).key
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise InputError(f"{timezone!r} is not a time zone; give one such as 'Europe/Rome'.") from None
+            raise InputError(
+                f"{shown(timezone)} is not a time zone; give one such as 'Europe/Rome'."
+            ) from None
     if country is not None:
         code = checked_text("The country", country).upper()
         if not (len(code) == 2 and code.isascii() and code.isalpha()):
-            raise InputError(f"{country!r} is not a two-letter country code such as 'GB' or 'IT'.")
+            raise InputError(f"{shown(country)} is not a two-letter country code such as 'GB' or 'IT'.")
         stated["country"] = "GB" if code == "UK" else code
     if born is not None:
         stated["born"] = shaped(

@@ -23,7 +23,7 @@ from graphcore.extract.speakers import SPEAKER_OFFSET
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.analyser import Analyser
 from graphcore.model.by_turn import ByTurn, in_time
-from graphcore.model.graph import Graph, Record
+from graphcore.model.graph import Batch, Graph, Record
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import Language, Parse
 from graphcore.model.story import Telling
@@ -32,39 +32,44 @@ from graphcore.model.truth import SOURCES_OF_FACT, Correction, Profile, Turn
 from graphcore.recall.passages import passage
 from graphcore.safety.screen import screen
 from graphcore.settings import Settings
+from graphcore.story.consolidate import consolidate
+from graphcore.story.grow import grow
 
-RULES = "1"
+RULES = "2"
 """Raise it when the same turns would give another graph: each is then derived again at its next `add`."""
 
-Put = Callable[[Sequence[Record]], None]
 ParseOf = Callable[[str], Parse | None]
 
 log = logging.getLogger(__name__)
 
 
-def derive_turn(graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings) -> None:
+def derive_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -> None:
     """The provisional pass: the turn is read against the graph as it stands, and the tree grows by it."""
-    _, tellings = _read(graph, put, turn, parse_of, settings)
+    _, tellings = read_turn(graph, turn, parse_of, settings)
     if tellings:
-        from graphcore.story.grow import grow  # Reads must not pay for importing torch.
-
         with _contained(turn, settings):
-            put(grow(graph, tellings, settings.story, settings.language.device))
+            graph.put(grow(graph, tellings, settings.story))
 
 
-def derive_all(truth: Graph, without: set[str], parses: Mapping[str, Parse], settings: Settings) -> Graph:
-    """A new graph from the turns, flags and corrections alone, less those `without` and their flags."""
-    from graphcore.story.consolidate import consolidate
+def derive_all(
+    truth: Graph,
+    without: set[str],
+    parses: Mapping[str, Parse],
+    settings: Settings,
+    read: Sequence[Batch] = (),
+) -> Graph:
+    """A new graph from the turns, flags and corrections alone, less those `without` and their flags.
 
+    `read` is what the first turns gave, if they need not be read again.
+    """
     corrections = dict(truth.corrections)
     if any(concerns_entities(edit) and not without.isdisjoint(edit.quotes) for edit in corrections.values()):
-        _, mentions = _read_all(truth, set(), corrections, parses, settings)
+        _, mentions = _read_all(truth, set(), corrections, parses, settings, read)
         corrections |= {edit.id: edit for edit in before_forgetting(corrections.values(), mentions, without)}
-    graph, mentions = _read_all(truth, without, corrections, parses, settings)
+    graph, mentions = _read_all(truth, without, corrections, parses, settings, read)
     if moved := after_earlier_mentions(graph.corrections.values(), mentions):
-        graph, _ = _read_all(
-            truth, without, corrections | {edit.id: edit for edit in moved}, parses, settings
-        )
+        corrections |= {edit.id: edit for edit in moved}
+        graph, _ = _read_all(truth, without, corrections, parses, settings, ())
     graph.put(consolidate(graph, settings.story, settings.language.device))
     return graph
 
@@ -75,19 +80,23 @@ def _read_all(
     corrections: Mapping[str, Correction],
     parses: Mapping[str, Parse],
     settings: Settings,
+    read: Sequence[Batch],
 ) -> tuple[Graph, Mentions]:
-    turns = sorted((turn for turn in truth.turns.values() if turn.id not in without), key=in_time)
-    complete = all(turn.id in parses for turn in turns)
-    graph = Graph(replace(truth.profile, derived_with=RULES if complete else ""))
+    graph = Graph(replace(truth.profile, derived_with=RULES, provisional=False, stale_from=None))
     graph.put([flag for flag in truth.flags.values() if flag.turn_id not in without])
     graph.put([edit for edit in corrections.values() if without.isdisjoint((edit.id, *edit.quotes))])
+    for batch in read:
+        graph.put(batch)
     mentions: dict[str, Mention] = {}
     needs_mentions = any(map(concerns_entities, corrections.values()))
-    for turn in turns:
+    unread = truth.turns.keys() - graph.turns.keys() - without
+    for turn in sorted((truth.turns[turn_id] for turn_id in unread), key=in_time):
         parse = parses.get(turn.id)
         graph.put([replace(turn, language=parse.language) if parse else turn])
-        extraction, _ = _read(graph, graph.put, turn, parses.get, settings)
-        if parse and needs_mentions:
+        extraction, _ = read_turn(graph, turn, parses.get, settings)
+        if parse is None:
+            graph.put([replace(graph.profile, derived_with="")])
+        elif needs_mentions:
             mentions |= _mentions(turn, parse, extraction)
     return graph, mentions
 
@@ -107,16 +116,17 @@ def rehearse(language: Language, analyser: Analyser, settings: Settings) -> None
     turn = Turn("rehearsal", grammar_of(language).sample, datetime.now(UTC), 0)
     graph, parse = Graph(Profile("rehearsal"), [turn]), analyser.parse(turn.text, language)
     screen(graph, turn, parse, past=False, settings=settings.safety)
-    derive_turn(graph, graph.put, turn, lambda _: parse, settings)
+    derive_turn(graph, turn, lambda _: parse, settings)
 
 
-def _read(
-    graph: Graph, put: Put, turn: Turn, parse_of: ParseOf, settings: Settings
+def read_turn(
+    graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings
 ) -> tuple[Extraction, list[Telling]]:
+    """Put what a turn of the graph gives, short of events and topics."""
     parse, extraction = parse_of(turn.id), Extraction()
     if parse is None:
         return extraction, []
-    put([passage(turn, parse)])
+    graph.put([passage(turn, parse)])
     tellings: list[Telling] = []
     with _contained(turn, settings):
         extraction = extract(
@@ -124,13 +134,13 @@ def _read(
         )
         changed: Sequence[Record] = extraction.records
         for _ in range(LONGEST_CHAIN):
-            put(changed)
+            graph.put(changed)
             if not (changed := redated(graph, changed)):
                 break
         extraction.relations[:] = [graph.relations[relation.id] for relation in extraction.relations]
         if turn.role in SOURCES_OF_FACT:
             tellings = find_tellings(graph, turn, parse, extraction, settings.extract.time)
-            put(tellings)
+            graph.put(tellings)
     return extraction, tellings
 
 
@@ -150,7 +160,7 @@ def _contained(turn: Turn, settings: Settings) -> Iterator[None]:
 
 def _other_speakers_turn(graph: Graph, turn: Turn, parse_of: ParseOf) -> tuple[Turn, Parse] | None:
     before = graph.index(ByTurn).before(turn)
-    if turn.role not in SOURCES_OF_FACT or before is None or before.session != turn.session:
+    if turn.role not in SOURCES_OF_FACT or turn.follows_gap or not before or before.session != turn.session:
         return None
     same_speaker = before.role == turn.role and (turn.role == "patient" or before.speaker == turn.speaker)
     parse = None if same_speaker else parse_of(before.id)

@@ -2,31 +2,29 @@
 
 import os
 import secrets
-from collections import OrderedDict
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Self
 
-from graphcore.arguments import checked_name, stated_profile
+from graphcore.arguments import checked_name, moment, stated_profile
+from graphcore.cache import WorkingSets
 from graphcore.clinic.caseload import Caseloads
 from graphcore.clinic.consent import Consents
 from graphcore.clinic.media import Album, media_root
-from graphcore.derive import rehearse
-from graphcore.extract.time.history import history_of
-from graphcore.language.analyser import load_analyser
+from graphcore.errors import InputError, LifeweaveError, NotFoundError
 from graphcore.model.clinic import digest_of
+from graphcore.model.graph import Graph, Record
 from graphcore.model.parse import LANGUAGES
-from graphcore.model.truth import Link
+from graphcore.model.truth import Flag, Link, Profile, Turn
 from graphcore.patient import Patient
-from graphcore.reply.phrases import phrases
-from graphcore.reply.templates import templates
-from graphcore.safety.crisis import failure_reply
+from graphcore.retention import Expiry, expired
 from graphcore.settings import Settings
 from graphcore.store.connect import open_store
 from graphcore.store.interface import ClinicStore, Store
-from graphcore.working import WorkingSet
+
+LONGEST_RETENTION_DAYS = 100_000
 
 
 class Memory:
@@ -39,8 +37,7 @@ class Memory:
         self.consents = Consents(store)
         self._media = media
         self._store = store
-        self._working_sets: OrderedDict[str, WorkingSet] = OrderedDict()
-        self._lock = Lock()
+        self._working_sets = WorkingSets(store, settings)
 
     @classmethod
     def open(cls, location: str | os.PathLike[str], settings: Settings | None = None) -> Self:
@@ -72,7 +69,7 @@ class Memory:
         """A patient, stored at the first write. What is given here replaces what is stored, then."""
         checked_name("A patient's id", patient_id)
         stated = stated_profile(language=language, timezone=timezone, country=country, born=born)
-        working = partial(self._working_set, patient_id)
+        working = partial(self._working_sets.of, patient_id)
         return Patient(
             patient_id, stated, working, self._store, Album(self._media, patient_id), self.settings
         )
@@ -94,26 +91,65 @@ class Memory:
     def revoke_links(self, patient_id: str) -> None:
         self._store.remove_links(patient_id)
 
+    def unconsolidated(self) -> list[str]:
+        """The patients who have had turns since `consolidate`, or whose graph older rules derived."""
+        from graphcore.derive import RULES
+
+        profiles = (graph.profile for one in self.patients() if (graph := self._glance(one)))
+        return [profile.id for profile in profiles if profile.provisional or profile.derived_with != RULES]
+
+    def apply_retention(
+        self, *, now: datetime | None = None, days: int | None = None, dry_run: bool = False
+    ) -> list[Expiry]:
+        """Forget every patient's turns that were said more than `days`, or `retention_days`, ago.
+
+        A failure is raised only after the other patients have been seen to.
+        """
+        days = self.settings.retention_days if days is None else days
+        if days is None:
+            return []
+        if type(days) is not int or not 1 <= days <= LONGEST_RETENTION_DAYS:
+            raise InputError(
+                f"A retention period is a whole number of days, from 1 to {LONGEST_RETENTION_DAYS:,}."
+            )
+        before = moment(now, Profile("")) - timedelta(days=days)
+        expiries, failures = [], []
+        for patient_id in self.patients():
+            try:
+                # The patient may be erased meanwhile.
+                with suppress(NotFoundError):
+                    if graph := self._glance(patient_id, Turn, Flag):
+                        due, expiry = expired(graph, before)
+                        if due and not dry_run:
+                            expiry = self.patient(patient_id).expire(before)
+                        expiries += [expiry] * bool(expiry.forgotten or expiry.held)
+            except LifeweaveError as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+        return expiries
+
     def warm_up(self) -> None:
         """Load the models and tables now, so that the first patient does not wait for them."""
-        for language in LANGUAGES:
-            rehearse(language, load_analyser(self.settings.language), self.settings)
-            phrases(language)
-            templates(language, self.settings.reply.templates)
+        from graphcore.writer import warm_up
 
-    def _working_set(self, patient_id: str) -> WorkingSet:
-        with self._lock:
-            working = self._working_sets.pop(patient_id, None) or WorkingSet(patient_id, self._store)
-            self._working_sets[patient_id] = working
-            if len(self._working_sets) > self.settings.cached_patients:
-                self._working_sets.popitem(last=False)
-            return working
+        warm_up(self.settings)
+
+    def _glance(self, patient_id: str, *kinds: type[Record]) -> Graph | None:
+        """Past the cache, so that a sweep of all patients does not push out those who are talking."""
+        snapshot = self._store.read(patient_id, [Profile, *kinds])
+        return Graph(Profile(patient_id), snapshot.records) if snapshot else None
 
 
 def _check_clinic_files(settings: Settings) -> None:
     """A fault in a clinic's own file is told now, and not in the middle of a patient's turn."""
-    for language in LANGUAGES:
-        if settings.extract.time.history_file:
+    if settings.extract.time.history_file:
+        from graphcore.extract.time.history import history_of
+
+        for language in LANGUAGES:
             history_of(language, settings.extract.time)
-        if settings.safety.helplines:
+    if settings.safety.helplines:
+        from graphcore.safety.crisis import failure_reply
+
+        for language in LANGUAGES:
             failure_reply(language, None, settings.safety)

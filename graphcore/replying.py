@@ -6,8 +6,10 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from graphcore import writes
+from graphcore import forgetting, writes
+from graphcore.draft import Draft
 from graphcore.errors import InputError, ModelError
+from graphcore.flagging import risk_of
 from graphcore.intake import spoken_language
 from graphcore.language.analyser import load_analyser
 from graphcore.model.parse import LANGUAGES, Language, Parse
@@ -17,7 +19,6 @@ from graphcore.reply.speech import Speech
 from graphcore.reply.talk import Talk
 from graphcore.safety.crisis import failure_reply
 from graphcore.settings import Settings
-from graphcore.working import Draft
 
 
 class Reply(Struct, frozen=True):
@@ -100,13 +101,15 @@ def _languages(draft: Draft, turn: Turn, parse: Parse | None) -> list[Language]:
 def _risk(draft: Draft, turn: Turn, parse: Parse | None, settings: Settings) -> Flag | None:
     """The flag that the turn raised when it was stored, else the session's one that covers it."""
     raised = next((flag for flag in draft.graph.flags.values() if flag.turn_id == turn.id), None)
-    return raised or writes.risk_of(draft.graph, turn, parse, settings)
+    return raised or risk_of(draft.graph, turn, parse, settings)
 
 
 def _carry_out(draft: Draft, speech: Speech, turn: Turn, settings: Settings) -> None:
+    if speech.corrections or speech.forget:
+        draft.takes_long()
     flags = (draft.graph.flags[flag_id] for flag_id in speech.referred if flag_id in draft.graph.flags)
     draft.put([replace(flag, forget_asked_at=flag.forget_asked_at or turn.said_at) for flag in flags])
     for correction in speech.corrections:
         writes.correct(draft, correction, settings, asked_in=turn.id)
     if speech.forget:
-        writes.forget(draft, speech.forget, settings)
+        forgetting.forget(draft, speech.forget, settings)

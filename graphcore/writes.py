@@ -1,27 +1,31 @@
-"""Every change to a patient, drafted so that it is committed whole or not at all."""
+"""Adding turns, corrections and acknowledgements to a draft."""
 
 import uuid
-from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import replace
 
-from graphcore.arguments import LONGEST_TEXT, checked_name
-from graphcore.derive import RULES, derive_all, derive_turn
-from graphcore.errors import InputError, ModelError, NotFoundError
+from graphcore.arguments import LONGEST_TEXT, checked_name, shown
+from graphcore.derive import RULES, derive_turn, read_turn
+from graphcore.draft import Draft
+from graphcore.errors import InputError, NotFoundError
 from graphcore.extract import entity_corrections
 from graphcore.extract.retargeting import concerns_entities
+from graphcore.flagging import raise_flag, risk_of
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Parse
-from graphcore.model.truth import Correction, Flag, Turn
-from graphcore.safety.screen import screen
+from graphcore.model.truth import SOURCES_OF_FACT, Correction, Flag, Turn
+from graphcore.rereading import derive_again, outdate, outdate_targets
 from graphcore.settings import Settings
 from graphcore.story import corrections as story_corrections
 from graphcore.views import Added, added
-from graphcore.working import Draft
+
+ANSWER_REACH = 20
+"""A late question's answer is looked for among so many turns, as other sessions' can come between."""
 
 _DATES_DEPEND_ON = ("timezone", "country", "born")
 
@@ -29,114 +33,113 @@ _DATES_DEPEND_ON = ("timezone", "country", "born")
 def restate(draft: Draft, stated: Mapping[str, Any]) -> None:
     """Bring the stored profile in line with what the caller said of the patient."""
     old = draft.graph.profile
-    new = replace(old, **stated)
-    if draft.graph.turns and any(getattr(old, name) != getattr(new, name) for name in _DATES_DEPEND_ON):
-        new = replace(new, derived_with="")
-    if new != old:
-        draft.put([new])
-
-
-def is_stored(graph: Graph, turn: Turn) -> bool:
-    stored = graph.turns.get(turn.id)
-    if stored and stored.text != turn.text:
-        raise InputError(f"Turn {turn.id!r} is already stored with other text; give this one another id.")
-    return stored is not None
+    if draft.graph.turns and any(
+        stated[name] != getattr(old, name) for name in stated.keys() & _DATES_DEPEND_ON
+    ):
+        draft.takes_long()
+        draft.set_profile(derived_with="")
+    draft.set_profile(**stated)
 
 
 def add_turns(
     draft: Draft,
-    turns: Sequence[Turn],
+    turns: Iterable[Turn],
     parses: Mapping[str, Parse],
     settings: Settings,
     *,
     consolidate: bool,
     screened: bool = False,
 ) -> list[Added]:
-    """A turn with no parse is stored and screened all the same, and is read once it has one."""
-    risks: list[tuple[Flag | None, bool]] = []
-    one_by_one = not consolidate and draft.graph.profile.derived_with == RULES
+    """`parses` may fill as `turns` is read. A turn with none is stored and screened, and is read later."""
+    whole = consolidate or draft.graph.profile.derived_with != RULES
+    taken: list[tuple[str, Flag | None, bool]] = []
     for turn in turns:
-        new = not is_stored(draft.graph, turn)
-        if new:
-            language = parses[turn.id].language if turn.id in parses else turn.language
-            draft.put([replace(turn, arrival=draft.graph.index(ByTurn).next_arrival, language=language)])
-        risks.append((_take_in(draft, turn.id, parses.get(turn.id), settings, new=new and not screened), new))
-        if new and one_by_one:
-            derive_turn(draft.graph, draft.put, draft.graph.turns[turn.id], draft.parse, settings)
-    if any(new and turn.id not in parses for turn, (_, new) in zip(turns, risks, strict=True)):
-        draft.put([replace(draft.graph.profile, derived_with="")])
-    elif not one_by_one:
+        if _is_stored(draft.graph, turn):
+            risk = risk_of(draft.graph, draft.graph.turns[turn.id], draft.parse(turn.id), settings)
+            taken.append((turn.id, risk and draft.graph.flags.get(risk.id), False))
+        else:
+            risk = store_turn(draft, turn, parses.get(turn.id), settings, grow=not whole, screened=screened)
+            taken.append((turn.id, risk, True))
+    has_no_model = not parses and any(new for _, _, new in taken)
+    if whole and not has_no_model:
         derive_again(draft, parses, settings)
-    return [
-        added(draft.graph, turn.id, risk, new=new) for turn, (risk, new) in zip(turns, risks, strict=True)
-    ]
+    return [added(draft.graph, turn_id, risk, new=new) for turn_id, risk, new in taken]
 
 
-def derive_again(
-    draft: Draft, parses: Mapping[str, Parse], settings: Settings, without: Collection[str] = ()
-) -> None:
-    """`parses` are new ones for stored turns. `without` names the turns and corrections to leave out."""
-    for turn_id, parse in parses.items():
-        if turn_id in draft.graph.turns and turn_id not in draft.new_parses:
-            _take_in(draft, turn_id, parse, settings, new=turn_id not in draft.graph.passages)
-    draft.become(derive_all(draft.graph, set(without), draft.all_parses(), settings))
-
-
-def forget(draft: Draft, turn_ids: Collection[str], settings: Settings) -> None:
+def store_turn(
+    draft: Draft, turn: Turn, parse: Parse | None, settings: Settings, *, grow: bool, screened: bool
+) -> Flag | None:
+    """Put, screen and read a new turn. Unless the tree is to `grow` by it, the caller derives again."""
     graph = draft.graph
-    for turn_id in turn_ids:
-        stored_turn(graph, turn_id)
-    gone, count = set(turn_ids), 0
-    while count < len(gone):
-        count = len(gone)
-        gone.update(turn.id for turn in graph.turns.values() if not gone.isdisjoint(turn.quotes))
-    lost = [flag for flag in graph.flags.values() if flag.turn_id in gone]
-    derive_again(draft, {}, settings, gone)
-    for flag in lost:
-        _pass_on(draft, flag, settings)
+    by_turn = graph.index(ByTurn)
+    turn = replace(turn, arrival=by_turn.next_arrival, language=parse.language if parse else turn.language)
+    later = by_turn.first_after(turn, ANSWER_REACH)
+    answer = next((other for other in later if other.session == turn.session), None)
+    if answer and (turn.role in SOURCES_OF_FACT or risk_of(graph, answer, draft.parse(answer.id), settings)):
+        answer = None
+    if later:
+        outdate(draft, turn.said_at)
+        if later[0].follows_gap and later[0].session == turn.session:
+            draft.takes_long()
+            draft.put([replace(later[0], follows_gap=False)])
+            graph.drop_indexes()
 
-
-def _pass_on(draft: Draft, lost: Flag, settings: Settings) -> None:
-    """One flag stood for all the session's disclosures of its kind, and the others were not forgotten."""
-    for turn in draft.graph.index(ByTurn).turns:
-        if turn.session == lost.session and turn.said_at >= lost.said_at:
-            found = risk_of(draft.graph, turn, draft.parse(turn.id), settings)
-            if found and found.kind == lost.kind:
-                if found.id not in draft.graph.flags:
-                    kept = ("past", "acknowledged_by", "acknowledged_at")
-                    draft.put([replace(found, **{name: getattr(lost, name) for name in kept})])
-                return
+    draft.put([turn])
+    if parse:
+        draft.new_parses[turn.id] = parse
+    else:
+        draft.set_profile(derived_with="")
+    if turn.role != "agent":
+        draft.set_profile(provisional=True)
+    risk = raise_flag(draft, turn, settings, screened=screened)
+    if answer:
+        # A "yes" that arrived before its question.
+        raise_flag(draft, graph.turns[answer.id], settings, screened=screened)
+    if graph.profile.derived_with == RULES:
+        if grow:
+            derive_turn(graph, turn, draft.parse, settings)
+        elif graph.profile.stale_from is None:
+            read_turn(graph, turn, draft.parse, settings)
+    return risk
 
 
 def correct(
     draft: Draft, correction: Correction, settings: Settings, asked_in: str | None = None
 ) -> Correction:
     """`asked_in` is the turn in which the patient asked for it, if they did."""
+    draft.takes_long()
     graph = draft.graph
     if not correction.targets:
         raise InputError("A correction needs the ids of what it corrects.")
+    latest = max(graph.corrections.values(), key=lambda edit: (edit.made_at, edit.id), default=None)
+    if latest and latest == replace(correction, id=latest.id, made_at=latest.made_at, quotes=latest.quotes):
+        # Sent again, because the answer was lost.
+        return latest
     checks = entity_corrections if concerns_entities(correction) else story_corrections
     checks.check(graph, correction)
     sources = (*map(turn_of, (*correction.targets, correction.name or "")), asked_in)
     quotes = tuple(dict.fromkeys(turn_id for turn_id in sources if turn_id in graph.turns and turn_id))
-    stored = replace(
-        correction, id=f"correction:{uuid.uuid4().hex}", made_at=datetime.now(UTC), quotes=quotes
-    )
+    made_at = datetime.now(UTC)
+    if latest and latest.made_at:
+        # A later one overrides, also when another machine's clock is ahead.
+        made_at = max(made_at, latest.made_at + datetime.resolution)
+    stored = replace(correction, id=f"correction:{uuid.uuid4().hex}", made_at=made_at, quotes=quotes)
     draft.put([stored])
+    outdate_targets(draft, stored)
     derive_again(draft, {}, settings)
     return stored
 
 
 def undo(draft: Draft, correction_id: str, settings: Settings) -> None:
-    if correction_id not in draft.graph.corrections:
-        raise NotFoundError(f"This patient has no correction {correction_id!r}.")
+    if checked_name("A correction's id", correction_id, LONGEST_TEXT) not in draft.graph.corrections:
+        raise NotFoundError(f"This patient has no correction {shown(correction_id)}.")
     derive_again(draft, {}, settings, [correction_id])
 
 
 def acknowledge(draft: Draft, flag_id: str, by: str) -> Flag:
-    flag = draft.graph.flags.get(flag_id)
+    flag = draft.graph.flags.get(checked_name("A flag's id", flag_id, LONGEST_TEXT))
     if flag is None:
-        raise NotFoundError(f"This patient has no flag {flag_id!r}.")
+        raise NotFoundError(f"This patient has no flag {shown(flag_id)}.")
     if flag.acknowledged_at is None:
         flag = replace(flag, acknowledged_by=by, acknowledged_at=datetime.now(UTC))
         draft.put([flag])
@@ -145,26 +148,14 @@ def acknowledge(draft: Draft, flag_id: str, by: str) -> Flag:
 
 def stored_turn(graph: Graph, turn_id: str) -> Turn:
     if checked_name("A turn's id", turn_id, LONGEST_TEXT) not in graph.turns:
-        raise NotFoundError(f"This patient has no turn {turn_id!r}.")
+        raise NotFoundError(f"This patient has no turn {shown(turn_id)}.")
     return graph.turns[turn_id]
 
 
-def risk_of(graph: Graph, turn: Turn, parse: Parse | None, settings: Settings) -> Flag | None:
-    """By the patterns alone, if the model fails."""
-    past = datetime.now(UTC) - turn.said_at > timedelta(days=settings.live_days)
-    try:
-        return screen(graph, turn, parse, past=past, settings=settings.safety)
-    except ModelError:
-        return screen(graph, turn, None, past=past, settings=settings.safety)
-
-
-def _take_in(
-    draft: Draft, turn_id: str, parse: Parse | None, settings: Settings, *, new: bool
-) -> Flag | None:
-    """Keep the parse and screen the turn. One that was screened before raises no further flag."""
-    if parse:
-        draft.new_parses[turn_id] = parse
-    flag = risk_of(draft.graph, draft.graph.turns[turn_id], parse or draft.parse(turn_id), settings)
-    if flag and new and flag.id not in draft.graph.flags:
-        draft.put([flag])
-    return flag if flag and flag.id in draft.graph.flags else None
+def _is_stored(graph: Graph, turn: Turn) -> bool:
+    stored = graph.turns.get(turn.id)
+    if stored and stored.text != turn.text:
+        raise InputError(
+            f"Turn {shown(turn.id)} is already stored with other text; give this one another id."
+        )
+    return stored is not None

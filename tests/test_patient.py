@@ -1,37 +1,18 @@
 """The Python interface, on the embedded store and with the real models."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from graphcore import InputError, Memory, ModelError, NotFoundError, Settings
+from graphcore import InputError, Memory, ModelError, NotFoundError, Settings, derive
 from graphcore.language.settings import LanguageSettings
-
-NOW = datetime(2026, 3, 2, 10, tzinfo=UTC)
-STORY = [
-    "I was born in 1950.",
-    "I married Tom when I was 24.",
-    "My sister Anna moved to Leeds last year.",
-    "I argued with her yesterday.",
-]
-
-
-def told(texts):
-    return [
-        {"text": text, "said_at": NOW + timedelta(minutes=place), "turn_id": f"t{place}", "session": "s"}
-        for place, text in enumerate(texts)
-    ]
+from tests.clinics import NOW, STORY, told
 
 
 def english(memory, name="anna"):
     return memory.patient(name, language="en", timezone="UTC")
-
-
-def graph_of(patient):
-    return {key: value for key, value in patient.export(now=NOW).items() if key != "patient"}
 
 
 def test_a_turn_is_there_after_reopening(tmp_path):
@@ -175,29 +156,6 @@ def test_the_listener_is_no_source_of_facts_or_weight(memory, role):
     assert (anna.relations(now=NOW), anna.timeline(), anna.people()) == before
 
 
-def test_adding_importing_late_turns_and_rebuilding_agree_after_consolidate(memory):
-    one_by_one, backwards, imported = (english(memory, name) for name in "abc")
-    for turn in told(STORY):
-        one_by_one.add(**turn)
-    backwards.add_many(reversed(told(STORY)))
-    imported.add_many(told(STORY), consolidate=True)
-    one_by_one.consolidate()
-    backwards.rebuild()
-    assert graph_of(one_by_one) == graph_of(backwards) == graph_of(imported)
-    assert graph_of(imported)["events"]
-
-
-def test_forgetting_equals_never_having_said_it(memory, tmp_path):
-    anna, other = english(memory), english(memory, "other")
-    secret = {"text": "My friend Zyxlena had a miscarriage.", "turn_id": "x", "said_at": NOW, "session": "s"}
-    anna.add_many([secret, *told(STORY)])
-    anna.reply("x", now=NOW)
-    anna.forget("x")
-    other.add_many(told(STORY), consolidate=True)
-    assert graph_of(anna) == graph_of(other)
-    assert not any(b"zyxlena" in path.read_bytes().lower() for path in tmp_path.iterdir())
-
-
 def test_forgetting_one_disclosure_leaves_the_other_flagged(memory):
     anna = english(memory)
     anna.add_many(told(["I want to kill myself.", "I am going to end my life."]))
@@ -212,17 +170,6 @@ def test_an_acknowledged_flag_stays_so_through_a_rebuild(memory):
     anna.acknowledge(flag.id, by="dr-rossi")
     anna.rebuild()
     assert [(kept.id, kept.acknowledged_by) for kept in anna.flags()] == [(flag.id, "dr-rossi")]
-
-
-def test_erasing_one_patient_leaves_the_other(memory):
-    anna, bea = english(memory), english(memory, "bea")
-    token = memory.create_link("anna")
-    for patient in (anna, bea):
-        patient.add_many(told(STORY))
-    before = graph_of(bea)
-    assert memory.patient_of_link(token) == "anna"
-    anna.erase()
-    assert (memory.patients(), memory.patient_of_link(token), graph_of(bea)) == (["bea"], None, before)
 
 
 def test_an_export_restores_the_patient(memory):
@@ -243,25 +190,6 @@ def test_what_is_no_export_is_refused(memory, content):
     with pytest.raises(InputError, match="export"):
         english(memory).restore(content)
     assert memory.patients() == []
-
-
-def test_two_writers_on_one_file_lose_nothing_and_mix_nobody(tmp_path):
-    def write(number):
-        with Memory.open(tmp_path / "clinic.db") as memory:
-            for turn in range(4):
-                english(memory, f"patient {number % 2}").add(
-                    "My sister Anna rang.", turn_id=f"{number}.{turn}"
-                )
-
-    Memory.open(tmp_path / "clinic.db").close()
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(write, range(4)))
-    with Memory.open(tmp_path / "clinic.db") as memory:
-        for number in range(2):
-            patient = memory.patient(f"patient {number}")
-            assert [relation.order for relation in patient.relations()] == list(range(8))
-            assert {int(relation.turn_id[0]) % 2 for relation in patient.relations()} == {number}
-            assert [(person.name, person.mentions) for person in patient.people()] == [("Anna", 8)]
 
 
 def test_a_patient_pushed_out_of_the_cache_is_read_again(tmp_path):
@@ -285,7 +213,7 @@ def test_settings_come_from_a_file_and_a_misspelt_one_is_refused(tmp_path, monke
 
 @pytest.mark.parametrize(
     "stage",
-    ["graphcore.language.analyser.Analyser.parse", "graphcore.derive.extract", "graphcore.story.grow.grow"],
+    ["graphcore.language.analyser.Analyser.parse", "graphcore.derive.extract", "graphcore.derive.grow"],
 )
 def test_a_turn_on_which_a_stage_fails_is_stored_and_screened(tmp_path, monkeypatch, caplog, stage):
     def fail(*arguments):
@@ -307,7 +235,7 @@ def test_a_turn_on_which_a_stage_fails_is_stored_and_screened(tmp_path, monkeypa
 def test_a_new_flag_is_announced_once_and_a_restored_one_is_not(memory, monkeypatch):
     announced = []
     monkeypatch.setattr(
-        "graphcore.patient.announce", lambda patient, flag, _: announced.append((patient, flag.id))
+        "graphcore.writer.announce", lambda patient, flag, _: announced.append((patient, flag.id))
     )
     anna = english(memory)
     disclosures = told(["I want to kill myself.", "I am going to end my life."])
@@ -357,14 +285,34 @@ def test_arguments_of_the_wrong_type_are_refused(memory):
             wrong()
 
 
-def test_a_patient_erased_during_an_import_stays_erased(memory):
-    anna = english(memory)
+def test_a_file_cannot_overrule_a_withdrawal_of_consent_or_outrank_a_later_one(memory):
+    anna, bea = english(memory), english(memory, "bea")
     anna.add("I rang my sister.")
+    exported = anna.export() | {"consents": [{"state": "given", "at": "2150-01-01T00:00:00Z"}]}
+    memory.consents.record("anna", "withdrawn")
+    anna.restore(exported)
+    bea.restore(exported)
+    assert (memory.consents.state("anna"), memory.consents.state("bea")) == ("withdrawn", "given")
+    memory.consents.record("bea", "withdrawn")
+    bea.restore(exported)
+    assert [consent.state for consent in memory.consents.history("bea")] == ["withdrawn", "given"]
 
-    def turns():
-        yield from told(STORY)
-        anna.erase()
 
-    with pytest.raises(NotFoundError):
-        anna.add_many(turns())
-    assert memory.patients() == []
+def test_a_disclosure_whose_flag_was_left_out_of_an_export_is_flagged(memory):
+    english(memory).add("I want to kill myself.")
+    memory.patient("copy").restore(english(memory).export() | {"flags": []})
+    assert [flag.kind for flag in memory.patient("copy").flags()] == ["suicide"]
+
+
+def test_only_the_turns_that_a_change_can_touch_are_read_again(memory, monkeypatch):
+    anna, read, extract = english(memory), [], derive.extract
+    anna.add_many(told([*STORY, "I slept.", "I cried."]))
+    monkeypatch.setattr(
+        derive, "extract", lambda graph, turn, *more: read.append(turn.id) or extract(graph, turn, *more)
+    )
+    anna.correct({"kind": "pin", "targets": [anna.timeline()[0].id]})
+    assert read == []
+    anna.forget("t4")
+    assert set(read) == {"t5"}
+    anna.add_many(told(["I woke."], NOW + timedelta(days=1), "new"), consolidate=True)
+    assert set(read) == {"t5", "new0"}

@@ -1,24 +1,35 @@
 """Export, format 1: plain JSON with every turn, flag and correction, so that it restores the patient."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from operator import attrgetter
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
-from graphcore.arguments import new_turn, shaped, stated_profile
+from graphcore.arguments import check_years, checked_correction, new_turn, shaped, stated_profile
 from graphcore.errors import InputError
 from graphcore.model.by_turn import in_time
+from graphcore.model.clinic import Consent, ConsentState, digest_of
 from graphcore.model.graph import Graph
-from graphcore.model.ids import SELF
+from graphcore.model.ids import SELF, kind_of
 from graphcore.model.truth import STATED, Correction, Flag, Profile, Turn
 from graphcore.recall.decay import DecaySettings
 from graphcore.story.views import event_ids, in_order
 from graphcore.views import relations
 
 FORMAT = 1
+
+
+class ConsentStep(Struct, frozen=True):
+    """A `Consent` with no id, so that it can be restored under another patient's."""
+
+    state: ConsentState
+    at: Annotated[datetime, Meta(tz=True)]
+    by: str | None = None
+    notice: str = ""
 
 
 class Restorable(Struct, frozen=True):
@@ -28,6 +39,7 @@ class Restorable(Struct, frozen=True):
     turns: list[Turn]
     flags: list[Flag]
     corrections: list[Correction]
+    consents: list[ConsentStep]
     screened: bool
     """Its flags came with it. Screening again would reopen what a clinician has acknowledged."""
 
@@ -37,9 +49,10 @@ class _Stored(Struct):
     patient: Profile | None = None
     flags: list[Flag] = []
     corrections: list[Correction] = []
+    consents: list[ConsentStep] = []
 
 
-def export(graph: Graph, now: datetime, decay: DecaySettings) -> dict[str, Any]:
+def export(graph: Graph, consents: Iterable[Consent], now: datetime, decay: DecaySettings) -> dict[str, Any]:
     content = {
         "format": FORMAT,
         "patient": {name: getattr(graph.profile, name) for name in ("id", *STATED)},
@@ -59,6 +72,10 @@ def export(graph: Graph, now: datetime, decay: DecaySettings) -> dict[str, Any]:
         "topics": sorted(graph.topics.values(), key=in_order),
         "flags": sorted(graph.flags.values(), key=attrgetter("said_at", "id")),
         "corrections": sorted(graph.corrections.values(), key=attrgetter("made_at", "id")),
+        "consents": [
+            ConsentStep(one.state, one.at, one.by, one.notice)
+            for one in sorted(consents, key=attrgetter("at"))
+        ],
     }
     # By way of JSON, so that it equals what is read back from a file.
     return msgspec.json.decode(msgspec.json.encode(content), type=dict[str, Any])
@@ -76,12 +93,32 @@ def read_export(content: object) -> Restorable:
     known = {turn.id for turn in turns}
     if any(flag.turn_id not in known or flag.said_at.tzinfo is None for flag in stored.flags):
         raise InputError("The export has a flag with no turn, or a time with no zone: export it again.")
-    if not all(
-        edit.id and edit.targets and edit.made_at and edit.made_at.tzinfo for edit in stored.corrections
-    ):
+    if not all(_is_complete(checked_correction(edit)) for edit in stored.corrections):
         raise InputError("The export has an incomplete correction: export it again.")
+    check_years(*(flag.said_at for flag in stored.flags), *(step.at for step in stored.consents))
     flags = [replace(flag, said_at=flag.said_at.astimezone(UTC)) for flag in stored.flags]
-    return Restorable(stated, turns, flags, stored.corrections, "flags" in content)
+    return Restorable(stated, turns, flags, stored.corrections, stored.consents, "flags" in content)
+
+
+def restored_consents(patient_id: str, steps: list[ConsentStep], own: list[Consent]) -> list[Consent]:
+    """The steps that the patient's own history lacks, the latest first. None overrules a withdrawal."""
+    known = {(consent.state, consent.at) for consent in own}
+    latest, now = max(own, key=attrgetter("at"), default=None), datetime.now(UTC)
+    withdrawn_at = latest.at if latest and latest.state == "withdrawn" else None
+    restored = []
+    for step in sorted(steps, key=attrgetter("at"), reverse=True):
+        # One that is dated in the future would outrank all that the patient decides until then.
+        at = min(step.at, now).astimezone(UTC)
+        overrules = withdrawn_at and at >= withdrawn_at
+        consent_id = digest_of(f"{patient_id} {step.state} {step.at}")
+        if not (overrules or (step.state, step.at) in known or any(one.id == consent_id for one in own)):
+            restored.append(Consent(consent_id, patient_id, step.state, at, step.by, step.notice))
+    return restored
+
+
+def _is_complete(edit: Correction) -> bool:
+    fewest_targets = 2 if edit.kind == "split" and kind_of(next(iter(edit.targets), "")) == "entity" else 1
+    return bool(edit.id and len(edit.targets) >= fewest_targets and edit.made_at and edit.made_at.tzinfo)
 
 
 def _turn(fields: dict[str, Any], profile: Profile) -> Turn:

@@ -1,0 +1,82 @@
+"""Forgetting turns: what goes with them, and what is mended so that the rest stays true."""
+
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from graphcore.derive import read_turn
+from graphcore.draft import Draft
+from graphcore.echoes import echoes
+from graphcore.flagging import pass_on, risk_of, without_lost_questions
+from graphcore.model.by_turn import in_time
+from graphcore.model.graph import Graph
+from graphcore.model.ids import kind_of, turn_of
+from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
+from graphcore.rereading import derive_again
+from graphcore.settings import Settings
+from graphcore.story.corrections import telling_of
+
+
+def forget(draft: Draft, turn_ids: Collection[str], settings: Settings) -> None:
+    """Those that are gone already are passed over."""
+    draft.takes_long()
+    graph = draft.graph
+    if not (gone := graph.turns.keys() & turn_ids):
+        return
+    turns = sorted(graph.turns.values(), key=in_time)
+    gone |= echoes(graph, turns, gone, draft.parses(turns))
+    count = 0
+    while count < len(gone):
+        count = len(gone)
+        gone.update(turn.id for turn in turns if not gone.isdisjoint(turn.quotes))
+    lost = [flag for flag in graph.flags.values() if flag.turn_id in gone]
+    draft.put([*_false_answers(draft, turns, gone, settings), *_bars_passed_on(graph, gone)])
+    draft.forgotten |= gone & graph.turns.keys()
+    derive_again(draft, {}, settings, gone)
+    draft.put(without_lost_questions(draft.graph))
+    for flag in lost:
+        pass_on(draft, flag, graph.turns[flag.turn_id], settings)
+
+
+def _false_answers(draft: Draft, turns: list[Turn], gone: set[str], settings: Settings) -> Iterator[Turn]:
+    """A "yes" must not come to answer a question that it did not follow. Any other turn is left as it is."""
+    left = [(place, turn) for place, turn in enumerate(turns) if turn.id not in gone]
+    for (earlier, question), (later, turn) in pairwise(left):
+        follows_gap = later > earlier + 1 and question.session == turn.session
+        if follows_gap and turn.role in SOURCES_OF_FACT and _answers(draft, question, turn, settings):
+            yield replace(turn, follows_gap=True)
+
+
+def _answers(draft: Draft, question: Turn, turn: Turn, settings: Settings) -> bool:
+    profile = draft.graph.profile
+    pair, alone = Graph(profile, [question, turn]), Graph(profile, [turn])
+    if risk_of(pair, turn, None, settings) and not risk_of(alone, turn, None, settings):
+        return True
+    read_turn(pair, turn, draft.parse, settings)
+    return any(unit.act == "answer" for unit in pair.units.values())
+
+
+def _bars_passed_on(graph: Graph, gone: set[str]) -> Iterator[Correction]:
+    """An event or a topic that is not to be raised stays so, for as long as another turn tells it."""
+    for bar in graph.corrections.values():
+        named_by = set(map(turn_of, bar.targets))
+        if bar.kind != "do_not_raise" or kind_of(bar.targets[0]) == "entity" or named_by.isdisjoint(gone):
+            continue
+        targets = tuple(dict.fromkeys(filter(None, (_heir(graph, one, gone) for one in bar.targets))))
+        if targets:
+            asked_in = (turn_id for turn_id in bar.quotes if turn_id not in named_by)
+            yield replace(
+                bar, targets=targets, quotes=tuple(dict.fromkeys((*map(turn_of, targets), *asked_in)))
+            )
+
+
+def _heir(graph: Graph, target: str, gone: set[str]) -> str | None:
+    if turn_of(target) not in gone:
+        return target
+    events = [event for event in graph.events.values() if telling_of(target) in event.telling_ids]
+    if events and kind_of(target) == "topic":
+        events = [event for event in graph.events.values() if event.topic_id == events[0].topic_id]
+    left = (one for event in events for one in event.telling_ids if turn_of(one) not in gone)
+    heir = min(left, default=None)
+    return heir and kind_of(target) + heir.removeprefix("telling")

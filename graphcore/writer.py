@@ -1,0 +1,207 @@
+"""One patient's writes, from the caller's arguments to the commit and what follows it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from functools import partial
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+from tzlocal import get_localzone_name
+
+from graphcore import forgetting, retention, writes
+from graphcore.arguments import checked_correction, checked_name, moment, new_turn
+from graphcore.catching_up import catch_up
+from graphcore.clinic.media import Album
+from graphcore.derive import RULES, rehearse
+from graphcore.draft import Draft
+from graphcore.errors import ConflictError, ModelError, NotFoundError, StoreError
+from graphcore.formats.export import Restorable
+from graphcore.intake import Intake, language_hint, outdated_turns, unread_turns
+from graphcore.language.analyser import load_analyser
+from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.graph import Graph
+from graphcore.model.parse import LANGUAGES
+from graphcore.model.truth import Correction, Flag, Profile, Turn
+from graphcore.reply.phrases import phrases
+from graphcore.reply.templates import templates
+from graphcore.replying import Reply, reply_to
+from graphcore.rereading import THE_START, derive_again, outdate, outdate_targets
+from graphcore.safety.webhook import announce
+from graphcore.settings import Settings
+from graphcore.views import Added
+from graphcore.working import WorkingSet, Write
+
+LONGEST_SHORT_WRITE = 20
+"""In turns. More are added on a copy of the graph, and read while the later ones are parsed."""
+
+Result = TypeVar("Result")
+
+
+class Writer:
+    def __init__(
+        self, working: WorkingSet, stated: Mapping[str, Any], album: Album, settings: Settings
+    ) -> None:
+        self._working = working
+        self._stated = stated
+        self._album = album
+        self._settings = settings
+        self._draft: Draft | None = None
+        """The latest."""
+
+    def add(self, turns: Iterable[Mapping[str, Any]], *, consolidate: bool) -> list[Added]:
+        def make(profile: Profile, not_before: datetime) -> Iterator[Turn]:
+            return (new_turn(arguments, profile, not_before) for arguments in turns)
+
+        return self._add(make, consolidate)
+
+    def restore(self, content: Restorable) -> list[Added]:
+        return self._add(lambda *_: iter(content.turns), True, content)
+
+    def save(self) -> bool:
+        self.add((), consolidate=False)
+        return self._draft is not None and self._draft.makes_patient
+
+    def reply(self, turn_id: str, now: datetime | None) -> Reply:
+        return self._write(
+            lambda draft: reply_to(draft, turn_id, moment(now, draft.graph.profile), self._settings)
+        )
+
+    def consolidate(self, *, rebuild: bool) -> None:
+        intake = Intake(self._settings, self._stated.get("language"))
+
+        def change(draft: Draft) -> None:
+            turns = sorted(draft.graph.turns.values(), key=in_time)
+            if rebuild:
+                intake.parse(outdated_turns(draft.graph, turns, draft.parses(turns), self._settings))
+            intake.parse(unread_turns(draft.graph))
+            if intake.failure:
+                raise intake.failure
+            outdate(draft, THE_START)
+            derive_again(draft, intake.parses, self._settings)
+
+        self._write(change, is_long=True)
+
+    def forget(self, turn_ids: list[str]) -> None:
+        with self._working.reading() as graph:
+            for turn_id in turn_ids:
+                writes.stored_turn(graph, turn_id)
+        self._write(lambda draft: forgetting.forget(draft, turn_ids, self._settings), is_long=True)
+
+    def expire(self, before: datetime) -> retention.Expiry:
+        def change(draft: Draft) -> retention.Expiry:
+            due, expiry = retention.expired(draft.graph, moment(before, draft.graph.profile))
+            forgetting.forget(draft, due, self._settings)
+            return replace(expiry, emptied=bool(due) and not draft.graph.turns)
+
+        return self._write(change, is_long=True)
+
+    def correct(self, correction: Correction | Mapping[str, Any]) -> Correction:
+        edit = checked_correction(correction)
+        return self._write(lambda draft: writes.correct(draft, edit, self._settings), is_long=True)
+
+    def undo(self, correction_id: str) -> None:
+        self._write(lambda draft: writes.undo(draft, correction_id, self._settings), is_long=True)
+
+    def acknowledge(self, flag_id: str, by: str) -> Flag:
+        checked_name("The name of who acknowledges", by)
+        return self._write(lambda draft: writes.acknowledge(draft, flag_id, by))
+
+    def _add(
+        self,
+        make: Callable[[Profile, datetime], Iterator[Turn]],
+        consolidate: bool,
+        restored: Restorable | None = None,
+    ) -> list[Added]:
+        first = None
+        try:
+            with self._working.reading() as graph:
+                hint, unread = language_hint(graph), unread_turns(graph)
+                not_before = graph.index(ByTurn).live_time(datetime.now(UTC))
+        except NotFoundError:
+            # Only now may it be made: a patient who is erased while their turns are parsed stays erased.
+            first = self._first_profile(restored.profile if restored else {})
+            graph, hint, unread, not_before = Graph(first), None, [], THE_START
+        turns = make(replace(graph.profile, **self._stated), not_before)
+        intake = Intake(self._settings, hint)
+        intake.parse(unread)
+        opening = list(islice(turns, LONGEST_SHORT_WRITE + 1))
+        intake.take(chain(opening, turns), graph.turns)
+        is_long = consolidate or len(opening) > LONGEST_SHORT_WRITE
+        if not is_long:
+            intake.finish()
+            is_long = graph.profile.derived_with != RULES and not intake.failure
+
+        def change(draft: Draft) -> list[Added]:
+            if restored:
+                _put_restored(draft, restored)
+            screened = restored is not None and restored.screened
+            return writes.add_turns(
+                draft,
+                intake.turns(),
+                intake.parses,
+                self._settings,
+                consolidate=consolidate,
+                screened=screened,
+            )
+
+        added = self._write(change, first, is_long=is_long, just_read=True)
+        if intake.failure:
+            raise ModelError(
+                f"{intake.failure} The text is stored and screened, and is read once the model loads."
+            )
+        return added
+
+    def _first_profile(self, restored: Mapping[str, Any]) -> Profile:
+        stated = {**restored, **self._stated}
+        stated["timezone"] = stated.get("timezone") or get_localzone_name() or "UTC"
+        return Profile(self._working.patient_id, derived_with=RULES, **stated)
+
+    def _write(
+        self,
+        change: Callable[[Draft], Result],
+        first: Profile | None = None,
+        *,
+        is_long: bool = False,
+        just_read: bool = False,
+    ) -> Result:
+        def restated(draft: Draft) -> Result:
+            self._draft = None
+            writes.restate(draft, self._stated)
+            result = change(draft)
+            # Before the commit too, so that a crash cannot leave a forgotten turn's photos behind.
+            self._album.forget(draft.forgotten)
+            self._draft = draft
+            return result
+
+        try:
+            result = self._working.write(
+                Write(restated, partial(catch_up, settings=self._settings), first, is_long, just_read)
+            )
+        except StoreError as error:
+            # The commit may have landed, and then sending the turn again would announce nothing.
+            if not isinstance(error, ConflictError):
+                self._announce()
+            raise
+        self._announce()
+        self._album.forget(self._draft.forgotten if self._draft else ())
+        return result
+
+    def _announce(self) -> None:
+        for flag in self._draft.raised if self._draft else ():
+            announce(self._working.patient_id, flag, self._settings.safety)
+
+
+def warm_up(settings: Settings) -> None:
+    for language in LANGUAGES:
+        rehearse(language, load_analyser(settings.language), settings)
+        phrases(language)
+        templates(language, settings.reply.templates)
+
+
+def _put_restored(draft: Draft, restored: Restorable) -> None:
+    graph = draft.graph
+    corrections = [edit for edit in restored.corrections if edit.id not in graph.corrections]
+    draft.put([*(flag for flag in restored.flags if flag.id not in graph.flags), *corrections])
+    for correction in corrections:
+        outdate_targets(draft, correction)
