@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from graphcore.errors import NotFoundError
 from graphcore.model.truth import Turn
 from graphcore.patient import Patient
-from graphcore.writes import stored_turn
 
 
 def attach(patient: Patient, turn_id: str, media: Iterable[bytes]) -> None:
     """Another process may forget the turn while they are written, and would not find them all."""
 
     def check() -> None:
-        patient.view(lambda graph: stored_turn(graph, turn_id), [Turn])
+        if not patient.view(lambda graph: turn_id in graph.turns, [Turn]):
+            raise NotFoundError("This patient has no such turn: it may have been forgotten.")
 
     check()
     try:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+from itertools import takewhile
 from pathlib import Path
 from tempfile import mkstemp
 
@@ -32,6 +33,13 @@ def write_private(path: Path, data: bytes, *, replace: bool = False) -> None:
         sync_folder(path.parent)
     except OSError as error:
         raise StoreError(f"{path} cannot be written: {reason(error)}.") from None
+
+
+def make_private_folder(folder: Path) -> None:
+    """With those above it that are missing, which `mkdir(parents=True)` would leave open to all."""
+    for level in reversed(list(takewhile(lambda one: not one.exists(), (folder, *folder.parents)))):
+        level.mkdir(PRIVATE_FOLDER, exist_ok=True)
+        sync_folder(level.parent)
 
 
 def sync_folder(folder: Path) -> None:

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from graphcore.cli import adding, changing, chat, demo, reading, serve, staff
+from graphcore.cli import adding, backup, changing, chat, demo, importing, migrate, reading, serve, staff
 from graphcore.cli.terminal import joined, note, plain
 from graphcore.errors import LifeweaveError
 from graphcore.private_files import PRIVATE_UMASK, reason
@@ -19,7 +19,7 @@ from graphcore.private_files import PRIVATE_UMASK, reason
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Add": (adding.add, adding.import_files),
+    "Add": (adding.add, importing.import_files),
     "Read": (
         reading.patients,
         reading.brief,
@@ -40,7 +40,8 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         reading.corrections,
         changing.undo,
     ),
-    "Maintain": (changing.consolidate, changing.rebuild, changing.forget, changing.erase),
+    "Maintain": (changing.consolidate, changing.rebuild, changing.forget, changing.erase, changing.expire),
+    "Store": (backup.backup, backup.restore, migrate.migrate),
     "Talk": (demo.demo, serve.serve, serve.agent, chat.chat, changing.link, serve.channel),
     "Staff": (staff.invite, staff.token, staff.mcp),
 }

@@ -21,13 +21,14 @@ from graphcore.cli.options import (
     stored_patient,
     zone_of,
 )
-from graphcore.cli.terminal import counted, plain, show, show_json, working
+from graphcore.cli.terminal import counted, plain, show, show_json, table, working
 from graphcore.errors import InputError
 from graphcore.model.truth import Turn
 from graphcore.patient import Patient
 from graphcore.sessions import forget_session
 
 Edit = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise"]
+Yes = Annotated[bool, typer.Option("--yes", "-y", metavar="", help="Do not ask.")]
 
 
 def acknowledge(
@@ -120,7 +121,7 @@ def forget(
 
 def erase(
     patient_id: PatientId,
-    yes: Annotated[bool, typer.Option("--yes", "-y", metavar="", help="Do not ask.")] = False,
+    yes: Yes = False,
     store: Store = DEFAULT_STORE,
 ) -> None:
     """Remove a patient for good."""
@@ -130,6 +131,40 @@ def erase(
             _confirm(f"Erase {patient_id} and their {counted(count, 'turn')} for good?")
         patient.erase()
     show(plain(f"Erased {patient_id}."))
+
+
+def expire(
+    days: Annotated[
+        int | None, typer.Option(min=1, help="The period, if not the setting's. It asks first.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", metavar="", help="Show what is due; forget nothing.")
+    ] = False,
+    yes: Yes = False,
+    store: Store = DEFAULT_STORE,
+    json: AsJson = False,
+) -> None:
+    """Forget every patient's turns that are older than the retention period."""
+    with opened(store) as memory:
+        if days is None and memory.settings.retention_days is None:
+            raise InputError(
+                "No retention period is set: give --days, or set retention_days in the settings."
+            )
+        if days and not (yes or dry_run):
+            due = [one.forgotten for one in memory.apply_retention(days=days, dry_run=True) if one.forgotten]
+            if due:
+                _confirm(f"Forget {counted(sum(due), 'turn')} of {counted(len(due), 'patient')} for good?")
+        with working("Applying the retention period"):
+            expiries = memory.apply_retention(days=days, dry_run=dry_run)
+    if json:
+        show_json(expiries)
+        return
+    headings = ("Patient", "Due" if dry_run else "Forgotten", "Held by an open flag", "")
+    rows = (
+        (one.patient_id, str(one.forgotten), str(one.held or ""), "no turn left: see `erase`" * one.emptied)
+        for one in expiries
+    )
+    show(table(headings, rows, empty="Nothing is that old."))
 
 
 def link(

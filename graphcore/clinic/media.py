@@ -9,7 +9,6 @@ import re
 import shutil
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -21,7 +20,7 @@ from graphcore.clinic.settings import ClinicSettings
 from graphcore.clinic.words import Problem
 from graphcore.errors import InputError, NotFoundError, StoreError
 from graphcore.model.clinic import digest_of
-from graphcore.private_files import PRIVATE_FOLDER, reason, sync_folder, write_private
+from graphcore.private_files import make_private_folder, reason, write_private
 from graphcore.store.connect import store_file
 
 LARGEST_FILE_MB = 50
@@ -43,8 +42,12 @@ def media_root(location: str, settings: ClinicSettings) -> Path:
     if chosen := os.environ.get("LIFEWEAVE_MEDIA") or settings.media_folder:
         return Path(chosen).absolute()
     if file := store_file(location):
-        return file.absolute().with_name(f"{file.name}.media")
+        return media_beside(file)
     return _folder_of_server(location, os.environ.get("NEO4J_DATABASE", ""))
+
+
+def media_beside(file: Path) -> Path:
+    return file.absolute().with_name(f"{file.name}.media")
 
 
 def _folder_of_server(location: str, database: str) -> Path:
@@ -107,9 +110,7 @@ class Album:
         """The file's name. It appears whole or not at all, and adding it again changes nothing."""
         name, folder = file_name(data), self._of_turn(turn_id)
         with self._changing():
-            for level in reversed((folder, *takewhile(lambda above: not above.exists(), folder.parents))):
-                level.mkdir(PRIVATE_FOLDER, exist_ok=True)
-                sync_folder(level.parent)
+            make_private_folder(folder)
         write_private(folder / name, data, replace=True)
         return name
 

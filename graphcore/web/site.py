@@ -56,9 +56,8 @@ class Site:
     def add_patient(self, account: Account, patient_id: str, **profile: str | None) -> Patient:
         """An id in use is refused: otherwise anyone could assign any patient to themselves."""
         patient = self.memory.patient(patient_id, **profile)
-        if self.memory.clinic.has_patient(patient_id):
+        if self.memory.clinic.has_patient(patient_id) or not patient.save():
             raise Problem("patient_exists", 409)
-        patient.save()
         self.memory.caseloads.assign(account, patient_id)
         self.memory.caseloads.log(account, "change", "new", patient_id)
         return patient

@@ -84,7 +84,7 @@ def test_reads_load_no_model(anna, tmp_path):
 import sys
 from graphcore.cli.app import main
 assert not any(main([command, "anna", "--store", "lifeweave.db"]) for command in {READS})
-heavy = {{"torch", "spacy", "onnxruntime", "transformers", "neo4j", "fastapi"}}
+heavy = {{"torch", "spacy", "onnxruntime", "transformers", "neo4j", "fastapi", "tokenizers", "PIL"}}
 sys.exit(", ".join(heavy & set(sys.modules)) or 0)
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
@@ -210,7 +210,7 @@ def test_ctrl_c_stops_an_import_that_a_script_started_in_the_background(run, ses
         signal.raise_signal(signal.SIGINT)
         yield from turns[1:]
 
-    monkeypatch.setattr("graphcore.cli.adding.tracked", interrupted)
+    monkeypatch.setattr("graphcore.cli.importing.tracked", interrupted)
     before = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         assert run("import", "anna", session_file).status == 130
@@ -272,3 +272,43 @@ def test_a_link_opens_its_patient_until_it_is_revoked(run):
         assert memory.patient_of_link(token) == "anna"
         run("link", "anna", "--revoke")
         assert memory.patient_of_link(token) is None
+
+
+def test_a_folder_is_imported_and_the_date_serves_only_the_file_that_has_none(run):
+    Path("month/older").mkdir(parents=True)
+    for name in ("2024-03-05.txt", "last.txt", "~$last.txt", ".DS_Store", "scan.pdf"):
+        Path("month", name).write_text(f"I slept badly, says {len(name)}.")
+    outcome = run("import", "anna", "month", "--date", "2024-03-12", "--timezone", "UTC")
+    assert outcome.err.split("\n") == ["Left out: month/older", "Left out: month/scan.pdf", ""]
+    assert [turn["said_at"][:10] for turn in run("turns", "anna", "--json").json] == [
+        "2024-03-05",
+        "2024-03-12",
+    ]
+    refused(run("import", "anna", "month/older"), "holds no file")
+
+
+def test_expire_shows_asks_and_then_forgets_what_is_old(run, anna, monkeypatch):
+    run("add", "anna", "I slept well.")
+    refused(run("expire"), "No retention period")
+    assert [one["forgotten"] for one in run("expire", "--days", "30", "--dry-run", "--json").json] == [5]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\ny\n"))
+    assert "Forget 5 turns of 1 patient" in run("expire", "--days", "30").err
+    assert len(texts(run)) == 6
+    assert "Forgotten" in run("expire", "--days", "30").out
+    assert texts(run) == ["I slept well."]
+
+
+def test_an_import_warns_of_turns_past_the_retention_period(run, session_file, monkeypatch):
+    Path("settings.toml").write_text("retention_days = 30")
+    monkeypatch.setenv("LIFEWEAVE_SETTINGS", "settings.toml")
+    assert "5 turns will soon be forgotten" in run("import", "anna", session_file).err
+    assert "no turn left" in run("expire").out
+
+
+def test_a_long_label_is_folded_behind_its_branch_and_an_id_is_not(run, monkeypatch):
+    run("add", "anna", "I married my oldest friend Tom in the little church by the river in 1977.")
+    monkeypatch.setattr("graphcore.cli.terminal.PIPED_WIDTH", 40)
+    (event,) = run("timeline", "anna", "--json").json
+    *lines, last = run("tree", "anna", "--ids").out.partition("    └── ")[2].splitlines()
+    assert (" ".join(map(str.strip, lines)), last) == (event["label"], " " * 8 + event["id"])
+    assert max(map(len, lines)) <= 40

@@ -16,11 +16,12 @@ from graphcore.clinic.media import checked_medium, content_type
 from graphcore.clinic.words import Problem, words
 from graphcore.errors import InputError
 from graphcore.formats.export import read_export
-from graphcore.formats.importer import READERS, Export, Turns, read_bytes
+from graphcore.formats.importer import READERS, Export, Turns, read_bytes, turns_to_store
 from graphcore.formats.stamps import DateOrder
 from graphcore.formats.transcript import ImportOptions
 from graphcore.model.graph import Graph
 from graphcore.model.truth import Profile
+from graphcore.sessions import past_retention, todays_stories
 from graphcore.story.views import event_ids, in_order
 from graphcore.web.forms import Period, Text, turn_text
 from graphcore.web.page import PatientPage, ThePatientPage
@@ -59,7 +60,7 @@ def add_story(
     if topic and not theme.strip() and not patient.view(lambda graph: topic in graph.topics):
         raise Problem("stale_page", 409)
     role = "companion" if teller else "patient"
-    added = patient.add(turn_text(text), turn_id=turn_id, speaker=teller, role=role)
+    added = patient.add(turn_text(text), turn_id=turn_id, session=todays_stories(), speaker=teller, role=role)
     attach(patient, turn_id, media)
     edits: list[dict[str, object]] = []
     if days:
@@ -113,21 +114,20 @@ def import_files(
     confirmed: Ticked = False,
 ) -> Response:
     """The browser sends the files for the preview and again to confirm, so none waits on the server."""
-    options = ImportOptions(
-        _names(speaker), _names(companions), day, date_order, plain, transcript.strip() or None
-    )
+    names, chosen = (_names(speaker), _names(companions)), transcript.strip() or None
+    options = ImportOptions(*names, day, date_order, plain, chosen, among_others=len(files) > 1)
     read = _read(page, files, options)
     exports = [found.content for _, found in read if isinstance(found, Export)]
     if exports and len(read) > 1:
         raise Problem("export_alone")
+    settings = page.memory.settings
+    turns = turns_to_store((found for _, found in read), settings.largest_import)
     if not confirmed:
         profile = page.patient.view(lambda graph: graph.profile)
-        return page.view("preview", files=[_summary(name, found, profile) for name, found in read])
-    if exports:
-        added = page.patient.restore(exports[0])
-    else:
-        turns = (turn for _, found in read if isinstance(found, Turns) for turn in found.turns)
-        added = page.patient.add_many(turns, consolidate=True)
+        summaries = [_summary(name, found, profile, settings.retention_days) for name, found in read]
+        return page.view("preview", files=summaries, retention_days=settings.retention_days)
+    patient = page.patient
+    added = patient.restore(exports[0]) if exports else patient.add_many(turns, consolidate=True)
     new = sum(turn.new for turn in added)
     return page.go(page.url("brief"), "imported", new=new, old=len(added) - new)
 
@@ -171,7 +171,9 @@ def _read(
     return read
 
 
-def _summary(name: str | None, found: Turns | Export, profile: Profile) -> dict[str, object]:
+def _summary(
+    name: str | None, found: Turns | Export, profile: Profile, days_kept: int | None
+) -> dict[str, object]:
     """The turns as they would be stored. `owner` is the patient whom an export was made of."""
     if isinstance(found, Export):
         turns, titles = read_export(found.content).turns, []
@@ -179,4 +181,5 @@ def _summary(name: str | None, found: Turns | Export, profile: Profile) -> dict[
     else:
         turns, titles, owner = [new_turn(turn, profile) for turn in found.turns], found.titles, None
     voices = Counter((turn.role, turn.speaker) for turn in turns)
-    return {"name": name, "turns": turns, "titles": titles, "voices": voices, "owner": owner}
+    old = past_retention((turn.said_at for turn in turns), days_kept)
+    return {"name": name, "turns": turns, "titles": titles, "voices": voices, "owner": owner, "old": old}
