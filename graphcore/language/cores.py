@@ -1,18 +1,50 @@
-"""How many of the processor's cores the networks take, and how many texts are spread over them."""
+"""How many of the processor's cores the networks take, and the threads that spread work over them."""
 
 import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import closing
+from functools import cache, partial
 from itertools import chain, islice
-from typing import TypeVar
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, TypeVar
 
 MOST_CORES = 4
 QUEUED = 32
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Threads:
+    """Not a `ThreadPoolExecutor`, which refuses other threads' work once the main thread has ended."""
+
+    def __init__(self, count: int) -> None:
+        self._waiting: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._threads = [Thread(target=self._serve, name="language", daemon=True) for _ in range(count)]
+        for thread in self._threads:
+            thread.start()
+
+    def submit(self, work: Callable[[], Result]) -> Future[Result]:
+        result: Future[Result] = Future()
+        self._waiting.put((work, result))
+        return result
+
+    def close(self) -> None:
+        for _ in self._threads:
+            self._waiting.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _serve(self) -> None:
+        for work, result in iter(self._waiting.get, None):
+            try:
+                result.set_result(work())
+            except BaseException as error:
+                result.set_exception(error)
 
 
 def usable_cores() -> int:
@@ -24,8 +56,12 @@ def usable_cores() -> int:
     return min(MOST_CORES, allowed)
 
 
+def on_another_core(work: Callable[[], Result]) -> Future[Result]:
+    return _standing_by(os.getpid()).submit(work)
+
+
 def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on threads. Unlike an executor's, it reads only a little ahead, so progress can be shown."""
+    """`map` on threads. It reads only a little ahead, so memory stays small and progress can be shown."""
     items, cores = iter(items), usable_cores()
     first = list(islice(items, 2))
     if len(first) < 2 or cores == 1:
@@ -33,9 +69,15 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
         return
     queued: deque[Future[Result]] = deque()
     # One more than there are cores, as one thread is often waiting for the interpreter.
-    with ThreadPoolExecutor(cores + 1) as threads:
+    with closing(Threads(cores + 1)) as threads:
         for item in chain(first, items):
-            queued.append(threads.submit(work, item))
+            queued.append(threads.submit(partial(work, item)))
             if len(queued) > QUEUED:
                 yield queued.popleft().result()
         yield from (result.result() for result in queued)
+
+
+@cache
+def _standing_by(process: int) -> Threads:
+    """By process, since a fork inherits no threads. Starting one for each text would cost half the gain."""
+    return Threads(1)

@@ -3,7 +3,6 @@
 import hashlib
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from graphcore.errors import ModelError
-from graphcore.language.cores import usable_cores
+from graphcore.language.cores import on_another_core, usable_cores
 from graphcore.language.engine import Encoding
 from graphcore.language.files import encoder_folder, parser_digest
 from graphcore.language.onnx_files import InferenceSession, damaged, exported, open_session
@@ -48,11 +47,7 @@ class OnnxEngine:
             lower = self._lower_on_one_core if crowded else self._lower_on_all_cores
             [layers] = _run(lower, subwords=self._subwords[ids].astype(np.float32))
             finish = partial(self._last_layer, layers)
-            if crowded or self._cores == 1:
-                yield Encoding(layers, finish)
-            else:
-                with ThreadPoolExecutor(1) as other_core:
-                    yield Encoding(layers, other_core.submit(finish).result)
+            yield Encoding(layers, finish if crowded or self._cores == 1 else on_another_core(finish).result)
         finally:
             self._callers.remove(threading.get_ident())
 

@@ -120,3 +120,20 @@ def test_spread_keeps_the_order_and_reads_only_a_little_ahead(monkeypatch):
     squares = spread(lambda number: number**2, numbers)
     assert [next(squares) for _ in range(5)] == [0, 1, 4, 9, 16]
     assert next(numbers) == QUEUED + 5
+
+
+def test_parsing_goes_on_in_a_fork_and_after_the_main_thread_has_ended(analyser):
+    done = run(
+        "import os, threading\n"
+        "from graphcore.language.analyser import LanguageSettings, load_analyser\n"
+        "from graphcore.language.cores import spread\n"
+        "parse = load_analyser(LanguageSettings(device='cpu')).parse\n"
+        "def count(): print(sum(len(one.words) for one in [parse('I ran'), *spread(parse, ['I ran'] * 3)]))\n"
+        "count()\n"
+        "if not os.fork(): count(), os._exit(0)\n"
+        "os.wait()\n"
+        "threading.Thread(target=lambda: (threading.main_thread().join(), count())).start()",
+        OMP_NUM_THREADS="2",
+        PYTHONUNBUFFERED="1",
+    )
+    assert done.stdout.split() == ["8"] * 3
