@@ -9,9 +9,10 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
 from neo4j import GraphDatabase
@@ -51,36 +52,58 @@ dbms.usage_report.enabled=false
 """
 JAVA_OPTIONS = ("-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 
+Cypher = Callable[..., list[dict[str, Any]]]
+
 
 @pytest.fixture(scope="session")
-def neo4j_uri(tmp_path_factory):
-    """Also sets NEO4J_USERNAME and NEO4J_PASSWORD. The server may be shared: touch only your own patients."""
-    if named := os.environ.get("NEO4J_URI"):
-        yield named
-        return
+def own_neo4j(tmp_path_factory: pytest.TempPathFactory) -> Iterator["Server"]:
     for name in ("java", "mvn"):
-        program(name, "Neo4j needs Java 17 and Maven, or NEO4J_URI")
-    password = secrets.token_hex(16)
-    with (
-        running_server(tmp_path_factory.mktemp("neo4j"), password) as uri,
-        pytest.MonkeyPatch.context() as env,
-    ):
-        env.setenv("NEO4J_USERNAME", "neo4j")
-        env.setenv("NEO4J_PASSWORD", password)
-        env.delenv("NEO4J_DATABASE", raising=False)
-        yield uri
+        program(name, "Neo4j needs Java 17 and Maven")
+    with Server(tmp_path_factory.mktemp("neo4j")) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
-def cypher(neo4j_uri):
-    """Runs a query with the plain driver, as an analyst would, and gives its rows as dicts."""
-    password = os.environ.get("NEO4J_PASSWORD")
-    auth = (os.environ.get("NEO4J_USERNAME", "neo4j"), password) if password else None
-    with GraphDatabase.driver(neo4j_uri, auth=auth, notifications_min_severity="OFF") as driver:
+def neo4j_uri(request: pytest.FixtureRequest) -> Iterator[str]:
+    """Also sets NEO4J_USERNAME and NEO4J_PASSWORD. The server may be shared: touch only your own patients."""
+    with pytest.MonkeyPatch.context() as variables:
+        yield os.environ.get("NEO4J_URI") or _log_in(request.getfixturevalue("own_neo4j"), variables)
 
-        def run(query, **parameters):
-            done = driver.execute_query(query, parameters, database_=os.environ.get("NEO4J_DATABASE"))
-            return [row.data() for row in done.records]
+
+@pytest.fixture(scope="session")
+def cypher(neo4j_uri: str) -> Iterator[Cypher]:
+    """Runs a query with the plain driver, as an analyst would, and gives its rows as dicts."""
+    with _analyst(neo4j_uri) as run:
+        yield run
+
+
+@pytest.fixture
+def empty_neo4j(
+    own_neo4j: "Server", monkeypatch: pytest.MonkeyPatch, tmp_path: Path
+) -> Iterator[tuple[str, Cypher]]:
+    """The address and `cypher` of a server with no nodes, for tests of a whole store. Never NEO4J_URI's."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    with _analyst(_log_in(own_neo4j, monkeypatch)) as run:
+        run("MATCH (n) DETACH DELETE n")
+        yield own_neo4j.uri, run
+        run("MATCH (n) DETACH DELETE n")
+
+
+def _log_in(server: "Server", variables: pytest.MonkeyPatch) -> str:
+    variables.setenv("NEO4J_USERNAME", "neo4j")
+    variables.setenv("NEO4J_PASSWORD", server.password)
+    variables.delenv("NEO4J_DATABASE", raising=False)
+    return server.uri
+
+
+@contextmanager
+def _analyst(uri: str) -> Iterator[Cypher]:
+    password, database = os.environ.get("NEO4J_PASSWORD"), os.environ.get("NEO4J_DATABASE")
+    auth = (os.environ.get("NEO4J_USERNAME", "neo4j"), password) if password else None
+    with GraphDatabase.driver(uri, auth=auth, notifications_min_severity="OFF") as driver:
+
+        def run(query: str, **parameters: Any) -> list[dict[str, Any]]:
+            return [row.data() for row in driver.execute_query(query, parameters, database_=database).records]
 
         yield run
 
@@ -93,12 +116,12 @@ def free_port() -> int:
 class Server:
     """A Neo4j with its data in `home`. It can be killed and started again, on the same port."""
 
-    def __init__(self, home: Path, password: str | None = None, settings: str = "") -> None:
+    def __init__(self, home: Path, settings: str = "") -> None:
         """`settings` are lines of neo4j.conf, which replace ours of the same name."""
         port = free_port()
         self.home = home
         self.uri = f"bolt://127.0.0.1:{port}"
-        self.password = password or secrets.token_hex(16)
+        self.password = secrets.token_hex(16)
         self.process: subprocess.Popen[bytes] | None = None
         lines = f"{CONFIGURATION.format(port=port)}{ADVISED}{settings}".splitlines()
         (home / "neo4j.conf").write_text("\n".join({line.partition("=")[0]: line for line in lines}.values()))
@@ -149,12 +172,6 @@ class Server:
             driver.session(database=database) as session,
         ):
             session.run(query, password=self.password).consume()
-
-
-@contextmanager
-def running_server(home: Path, password: str) -> Iterator[str]:
-    with Server(home, password) as server:
-        yield server.uri
 
 
 def _jars() -> Path:

@@ -50,7 +50,7 @@ CALL () {{
 RETURN true
 """
 
-# Whoever holds a patient locks this node, which writers pass and readers do not. It is locked before any other.
+# Whoever holds a patient locks their guard, which writers pass before any other lock, and readers never.
 MAKE_GUARD = f"""{LOCK} WHERE patient.epoch IS NOT NULL
 MERGE (patient)-[:GUARDED_BY]->(guard:Guard {{patient_id: $patient_id}}) RETURN elementId(guard)
 """

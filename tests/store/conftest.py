@@ -1,8 +1,11 @@
+import shutil
+import subprocess
 import uuid
 
 import pytest
 
 from graphcore.store.connect import open_store
+from tests.store.released import neo4j_store, sqlite_store
 
 
 @pytest.fixture(params=["sqlite", "neo4j"])
@@ -29,3 +32,23 @@ def store(location, prefix):
         if patient_id.startswith(prefix):
             store.erase(patient_id)
     store.close()
+
+
+@pytest.fixture(params=["sqlite", "neo4j"])
+def released(request, tmp_path):
+    """A store as version 0.1 wrote it: its location, and what it holds."""
+    if request.param == "sqlite":
+        return sqlite_store(tmp_path)
+    return neo4j_store(*request.getfixturevalue("empty_neo4j"))
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """An empty folder with 2 MB of room."""
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", folder]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("this user cannot mount a tmpfs")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from graphcore.errors import StoreError
 from graphcore.model.graph import KINDS
 from graphcore.model.personal import Entity, Relation
-from graphcore.store import common
 from graphcore.store.connect import open_store
 from graphcore.store.interface import Changes
 from graphcore.store.neo4j_schema import CONSTRAINTS, EDGES, INDEXES
@@ -68,12 +67,6 @@ def test_edges_follow_their_records_and_stay_within_a_patient(store, cypher, ann
 
     store.erase(anna)
     assert cypher("MATCH (n {patient_id: $patient}) RETURN n", patient=anna) == []
-
-
-def test_a_newer_format_is_refused(store, neo4j_uri, monkeypatch):
-    monkeypatch.setattr(common, "FORMAT", 0)
-    with pytest.raises(StoreError, match=r"has format 1.*upgrade"):
-        open_store(neo4j_uri)
 
 
 def test_a_wrong_password_is_named_and_not_shown(neo4j_uri, monkeypatch):

@@ -1,21 +1,24 @@
 import random
-import resource
 import sqlite3
 import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from graphcore.errors import StoreError
 from graphcore.model.graph import KINDS
+from graphcore.model.personal import Entity
 from graphcore.model.truth import Link
 from graphcore.store.connect import open_store
 from graphcore.store.interface import Changes
 from graphcore.store.settings import StoreSettings
+from graphcore.store.sqlite_connections import MOST_CONNECTIONS
+from tests.store.disk import files, on_disk
 from tests.store.samples import NOON, PARSE, turn
 
 IMPATIENT = StoreSettings(busy_seconds=0.05)
@@ -29,14 +32,6 @@ def path(tmp_path):
 @pytest.fixture
 def location(path):
     return str(path)
-
-
-def files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def on_disk(folder):
-    return b"".join(files(folder).values())
 
 
 def sql(path, script):
@@ -61,12 +56,6 @@ def test_a_file_that_is_no_store_is_refused_untouched(path, content):
 def test_another_programs_database_is_refused_untouched(path, script):
     sql(path, script)
     refused_untouched(path, "not a Lifeweave store")
-
-
-def test_a_newer_format_is_refused_untouched(path):
-    open_store(str(path)).close()
-    sql(path, "PRAGMA user_version = 2")
-    refused_untouched(path, "format 2.*upgrade")
 
 
 @pytest.mark.parametrize(
@@ -169,6 +158,30 @@ def test_a_removal_that_a_reader_keeps_on_disk_is_reported(location):
         with pytest.raises(StoreError, match="stays on disk"):
             store.erase("anna")
         assert store.patient_ids() == []
+        other.rollback()
+        store.commit("bea", None, Changes())
+        assert b"Piango" not in on_disk(Path(location).parent)
+
+
+def test_a_removal_of_derived_records_does_not_wait_for_readers(location):
+    derived = Entity("madre", "madre", "person")
+    with closing(open_store(location, IMPATIENT)) as store, closing(sqlite3.connect(location)) as other:
+        version = store.commit("anna", None, Changes([turn("1"), derived]))
+        other.executescript("BEGIN; SELECT * FROM patients;")
+        store.commit("anna", version, Changes(remove=[derived]))
+        assert store.read("anna", KINDS).records == [turn("1")]
+
+
+def test_many_threads_share_a_few_connections(store, monkeypatch):
+    store.commit("anna", None, Changes([turn(str(number)) for number in range(500)]))
+    made, connect = [], sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda *given, **named: made.append(1) or connect(*given, **named)
+    )
+    with ThreadPoolExecutor(40) as threads:
+        sizes = set(threads.map(lambda _: len(store.read("anna", KINDS).records), range(120)))
+    assert sizes == {500}
+    assert len(made) < MOST_CONNECTIONS
 
 
 def test_a_damaged_record_is_reported(store, path):
@@ -176,16 +189,3 @@ def test_a_damaged_record_is_reported(store, path):
     sql(path, "UPDATE records_1 SET body = x'c1'")
     with pytest.raises(StoreError, match="damaged"):
         store.read("anna", KINDS)
-
-
-def test_a_disk_that_fills_loses_nothing(store, location):
-    version = store.commit("anna", None, Changes([turn("1")]))
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, limits[1]))
-    try:
-        with pytest.raises(StoreError, match="disk"):
-            store.commit("anna", version, Changes([turn("2"), turn("3", "x" * 2**21)]))
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert store.read("anna", KINDS).records == [turn("1")]
-    assert store.commit("anna", version, Changes([turn("2")])).number == 2
