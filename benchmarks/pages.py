@@ -23,9 +23,9 @@ from graphcore.actions.access import Access
 from graphcore.actions.conversations import Conversations
 from graphcore.cli.app import spare_the_collector
 from graphcore.model.clinic import Account, digest_of
+from graphcore.web.addresses import patient_url
 from graphcore.web.app import create_app
 from graphcore.web.gate import CSRF_HEADER
-from graphcore.web.site import patient_url
 
 PATIENT = "benchmark"
 ACCOUNT = Account(PATIENT, PATIENT, administrator=True)

@@ -1,8 +1,10 @@
 """The life-story book: large print, in the teller's own words."""
 
+import os
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,7 +54,11 @@ def book(patient: Patient) -> str:
     """One HTML file that needs no other. Its photos are drawn with the patient's graph free for others."""
     styles = Markup((STATIC / "book.css").read_text(encoding="utf-8"))
     whole = patient.view(lambda graph: contents(graph, in_book_order(graph), patient.album, is_last=True))
-    return written(whole, _embedded, styles=styles, tools=None)
+    files = [file for _, told in whole.chapters for story in told for _, file in story.media]
+    files += [file for _, loose in whole.album for file in loose]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        embedded = dict(zip(files, pool.map(_embedded, files), strict=True))
+    return written(whole, lambda _, file: embedded[file], styles=styles, tools=None)
 
 
 def in_book_order(graph: Graph) -> list[Event]:
@@ -117,7 +123,7 @@ def _may_print(graph: Graph, event: Event | None, turn: Turn) -> bool:
     return bool(event and event.pinned) or (turn.role == "companion" and not is_private)
 
 
-def _embedded(_: str, file: Path) -> str:
+def _embedded(file: Path) -> str:
     """A photo is drawn again, which makes it small and drops where and when it was taken."""
     kind, data = content_type(file), file.read_bytes()
     if kind.startswith("image"):

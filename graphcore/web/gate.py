@@ -14,8 +14,9 @@ from graphcore.actions.access import is_same_secret
 from graphcore.clinic.words import Problem
 from graphcore.model.clinic import Account, Deed, digest_of
 from graphcore.web import action_endpoint
+from graphcore.web.addresses import patient_in
 from graphcore.web.failures import failure_response
-from graphcore.web.site import Site, patient_in, patient_of
+from graphcore.web.site import Site, patient_of
 from graphcore.web.sizes import within_limits
 
 # They tell nothing of a patient; the actions check a secret of their own.

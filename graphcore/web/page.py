@@ -12,13 +12,16 @@ from zoneinfo import ZoneInfo
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
+from graphcore.clinic.media import LARGEST_FILE_MB
 from graphcore.clinic.words import words
 from graphcore.memory import Memory
 from graphcore.model.clinic import Account
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.patient import Patient
-from graphcore.web.site import Site, patient_url
+from graphcore.web.addresses import patient_url
+from graphcore.web.site import Site
+from graphcore.web.sizes import LARGEST_UPLOAD_MB
 from graphcore.web.templating import templates
 
 ROWS = 40
@@ -63,6 +66,7 @@ class Page:
             "account": self._account,
             "csrf": getattr(self.request.state, "csrf", ""),
             "page": template,
+            "largest": {"file": LARGEST_FILE_MB, "upload": LARGEST_UPLOAD_MB},
             "agent_is_on": self.site.chat_url is not None,
         }
         text = templates(self.language).get_template(f"{template}.html").render(shared | values)

@@ -1,9 +1,9 @@
-"""What every route works with, and the addresses of a patient's pages."""
+"""What every route works with."""
 
 import re
 from ipaddress import ip_address
 from typing import Annotated
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 
@@ -16,11 +16,6 @@ from graphcore.errors import InputError
 from graphcore.memory import Memory
 from graphcore.model.clinic import Account
 from graphcore.patient import Patient
-
-# No percent-escape gets a slash or a lone dot past a browser, a proxy and the router.
-_ESCAPES = {"~": "~0", "/": "~1", ".": "~2"}
-_NEEDS_ESCAPE = re.compile(r"[~/]|^\.")
-_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
 
 
 class Site:
@@ -92,16 +87,6 @@ def patient_of(memory: Memory, link: str) -> str:
     if patient_id := memory.patient_of_link(link):
         return patient_id
     raise Problem("bad_link", 401)
-
-
-def patient_url(patient_id: str, page: str = "brief", /, **query: object) -> str:
-    segment = _NEEDS_ESCAPE.sub(lambda found: _ESCAPES[found[0]], patient_id)
-    given = {name: value for name, value in query.items() if value is not None}
-    return f"/patients/{quote(segment, safe='')}/{page}" + (f"?{urlencode(given)}" if given else "")
-
-
-def patient_in(segment: str) -> str:
-    return re.sub("~[012]", lambda found: _UNESCAPES[found[0]], segment)
 
 
 def checked_public_url(given: str) -> str:

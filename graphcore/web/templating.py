@@ -10,14 +10,13 @@ from babel.dates import format_date, format_skeleton, format_time
 from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
 
-from graphcore.clinic.media import LARGEST_FILE_MB, content_type
+from graphcore.clinic.media import content_type
 from graphcore.clinic.words import words
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.recall.links import quote
 from graphcore.recall.people import described
 from graphcore.story.views import EventView
-from graphcore.web.site import patient_url
-from graphcore.web.sizes import LARGEST_UPLOAD_MB
+from graphcore.web.addresses import patient_url
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -67,7 +66,6 @@ def templates(language: Language) -> Environment:
         countries=sorted(
             ((code, name) for code, name in locale.territories.items() if code.isalpha()), key=lambda c: c[1]
         ),
-        largest={"file": LARGEST_FILE_MB, "upload": LARGEST_UPLOAD_MB},
         patient_url=patient_url,
         quote_of=quote,
         described=partial(described, language=language),

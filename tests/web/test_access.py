@@ -10,7 +10,8 @@ from graphcore.clinic.throttle import Throttle
 from graphcore.clinic.words import Problem
 from graphcore.errors import InputError
 from graphcore.model.clinic import Attempt
-from graphcore.web.site import checked_public_url, patient_url
+from graphcore.web.addresses import patient_url
+from graphcore.web.site import checked_public_url
 from tests.web.helpers import PASSWORD, Visitor, secret_in, serving
 
 OPEN = {"/health", "/ready", "/login", "/setup", "/welcome", "/static"}

@@ -12,8 +12,8 @@ from graphcore.model.ids import SELF
 from graphcore.model.parse import LANGUAGES
 from graphcore.story import doubts
 from graphcore.web import drawing
+from graphcore.web.addresses import patient_url
 from graphcore.web.book import book
-from graphcore.web.site import patient_url
 from graphcore.web.templating import TEMPLATES
 from tests.web.helpers import SCRIPT, Visitor, photo
 

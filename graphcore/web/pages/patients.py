@@ -6,9 +6,9 @@ from zoneinfo import available_timezones
 from fastapi import APIRouter, Response
 
 from graphcore.model.text import fold
+from graphcore.web.addresses import patient_url
 from graphcore.web.forms import ProfileFields, Text
 from graphcore.web.page import PageNumber, ThePage, part_of
-from graphcore.web.site import patient_url
 
 routes = APIRouter()
 
