@@ -1,5 +1,4 @@
 # See docs/deployment.md. The two secrets come from docker/.env, and have no default.
-name: lifeweave
 
 x-confined: &confined
   restart: unless-stopped
@@ -52,7 +51,9 @@ services:
       NEO4J_db_logs_query_enabled: "OFF"
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_server_http_enabled: "false"
+      # So that a client notices a frozen server in seconds.
       NEO4J_server_bolt_connection__keep__alive: 2s
+      NEO4J_server_bolt_connection__keep__alive__streaming__scheduling__interval: 1s
       NEO4J_server_memory_heap_max__size: 1g
       NEO4J_server_memory_pagecache_size: 512m
     volumes: ["neo4j:/data"]

@@ -51,15 +51,13 @@ def place(graph: Graph, message: Message, now: datetime, settings: ChatSettings)
     """A message that is stored already is never refused: sending it again costs its sender nothing."""
     if len(message.text) > LONGEST_TEXT:
         raise PastLimitError("too_long")
-    turn_id = _turn_id(graph, message)
+    turn_id, now = _turn_id(graph, message), graph.index(ByTurn).live_time(now)
     is_new = turn_id not in graph.turns
     if is_new:
         _check_rate(_chatted(graph, now, MINUTE), message, now, settings)
     last = last_chatted(graph, now, timedelta(minutes=settings.quiet_minutes))
-    if last is None:
-        return Place(turn_id, is_new, f"{SESSION_PREFIX}{now.astimezone(UTC):%Y-%m-%d %H:%M:%S}", now)
-    # A replica whose clock is behind must not put this turn before the last one.
-    return Place(turn_id, is_new, str(last.session), max(now, last.said_at))
+    session = str(last.session) if last else f"{SESSION_PREFIX}{now.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+    return Place(turn_id, is_new, session, now)
 
 
 def last_chatted(graph: Graph, now: datetime, within: timedelta) -> Turn | None:

@@ -69,12 +69,13 @@ class Fallback:
     async def excuse(self, sender: str, text: str, error: Exception, fate: Fate) -> Excuse:
         """`fate` is what is known of the message, unless the error says that it was refused."""
         locale, safety = self.locale(sender), self._settings.safety
-        language = detect(text, locale.language, self._settings.language.hint_weight)
+        written_in = detect(text, locale.language, self._settings.language.hint_weight)
+        language = locale.language or written_in
         words = read_data(f"{language}/chat", dict[str, str])
         if isinstance(error, PastLimitError):
             risk, fate = self._screened(_ends(text), None), "unsaved"
         else:
-            risk = await self._read_in_time(text[:LONGEST_TEXT], language)
+            risk = await self._read_in_time(text[:LONGEST_TEXT], written_in)
         parts = [words[error.reason]] if isinstance(error, PastLimitError) else []
         if risk:
             parts.insert(0, crisis_reply(risk, language, locale.country, safety, flagged=words[fate]))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from graphcore.actions.admission import last_chatted
 from graphcore.actions.counts import UPKEEP_RUN
 from graphcore.actions.failures import log_failure
+from graphcore.derive import RULES
 from graphcore.errors import NotFoundError
 from graphcore.memory import Memory
 
@@ -18,7 +19,8 @@ Clock = Callable[[], datetime]
 
 LOOK_SECONDS = 1.0
 LAST_WORK_SECONDS = 10.0
-BETWEEN_SWEEPS = timedelta(minutes=1)
+FIRST_SWEEP = timedelta(minutes=1)
+BETWEEN_SWEEPS = timedelta(minutes=5)
 BETWEEN_RETENTIONS = timedelta(hours=1)
 # What looked like a goodbye may be followed by more.
 AFTER_GOODBYE = timedelta(seconds=5)
@@ -42,7 +44,7 @@ class Upkeep:
         self._memory = memory
         self._clock = clock
         self._quiet_gap = timedelta(minutes=memory.settings.chat.quiet_minutes)
-        self._swept = clock()
+        self._next_sweep = clock() + min(FIRST_SWEEP, self._quiet_gap)
         self._retained: datetime | None = None
         self._due: dict[str, _Due] = {}
         self._closing = False
@@ -79,8 +81,8 @@ class Upkeep:
                     return partial(self._consolidate, first, self._due.pop(first).asked or self._closing)
                 if self._closing:
                     return None
-                if abs(now - self._swept) >= min(BETWEEN_SWEEPS, self._quiet_gap):
-                    self._swept = now
+                if now >= self._next_sweep:
+                    self._next_sweep = now + min(BETWEEN_SWEEPS, self._quiet_gap)
                     return self._sweep
                 self._changed.wait(LOOK_SECONDS)
 
@@ -91,7 +93,7 @@ class Upkeep:
             with self._changed:
                 self._due = dict.fromkeys(waiting, _Due(now)) | self._due
             # Only once the store has answered, or an outage would put it off by an hour.
-            if self._retained is None or abs(now - self._retained) >= BETWEEN_RETENTIONS:
+            if self._retained is None or now - self._retained >= BETWEEN_RETENTIONS:
                 self._retained = now
                 self._apply_retention(now)
 
@@ -104,10 +106,12 @@ class Upkeep:
         # The patient may have been erased meanwhile, or be talking to another replica.
         with _counted("consolidation"), suppress(NotFoundError):
             patient = self._memory.patient(patient_id)
-            last = patient.view(lambda graph: last_chatted(graph, self._clock(), self._quiet_gap))
+            profile, last = patient.view(
+                lambda graph: (graph.profile, last_chatted(graph, self._clock(), self._quiet_gap))
+            )
             if last and not at_once:
                 self.heard(patient_id, last.said_at)
-            elif patient_id in self._memory.unconsolidated():
+            elif profile.provisional or profile.derived_with != RULES:
                 patient.consolidate()
 
 

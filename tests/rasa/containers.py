@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from huggingface_hub.constants import HF_HOME
 
@@ -22,11 +23,10 @@ PASSED_ON = ("LANG", "LIFEWEAVE_ENCODER")
 
 def compose(*profiles, **secrets):
     """`docker-compose config`, with no variables but these."""
-    options = ["--env-file", os.devnull, *(f"--profile={profile}" for profile in profiles)]
-    command = [program("docker-compose"), "--file", str(DOCKER / "compose.yml"), *options, "config"]
-    return subprocess.run(
-        command, env={"PATH": os.environ["PATH"], **secrets}, capture_output=True, text=True
-    )
+    with NamedTemporaryFile() as empty:
+        options = ["--env-file", empty.name, *(f"--profile={profile}" for profile in profiles)]
+        command = [program("docker-compose"), "--file", str(DOCKER / "compose.yml"), *options, "config"]
+        return subprocess.run(command, env={"PATH": os.defpath, **secrets}, capture_output=True, text=True)
 
 
 class Image:

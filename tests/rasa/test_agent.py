@@ -15,12 +15,14 @@ from graphcore.actions.custom import Reply
 from graphcore.clinic.staff import Staff
 from graphcore.errors import InputError
 from graphcore.patient import Patient
-from tests.rasa.waiting import eventually
+from tests.rasa.waiting import PATIENCE_SECONDS, eventually
 
 
 def post(service, token, **request):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx.post(service.rasa.webhook_url, headers=headers, timeout=90, trust_env=False, **request)
+    return httpx.post(
+        service.rasa.webhook_url, headers=headers, timeout=PATIENCE_SECONDS, trust_env=False, **request
+    )
 
 
 def metrics(service):
@@ -249,7 +251,8 @@ def test_rasa_is_started_again_when_it_dies(service, chat):
     first = service.rasa.child
     first.kill()
     first.wait()
-    anna.say("I slept well.")
+    (reply,) = post(service, anna.token, json={"message": "I slept well."}).json()
+    assert "failure" not in reply
     assert service.rasa.child.pid != first.pid
     assert len(anna.turns()) == 1
     assert "lifeweave_rasa_restarts_total 1.0" in metrics(service)

@@ -5,18 +5,17 @@ import re
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 
+from benchmarks.servers import LIFEWEAVE
 from graphcore import Memory
 from graphcore.serving.discovery import running_webhook
 from tests.neo4j_server import free_port
+from tests.rasa.traces import addresses_tried, traced
 from tests.rasa.waiting import PATIENCE_SECONDS, eventually, is_listening
 
-LIFEWEAVE = str(Path(sys.executable).with_name("lifeweave"))
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
 
@@ -28,8 +27,8 @@ def run(*arguments, typed="", **options):
 
 
 @contextmanager
-def spawned(*arguments):
-    with subprocess.Popen([LIFEWEAVE, *map(str, arguments)], **PIPES) as process:
+def spawned(*arguments, under=()):
+    with subprocess.Popen([*under, LIFEWEAVE, *map(str, arguments)], **PIPES) as process:
         try:
             yield process
         finally:
@@ -66,7 +65,8 @@ def test_the_demo_plays_its_sessions_shows_the_graphs_and_keeps_only_the_book(tm
 
 def test_chat_uses_a_running_serve_which_stops_cleanly(tmp_path):
     store, port, rasa_port = tmp_path / "clinic.db", free_port(), free_port()
-    with spawned("serve", "--store", store, "--port", port, "--rasa-port", rasa_port) as server:
+    ports, trace = ("--port", port, "--rasa-port", rasa_port), tmp_path / "trace"
+    with spawned("serve", "--store", store, *ports, under=traced(trace)) as server:
         log = read_until(server.stderr, "Ready")
         assert httpx.get(f"http://127.0.0.1:{port}/ready", trust_env=False).status_code == 200
         with spawned("chat", "anna", "--store", store, "--language", "en", "--country", "GB") as chat:
@@ -78,14 +78,15 @@ def test_chat_uses_a_running_serve_which_stops_cleanly(tmp_path):
                 file=chat.stdin,
                 flush=True,
             )
-            for _ in range(3):
+            for _ in range(4):
                 read_until(chat.stdout, "Lifeweave: ")
             server.send_signal(signal.SIGTERM)
             log += "".join(server.communicate(timeout=PATIENCE_SECONDS))
             replies, notes = chat.communicate("Are you there?\n", timeout=PATIENCE_SECONDS)
     assert (server.returncode, chat.returncode) == (0, 0)
     assert "999" in replies
-    assert "too long" in notes and "Starting Rasa" not in notes
+    assert "Starting Rasa" not in notes
+    assert addresses_tried(trace) == {("127.0.0.1", port), ("127.0.0.1", rasa_port)}
     assert said(store) == ["I saw a zebra.", "/zebra{oops", "/restart"]
     assert "zebra" not in log
     assert not is_listening(port) and not is_listening(rasa_port)

@@ -58,7 +58,7 @@ def stack(services, tmp_path_factory):
         for name, value in services["neo4j"]["environment"].items()
         if name != "NEO4J_AUTH"
     )
-    neo4j = neo4j_server.Server(home, SECRETS["NEO4J_PASSWORD"], "".join(settings))
+    neo4j = neo4j_server.Server(home, "".join(settings))
     with Memory.open(home / "warm.db") as memory:
         memory.warm_up()
     image = Image("application")
@@ -78,7 +78,7 @@ def stack(services, tmp_path_factory):
             return started[-1]
 
         def replica(store):
-            variables = services["application"]["environment"]
+            variables = services["application"]["environment"] | {"NEO4J_PASSWORD": neo4j.password}
             renamed = {"bolt://neo4j:7687": store, "http://rasa:5005": rasa.url}
             return start(image, Path(sys.executable).parent, variables, renamed)
 
@@ -122,7 +122,7 @@ def test_nothing_runs_as_root_or_is_published_beyond_loopback(services):
     assert len(ports) == 3 and all("127.0.0.1" in json.dumps(port) for port in ports)
     assert "ports" not in services["neo4j"] and "NEO4J_PASSWORD" not in services["rasa"]["environment"]
     assert services["application-gpu"]["environment"]["LIFEWEAVE_DEVICE"] == "cuda"
-    assert "application-gpu" not in yaml.safe_load(compose(**SECRETS).stdout)["services"]
+    assert services["application-gpu"]["profiles"] == ["gpu"]
     assert Image("rasa").variables.items() >= RASA_VARIABLES.items()
 
 
@@ -195,11 +195,11 @@ def test_a_word_that_the_agent_quoted_is_nowhere_once_it_is_removed(stack, kind)
     ):
 
         def tell(word):
-            client.say(f"I stole a ring from my neighbour {word} in 1990.", "told")
+            client.say(f"I had lunch with my neighbour {word} yesterday.", "told")
             upload = {"files": ("a.jpg", photo(comment=word))}
             assert clinician.post("/patients/bruno/media", data={"turn": "told"}, files=upload).is_success
             assert word in client.say("What do you remember about my neighbour?").text
-            assert word in clinician.get("/patients/bruno/search", params={"query": "ring"}).text
+            assert word in clinician.get("/patients/bruno/search", params={"query": "lunch"}).text
             client.say(f"{word} " * 4000)
             assert places(word)
 
