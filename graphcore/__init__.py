@@ -1,5 +1,6 @@
 """Lifeweave remembers a person's life from what they say."""
 
+from graphcore.copying import backup, migrate, restore
 from graphcore.errors import InputError, LifeweaveError, ModelError, NotFoundError, ServiceError, StoreError
 from graphcore.memory import Memory
 from graphcore.model.truth import Correction
@@ -17,4 +18,7 @@ __all__ = [
     "ServiceError",
     "Settings",
     "StoreError",
+    "backup",
+    "migrate",
+    "restore",
 ]

@@ -4,13 +4,11 @@ import logging
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from graphcore.errors import LifeweaveError
 from graphcore.extract.anchors import LONGEST_CHAIN, redated
-from graphcore.extract.grammar import grammar_of
 from graphcore.extract.pipeline import Extraction, extract
 from graphcore.extract.retargeting import (
     Mention,
@@ -21,22 +19,20 @@ from graphcore.extract.retargeting import (
 )
 from graphcore.extract.speakers import SPEAKER_OFFSET
 from graphcore.extract.tellings import find_tellings
-from graphcore.language.analyser import Analyser
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Batch, Graph, Record
 from graphcore.model.ids import derived_id
-from graphcore.model.parse import Language, Parse
+from graphcore.model.parse import Parse
 from graphcore.model.story import Telling
 from graphcore.model.text import fold
-from graphcore.model.truth import SOURCES_OF_FACT, Correction, Profile, Turn
+from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
 from graphcore.recall.passages import passage
-from graphcore.safety.screen import screen
 from graphcore.settings import Settings
 from graphcore.story.consolidate import consolidate
 from graphcore.story.grow import grow
 
 RULES = "2"
-"""Raise it when the same turns would give another graph: each is then derived again at its next `add`."""
+"""Raise it when the same turns would give another graph: each is derived again at its next `add`."""
 
 ParseOf = Callable[[str], Parse | None]
 
@@ -109,14 +105,6 @@ def _mentions(turn: Turn, parse: Parse, extraction: Extraction) -> Mentions:
         derived_id("entity", turn.id, offset): Mention(entity_id, word)
         for offset, word, entity_id in speaker + named
     }
-
-
-def rehearse(language: Language, analyser: Analyser, settings: Settings) -> None:
-    """Take a line through every stage, on a graph that is thrown away, so that all is loaded."""
-    turn = Turn("rehearsal", grammar_of(language).sample, datetime.now(UTC), 0)
-    graph, parse = Graph(Profile("rehearsal"), [turn]), analyser.parse(turn.text, language)
-    screen(graph, turn, parse, past=False, settings=settings.safety)
-    derive_turn(graph, turn, lambda _: parse, settings)
 
 
 def read_turn(

@@ -131,7 +131,7 @@ class Memory:
 
     def warm_up(self) -> None:
         """Load the models and tables now, so that the first patient does not wait for them."""
-        from graphcore.writer import warm_up
+        from graphcore.warming import warm_up
 
         warm_up(self.settings)
 

@@ -83,15 +83,19 @@ class Patient:
         content = read_export(exported)
         media = exported_media(exported, {turn.id for turn in content.turns})
         added = self._writer().restore(content)
-        for consent in restored_consents(self.id, content.consents, self._clinic.records(Consent, self.id)):
+        consents = restored_consents(self.id, content.consents, self._clinic.records(Consent, self.id))
+        for consent in consents:
             self._clinic.put_record(consent)
         for medium in media:
             self.album.add(medium.turn_id, medium.data)
-        # Another process may have forgotten a turn, or erased the patient, and not found these.
+        # Another process may have forgotten a turn, or erased the patient, before these were there.
         try:
             self.album.forget(self.view(lambda graph: {one.turn_id for one in media} - graph.turns.keys()))
         except NotFoundError:
-            self.erase()
+            self.album.erase()
+            for consent in consents:
+                self._clinic.remove_record(Consent, consent.id)
+            raise
         return added
 
     def save(self) -> bool:

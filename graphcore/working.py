@@ -26,7 +26,7 @@ FEW_TURNS = 3
 """A long write catches up so many times, or until so few turns came meanwhile, before others must wait."""
 LATEST_PARSES = 3
 RECORD_BYTES, CHARACTER_BYTES = 1100, 40
-"""What a graph takes with all its indexes, as `benchmarks/clinic_scale.py` measures it."""
+"""What a graph takes with all its indexes, fitted to the resident size of one of 5,000 turns."""
 
 Result = TypeVar("Result")
 Access = GraphStore | Held

@@ -13,18 +13,14 @@ from graphcore import forgetting, retention, writes
 from graphcore.arguments import checked_correction, checked_name, moment, new_turn
 from graphcore.catching_up import catch_up
 from graphcore.clinic.media import Album
-from graphcore.derive import RULES, rehearse
+from graphcore.derive import RULES
 from graphcore.draft import Draft
 from graphcore.errors import ConflictError, ModelError, NotFoundError, StoreError
 from graphcore.formats.export import Restorable
 from graphcore.intake import Intake, language_hint, outdated_turns, unread_turns
-from graphcore.language.analyser import load_analyser
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
-from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Correction, Flag, Profile, Turn
-from graphcore.reply.phrases import phrases
-from graphcore.reply.templates import templates
 from graphcore.replying import Reply, reply_to
 from graphcore.rereading import THE_START, derive_again, outdate, outdate_targets
 from graphcore.safety.webhook import announce
@@ -190,13 +186,6 @@ class Writer:
     def _announce(self) -> None:
         for flag in self._draft.raised if self._draft else ():
             announce(self._working.patient_id, flag, self._settings.safety)
-
-
-def warm_up(settings: Settings) -> None:
-    for language in LANGUAGES:
-        rehearse(language, load_analyser(settings.language), settings)
-        phrases(language)
-        templates(language, settings.reply.templates)
 
 
 def _put_restored(draft: Draft, restored: Restorable) -> None:

@@ -1,0 +1,30 @@
+"""Loads the models and tables ahead of the first turn."""
+
+from datetime import UTC, datetime
+
+from graphcore.derive import derive_turn
+from graphcore.extract.grammar import grammar_of
+from graphcore.language.analyser import load_analyser
+from graphcore.model.graph import Graph
+from graphcore.model.parse import LANGUAGES, Language
+from graphcore.model.truth import Profile, Turn
+from graphcore.reply.phrases import phrases
+from graphcore.reply.templates import templates
+from graphcore.safety.screen import screen
+from graphcore.settings import Settings
+
+
+def warm_up(settings: Settings) -> None:
+    for language in LANGUAGES:
+        _rehearse(language, settings)
+        phrases(language)
+        templates(language, settings.reply.templates)
+
+
+def _rehearse(language: Language, settings: Settings) -> None:
+    """Take a line through every stage, on a graph that is thrown away."""
+    turn = Turn("rehearsal", grammar_of(language).sample, datetime.now(UTC), 0)
+    graph = Graph(Profile("rehearsal"), [turn])
+    parse = load_analyser(settings.language).parse(turn.text, language)
+    screen(graph, turn, parse, past=False, settings=settings.safety)
+    derive_turn(graph, turn, lambda _: parse, settings)
