@@ -112,6 +112,7 @@ def fuzz(target: str, folder: Path, seconds: int) -> None:
     (folder / "dictionary").write_text("".join(f'"{entry}"\n' for entry in entries))
     flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", f"-dict={folder / 'dictionary'}"]
     flags += ["-seed=1", "-print_final_stats=1", f"-artifact_prefix={findings}/"]
+    flags.append(f"-report_slow_units={seconds}")  # It goes by the wall's clock; the harness by the CPU's.
     atheris.Setup([sys.argv[0], str(corpus), *flags], Harness(kinds, findings))
     atheris.Fuzz()
 

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,7 @@ from graphcore import Memory
 from graphcore.arguments import LONGEST_TEXT
 from graphcore.errors import InputError
 from graphcore.formats.export import read_export
-from graphcore.formats.importer import Export, read_bytes
+from graphcore.formats.importer import Export, read_bytes, turns_to_store
 from graphcore.formats.transcript import ImportOptions
 from graphcore.formats.unpacking import LARGEST_FILE_MB
 
@@ -33,6 +34,7 @@ MOST_GROWTH = 8
 NEGLIGIBLE_SECONDS = 0.5
 NEGLIGIBLE_MB = 150
 ODD_SHARE = 0.02
+OPTIONS = ImportOptions(day=date(2024, 3, 12))
 
 
 class Cost(NamedTuple):
@@ -80,11 +82,17 @@ def calls(memory: Memory, shape: str, size: int) -> dict[str, Callable[[], objec
     }
 
 
-def turns(only: list[str]) -> Iterator[bool]:
+@contextmanager
+def _warm_memory() -> Iterator[Memory]:
     with tempfile.TemporaryDirectory() as folder, Memory.open(Path(folder, "clinic.db")) as memory:
         memory.warm_up()
         for call in calls(memory, "sentences", 200).values():
             call()
+        yield memory
+
+
+def turns(only: list[str]) -> Iterator[bool]:
+    with _warm_memory() as memory:
         for shape in only or SHAPES:
             small, full = (
                 {name: cost_of(call) for name, call in calls(memory, shape, size).items()}
@@ -93,6 +101,19 @@ def turns(only: list[str]) -> Iterator[bool]:
             print(f"{shape}:", ", ".join(f"{name} {cost}" for name, cost in full.items()), flush=True)
             for name in full:
                 yield _judged(f"{shape}, {name}", small[name], full[name])
+
+
+def imports(characters: int) -> Iterator[bool]:
+    with _warm_memory() as memory:
+
+        def store(size: int) -> None:
+            read = read_bytes(FILES["chat.zip"](size), "chat.zip", "anna", OPTIONS)
+            turns = turns_to_store([read], memory.settings.largest_import)
+            memory.patient(str(size), language="en").add_many(turns, consolidate=True)
+
+        small, full = (cost_of(partial(store, size)) for size in (characters // STEP, characters))
+        print(f"importing a chat of {characters:,} characters: {full}; a quarter of it: {small}", flush=True)
+        yield _judged("import", small, full)
 
 
 def files(only: list[str], megabytes: float) -> Iterator[bool]:
@@ -120,7 +141,7 @@ def _read(name: str, data: bytes) -> tuple[Cost, str | InputError]:
 
     def read() -> None:
         try:
-            found = read_bytes(data, name, "anna", ImportOptions(day=date(2024, 3, 12)))
+            found = read_bytes(data, name, "anna", OPTIONS)
             turns = read_export(found.content).turns if isinstance(found, Export) else found.turns
             outcomes.append(f"{len(turns):,} turns")
         except InputError as refusal:
@@ -137,14 +158,16 @@ def _judged(name: str, small: Cost, full: Cost) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", nargs="?", choices=["turns", "files", "refusals"], help="else all three")
+    parser.add_argument("part", nargs="?", choices=["refusals", "files", "turns", "import"], help="else all")
     parser.add_argument("only", nargs="*", help="names of inputs; else all of that part")
     parser.add_argument("--megabytes", type=float, default=LARGEST_FILE_MB, help="a file's full size")
+    parser.add_argument("--characters", type=int, default=500_000, help="the import's full size")
     given = parser.parse_args()
     parts = {
         "refusals": refusals(given.only),
         "files": files(given.only, given.megabytes),
         "turns": turns(given.only),
+        "import": imports(given.characters),
     }
     kept = [one for name, part in parts.items() if given.part in (None, name) for one in part]
     print(f"{sum(kept)} of {len(kept)} checks passed")

@@ -7,6 +7,7 @@ from itertools import permutations
 
 from graphcore.arguments import LONGEST_NAME
 from graphcore.errors import InputError
+from graphcore.formats.lines import LONGEST_LABEL_WORDS
 from graphcore.formats.transcript import ImportOptions, Transcript
 from graphcore.formats.words import layout_words, role_named, words_of
 from graphcore.model.truth import Role
@@ -131,4 +132,9 @@ def _has_id(speaker: str, patient_id: str) -> bool:
 
 def _listed(names: Collection[str]) -> str:
     more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(f'"{name[:LONGEST_NAME]}"' for name in list(names)[:MOST_LISTED]) + more
+    return ", ".join(f'"{_as_a_name(name)}"' for name in list(names)[:MOST_LISTED]) + more
+
+
+def _as_a_name(name: str) -> str:
+    """In a misread file it may be a patient's sentence, which no message repeats."""
+    return name[:LONGEST_NAME] if len(name.split()) <= LONGEST_LABEL_WORDS else "…"

@@ -19,7 +19,9 @@ ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 def decoded(data: bytes) -> str:
     best = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False).best()
     if best is None or "\0" in (text := str(best)):
-        raise InputError("it is not text in UTF-8 or a Windows encoding: save it as UTF-8.")
+        raise InputError(
+            "it is not text in UTF-8 or a Windows encoding, or holds a NUL character: save it as UTF-8."
+        )
     return text.removeprefix("\ufeff")
 
 

@@ -71,3 +71,8 @@ def test_a_message_is_one_short_line_whatever_the_names_in_it():
     trackers = [{"sender_id": sender, "events": []} for sender in ("an\nna", "b" * 5000)]
     with pytest.raises(InputError, match=r'"an na", "b{200}": give --transcript'):
         read(json.dumps(trackers), "a.json")
+
+
+def test_a_sentence_that_stands_in_a_names_place_is_not_repeated():
+    with pytest.raises(InputError, match='among "Bea", "…": give --speaker'):
+        read("speaker,text\nBea,Hello.\nI never told anyone about the baby,Hm.", "a.csv")
