@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 IDENTIFY_ACTION = "action_lifeweave_identify"
 MAX_BODY_BYTES = 1_000_000
 MAX_ID_CHARACTERS = 100
+SHORT_MESSAGE_CHARACTERS = 60
 IDENTIFY_SECONDS = 20
 TURN_SECONDS = 55  # Sanic gives up, with no reply, at 60.
 REMEMBERED_LINKS = 10_000
@@ -45,7 +46,8 @@ class RefusalError(Exception):
 
 
 class LifeweaveChannel(InputChannel):
-    def __init__(self, failure_reply: str) -> None:
+    def __init__(self, failure_reply: str, long_message_intent: str | None = None) -> None:
+        self._long_message_intent = long_message_intent
         self._stranger = {"failure_reply": failure_reply, "locale": {}}
         # Each link's language and numbers are learnt while the action server and the store are up.
         self._links: OrderedDict[str, dict[str, Any]] = OrderedDict()
@@ -59,9 +61,10 @@ class LifeweaveChannel(InputChannel):
 
     @classmethod
     def from_credentials(cls, credentials: dict[str, Any] | None) -> "LifeweaveChannel":
-        if not (failure_reply := (credentials or {}).get("failure_reply")):
+        given = credentials or {}
+        if not given.get("failure_reply"):
             raise RasaException("The lifeweave channel needs a `failure_reply` in the credentials file.")
-        return cls(failure_reply)
+        return cls(given["failure_reply"], given.get("long_message_intent"))
 
     def blueprint(self, on_new_message: Handler) -> Blueprint:
         async def health(request: Request) -> HTTPResponse:
@@ -131,7 +134,10 @@ class LifeweaveChannel(InputChannel):
         self, agent: Agent, found: dict[str, Any], text: str, message_id: str, output: "_Collector"
     ) -> UserMessage:
         parse_data = None
-        if text.startswith("/"):
+        if self._long_message_intent and len(text) > SHORT_MESSAGE_CHARACTERS:
+            intent = {"name": self._long_message_intent, "confidence": 1.0}
+            parse_data = {"text": text, "intent": intent, "entities": []}
+        elif text.startswith("/"):
             # Rasa would obey "/restart" or "/any_intent". A leading word makes them plain text to it.
             parse_data = {**await agent.parse_message(f"_ {text}"), "text": text, "entities": []}
         return UserMessage(

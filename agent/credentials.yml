@@ -1,4 +1,6 @@
 agent.channel.LifeweaveChannel:
+  # A long message is no goodbye, and classifying it would keep every other patient waiting.
+  long_message_intent: tell
   # Said when the action server is down and the patient's language and country are not known yet.
   failure_reply: |-
     Something has gone wrong on my side, and your message may not have been saved. Nobody is reading this live. If you are in danger, call your local emergency number now (112 in Europe, 999 in the UK, 911 in the US), or find a helpline at findahelpline.com.
