@@ -154,14 +154,6 @@ def files(ways: Ways) -> Features:
 
 def writes(ways: Ways) -> Features:
     patient, table = ways.patient, {"files": (ways.sessions.name, ways.sessions.read_bytes())}
-    yield (
-        "add",
-        {"command": ways.command("add", STORY), "REST": ways.rest("turns", "POST", json={"text": STORY})},
-    )
-    yield (
-        "story",
-        {"page": ways.form("story", turn_id=uuid.uuid4().hex, text=STORY, year=1968, theme="Water")},
-    )
     one, other = TRANSCRIPTS[1:]
     yield (
         "import",
@@ -169,6 +161,14 @@ def writes(ways: Ways) -> Features:
             "command": ways.command("import", str(ways.sessions), "--date", DAY, "--transcript", one),
             "page": ways.form("import", table, day=DAY, transcript=other, confirmed=True),
         },
+    )
+    yield (
+        "add",
+        {"command": ways.command("add", STORY), "REST": ways.rest("turns", "POST", json={"text": STORY})},
+    )
+    yield (
+        "story",
+        {"page": ways.form("story", turn_id=uuid.uuid4().hex, text=STORY, year=1968, theme="Water")},
     )
     first, second, third = (event.id for event in patient.timeline()[:3])
     yield (

@@ -42,6 +42,14 @@ class NewPatient(Details):
     id: str
 
 
+class PatientDetails(msgspec.Struct):
+    id: str
+    language: Language | None
+    timezone: str
+    country: str | None
+    born: date | None
+
+
 class NewTurn(_Arguments):
     text: str
     said_at: datetime | None = None
@@ -99,19 +107,20 @@ def patients(request: Request, site: TheSite) -> Response:
     return _json(site.memory.caseloads.patients_of(request.state.account))
 
 
-@routes.post("/patients", responses=returning(Profile))
+@routes.post("/patients", responses=returning(PatientDetails))
 def add_patient(request: Request, site: TheSite, new: NewPatient) -> Response:
     """The patient is assigned to the token's account."""
     details = new.given()
     return profile(site.add_patient(request.state.account, details.pop("id"), **details))
 
 
-@routes.get(PATIENT, responses=returning(Profile))
+@routes.get(PATIENT, responses=returning(PatientDetails))
 def profile(patient: ThePatient) -> Response:
-    return _json(patient.view(lambda graph: graph.profile, [Profile]))
+    stored = patient.view(lambda graph: graph.profile, [Profile])
+    return _json(msgspec.convert(stored, PatientDetails, from_attributes=True))
 
 
-@routes.patch(PATIENT, responses=returning(Profile))
+@routes.patch(PATIENT, responses=returning(PatientDetails))
 def save(patient: ThePatient, site: TheSite, details: Details) -> Response:
     site.memory.patient(patient.id, **details.given()).save()
     return profile(patient)

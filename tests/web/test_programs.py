@@ -32,7 +32,8 @@ def test_a_patient_is_added_told_of_searched_corrected_restored_and_erased(api, 
         return response.json()
 
     assert ok("POST", "", json={"id": "ruth", "language": "en"})["language"] == "en"
-    assert ok("PATCH", "/ruth", json={"country": "GB"})["country"] == "GB"
+    details = {"language": "en", "timezone": "UTC", "country": "GB", "born": None}
+    assert ok("PATCH", "/ruth", json=details) == {"id": "ruth", **details}
     assert ok("GET", "") == ["ruth"]
     turn = {"text": "I married Tom in 1979.", "turn_id": "a/1"}
     assert [ok("POST", "/ruth/turns", json=turn)["new"] for _ in range(2)] == [True, False]
