@@ -75,9 +75,7 @@ class Mentions:
         return len(self._rows)
 
     def update(self, records: Sequence[Record]) -> None:
-        for relation in sorted(
-            (one for one in records if isinstance(one, Relation)), key=attrgetter("order")
-        ):
+        for relation in sorted((one for one in records if type(one) is Relation), key=attrgetter("order")):
             row = self.row_of_fact.setdefault(relation.fact, len(self.latest))
             if row == len(self.latest):
                 self.latest.append(relation)

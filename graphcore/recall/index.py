@@ -35,6 +35,7 @@ RELATION_COLUMNS = np.dtype([(name, "i4") for name in ("row", "status", "first",
 TELLING_COLUMNS = np.dtype([(name, "i4") for name in ("row", "type", "topic")])
 """Topics are numbered from one."""
 _TYPE_OF_KEY = {concept_key(EVENT_TYPE, name): number for name, number in TYPE_NUMBERS.items()}
+_INDEXED = (Turn, Passage, Relation, Telling, Event)
 
 Mask = NDArray[np.bool_]
 
@@ -56,9 +57,10 @@ class SearchIndex:
         self._sittings: dict[str, tuple[int, list[Turn]]] = {}
 
     def update(self, records: Sequence[Record]) -> None:
-        by_kind: dict[type[Record], dict[str, Any]] = defaultdict(dict)
+        by_kind: dict[type[Record], dict[str, Any]] = {kind: {} for kind in _INDEXED}
         for record in records:
-            by_kind[type(record)][record.id] = record
+            if type(record) in by_kind:
+                by_kind[type(record)][record.id] = record
         if turns := [turn for turn in by_kind[Turn].values() if turn.id not in self.turns.row_of]:
             self._add_turns(turns)
         if passages := by_kind[Passage]:

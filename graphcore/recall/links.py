@@ -23,9 +23,9 @@ class Links:
 
     def update(self, records: Sequence[Record]) -> None:
         for record in records:
-            if isinstance(record, Relation):
+            if type(record) is Relation:
                 self._mention(record, record.subjects + record.others)
-            elif isinstance(record, Telling):
+            elif type(record) is Telling:
                 self._mention(record, record.entity_ids)
                 self._telling_of.update(dict.fromkeys(record.relation_ids, record))
 

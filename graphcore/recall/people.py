@@ -24,7 +24,7 @@ class People:
 
     def update(self, records: Sequence[Record]) -> None:
         for entity in records:
-            if isinstance(entity, Entity):
+            if type(entity) is Entity:
                 for name in self._names.get(entity.id, ()):
                     del self._by_name[name][entity.id]
                 self._names[entity.id] = _names(entity)

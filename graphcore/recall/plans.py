@@ -30,7 +30,7 @@ class _Plans:
 
     def update(self, records: Sequence[Record]) -> None:
         for told in records:
-            if not isinstance(told, Relation):
+            if type(told) is not Relation:
                 continue
             if days := _days_planned(told):
                 _include(self.by_last_day, (days[-1], told.id))

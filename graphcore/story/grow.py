@@ -38,9 +38,7 @@ SETTLED = 12
 
 
 @one_thread()
-def grow(
-    graph: Graph, tellings: Sequence[Telling], settings: StorySettings, device: str = ""
-) -> list[Record]:
+def grow(graph: Graph, tellings: Sequence[Telling], settings: StorySettings) -> list[Record]:
     """On the CPU, wherever the encoder ran: moving a dozen rows to a GPU costs more than the work."""
     growth = _Growth(graph, settings, load_weights("cpu"))
     for telling in tellings:

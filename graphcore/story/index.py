@@ -35,11 +35,11 @@ class StoryIndex:
     def update(self, records: Sequence[Record]) -> None:
         known = len(self.tellings)
         for record in records:
-            if isinstance(record, Telling) and record.id not in self._known:
+            if type(record) is Telling and record.id not in self._known:
                 self._known.add(record.id)
                 self.tellings.append(record)
                 self._count_terms(record)
-            elif isinstance(record, Event):
+            elif type(record) is Event:
                 self.topic_events[record.topic_id][record.id] = None
                 if record.event_type == "birth" and record.dated == "told":
                     self.birth_id = self.birth_id or record.id

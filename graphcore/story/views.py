@@ -140,9 +140,9 @@ class EventsByTurn:
 
     def update(self, records: Sequence[Record]) -> None:
         for record in records:
-            if isinstance(record, Telling):
+            if type(record) is Telling:
                 self.tellings[record.turn_id][record.id] = record
-            elif isinstance(record, Event):
+            elif type(record) is Event:
                 self.event_of.update(dict.fromkeys(record.telling_ids, record.id))
 
 

@@ -26,7 +26,8 @@ class Backbone:
         """
         unrelated = (1 - related.sum(1, keepdims=True)) / len(self._grid)
         posterior = shares(priors * (unrelated + related @ self._near))
-        posterior += TWIN * (same @ self._at) * (priors > priors.max(1, keepdims=True) * POSSIBLE)
+        twins, possible = same.any(0), priors > priors.max(1, keepdims=True) * POSSIBLE
+        posterior += TWIN * (same[:, twins] @ self._at[twins]) * possible
         below = shares(posterior).cumsum(1)
         years: Floats = self._grid[(below < 0.5).sum(1).clip(max=len(self._grid) - 1)]
         return years
