@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from graphcore.arguments import LONGEST_TEXT, checked_count, checked_name, checked_text, moment, shaped
-from graphcore.intake import spoken_language
 from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
+from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import Parse
 from graphcore.recall.answers import answer
 from graphcore.recall.rank import rank

@@ -20,13 +20,14 @@ from graphcore.extract.retargeting import (
 from graphcore.extract.speakers import SPEAKER_OFFSET
 from graphcore.extract.tellings import find_tellings
 from graphcore.model.by_turn import ByTurn, in_time
-from graphcore.model.graph import Batch, Graph, Record
+from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.story import Telling
 from graphcore.model.text import fold
 from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
 from graphcore.recall.passages import passage
+from graphcore.rewinding import revisions
 from graphcore.settings import Settings
 from graphcore.story.consolidate import consolidate
 from graphcore.story.grow import grow
@@ -52,7 +53,7 @@ def derive_all(
     without: set[str],
     parses: Mapping[str, Parse],
     settings: Settings,
-    read: Sequence[Batch] = (),
+    read: Sequence[Record] = (),
 ) -> Graph:
     """A new graph from the turns, flags and corrections alone, less those `without` and their flags.
 
@@ -76,13 +77,12 @@ def _read_all(
     corrections: Mapping[str, Correction],
     parses: Mapping[str, Parse],
     settings: Settings,
-    read: Sequence[Batch],
+    read: Sequence[Record],
 ) -> tuple[Graph, Mentions]:
     graph = Graph(replace(truth.profile, derived_with=RULES, provisional=False, stale_from=None))
     graph.put([flag for flag in truth.flags.values() if flag.turn_id not in without])
     graph.put([edit for edit in corrections.values() if without.isdisjoint((edit.id, *edit.quotes))])
-    for batch in read:
-        graph.put(batch)
+    graph.put(read)
     mentions: dict[str, Mention] = {}
     needs_mentions = any(map(concerns_entities, corrections.values()))
     unread = truth.turns.keys() - graph.turns.keys() - without
@@ -122,7 +122,7 @@ def read_turn(
         )
         changed: Sequence[Record] = extraction.records
         for _ in range(LONGEST_CHAIN):
-            graph.put(changed)
+            graph.put([*changed, *revisions(graph, turn, changed)])
             if not (changed := redated(graph, changed)):
                 break
         extraction.relations[:] = [graph.relations[relation.id] for relation in extraction.relations]

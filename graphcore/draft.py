@@ -1,10 +1,10 @@
 """A change to one patient, made in memory before it is committed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from graphcore.model.graph import Graph, Record
+from graphcore.model.graph import Graph, Key, Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Flag, Profile, Turn
 from graphcore.store.interface import Changes, GraphStore
@@ -52,10 +52,9 @@ class Draft:
     def parses(self, turns: Sequence[Turn]) -> "Parses":
         return Parses(self._store, self.graph.patient_id, [turn.id for turn in turns], self.new_parses)
 
-    def put_since(self, puts: int) -> Changes:
-        """What a short change did to a graph with so many batches in its history."""
-        put = {(type(record), record.id): record for batch in self.graph.history[puts:] for record in batch}
-        return Changes(list(put.values()), [], self.new_parses)
+    def changes_of(self, keys: Iterable[Key]) -> Changes:
+        """What a short change must commit."""
+        return Changes([record for key in keys if (record := self.graph.get(*key))], [], self.new_parses)
 
     def difference_from(self, stored: Graph | None) -> Changes:
         """What a long change must commit."""

@@ -15,7 +15,6 @@ from graphcore.language.cores import spread
 from graphcore.language.detect import detect
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
-from graphcore.model.in_order import InOrder
 from graphcore.model.parse import Language, Parse
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import WIDTH, pack
@@ -134,13 +133,6 @@ def outdated_turns(
 def language_hint(graph: Graph) -> Language | None:
     """For the next turn, if it is too short to tell."""
     return next((turn.language for turn in reversed(graph.index(ByTurn).turns) if _hints(turn)), None)
-
-
-def spoken_language(graph: Graph) -> Language | None:
-    """The patient's, or else the one that they last spoke."""
-    if graph.profile.language:
-        return graph.profile.language
-    return next((relation.language for relation in graph.index(InOrder).latest(1)), None)
 
 
 def _hints(turn: Turn) -> bool:

@@ -13,6 +13,7 @@ from graphcore.model.clinic import Consent
 from graphcore.model.graph import KINDS, Graph, Record
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
+from graphcore.model.revision import Revision
 from graphcore.model.truth import Correction, Flag, Turn
 from graphcore.recall import decay
 from graphcore.recall.brief import brief
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
 CONTEXT_HITS = 30
 
 _PERSONAL = (Turn, Entity, Relation)
-_STORY = tuple(set(KINDS) - {Unit, Relation, Passage})
-_UNSEARCHED = tuple(set(KINDS) - {Passage})
+_STORY = tuple(set(KINDS) - {Unit, Relation, Passage, Revision})
+_UNSEARCHED = tuple(set(KINDS) - {Passage, Revision})
 
 Now = datetime | None
 Result = TypeVar("Result")

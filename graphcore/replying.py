@@ -10,8 +10,8 @@ from graphcore import forgetting, writes
 from graphcore.draft import Draft
 from graphcore.errors import InputError, ModelError
 from graphcore.flagging import risk_of
-from graphcore.intake import spoken_language
 from graphcore.language.analyser import load_analyser
+from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import LANGUAGES, Language, Parse
 from graphcore.model.truth import SOURCES_OF_FACT, Flag, Turn
 from graphcore.reply.compose import compose, in_crisis

@@ -1,9 +1,6 @@
-"""Deriving a graph again, from the first turn that a change can touch.
+"""Deriving a graph again, from the first turn that a change can touch."""
 
-A turn's reading depends only on the turns before it, so what they gave is taken from the graph's history.
-"""
-
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -14,19 +11,15 @@ from graphcore.extract.retargeting import concerns_entities
 from graphcore.flagging import raise_flag
 from graphcore.intake import Intake, misread_turns
 from graphcore.model.by_turn import in_time
-from graphcore.model.graph import Batch, Graph
+from graphcore.model.graph import Graph
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Parse
-from graphcore.model.personal import Entity, Relation, Unit
-from graphcore.model.recall import Passage
-from graphcore.model.story import Telling
-from graphcore.model.truth import Correction, Turn
+from graphcore.model.truth import Correction
+from graphcore.rewinding import read_before
 from graphcore.settings import Settings
 
 THE_START = datetime(1800, 1, 1, tzinfo=UTC)
 """Before any turn."""
-
-_GIVEN_BY_READING = {Turn, Unit, Entity, Relation, Telling, Passage}
 
 
 def outdate(draft: Draft, since: datetime) -> None:
@@ -60,7 +53,7 @@ def derive_again(
         intake = Intake(settings, None)
         intake.parse(misread_turns(graph, [turn for turn in turns if turn.id not in gone], since, settings))
         draft.new_parses.update(intake.parses)
-    draft.graph = derive_all(graph, gone, draft.parses(turns), settings, list(_read_before(graph, since)))
+    draft.graph = derive_all(graph, gone, draft.parses(turns), settings, read_before(graph, since))
     graph.drop_indexes()
 
 
@@ -79,11 +72,3 @@ def _take_parses(draft: Draft, parses: Mapping[str, Parse], settings: Settings) 
 
 def _stale_from(graph: Graph) -> datetime | None:
     return graph.profile.stale_from if graph.profile.derived_with == RULES else THE_START
-
-
-def _read_before(graph: Graph, since: datetime | None) -> Iterator[Batch]:
-    """A graph loaded from the store begins with one batch of everything: all or none of it serves."""
-    for batch in graph.history:
-        if since and any(type(record) is Turn and record.said_at >= since for record in batch):
-            return
-        yield tuple(record for record in batch if type(record) in _GIVEN_BY_READING)

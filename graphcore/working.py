@@ -69,7 +69,7 @@ class WorkingSet:
     def size(self) -> int:
         """In bytes, roughly."""
         graph = self._graph
-        return RECORD_BYTES * graph.records_put + CHARACTER_BYTES * graph.characters if graph else 0
+        return RECORD_BYTES * graph.record_count + CHARACTER_BYTES * graph.characters if graph else 0
 
     @contextmanager
     def reading(self, kinds: Collection[type[Record]] = KINDS, *, just_read: bool = False) -> Iterator[Graph]:
@@ -120,18 +120,13 @@ class WorkingSet:
     def _commit_short(self, store: Access, write: Write[Result], *, trusted: bool) -> Result:
         stored = self._latest(store, KINDS, trusted=trusted)
         graph, version = stored or self._first(write), self._version
-        puts = len(stored.history) if stored else 0
         draft = Draft(graph, self._store, is_copy=False, latest_parses=self._parses)
-        draft.makes_patient = stored is None
-        try:
+        with graph.changing() as keys:
+            if stored is None:
+                draft.makes_patient = True
+                draft.put([graph.profile])
             result = write.change(draft)
-            version = self._commit(store, version, draft.put_since(puts))
-        except BaseException:
-            if stored and len(stored.history) > puts:
-                self._graph = None
-                self._graph = stored.as_it_was(puts)
-                self._graph.index_like(stored)
-            raise
+            version = self._commit(store, version, draft.changes_of(keys))
         self._adopt(graph, version)
         self._parses = dict([*(self._parses | draft.new_parses).items()][-LATEST_PARSES:])
         return result

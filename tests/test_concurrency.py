@@ -14,8 +14,6 @@ from graphcore import InputError, NotFoundError, StoreError, rereading, writer
 from graphcore.recall.index import SearchIndex
 from tests.clinics import NOW, STORY, graph_of, told
 
-pytest_plugins = ["tests.clinics"]
-
 PATIENCE_SECONDS = 60
 LATER = NOW + timedelta(hours=1)
 

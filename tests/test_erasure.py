@@ -9,8 +9,6 @@ from neo4j import GraphDatabase
 from graphcore import Correction, LifeweaveError, NotFoundError
 from tests.clinics import NOW, STORY, graph_of, photo, told
 
-pytest_plugins = ["tests.clinics"]
-
 MARKER = "zyxlena"
 LATER = NOW + timedelta(hours=1)
 

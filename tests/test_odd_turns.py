@@ -6,8 +6,6 @@ import pytest
 
 from tests.clinics import NOW, STORY, graph_of, told
 
-pytest_plugins = ["tests.clinics"]
-
 ODD = [
     "😭😭😭 👩‍👩‍👧",
     "\0",

@@ -8,7 +8,7 @@ import pytest
 
 from graphcore import InputError, Memory, ModelError, NotFoundError, Settings, derive
 from graphcore.language.settings import LanguageSettings
-from tests.clinics import NOW, STORY, told
+from tests.clinics import NOW, STORY, graph_of, told
 
 
 def english(memory, name="anna"):
@@ -304,15 +304,29 @@ def test_a_disclosure_whose_flag_was_left_out_of_an_export_is_flagged(memory):
     assert [flag.kind for flag in memory.patient("copy").flags()] == ["suicide"]
 
 
-def test_only_the_turns_that_a_change_can_touch_are_read_again(memory, monkeypatch):
-    anna, read, extract = english(memory), [], derive.extract
+def test_only_the_turns_that_a_change_can_touch_are_read_again(clinic, monkeypatch):
+    anna, read, extract = clinic.patient(), [], derive.extract
     anna.add_many(told([*STORY, "I slept.", "I cried."]))
     monkeypatch.setattr(
         derive, "extract", lambda graph, turn, *more: read.append(turn.id) or extract(graph, turn, *more)
     )
+    anna = clinic.open().patient(anna.id)
     anna.correct({"kind": "pin", "targets": [anna.timeline()[0].id]})
     assert read == []
     anna.forget("t4")
     assert set(read) == {"t5"}
     anna.add_many(told(["I woke."], NOW + timedelta(days=1), "new"), consolidate=True)
     assert set(read) == {"t5", "new0"}
+
+
+def test_forgetting_takes_back_what_the_turn_changed_of_earlier_ones(clinic):
+    anna, never_said = clinic.patient(), clinic.patient()
+    earlier = ["I have a van.", "My sister rang.", "I left school when I was sixteen."]
+    later = "I was born in 1950. I sold the van. My sister Anna died."
+    anna.add_many(told([*earlier, later, "I slept."]))
+    assert anna.relations()[0].superseded_by and anna.relations()[2].when and anna.people()[0].died
+    clinic.open().patient(anna.id).forget("t3")
+    never_said.add_many(
+        [turn for turn in told([*earlier, later, "I slept."]) if turn["text"] != later], consolidate=True
+    )
+    assert graph_of(anna) == graph_of(never_said)

@@ -8,8 +8,6 @@ from graphcore import Correction, InputError, StoreError
 from graphcore.retention import Expiry
 from tests.clinics import NOW, STORY, graph_of, photo, told
 
-pytest_plugins = ["tests.clinics"]
-
 OLD = NOW - timedelta(days=400)
 
 

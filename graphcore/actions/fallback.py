@@ -11,10 +11,10 @@ from msgspec import Struct
 from graphcore.actions.admission import PastLimitError
 from graphcore.actions.failures import failure_text, log_failure
 from graphcore.arguments import LONGEST_TEXT
-from graphcore.intake import spoken_language
 from graphcore.language.analyser import load_analyser
 from graphcore.language.detect import detect
 from graphcore.model.graph import Graph
+from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import Language, Parse
 from graphcore.model.truth import Profile, RiskKind, Turn
 from graphcore.resources import read_data

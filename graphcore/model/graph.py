@@ -1,20 +1,22 @@
 """One patient's records in memory, with the indexes that the stages keep over them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime
 from typing import Any, Protocol, TypeVar, cast, get_args
 from zoneinfo import ZoneInfo
 
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
+from graphcore.model.revision import Revision
 from graphcore.model.story import Doubt, Event, Telling, Topic
 from graphcore.model.truth import Correction, Flag, Profile, Turn
 
 Truth = Profile | Turn | Flag | Correction
-Derived = Unit | Entity | Relation | Telling | Topic | Event | Doubt | Passage
+Derived = Unit | Entity | Relation | Telling | Topic | Event | Doubt | Passage | Revision
 Record = Truth | Derived
 
-Batch = tuple[Record, ...]
+Key = tuple[type[Record], str]
 
 KINDS: tuple[type[Record], ...] = get_args(Record)
 
@@ -33,16 +35,15 @@ SomeIndex = TypeVar("SomeIndex", bound=Index)
 
 
 class Graph:
-    """Records are only added or replaced: whatever removes one builds a new graph."""
+    """Records are only added or replaced: whatever removes one builds a new graph, or new indexes."""
 
     def __init__(self, profile: Profile, records: Iterable[Record] = ()) -> None:
         self._tables: dict[type[Record], dict[str, Any]] = {kind: {} for kind in KINDS}
         self._indexes: dict[type[Index], Index] = {}
+        self._replaced: dict[Key, Record | None] | None = None
         self.patient_id = profile.id
-        self.history: list[Batch] = []
-        """What each `put` was given, so that an earlier state can be made again."""
-        self.records_put = 0
         self.characters = 0
+        """Of all its turns."""
         self.turns: dict[str, Turn] = self._tables[Turn]
         self.flags: dict[str, Flag] = self._tables[Flag]
         self.corrections: dict[str, Correction] = self._tables[Correction]
@@ -54,6 +55,7 @@ class Graph:
         self.events: dict[str, Event] = self._tables[Event]
         self.doubts: dict[str, Doubt] = self._tables[Doubt]
         self.passages: dict[str, Passage] = self._tables[Passage]
+        self.revisions: dict[str, Revision] = self._tables[Revision]
         self.put([profile, *records])
 
     @property
@@ -67,14 +69,19 @@ class Graph:
         for table in self._tables.values():
             yield from table.values()
 
+    @property
+    def record_count(self) -> int:
+        return sum(map(len, self._tables.values()))
+
     def get(self, kind: type[Record], record_id: str) -> Record | None:
         return self._tables[kind].get(record_id)
 
     def put(self, records: Sequence[Record]) -> None:
         if not records:
             return
-        self.history.append(tuple(records))
-        self.records_put += len(records)
+        if self._replaced is not None:
+            for record in records:
+                self._replaced.setdefault((type(record), record.id), self.get(type(record), record.id))
         for record in records:
             self._tables[type(record)][record.id] = record
             if type(record) is Turn:
@@ -104,12 +111,26 @@ class Graph:
         copy = Graph(self.profile)
         for kind, table in self._tables.items():
             copy._tables[kind].update(table)
-        copy.history, copy.records_put, copy.characters = self.history[:], self.records_put, self.characters
+        copy.characters = self.characters
         return copy
 
-    def as_it_was(self, puts: int) -> "Graph":
-        """After so many batches of its history."""
-        earlier = Graph(self.profile)
-        for batch in self.history[:puts]:
-            earlier.put(batch)
-        return earlier
+    @contextmanager
+    def changing(self) -> Iterator[Collection[Key]]:
+        """Gives the keys of the records that are put within it. An error takes them all back."""
+        replaced: dict[Key, Record | None] = {}
+        self._replaced, characters = replaced, self.characters
+        try:
+            yield replaced.keys()
+        except BaseException:
+            if replaced:
+                for (kind, record_id), before in replaced.items():
+                    if before is None:
+                        self._tables[kind].pop(record_id, None)
+                    else:
+                        self._tables[kind][record_id] = before
+                in_use, self._indexes, self.characters = self._indexes, {}, characters
+                for index in in_use:
+                    self.index(index)
+            raise
+        finally:
+            self._replaced = None

@@ -13,9 +13,9 @@ from markupsafe import Markup
 from graphcore.clinic.media import Album, content_type
 from graphcore.clinic.photos import redrawn
 from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK
-from graphcore.intake import spoken_language
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
+from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import Language
 from graphcore.model.story import Event
 from graphcore.model.truth import Turn
