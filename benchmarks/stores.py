@@ -1,18 +1,18 @@
 """What the store alone costs in an `add`, as one patient's turns and the other patients grow in number.
 
-python -m benchmarks.stores [--store bolt://…]
+python -m benchmarks.stores [--store sqlite|neo4j]
 """
 
 import argparse
 import os
-import statistics
 import tempfile
-import time
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from benchmarks.servers import own_store
+from benchmarks.timing import milliseconds
 from graphcore.model.graph import KINDS, Record
 from graphcore.model.ids import SELF
 from graphcore.model.parse import Parse, Word
@@ -26,7 +26,8 @@ from graphcore.store.interface import Changes, Store, Version
 
 WORDS = 25
 TIMED_TURNS = 200
-BATCH = 250
+BATCH = 150
+WARMING_TURNS = 500
 
 
 def turns(numbers: range) -> Changes:
@@ -64,40 +65,48 @@ def grow(store: Store, patient_id: str, version: Version | None, count: int) -> 
     return version
 
 
-def report(label: str, store: Store, patient_id: str, version: Version | None) -> Version | None:
-    seconds = []
-    for number in range(TIMED_TURNS):
-        changes = turns(range(number, number + 1))
-        start = time.perf_counter()
-        store.read(patient_id, KINDS, version)
-        version = store.commit(patient_id, version, changes)
-        seconds.append(time.perf_counter() - start)
-    print(f"{label:<32}{1000 * statistics.median(seconds):6.1f} ms", flush=True)
+def report(label: str, location: str, store: Store, version: Version | None) -> Version | None:
+    def add(changes: Changes) -> None:
+        nonlocal version
+        version = store.commit("anna", version, changes)
+
+    def admit(changes: Changes) -> None:
+        store.commit(uuid.uuid4().hex, None, changes)
+
+    figures = (
+        milliseconds(add, (turns(range(number, number + 1)) for number in range(TIMED_TURNS))),
+        milliseconds(lambda _: store.read("anna", KINDS, version), range(TIMED_TURNS)),
+        milliseconds(admit, [turns(range(1))] * 5),
+        milliseconds(lambda _: open_store(location).close(), range(5)),
+    )
+    print(f"{label:<20}" + "".join(f"{figure:12.2f} ms" for figure in figures), flush=True)
     return version
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--store", help="default: a temporary SQLite file")
+    parser.add_argument("--store", choices=("sqlite", "neo4j"), default="sqlite", help="a new one is made")
     parser.add_argument("--turns", type=int, default=10_000)
     parser.add_argument("--patients", type=int, default=1_000)
     options = parser.parse_args()
-    prefix = f"benchmark-{uuid.uuid4().hex}-"
-    patient_id, *others = [f"{prefix}{number}" for number in range(options.patients)]
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(open_store(options.store or str(Path(folder) / "clinic.db"))) as store,
+        own_store(options.store, Path(folder)) as (location, _),
+        closing(open_store(location)) as store,
     ):
-        try:
-            version = report("500 turns", store, patient_id, grow(store, patient_id, None, 500))
-            version = grow(store, patient_id, version, options.turns - 500 - TIMED_TURNS)
-            version = report(f"{options.turns:,} turns", store, patient_id, version)
-            for other in others:
-                grow(store, other, None, 1)
-            report(f"and {options.patients:,} patients", store, patient_id, version)
-        finally:
-            for stored in (patient_id, *others) if options.store else ():
-                store.erase(stored)
+        # One by one, so that a server's compiler has seen the work.
+        version = None
+        for number in range(WARMING_TURNS):
+            version = store.commit("anna", version, turns(range(number, number + 1)))
+        print(
+            " " * 20 + "".join(f"{name:>15}" for name in ("commit", "version check", "new patient", "open"))
+        )
+        version = report(f"{WARMING_TURNS} turns", location, store, version)
+        version = grow(store, "anna", version, options.turns - WARMING_TURNS - TIMED_TURNS)
+        version = report(f"{options.turns:,} turns", location, store, version)
+        for number in range(options.patients):
+            grow(store, f"patient {number}", None, 1)
+        report(f"and {options.patients:,} patients", location, store, version)
 
 
 if __name__ == "__main__":

@@ -49,6 +49,7 @@ db.tx_log.rotation.retention_policy=keep_none
 db.tx_log.rotation.size=1M
 db.checkpoint.interval.time=1m
 dbms.usage_report.enabled=false
+internal.datacollector.max_recent_query_count=0
 """
 JAVA_OPTIONS = ("-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 
@@ -73,7 +74,7 @@ def neo4j_uri(request: pytest.FixtureRequest) -> Iterator[str]:
 @pytest.fixture(scope="session")
 def cypher(neo4j_uri: str) -> Iterator[Cypher]:
     """Runs a query with the plain driver, as an analyst would, and gives its rows as dicts."""
-    with _analyst(neo4j_uri) as run:
+    with analyst(neo4j_uri) as run:
         yield run
 
 
@@ -83,7 +84,7 @@ def empty_neo4j(
 ) -> Iterator[tuple[str, Cypher]]:
     """The address and `cypher` of a server with no nodes, for tests of a whole store. Never NEO4J_URI's."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    with _analyst(_log_in(own_neo4j, monkeypatch)) as run:
+    with analyst(_log_in(own_neo4j, monkeypatch)) as run:
         run("MATCH (n) DETACH DELETE n")
         yield own_neo4j.uri, run
         run("MATCH (n) DETACH DELETE n")
@@ -97,7 +98,7 @@ def _log_in(server: "Server", variables: pytest.MonkeyPatch) -> str:
 
 
 @contextmanager
-def _analyst(uri: str) -> Iterator[Cypher]:
+def analyst(uri: str) -> Iterator[Cypher]:
     password, database = os.environ.get("NEO4J_PASSWORD"), os.environ.get("NEO4J_DATABASE")
     auth = (os.environ.get("NEO4J_USERNAME", "neo4j"), password) if password else None
     with GraphDatabase.driver(uri, auth=auth, notifications_min_severity="OFF") as driver:
@@ -144,6 +145,10 @@ class Server:
         if self.process:
             self.process.kill()
             self.process.wait()
+
+    def send(self, signal: int) -> None:
+        assert self.process
+        self.process.send_signal(signal)
 
     def __enter__(self) -> "Server":
         with ExitStack() as on_failure:

@@ -11,7 +11,6 @@ from neo4j import GraphDatabase, ManagedTransaction, Session
 from neo4j.exceptions import (
     AuthError,
     ConfigurationError,
-    ConnectionAcquisitionTimeoutError,
     DriverError,
     Neo4jError,
 )
@@ -57,8 +56,8 @@ class OutageError(StoreError):
     """The server is down, starting or silent."""
 
 
-class _LostError(OutageError):
-    """The connection broke, so another is worth a try."""
+class _BrokenError(OutageError):
+    """The connection broke, so another is worth a try. After a timeout, that would only double the wait."""
 
 
 class Neo4jDatabase:
@@ -103,7 +102,7 @@ class Neo4jDatabase:
     def run(self, query: str, **parameters: Any) -> list[Any]:
         """One transaction in one round trip. It is sent again if its answer is lost, so it must bear that."""
         for _ in range(RETRIES):
-            with suppress(_LostError, ConflictError):
+            with suppress(_BrokenError, ConflictError):
                 return self.run_once(query, **parameters)
         return self.run_once(query, **parameters)
 
@@ -181,13 +180,14 @@ class Neo4jDatabase:
         if isinstance(error, AuthError):
             return StoreError(f"{self._name} refused the login: check NEO4J_USERNAME and NEO4J_PASSWORD.")
         if not isinstance(error, Neo4jError):
-            outage = OutageError if isinstance(error, ConnectionAcquisitionTimeoutError) else _LostError
+            broken = isinstance(error.__cause__, OSError) and not isinstance(error.__cause__, TimeoutError)
+            outage = _BrokenError if broken else OutageError
             return outage(f"{self._name} cannot be reached: check the address and that it runs.")
         title = (error.code or "").rpartition(".")[2]
         if title in CONFLICTS:
             return conflict()
         if title in OUTAGES:
-            return _LostError(f"{self._name} is starting or stopping: try again, or else see its log.")
+            return OutageError(f"{self._name} is starting or stopping: try again, or else see its log.")
         return StoreError(
             f"{self._name} {PROBLEMS.get(title, f'refused the request ({error.code}): see its log')}."
         )

@@ -17,7 +17,7 @@ class Relay:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def lose_answer_to(self, cue, meanwhile):
-        """The next request with those bytes reaches the server. Then `meanwhile` runs, and the line is cut."""
+        """The next request with those bytes gets through. Then `meanwhile` runs, and the line is cut."""
         self._cue, self._meanwhile = cue, meanwhile
 
     def close(self):

@@ -1,6 +1,6 @@
 """The stores in format_1/, which version 0.1 wrote from invented text. Never write them again.
 
-Beside each is a JSON file of what that version read from it. Neo4j's is a dump of its schema, nodes and edges.
+Beside each is a JSON file of what that version read from it. Neo4j's is a dump that is replayed.
 """
 
 import base64
