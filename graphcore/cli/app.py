@@ -15,6 +15,7 @@ from graphcore.cli import adding, backup, changing, chat, demo, importing, migra
 from graphcore.cli.terminal import joined, note, plain
 from graphcore.errors import LifeweaveError
 from graphcore.private_files import PRIVATE_UMASK, reason
+from graphcore.serving.log import start_log
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -80,6 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         spare_the_collector()
+        start_log()
     # For whatever a library or a child process writes, too.
     umask = os.umask(PRIVATE_UMASK)
     try:
@@ -95,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         from graphcore.actions.failures import log_failure
 
-        log_failure("Error: the command", error)
+        log_failure("The command", error)
         return 1
     finally:
         os.umask(umask)

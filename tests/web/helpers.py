@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from fastapi.testclient import TestClient
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from graphcore import Memory, Settings
 from graphcore.actions.access import Access
@@ -18,6 +18,7 @@ from graphcore.web.app import create_app
 from tests.programs import program
 
 ORIGIN = "http://localhost"
+PATIENCE_MS = 90_000
 PASSWORD = "correct horse battery"
 SCRIPT = "<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'"
 
@@ -84,6 +85,7 @@ def photo(colour="teal", **options):
 @contextmanager
 def chromium():
     """Keep it for one module at most: Playwright holds the thread's event loop while it runs."""
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"))
         yield browser
@@ -94,6 +96,7 @@ def chromium():
 def tab_in(browser, origin, **options):
     """It fails on an error in a script, a breach of the security policy or a request to another host."""
     context = browser.new_context(base_url=origin, **options)
+    context.set_default_timeout(PATIENCE_MS)
     tab, faults = context.new_page(), []
     tab.on("pageerror", faults.append)
     tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

@@ -1,6 +1,7 @@
 """The workspace in real Chromium. The chat page's test is with Rasa's, in tests/rasa/test_chat_page.py."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -22,24 +23,13 @@ Dr Ada: And your work?
 Ruth: I worked as a nurse in Leeds. {SCRIPT}
 """
 
-# As docs/workspace.md gives it, with every file kept in the test's folder.
+# Round the server block of docs/workspace.md, with every file kept in the test's folder.
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr notice;
 events {{}}
 http {{
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-  server {{
-    listen 127.0.0.1:{port} ssl;
-    ssl_certificate site.pem;
-    ssl_certificate_key site.pem;
-    access_log off;
-    client_max_body_size 200m;
-    location / {{
-      proxy_pass {application};
-      proxy_set_header X-Forwarded-For $remote_addr;
-      proxy_read_timeout 600s;
-    }}
-  }}
+  {server}
 }}
 """
 
@@ -95,7 +85,7 @@ def add_patient(tab, name):
     expect(tab.get_by_role("heading", name="Brief")).to_be_visible()
 
 
-def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, origin, memory, staff):
+def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, origin, memory, staff, tmp_path):
     with tab_in(browser, origin) as tab:
         make_first_account(tab, f"/setup#{staff.first_invitation()}")
         press(tab, "Sign out")
@@ -114,7 +104,7 @@ def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, orig
         expect(tab.locator(".preview")).to_contain_text(SCRIPT)
         assert not ruth.export()["turns"]
         press(tab, "It looks right: import")
-        expect(tab.get_by_role("status")).to_contain_text("Messages added: 4", timeout=60_000)
+        expect(tab.get_by_role("status")).to_contain_text("Messages added: 4")
 
         follow(tab, "Search")
         tab.get_by_role("searchbox").fill("hospital job")
@@ -135,6 +125,11 @@ def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, orig
 
         follow(tab, "Add a story")
         tab.get_by_label("The story").fill("I bought a boat in 1984.")
+        with (tmp_path / "long.mp4").open("wb") as video:
+            video.truncate(2**30)
+        tab.locator("[type=file]").set_input_files(video.name)
+        press(tab, "Save the story")
+        expect(tab.locator(".alarm")).to_contain_text("long.mp4: A file is larger than 50 MB")
         tab.locator("[type=file]").set_input_files(
             {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": photo()}
         )
@@ -194,6 +189,13 @@ def line_with(child, text):
     return next(line for line in child.stdout if text in line).split()
 
 
+def nginx_settings(port, application):
+    manual = (Path(__file__).parents[2] / "docs" / "workspace.md").read_text()
+    server = manual.partition("```nginx")[2].partition("```")[0]
+    server = server.replace("443", f"127.0.0.1:{port}").replace("http://127.0.0.1:8000", application)
+    return NGINX.format(server=re.sub(r"/etc/ssl/[\w./]+", "site.pem", server))
+
+
 def test_serve_works_behind_nginx_with_tls_and_secure_cookies(browser, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -202,7 +204,7 @@ def test_serve_works_behind_nginx_with_tls_and_secure_cookies(browser, tmp_path)
     serve = [Path(sys.executable).with_name("lifeweave"), "serve", "--no-agent", "--port", "0"]
     with process(*serve, "--store", tmp_path / "clinic.db", "--public-url", public) as server:
         application, link = line_with(server, "Application")[-1], line_with(server, "first account")[-1]
-        (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, application=application))
+        (tmp_path / "nginx.conf").write_text(nginx_settings(port, application))
         with (
             process(program("nginx"), "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf") as proxy,
             tab_in(browser, public, ignore_https_errors=True) as tab,
@@ -218,4 +220,5 @@ def test_serve_works_behind_nginx_with_tls_and_secure_cookies(browser, tmp_path)
                 True,
             )
             assert "max-age" in tab.reload().headers["strict-transport-security"]
+            assert tab.goto("/metrics").status == 404
     assert server.returncode == 0
