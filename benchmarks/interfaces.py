@@ -219,7 +219,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     options = parser.parse_args()
     spare_the_collector()
-    sessions, new, missed = options.data / "transcripts" / "annomi-en.csv", uuid.uuid4().hex, []
+    sessions, new = options.data / "transcripts" / "annomi-en.csv", uuid.uuid4().hex
+    missed: list[str] = []
     with TemporaryDirectory() as folder:
         store = options.store or f"{folder}/interfaces.db"
         with Memory.open(store) as memory:

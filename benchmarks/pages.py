@@ -6,6 +6,7 @@ A page's first view is of a patient who is not in memory. It fails if a page tak
 """
 
 import argparse
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -89,6 +90,8 @@ def view_times(store: str, address: str) -> list[float]:
     with signed_in(store) as client:
         # The framework sets up its routes at the first request, which is a sign-in.
         client.get("/account").raise_for_status()
+        # The applications that were timed before are garbage, which a real server would not have.
+        gc.collect()
         return seconds_each(lambda one: client.get(one).raise_for_status(), [address] * (1 + REPEATS))
 
 

@@ -5,8 +5,10 @@ import tempfile
 
 import httpx
 import pytest
+from mcp.server.mcpserver.exceptions import ToolError
 
 from graphcore.arguments import LONGEST_TEXT
+from graphcore.web.mcp_server import mcp_server
 from tests.web.helpers import ORIGIN, Visitor, serving
 
 MB = 2**20
@@ -90,3 +92,13 @@ def test_a_token_past_its_rate_is_told_when_to_come_back_and_stores_nothing(tmp_
         assert [answer.status_code for answer in answers] == [200, 200, 429]
         assert answers[-1].headers["Retry-After"] == "15"
         assert client.get("/api/patients", headers=second).json() == ["a", "b"]
+
+
+def test_mcp_calls_have_the_same_rate(tmp_path):
+    with serving(tmp_path / "clinic.db", token_calls_a_minute=2) as app:
+        site = app.state.site
+        server = mcp_server(site.memory, site.staff.create_token(site.staff.add("Ada"), "assistant"))
+        with pytest.raises(ToolError, match="2 calls a minute"):
+            # Enough to pass the limit even if the minute turns meanwhile.
+            for _ in range(5):
+                asyncio.run(server.call_tool("patients", {}))
