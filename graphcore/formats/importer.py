@@ -81,12 +81,16 @@ def read_bytes(data: bytes, name: str, patient_id: str, options: ImportOptions) 
 def turns_to_store(read: Iterable[Turns | Export], most_characters: int) -> list[NewTurn]:
     """The turns of all the files of one import, which is held in memory until it is committed."""
     turns = [turn for found in read if isinstance(found, Turns) for turn in found.turns]
-    if (size := sum(max(len(turn["text"]), SHORTEST_COUNTED) for turn in turns)) > most_characters:
-        raise InputError(
-            f"These turns count as {size:,} characters, and one import takes {most_characters:,}: "
-            "import fewer, or raise largest_import in the settings if the machine has the memory."
-        )
+    _check_size(sum(max(len(turn["text"]), SHORTEST_COUNTED) for turn in turns), most_characters)
     return turns
+
+
+def _check_size(characters: int, most: int | None) -> None:
+    if most is not None and characters > most:
+        raise InputError(
+            f"One import takes {most:,} characters, and this counts as {characters:,}: "
+            "import less, or raise largest_import in the settings if the machine has the memory."
+        )
 
 
 @contextmanager
@@ -126,6 +130,7 @@ def _read_text(data: bytes, options: ImportOptions, patient_id: str) -> Transcri
         return _read_json(data, options, patient_id)
     if re.match(r"\s*+(?:WEBVTT|1\s++[\d:,]++ --> )", text):
         return read_cues(text, options)
+    _check_size(len(text), options.most_characters)
     return read_chat(text) or read_text(text, options)
 
 

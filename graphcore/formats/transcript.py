@@ -21,6 +21,8 @@ class ImportOptions(Struct, frozen=True):
     """Which of several patients or transcripts in a table, or of several senders in Rasa's trackers."""
     among_others: bool = False
     """`day` serves several files, so a date in this one's title or name goes before it."""
+    most_characters: int | None = None
+    """What the import may store. A longer text is refused before the work of reading it."""
 
 
 class Utterance(Struct):

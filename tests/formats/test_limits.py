@@ -57,8 +57,10 @@ def test_what_word_stores_twice_is_read_once():
 def test_the_files_of_one_import_share_its_limit():
     files = [read_bytes(CLEAN.encode(), "a.txt", "anna", ImportOptions(day=DAY))] * 2
     assert len(turns_to_store(files, 400)) == 8
-    with pytest.raises(InputError, match=r"count as 400 characters.*largest_import"):
+    with pytest.raises(InputError, match=r"counts as 400.*largest_import"):
         turns_to_store(files, 399)
+    with pytest.raises(InputError, match=rf"^session\.txt: .*counts as {len(CLEAN)}"):
+        read(CLEAN, most_characters=len(CLEAN) - 1)
 
 
 def test_an_export_with_videos_may_be_larger_than_other_files(tmp_path):
