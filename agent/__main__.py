@@ -65,11 +65,9 @@ def main() -> None:
     load = partial(run.load_agent_on_start, options.model, endpoints, None)
     app.register_listener(load, "before_server_start")
     app.register_listener(check_then_hush, "before_server_start")
-    if options.descriptor is None:
-        listener = socket.create_server((options.host, options.port))
-    else:
-        listener = socket.socket(fileno=options.descriptor)
-    app.run(sock=listener, backlog=BACKLOG, access_log=False, motd=False)
+    # With no socket given, the port opens only once the model is loaded: until then a client is told at once.
+    listener = None if options.descriptor is None else socket.socket(fileno=options.descriptor)
+    app.run(options.host, options.port, sock=listener, backlog=BACKLOG, access_log=False, motd=False)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ MAX_BODY_BYTES = 1_000_000
 MAX_ID_CHARACTERS = 100
 SHORT_MESSAGE_CHARACTERS = 60
 IDENTIFY_SECONDS = 20
-TURN_SECONDS = 55  # Sanic gives up, with no reply, at 60.
+TURN_SECONDS = 45  # Sanic gives up, with no reply, at 60.
 REMEMBERED_LINKS = 10_000
 REFUSALS = {"unknown": 401, "no_consent": 403, "too_long": 413, "too_fast": 429}
 

@@ -14,7 +14,7 @@ import httpx
 
 from graphcore import Memory
 from graphcore.model.clinic import digest_of
-from graphcore.serving.client import CHANNEL, WAIT, Answer, webhook_of
+from graphcore.serving.client import CHANNEL, Answer, webhook_of
 from graphcore.serving.sockets import LOOPBACK
 from tests import neo4j_server
 from tests.neo4j_server import free_port
@@ -116,7 +116,7 @@ def say_on_page(application_url: str, token: str, text: str, message_id: str) ->
         f"{application_url}/chat/messages",
         data={"message": text, "message_id": message_id},
         headers={"Cookie": f"lifeweave-chat={token}", "X-CSRF-Token": digest_of(f"csrf {token}")},
-        timeout=WAIT,
+        timeout=START_SECONDS,
         trust_env=False,
         verify=False,
     )

@@ -49,6 +49,7 @@ services:
       NEO4J_db_tx__log_preallocate: "false"
       NEO4J_db_checkpoint_interval_time: 1m
       NEO4J_db_logs_query_enabled: "OFF"
+      NEO4J_internal_datacollector_max__recent__query__count: "0"
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_server_http_enabled: "false"
       # So that a client notices a frozen server in seconds.

@@ -92,15 +92,12 @@ class Upkeep:
             waiting = self._memory.unconsolidated()
             with self._changed:
                 self._due = dict.fromkeys(waiting, _Due(now)) | self._due
-            # Only once the store has answered, or an outage would put it off by an hour.
-            if self._retained is None or now - self._retained >= BETWEEN_RETENTIONS:
+        if self._retained is None or now - self._retained >= BETWEEN_RETENTIONS:
+            with _counted("retention"):
+                forgotten = sum(expiry.forgotten for expiry in self._memory.apply_retention(now=now))
                 self._retained = now
-                self._apply_retention(now)
-
-    def _apply_retention(self, now: datetime) -> None:
-        with _counted("retention"):
-            if forgotten := sum(expiry.forgotten for expiry in self._memory.apply_retention(now=now)):
-                logger.warning("Turns past the retention period were forgotten: %d.", forgotten)
+                if forgotten:
+                    logger.warning("Turns past the retention period were forgotten: %d.", forgotten)
 
     def _consolidate(self, patient_id: str, at_once: bool) -> None:
         # The patient may have been erased meanwhile, or be talking to another replica.

@@ -101,12 +101,12 @@ def agent(
     from graphcore.web.action_endpoint import PATH
 
     checked_secret(os.environ.get("LIFEWEAVE_SECRET", ""))
-    with listen(port, "--port", host) as listener:
-        command = [*rasa_python(_report), "-m", "agent", str(agent_model(_report))]
-        variables = rasa_variables() | {"LIFEWEAVE_ACTIONS_URL": actions_url.rstrip("/") + PATH}
-        listener.set_inheritable(True)
-        os.chdir(ROOT)
-        os.execve(command[0], [*command, "--descriptor", str(listener.fileno())], variables)
+    # A port that is taken is told before anything slow.
+    listen(port, "--port", host).close()
+    command = [*rasa_python(_report), "-m", "agent", str(agent_model(_report))]
+    variables = rasa_variables() | {"LIFEWEAVE_ACTIONS_URL": actions_url.rstrip("/") + PATH}
+    os.chdir(ROOT)
+    os.execve(command[0], [*command, "--host", host, "--port", str(port)], variables)
 
 
 def channel(

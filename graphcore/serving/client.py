@@ -18,8 +18,8 @@ from graphcore.errors import InputError, ServiceError, StoreError
 from graphcore.model.clinic import digest_of
 
 CHANNEL = "/webhooks/lifeweave/"
-# The channel answers within 55 seconds.
-WAIT = httpx.Timeout(60, connect=5)
+# The channel answers within 45 seconds.
+WAIT = httpx.Timeout(50, connect=5)
 PAST_A_LIMIT = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.TOO_MANY_REQUESTS)
 NOT_TAKEN = (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN)
 
