@@ -88,7 +88,16 @@ def import_files(
 
     paths = list(dict.fromkeys(_listed(files)))
     names = tuple(speaker or ()), tuple(companion or ())
-    options = ImportOptions(*names, day, date_order, prose, transcript, among_others=len(paths) > 1)
+    largest = Settings.load().largest_import
+    options = ImportOptions(
+        *names,
+        day,
+        date_order,
+        prose,
+        transcript,
+        among_others=len(paths) > 1,
+        most_characters=None if dry_run else largest,
+    )
     read = {path: read_file(path, patient_id, options) for path in paths}
     exports = [found for found in read.values() if isinstance(found, Export)]
     if exports and len(read) > 1:
@@ -101,7 +110,7 @@ def import_files(
             show_json({str(path): found for path, found in read.items()})
         return
 
-    turns = turns_to_store(read.values(), Settings.load().largest_import)
+    turns = turns_to_store(read.values(), largest)
     with opened(store, create=True) as memory:
         patient = memory.patient(patient_id, language=language, timezone=timezone, country=country, born=born)
         with flags_shown_on_failure(patient, json), working("Importing") as progress:

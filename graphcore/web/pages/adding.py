@@ -115,12 +115,20 @@ def import_files(
 ) -> Response:
     """The browser sends the files for the preview and again to confirm, so none waits on the server."""
     names, chosen = (_names(speaker), _names(companions)), transcript.strip() or None
-    options = ImportOptions(*names, day, date_order, plain, chosen, among_others=len(files) > 1)
+    settings = page.memory.settings
+    options = ImportOptions(
+        *names,
+        day,
+        date_order,
+        plain,
+        chosen,
+        among_others=len(files) > 1,
+        most_characters=settings.largest_import,
+    )
     read = _read(page, files, options)
     exports = [found.content for _, found in read if isinstance(found, Export)]
     if exports and len(read) > 1:
         raise Problem("export_alone")
-    settings = page.memory.settings
     turns = turns_to_store((found for _, found in read), settings.largest_import)
     if not confirmed:
         profile = page.patient.view(lambda graph: graph.profile)
