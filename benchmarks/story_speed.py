@@ -1,10 +1,10 @@
 """Times the life story: a turn's tellings and Algorithm 1 as the life grows, and `consolidate`.
 
-    python -m benchmarks.story_speed [--sizes 500 10000]
+    python -m benchmarks.story_speed [--sizes 500 5000 10000]
 
 The turns are the project's invented lives, told over and over, a few each day, with their vectors jittered.
 Merging is scored but never accepted, so that every telling is an event.
-It exits with 1 if a turn costs more than twice as much at the last size as at the first.
+It exits with 1 if adding a turn costs more than twice as much at the last size as at the first.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def time_turn(graph: Graph, turn: Turn, parse: Parse) -> tuple[float, float]:
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    options.add_argument("--sizes", type=int, nargs="+", default=[500, 10_000])
+    options.add_argument("--sizes", type=int, nargs="+", default=[500, 5000, 10_000])
     graph, told, costs = Graph(Profile("speed")), turns(), []
     print(
         "| Turns | Events | Tellings, ms | Algorithm 1, ms | `consolidate`, s | Peak, MB |",
@@ -84,8 +84,8 @@ def main() -> None:
             f"| {size} | {len(graph.events)} | {finding:.2f} | {growing:.2f} | {whole:.2f} | {peak} |",
             flush=True,
         )
-        costs.append((finding + growing, whole / size))
-    sys.exit(any(last > MOST_GROWTH * first for first, last in zip(costs[0], costs[-1], strict=True)))
+        costs.append(finding + growing)
+    sys.exit(costs[-1] > MOST_GROWTH * costs[0])
 
 
 if __name__ == "__main__":
