@@ -27,10 +27,13 @@ class Directory:
         self._keys: dict[str, tuple[str, ...]] = {}
 
     def update(self, records: Sequence[Record]) -> None:
-        changed = set()
+        changed: set[str] = set()
+        lost: set[str] = set()
         for record in records:
             if isinstance(record, Entity):
-                self._keys[record.id] = tuple(_keys(record).union(self._keys.get(record.id, ())))
+                keys = _keys(record)
+                lost.update(key for key in self._keys.get(record.id, ()) if key not in keys)
+                self._keys[record.id] = tuple(keys)
                 changed.add(record.id)
             elif isinstance(record, Relation):
                 for entity_id in record.subjects + record.others:
@@ -42,6 +45,10 @@ class Directory:
                 risen[key].add(entity_id)
         for key, ids in risen.items():
             self.latest[key] = _latest(ids.union(self.latest.get(key, ())), self.last_order)
+        # A parent has turned out to be the father. A process that loads the graph would not know the old key.
+        for key in lost:
+            holders = (entity_id for entity_id, held in self._keys.items() if key in held)
+            self.latest[key] = _latest(holders, self.last_order)
 
 
 class Cast:

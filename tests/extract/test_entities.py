@@ -262,3 +262,10 @@ def test_a_relatives_mum_can_be_merged_into_the_patient(memory):
     assert later.subjects == ("self",)
     [own] = patient.add("My mum died in 1990.").relations
     assert own.subjects != ("self",)
+
+
+def test_a_loaded_graph_looks_entities_up_as_the_one_that_grew(memory):
+    patient = after(memory, "en", "My sibling rang. | My sister cried.")
+    grown, loaded = patient.view(lambda graph: (graph.index(Directory), graph.copy().index(Directory)))
+    assert [person.relationship for person in patient.people()] == ["sister"]
+    assert {key: ids for key, ids in grown.latest.items() if ids} == loaded.latest
