@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import random
 import signal
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -21,7 +20,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from benchmarks.servers import own_store
+from benchmarks.servers import check, own_store
 from graphcore import Memory, Patient, Settings
 from graphcore.formats.importer import Turns, read_file
 from graphcore.formats.transcript import ImportOptions
@@ -76,15 +75,6 @@ class Step:
         return found
 
 
-class BrokenPromiseError(Exception):
-    pass
-
-
-def expect(holds: bool, promise: str) -> None:
-    if not holds:
-        raise BrokenPromiseError(promise)
-
-
 def patient_of(memory: Memory, patient_id: str) -> Patient:
     return memory.patient(patient_id, language="en", timezone="UTC")
 
@@ -119,7 +109,7 @@ def run_writer(
     finally:
         writer.kill()
         writer.join()
-    expect(writer.exitcode == -signal.SIGKILL, "a writer fails only by being killed")
+    check(writer.exitcode == -signal.SIGKILL, "a writer fails only by being killed")
     with ours, suppress(EOFError):
         while True:
             acknowledged.append(ours.recv())
@@ -137,26 +127,26 @@ def exported(patient: Patient) -> dict[str, Any]:
 def texts_of(memory: Memory, patient: Patient) -> Counter[str]:
     if patient.id not in memory.patients():
         return Counter()
-    expect(patient.view(lambda graph: graph.turns.keys() == graph.passages.keys()), "each turn was read")
+    check(patient.view(lambda graph: graph.turns.keys() == graph.passages.keys()), "each turn was read")
     return Counter(turn["text"] for turn in exported(patient)["turns"])
 
 
-def check(location: str, patient_id: str, done: list[Step], cut: Step) -> bool:
+def check_store(location: str, patient_id: str, done: list[Step], cut: Step) -> bool:
     """Whether the step that was cut short had been stored. It is then sent again, as a client would."""
     before, after = (Counter(text for step in steps for text in step.texts) for steps in (done, [*done, cut]))
     with Memory.open(location, SETTINGS) as memory:
         patient = patient_of(memory, patient_id)
         found = texts_of(memory, patient)
-        expect(found >= before, "every acknowledged turn is there")
-        expect(found in (before, after), "no turn is there twice, and no step by half")
+        check(found >= before, "every acknowledged turn is there")
+        check(found in (before, after), "no turn is there twice, and no step by half")
         # An import consolidates in its own commit.
         as_found = exported(patient) if found == after and cut.kind == "importing" else None
         cut.do(patient)
-        expect(texts_of(memory, patient) == after, "a step that is sent again counts once")
+        check(texts_of(memory, patient) == after, "a step that is sent again counts once")
         patient.consolidate()
         consolidated = exported(patient)
         patient.rebuild()
-        expect(exported(patient) == consolidated == (as_found or consolidated), "the graph equals a rebuild")
+        check(exported(patient) == consolidated == (as_found or consolidated), "the graph equals a rebuild")
     return found == after
 
 
@@ -166,7 +156,7 @@ def compare_with_no_crash(location: str, patient_id: str, done: list[Step], fold
         for step in done:
             step.do(twin)
         twin.consolidate()
-        expect(exported(twin) == exported(patient_of(memory, patient_id)), "the graph is what no crash gives")
+        check(exported(twin) == exported(patient_of(memory, patient_id)), "the graph is what no crash gives")
 
 
 def steps_of(kind: str, name: str, folder: Path, start: int = 0) -> Iterator[Step]:
@@ -186,7 +176,7 @@ def crash(location: str, folder: Path, kills: int, dice: random.Random) -> Count
             acknowledged = run_writer(location, patient_id, steps, awaited, dice.random(), seconds[kind])
             cut = next(steps_of(kind, name, folder, len(acknowledged)))
             done += acknowledged
-            landed = check(location, patient_id, done, cut)
+            landed = check_store(location, patient_id, done, cut)
             done.append(cut)
             tally[kind, "kills"] += 1
             tally[kind, "steps acknowledged"] += len(acknowledged)
@@ -208,10 +198,7 @@ def main() -> None:
         folder = Path(name)
         with Memory.open(folder / "calm.db", SETTINGS) as calm:
             Step("importing", "warm", folder).do(patient_of(calm, "warm"))
-        try:
-            tally = crash(location, folder, options.kills, random.Random(options.seed))
-        except BrokenPromiseError as promise:
-            sys.exit(f"Broken: {promise}.")
+        tally = crash(location, folder, options.kills, random.Random(options.seed))
     for kind in KINDS:
         print(
             f"{kind:<15}"

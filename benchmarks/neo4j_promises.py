@@ -7,7 +7,6 @@ import argparse
 import os
 import secrets
 import signal
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from benchmarks.servers import check
 from benchmarks.stores import grow, turns
 from benchmarks.timing import seconds_each
 from graphcore import StoreError
@@ -37,11 +37,6 @@ server.bolt.connection_keep_alive_streaming_scheduling_interval=1s
 QUERIES = ("MATCH (n) RETURN properties(n)", "CALL db.stats.retrieve('QUERIES')")
 
 
-def expect(holds: bool, promise: str) -> None:
-    if not holds:
-        sys.exit(f"Broken: {promise}.")
-
-
 def seconds(call: Callable[[], object]) -> float:
     return seconds_each(lambda _: call(), [None])[0]
 
@@ -59,14 +54,14 @@ def remains(server: Server, store: Store) -> None:
     store.erase(patient_id)
     with analyst(server.uri) as cypher:
         found = str([cypher(query) for query in QUERIES])
-    expect(word not in found and patient_id not in found, "no query finds an erased word or id")
+    check(word not in found and patient_id not in found, "no query finds an erased word or id")
     version = None
     for label, count in (("A checkpoint after the erasure", 0), (f"{LATER_TURNS} turns later", LATER_TURNS)):
         for _ in range(count // 10):
             version = grow(store, "others", version, 10)
         time.sleep(4 * CHECKPOINT_SECONDS)
         print(f"{label}:\n  the word: {holding(server, word)}\n  the id: {holding(server, patient_id)}")
-    expect(not any("transaction" in name for name in holding(server, word)), "the transaction log is pruned")
+    check(not any("transaction" in name for name in holding(server, word)), "the transaction log is pruned")
 
 
 def outage(name: str, store: Store, stop: Callable[[], object], resume: Callable[[], object]) -> None:
@@ -75,18 +70,18 @@ def outage(name: str, store: Store, stop: Callable[[], object], resume: Callable
     start = time.monotonic()
     try:
         store.commit(name, version, turns(range(1)))
-        expect(False, "a commit with no server fails")
+        check(False, "a commit with no server fails")
     except StoreError:
         waited = time.monotonic() - start
     finally:
         resume()
     print(f"{name}: an error after {waited:.1f} s", flush=True)
-    expect(waited < LONGEST_WAIT_SECONDS, "a call fails soon while the server is away")
+    check(waited < LONGEST_WAIT_SECONDS, "a call fails soon while the server is away")
     # A server that thaws may still carry out what it was sent.
     time.sleep(1)
     snapshot = store.read(name, [Turn])
     assert snapshot
-    expect(len(snapshot.records) == snapshot.version.number <= 2, "no commit is lost or counts twice")
+    check(len(snapshot.records) == snapshot.version.number <= 2, "no commit is lost or counts twice")
     store.commit(name, snapshot.version, turns(range(1)))
 
 
@@ -97,10 +92,10 @@ def large_patient(store: Store, count: int) -> None:
         flush=True,
     )
     snapshot = store.read("large", KINDS)
-    expect(snapshot is not None and set(snapshot.records) == set(changes.put), "a large commit is whole")
-    expect(store.parses("large") == changes.parses, "a large commit has its parses")
+    check(snapshot is not None and set(snapshot.records) == set(changes.put), "a large commit is whole")
+    check(store.parses("large") == changes.parses, "a large commit has its parses")
     print(f"Erasing them: {seconds(lambda: store.erase('large')):.0f} s")
-    expect(store.read("large", KINDS) is None and not store.parses("large"), "a large patient is erased")
+    check(store.read("large", KINDS) is None and not store.parses("large"), "a large patient is erased")
 
 
 def main() -> None:

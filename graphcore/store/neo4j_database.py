@@ -106,6 +106,13 @@ class Neo4jDatabase:
                 return self.run_once(query, **parameters)
         return self.run_once(query, **parameters)
 
+    def insist(self, query: str, **parameters: Any) -> list[Any]:
+        """`run` for a step of a large change, whose garbage can stall the server past the read timeout."""
+        for _ in range(RETRIES):
+            with suppress(OutageError):
+                return self.run(query, **parameters)
+        return self.run(query, **parameters)
+
     def run_once(self, query: str, **parameters: Any) -> list[Any]:
         if not self._checked:
             self._check()

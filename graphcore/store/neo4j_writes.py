@@ -174,7 +174,7 @@ class Neo4jWrites:
     def _stage(self, parts: Iterable[Part], named: dict[str, Any]) -> None:
         self._database.run(BEGIN, **named)
         for place, part in enumerate(parts):
-            if not self._database.run(STAGE, place=place, body=encode(part), **named):
+            if not self._database.insist(STAGE, place=place, body=encode(part), **named):
                 raise conflict()
 
     def _decide(self, statement: str, parameters: dict[str, Any]) -> None:
@@ -185,7 +185,7 @@ class Neo4jWrites:
 
     def _finish(self, patient_id: str, change: str) -> None:
         """Any number of processes may do this at once: each step checks, under the lock, that it is due."""
-        run, named = self._database.run, {"patient_id": patient_id, "change": change}
+        run, named = self._database.insist, {"patient_id": patient_id, "change": change}
         if change == ERASURE:
             self._drop_staged(patient_id)
             for kind, most in (("Parse", PARSES_A_TRANSACTION), ("", RECORDS_A_TRANSACTION)):

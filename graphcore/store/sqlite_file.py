@@ -119,7 +119,7 @@ class SqliteFile:
     def _adopt(self, schema: Sequence[str]) -> None:
         """Only an empty file is ever made a store, and nothing is written to any other that is not one."""
         # Closing a connection that may write would move a crashed program's log into its file.
-        if Path(f"{self._path.resolve()}-wal").exists():
+        if Path(f"{self._path.resolve()}-wal").exists() and self._path.stat().st_size:
             with self._unless_full(), self._connections.own("mode=ro", self._busy_seconds) as connection:
                 self._check(connection)
                 return

@@ -38,6 +38,19 @@ open_store({location!r})
         assert open_to_others(tmp_path) == []
 
 
+def test_the_log_of_a_store_that_was_deleted_after_a_crash_is_not_taken_up(tmp_path):
+    location = str(tmp_path / "clinic.db")
+    script = "from graphcore.store import connect, interface\n"
+    script += (
+        f"store = connect.open_store({location!r}); store.commit('anna', None, interface.Changes()); die()"
+    )
+    run_until_killed(script)
+    (tmp_path / "clinic.db").unlink()
+    assert (tmp_path / "clinic.db-wal").stat().st_size
+    with closing(open_store(location)) as store:
+        assert store.patient_ids() == []
+
+
 @pytest.mark.parametrize("then", ["open", "write"])
 @pytest.mark.parametrize("removal", ['erase("anna")', 'commit("anna", version, Changes(remove=gone))'])
 def test_a_removal_killed_before_the_log_is_emptied_is_finished(tmp_path, removal, then):
