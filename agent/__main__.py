@@ -4,6 +4,7 @@ Unlike `rasa run`, this refuses to start half-made, and logs none of a patient's
 """
 
 import argparse
+import gc
 import logging
 import os
 import socket
@@ -42,6 +43,8 @@ async def check_then_hush(app: "Sanic[Any, Any]", _: AbstractEventLoop) -> None:
     if not isinstance(agent.tracker_store._tracker_store, ForgetfulTrackerStore):
         sys.exit("Rasa did not load the tracker store, and would keep the patients' words.")
     hush_log()
+    # A full collection would search all of TensorFlow's modules in the middle of a turn.
+    gc.freeze()
 
 
 def main() -> None:

@@ -18,7 +18,16 @@ from threading import Event
 
 import httpx
 
-from benchmarks.servers import START_SECONDS, Clinic, check, clinic, own_store, said_by, say_on_page
+from benchmarks.servers import (
+    START_SECONDS,
+    UNLIMITED,
+    Clinic,
+    check,
+    clinic,
+    own_store,
+    said_by,
+    say_on_page,
+)
 from graphcore import Memory
 from graphcore.serving.client import Answer, ChatClient
 from tests import neo4j_server
@@ -28,7 +37,6 @@ PATIENT = "anna"
 LONGEST_WAIT_SECONDS = 60
 PAUSE_SECONDS = 0.02
 RETRY_SECONDS = 0.5
-UNLIMITED = "[chat]\nmessages_a_minute = 100000\n"
 
 
 class Patient:

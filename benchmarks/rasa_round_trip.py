@@ -18,15 +18,15 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from graphcore import Memory, Settings
-from graphcore.chat_settings import ChatSettings
+from benchmarks.servers import UNLIMITED, clinic
+from graphcore import Memory
 from graphcore.cli.demo import Script
 from graphcore.resources import read_data
 from graphcore.serving.client import ChatClient
 from graphcore.serving.project import AGENT, NLU_DATA
-from graphcore.serving.service import running
 from graphcore.serving.setup import rasa_python, rasa_variables, trained_model
-from graphcore.serving.sockets import LOOPBACK, listen
+from graphcore.serving.sockets import LOOPBACK
+from tests.neo4j_server import free_port
 
 WINDOW = 200
 MOST_TIMES_THE_BASELINE = 2
@@ -49,8 +49,7 @@ class Nothing(Action):
 
 @contextmanager
 def baseline(folder: Path) -> Iterator[Callable[[str], object]]:
-    with listen(0, "") as first, listen(0, "") as second:
-        rasa_port, actions_port = str(first.getsockname()[1]), str(second.getsockname()[1])
+    rasa_port, actions_port = str(free_port()), str(free_port())
     endpoints = f"action_endpoint:\n  url: http://{LOOPBACK}:{actions_port}/webhook\n"
     for name, content in {**BASELINE, "endpoints.yml": endpoints}.items():
         (folder / name).write_text(content)
@@ -99,15 +98,13 @@ def main() -> None:
     if options.text:
         lines = [line for line in options.text.read_text(encoding="utf-8").splitlines() if line.strip()]
     windows = [range(first, first + WINDOW) for first in sorted({0, max(0, options.turns - WINDOW)})]
-    # One sender talks here as fast as a whole clinic.
-    unlimited = Settings(chat=ChatSettings(messages_a_minute=10**6, characters_a_minute=10**9))
     patient_id, times = f"benchmark-{os.urandom(4).hex()}", {}
     with (
         TemporaryDirectory() as folder,
         baseline(Path(folder)) as nothing,
-        Memory.open(options.store or Path(folder) / "clinic.db", unlimited) as memory,
-        running(memory, print) as service,
-        ChatClient(service.rasa.webhook_url, memory.create_link(patient_id)) as client,
+        Memory.open(store := options.store or f"{folder}/clinic.db") as memory,
+        clinic(store, Path(folder), UNLIMITED) as servers,
+        ChatClient(servers.webhook_url, memory.create_link(patient_id)) as client,
     ):
         for number, text in enumerate(islice(cycle(lines), options.turns)):
             agent = milliseconds(client.say, text)

@@ -22,6 +22,8 @@ from tests.neo4j_server import free_port
 LIFEWEAVE = str(Path(sys.executable).with_name("lifeweave"))
 START_SECONDS = 600
 STOP_SECONDS = 60
+# For a script whose one patient talks as fast as a whole clinic.
+UNLIMITED = "[chat]\nmessages_a_minute = 1_000_000\ncharacters_a_minute = 1_000_000_000\n"
 
 
 class Server:

@@ -69,6 +69,8 @@ def stack(services, tmp_path_factory):
         for name in ("NEO4J_USERNAME", "NEO4J_DATABASE"):
             environment.delenv(name, raising=False)
         balancer = held.enter_context(closing(Forwarder()))
+        # Tries with the new password, before it is set, would lock the account.
+        cable = held.enter_context(closing(Forwarder()))
         held.callback(neo4j.kill)
         started = []
 
@@ -86,12 +88,13 @@ def stack(services, tmp_path_factory):
         programs = Path(rasa_python(print)[0]).parent
         rasa = start(Image("rasa"), programs, services["rasa"]["environment"], actions)
         file = str(writable[0] / "clinic.db")
-        replicas, on_file = [replica(neo4j.uri), replica(neo4j.uri)], replica(file)
+        replicas, on_file = [replica(f"bolt://127.0.0.1:{cable.port}") for _ in range(2)], replica(file)
         for server in started:
             server.wait()
         balancer.point_to(replicas[0].port)
         before_neo4j = replicas[0].is_healthy(), say_on_page(replicas[0].url, "a-link", SCRIPT[-2], "m1")
         neo4j.start()
+        cable.point_to(urlsplit(neo4j.uri).port)
         eventually(replicas[1].is_healthy)
         yield SimpleNamespace(**locals())
 
@@ -221,6 +224,6 @@ def test_its_files_are_private_and_it_reaches_for_nothing_but_its_own_parts(stac
     assert open_to_others(*stack.writable) == []
     logs = "".join(server.log.read_text() for server in stack.started)
     assert "cannot be reached" in logs and not any(word in logs for word in ("Helen", "Leeds", "myself"))
-    ours = {stack.balancer.port, stack.rasa.port, urlsplit(stack.neo4j.uri).port}
+    ours = {stack.balancer.port, stack.rasa.port, stack.cable.port}
     tried = {address for server in stack.started for address in addresses_tried(server.trace)}
     assert tried == {("127.0.0.1", port) for port in ours}
