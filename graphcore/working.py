@@ -200,8 +200,9 @@ class WorkingSet:
 
     def _latest(self, store: Access, kinds: Collection[type[Record]], *, trusted: bool) -> Graph | None:
         """`trusted`: the graph here will do, if there is one."""
-        if self._graph is None or not self._kinds.issuperset(kinds):
-            self._kinds.update(kinds)
+        if missing := set(kinds) - self._kinds:
+            self._widen(store, missing)
+        if self._graph is None:
             self._adopt(None, None)
         elif trusted or self._landing:
             return self._graph
@@ -223,6 +224,14 @@ class WorkingSet:
                 graph.put(snapshot.records)
             self._graph, self._version = graph, snapshot.version
         return self._graph
+
+    def _widen(self, store: Access, missing: set[type[Record]]) -> None:
+        graph, version = self._graph, self._version
+        self._kinds |= missing
+        self._adopt(None, None)
+        more = store.read(self.patient_id, missing, None) if graph else None
+        if graph and more and more.version == version:
+            self._adopt(Graph(graph.profile, [*graph, *more.records]), version)
 
     def _adopt(self, graph: Graph | None, version: Version | None) -> None:
         if graph is not self._graph or graph is None:

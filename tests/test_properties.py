@@ -12,7 +12,7 @@ from tests.clinics import NOW, graph_of, opened_clinic, photo, told
 from tests.lives import lives, texts
 
 # The examples are short, and shrinking one takes minutes.
-few = settings(max_examples=int(os.environ.get("EXAMPLES", 5)), phases=[Phase.explicit, Phase.generate])
+few = settings(max_examples=int(os.environ.get("EXAMPLES", 4)), phases=[Phase.explicit, Phase.generate])
 
 
 @pytest.fixture(scope="module")

@@ -21,23 +21,29 @@ class ByTurn:
         self.turns: list[Turn] = []
         """In order of (`said_at`, arrival)."""
         self.next_arrival = 0
-        self._units: dict[str, dict[str, Unit]] = defaultdict(dict)
+        self._units: dict[str, list[Unit]] = defaultdict(list)
         self._relations: dict[str, dict[str, Relation]] = defaultdict(dict)
 
     def update(self, records: Sequence[Record]) -> None:
+        turns = []
         for record in records:
-            if isinstance(record, Relation):
+            if type(record) is Unit:
+                self._units[record.turn_id].append(record)
+            elif type(record) is Relation:
                 self._relations[record.turn_id][record.id] = record
-            elif isinstance(record, Unit):
-                self._units[record.turn_id][record.id] = record
-            elif isinstance(record, Turn):
-                place = bisect_left(self.turns, in_time(record), key=in_time)
-                replaces = place < len(self.turns) and self.turns[place].id == record.id
-                self.turns[place : place + replaces] = [record]
+            elif type(record) is Turn:
+                turns.append(record)
                 self.next_arrival = max(self.next_arrival, record.arrival + 1)
+        if not self.turns:
+            self.turns += sorted(turns, key=in_time)
+            return
+        for turn in turns:
+            place = bisect_left(self.turns, in_time(turn), key=in_time)
+            replaces = place < len(self.turns) and self.turns[place].id == turn.id
+            self.turns[place : place + replaces] = [turn]
 
     def units(self, turn_id: str) -> list[Unit]:
-        return sorted(self._units.get(turn_id, {}).values(), key=attrgetter("start"))
+        return sorted(self._units.get(turn_id, ()), key=attrgetter("start"))
 
     def relations(self, turn_id: str) -> list[Relation]:
         return sorted(self._relations.get(turn_id, {}).values(), key=attrgetter("order"))
