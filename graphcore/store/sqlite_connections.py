@@ -14,6 +14,7 @@ MOST_CONNECTIONS = 8
 # Twice what the log holds between two checkpoints: only an import's is cut back.
 LOG_BYTES = 8 * 2**20
 
+WRITABLE = "mode=rw"
 PRAGMAS = (
     "synchronous = FULL",
     "fullfsync = ON",
@@ -55,7 +56,7 @@ class Connections:
         with self._places, self._explained():
             with self._lock:
                 connection = self._idle.pop() if self._idle else None
-            connection = connection or self._connect("mode=rw", self._busy_seconds)
+            connection = connection or self._connect(WRITABLE, self._busy_seconds)
             try:
                 yield connection
             finally:
@@ -86,7 +87,8 @@ class Connections:
         )
         with ExitStack() as on_failure:
             on_failure.callback(connection.close)
-            for pragma in PRAGMAS:
+            # They concern only writers, and would load the whole schema.
+            for pragma in PRAGMAS if options == WRITABLE else ():
                 connection.execute(f"PRAGMA {pragma}")
             on_failure.pop_all()
         return connection

@@ -14,7 +14,7 @@ from graphcore.private_files import PRIVATE_FILE, reason
 from graphcore.store.common import FORMAT, check_format, no_store
 from graphcore.store.interface import Purpose
 from graphcore.store.settings import StoreSettings
-from graphcore.store.sqlite_connections import Connections, SqliteError
+from graphcore.store.sqlite_connections import WRITABLE, Connections, SqliteError
 
 APPLICATION_ID = int.from_bytes(b"LfWv")
 RETRY_SECONDS = 0.01
@@ -172,7 +172,7 @@ class SqliteFile:
 
     def _empty_log(self, marks: Sequence[tuple[str]], patience: float) -> bool:
         """The write-ahead log holds old copies of pages, and the file too until the log is written to it."""
-        with self._connections.own("mode=rw", patience) as connection:
+        with self._connections.own(WRITABLE, patience) as connection:
             if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 return False
         # A mark that stays costs only another checkpoint.

@@ -10,6 +10,7 @@ from graphcore import Memory, Settings, StoreError
 from graphcore.copying import backup, migrate, restore
 from graphcore.store.common import FORMAT
 from graphcore.store.connect import open_store
+from graphcore.store.neo4j_schema import CONSTRAINTS, INDEXES
 from tests.store.disk import files, run_until_killed
 from tests.store.released import NOW, assert_whole, neo4j_store, sqlite_store
 
@@ -94,3 +95,5 @@ def test_neo4j_is_refused_untouched_if_newer_and_opens_whole_in_format_1(
 
     cypher("MATCH (n) DETACH DELETE n")
     assert_usable(*neo4j_store(uri, cypher))
+    # The schema is made only once, so one that grows needs a migration.
+    assert {row["name"] for row in cypher(SCHEMA[1])} == {*CONSTRAINTS, *INDEXES}

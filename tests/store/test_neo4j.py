@@ -4,11 +4,12 @@ import socket
 import pytest
 from msgspec.structs import replace
 
-from graphcore.errors import StoreError
+from graphcore import Memory, StoreError
 from graphcore.model.graph import KINDS
 from graphcore.model.personal import Entity, Relation
 from graphcore.store.connect import open_store
 from graphcore.store.interface import Changes
+from graphcore.store.neo4j_database import Neo4jDatabase
 from graphcore.store.neo4j_schema import CONSTRAINTS, EDGES, INDEXES
 from graphcore.store.settings import StoreSettings
 from tests.neo4j_server import free_port
@@ -104,3 +105,17 @@ def test_a_bad_address_is_not_repeated(address, message):
     with pytest.raises(StoreError, match=message) as refusal:
         open_store(address.format(free_port()))
     assert "hunter2" not in str(refusal.value)
+
+
+def test_an_add_takes_two_round_trips_and_a_search_one(store, location, anna, monkeypatch):
+    sent, run_once = [], Neo4jDatabase.run_once
+    with Memory.open(location) as memory:
+        patient = memory.patient(anna, language="en")
+        patient.add("Who helps you at home?", role="clinician")
+        monkeypatch.setattr(
+            Neo4jDatabase, "run_once", lambda *given, **named: sent.append(1) or run_once(*given, **named)
+        )
+        patient.add("My sister does.")
+        assert len(sent) == 2
+        patient.search("sister")
+        assert len(sent) == 3
