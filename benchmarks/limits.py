@@ -7,6 +7,7 @@ Times are CPU seconds. Memory is the rise of the process's peak, which only Linu
 """
 
 import argparse
+import multiprocessing
 import re
 import sys
 import tempfile
@@ -137,6 +138,12 @@ def refusals(only: list[str]) -> Iterator[bool]:
 
 
 def _read(name: str, data: bytes) -> tuple[Cost, str | InputError]:
+    """In a new process, since memory that an earlier file freed would hide what this one takes."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(_read_here, (name, data))
+
+
+def _read_here(name: str, data: bytes) -> tuple[Cost, str | InputError]:
     outcomes: list[str | InputError] = []
 
     def read() -> None:
