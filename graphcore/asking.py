@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from graphcore.arguments import LONGEST_TEXT, checked_count, checked_name, checked_text, moment, shaped
+from graphcore.keeping.working import WorkingSet
 from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
 from graphcore.model.in_order import spoken_language
@@ -14,7 +15,6 @@ from graphcore.recall.rank import rank
 from graphcore.recall.results import Answer, Filters, Hit
 from graphcore.recall.search import search
 from graphcore.settings import Settings
-from graphcore.working import WorkingSet
 
 Result = TypeVar("Result")
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Self
 
 from graphcore.arguments import checked_name, moment, stated_profile
-from graphcore.cache import WorkingSets
 from graphcore.clinic.caseload import Caseloads
 from graphcore.clinic.consent import Consents
 from graphcore.clinic.media import Album, media_root
 from graphcore.errors import InputError, LifeweaveError, NotFoundError
+from graphcore.keeping.cache import WorkingSets
+from graphcore.keeping.retention import Expiry, expired
 from graphcore.model.clinic import digest_of
 from graphcore.model.graph import Graph, Record
 from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Flag, Link, Profile, Turn
 from graphcore.patient import Patient
-from graphcore.retention import Expiry, expired
 from graphcore.settings import Settings
 from graphcore.store.connect import open_store
 from graphcore.store.interface import ClinicStore, Store
@@ -93,7 +93,7 @@ class Memory:
 
     def unconsolidated(self) -> list[str]:
         """The patients who have had turns since `consolidate`, or whose graph older rules derived."""
-        from graphcore.derive import RULES
+        from graphcore.keeping.derive import RULES
 
         profiles = (graph.profile for one in self.patients() if (graph := self._glance(one)))
         return [profile.id for profile in profiles if profile.provisional or profile.derived_with != RULES]

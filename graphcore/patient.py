@@ -9,6 +9,8 @@ from graphcore.arguments import checked_count, moment, shaped
 from graphcore.clinic.media import Album, exported_media
 from graphcore.errors import InputError, NotFoundError
 from graphcore.formats.export import export, read_export, restored_consents
+from graphcore.keeping.retention import Expiry
+from graphcore.keeping.working import WorkingSet
 from graphcore.model.clinic import Consent
 from graphcore.model.graph import KINDS, Graph, Record
 from graphcore.model.personal import Entity, Relation, Unit
@@ -19,16 +21,14 @@ from graphcore.recall import decay
 from graphcore.recall.brief import brief
 from graphcore.recall.context import context
 from graphcore.recall.results import Answer, Brief, Hit
-from graphcore.retention import Expiry
 from graphcore.settings import Settings
 from graphcore.store.interface import ClinicStore
 from graphcore.story import views as story
-from graphcore.working import WorkingSet
 
 if TYPE_CHECKING:
     from graphcore.asking import Asking
-    from graphcore.replying import Reply
-    from graphcore.writer import Writer
+    from graphcore.keeping.replying import Reply
+    from graphcore.keeping.writer import Writer
 
 CONTEXT_HITS = 30
 
@@ -214,7 +214,7 @@ class Patient:
 
     def _writer(self) -> "Writer":
         # The plain reads must not pay for importing the stages and the models.
-        from graphcore.writer import Writer
+        from graphcore.keeping.writer import Writer
 
         return Writer(self._working(), self._stated, self.album, self._settings)
 

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from graphcore.derive import derive_turn
 from graphcore.extract.grammar import grammar_of
+from graphcore.keeping.derive import derive_turn
 from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Language

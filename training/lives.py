@@ -10,7 +10,7 @@ from typing import cast
 
 from msgspec import Struct
 
-from graphcore.derive import derive_all
+from graphcore.keeping.derive import derive_all
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Language, Parse
 from graphcore.model.truth import Profile, Turn

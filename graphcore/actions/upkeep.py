@@ -11,8 +11,8 @@ from typing import NamedTuple
 from graphcore.actions.admission import last_chatted
 from graphcore.actions.counts import UPKEEP_RUN
 from graphcore.actions.failures import log_failure
-from graphcore.derive import RULES
 from graphcore.errors import NotFoundError
+from graphcore.keeping.derive import RULES
 from graphcore.memory import Memory
 
 Clock = Callable[[], datetime]

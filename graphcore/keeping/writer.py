@@ -9,24 +9,24 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 from tzlocal import get_localzone_name
 
-from graphcore import forgetting, retention, writes
 from graphcore.arguments import checked_correction, checked_name, moment, new_turn
-from graphcore.catching_up import catch_up
 from graphcore.clinic.media import Album
-from graphcore.derive import RULES
-from graphcore.draft import Draft
 from graphcore.errors import ConflictError, ModelError, NotFoundError, StoreError
 from graphcore.formats.export import Restorable
-from graphcore.intake import Intake, language_hint, outdated_turns, unread_turns
+from graphcore.keeping import forgetting, retention, writes
+from graphcore.keeping.catching_up import catch_up
+from graphcore.keeping.derive import RULES
+from graphcore.keeping.draft import Draft
+from graphcore.keeping.intake import Intake, language_hint, outdated_turns, unread_turns
+from graphcore.keeping.replying import Reply, reply_to
+from graphcore.keeping.rereading import THE_START, derive_again, outdate, outdate_targets
+from graphcore.keeping.working import WorkingSet, Write
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
 from graphcore.model.truth import Correction, Flag, Profile, Turn
-from graphcore.replying import Reply, reply_to
-from graphcore.rereading import THE_START, derive_again, outdate, outdate_targets
 from graphcore.safety.webhook import announce
 from graphcore.settings import Settings
 from graphcore.views import Added
-from graphcore.working import WorkingSet, Write
 
 LONGEST_SHORT_WRITE = 20
 """In turns. More are added on a copy of the graph, and read while the later ones are parsed."""

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from threading import Condition, get_ident
 from typing import Generic, TypeVar
 
-from graphcore.draft import Draft, TakesLong
 from graphcore.errors import ConflictError, NotFoundError
+from graphcore.keeping.draft import Draft, TakesLong
 from graphcore.model.graph import KINDS, Graph, Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Profile

@@ -6,10 +6,10 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from graphcore import forgetting, writes
-from graphcore.draft import Draft
 from graphcore.errors import InputError, ModelError
-from graphcore.flagging import risk_of
+from graphcore.keeping import forgetting, writes
+from graphcore.keeping.draft import Draft
+from graphcore.keeping.flagging import risk_of
 from graphcore.language.analyser import load_analyser
 from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import LANGUAGES, Language, Parse
@@ -100,7 +100,10 @@ def _languages(draft: Draft, turn: Turn, parse: Parse | None) -> list[Language]:
 
 def _risk(draft: Draft, turn: Turn, parse: Parse | None, settings: Settings) -> Flag | None:
     """The flag that the turn raised when it was stored, else the session's one that covers it."""
-    raised = next((flag for flag in draft.graph.flags.values() if flag.turn_id == turn.id), None)
+    flags = [flag for flag in draft.graph.flags.values() if flag.session == turn.session]
+    if not flags:
+        return None
+    raised = next((flag for flag in flags if flag.turn_id == turn.id), None)
     return raised or risk_of(draft.graph, turn, parse, settings)
 
 

@@ -5,17 +5,17 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from graphcore.derive import RULES, derive_all
-from graphcore.draft import Draft
 from graphcore.extract.retargeting import concerns_entities
-from graphcore.flagging import raise_flag
-from graphcore.intake import Intake, misread_turns
+from graphcore.keeping.derive import RULES, derive_all
+from graphcore.keeping.draft import Draft
+from graphcore.keeping.flagging import raise_flag
+from graphcore.keeping.intake import Intake, misread_turns
+from graphcore.keeping.rewinding import read_before
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Correction
-from graphcore.rewinding import read_before
 from graphcore.settings import Settings
 
 THE_START = datetime(1800, 1, 1, tzinfo=UTC)

@@ -8,18 +8,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from graphcore.arguments import LONGEST_TEXT, checked_name, shown
-from graphcore.derive import RULES, derive_turn, read_turn
-from graphcore.draft import Draft
 from graphcore.errors import InputError, NotFoundError
 from graphcore.extract import entity_corrections
 from graphcore.extract.retargeting import concerns_entities
-from graphcore.flagging import raise_flag, risk_of
+from graphcore.keeping.derive import RULES, derive_turn, read_turn
+from graphcore.keeping.draft import Draft
+from graphcore.keeping.flagging import raise_flag, risk_of
+from graphcore.keeping.rereading import derive_again, outdate, outdate_targets
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Parse
 from graphcore.model.truth import SOURCES_OF_FACT, Correction, Flag, Turn
-from graphcore.rereading import derive_again, outdate, outdate_targets
 from graphcore.settings import Settings
 from graphcore.story import corrections as story_corrections
 from graphcore.views import Added, added

@@ -8,8 +8,8 @@ from datetime import datetime
 import numpy as np
 from msgspec.structs import replace
 
-from graphcore.derive import RULES
 from graphcore.errors import LifeweaveError, ModelError
+from graphcore.keeping.derive import RULES
 from graphcore.language.analyser import Analyser, load_analyser, model_version
 from graphcore.language.cores import spread
 from graphcore.language.detect import detect

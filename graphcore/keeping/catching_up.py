@@ -2,12 +2,12 @@
 
 from operator import attrgetter
 
-from graphcore.draft import Draft
+from graphcore.keeping.draft import Draft
+from graphcore.keeping.writes import store_turn
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.truth import STATED, Turn
 from graphcore.settings import Settings
-from graphcore.writes import store_turn
 
 _stated = attrgetter(*STATED)
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from graphcore.draft import Draft
 from graphcore.errors import ModelError
+from graphcore.keeping.draft import Draft
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse

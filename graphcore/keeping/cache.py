@@ -4,9 +4,9 @@ from collections import OrderedDict
 from threading import Lock
 from weakref import WeakValueDictionary
 
+from graphcore.keeping.working import WorkingSet
 from graphcore.settings import Settings
 from graphcore.store.interface import GraphStore
-from graphcore.working import WorkingSet
 
 
 class WorkingSets:

@@ -19,6 +19,7 @@ from graphcore.extract.retargeting import (
 )
 from graphcore.extract.speakers import SPEAKER_OFFSET
 from graphcore.extract.tellings import find_tellings
+from graphcore.keeping.rewinding import revisions
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import derived_id
@@ -27,7 +28,6 @@ from graphcore.model.story import Telling
 from graphcore.model.text import fold
 from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
 from graphcore.recall.passages import passage
-from graphcore.rewinding import revisions
 from graphcore.settings import Settings
 from graphcore.story.consolidate import consolidate
 from graphcore.story.grow import grow

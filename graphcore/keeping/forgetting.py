@@ -5,15 +5,15 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from graphcore.derive import read_turn
-from graphcore.draft import Draft
-from graphcore.echoes import echoes
-from graphcore.flagging import pass_on, risk_of, without_lost_questions
+from graphcore.keeping.derive import read_turn
+from graphcore.keeping.draft import Draft
+from graphcore.keeping.echoes import echoes
+from graphcore.keeping.flagging import pass_on, risk_of, without_lost_questions
+from graphcore.keeping.rereading import derive_again
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.ids import kind_of, turn_of
 from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
-from graphcore.rereading import derive_again
 from graphcore.settings import Settings
 from graphcore.story.corrections import telling_of
 

@@ -1,0 +1,1 @@
+"""Keeps a patient's graph: its copy in memory, and every change to it."""
