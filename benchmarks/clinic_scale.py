@@ -7,7 +7,6 @@ One patient's turns are LoCoMo's, and their records are copied to the others. It
 """
 
 import argparse
-import json
 import re
 import sys
 import tempfile
@@ -22,8 +21,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from benchmarks.locomo import locomo_turns
 from benchmarks.timing import milliseconds
-from benchmarks.turns import turns_of
 from graphcore import Memory, Patient
 from graphcore.model.graph import KINDS
 from graphcore.model.truth import Profile
@@ -37,11 +36,6 @@ MOST_SLOWDOWN = 1.25
 MOST_GROWTH_MB = 30
 """From the patient who fills the cache twice over to the last one."""
 MOST_MB = 1200
-
-
-def locomo_turns(data: Path) -> Iterator[dict[str, Any]]:
-    with (data / "recall" / "locomo.jsonl").open(encoding="utf-8") as lines:
-        return turns_of([turn["text"] for line in lines for turn in json.loads(line)["turns"]])
 
 
 def megabytes(measure: str = "VmRSS") -> float:

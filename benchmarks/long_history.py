@@ -17,9 +17,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.clinic_scale import locomo_turns
+from benchmarks.locomo import START, locomo_turns
 from benchmarks.timing import milliseconds, seconds_each
-from benchmarks.turns import START
 from graphcore import Correction, Memory, Patient
 from graphcore.model.by_turn import ByTurn
 

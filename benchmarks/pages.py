@@ -7,7 +7,6 @@ A page's first view is of a patient who is not in memory. It fails if a page tak
 
 import argparse
 import gc
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,6 +17,7 @@ from tempfile import TemporaryDirectory
 
 from fastapi.testclient import TestClient
 
+from benchmarks.locomo import conversations
 from benchmarks.timing import seconds_each
 from graphcore import Memory, Patient
 from graphcore.actions.access import Access
@@ -39,10 +39,9 @@ def fill(memory: Memory, data: Path, count: int) -> None:
     """LoCoMo's conversations, as if one patient had said every turn."""
     if PATIENT in memory.patients():
         return
-    lines = (data / "recall" / "locomo.jsonl").read_text(encoding="utf-8").splitlines()
     turns = (
         {"text": turn["text"], "said_at": turn["said_at"], "session": f"{talk['id']} {turn['session']}"}
-        for talk in map(json.loads, lines)
+        for talk in conversations(data)
         for turn in talk["turns"]
     )
     memory.patient(PATIENT, language="en").add_many(islice(turns, count), consolidate=True)

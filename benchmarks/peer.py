@@ -20,6 +20,7 @@ from typing import Any
 
 from uv import find_uv_bin
 
+from benchmarks.locomo import conversations
 from benchmarks.spacy_models import packages_with
 from benchmarks.timing import seconds_each
 from graphcore import Memory
@@ -104,8 +105,7 @@ def main() -> None:
     parser.add_argument("--conversations", type=int, nargs="+", default=[3], help="by place; 3 has 663 turns")
     parser.add_argument("--neo4j", help="also measure on this server")
     options = parser.parse_args()
-    with (options.data / "recall" / "locomo.jsonl").open(encoding="utf-8") as lines:
-        cases = [json.loads(line) for line in lines]
+    cases = conversations(options.data)
     python = peer_python()
     systems: dict[str, Times] = defaultdict(lambda: defaultdict(list))
     for case in (cases[place] for place in options.conversations):

@@ -8,7 +8,6 @@ The signals and their weights were chosen on every second conversation; the othe
 """
 
 import argparse
-import json
 import re
 import tempfile
 import time
@@ -21,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.locomo import conversations
 from graphcore import Memory
 from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
@@ -113,8 +113,7 @@ def main() -> None:
     parser.add_argument("--fit", action="store_true")
     parser.add_argument("--messy", action="store_true")
     arguments = parser.parse_args()
-    lines = (arguments.data / "recall/locomo.jsonl").read_text(encoding="utf-8").splitlines()
-    cases = [json.loads(line) for line in lines]
+    cases = conversations(arguments.data)
     for case in cases if arguments.messy else ():
         for said in case["turns"] + case["questions"]:
             said["text"] = " ".join(re.findall(r"\w+", said["text"].lower().replace("'", ""))) or said["text"]

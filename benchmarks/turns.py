@@ -1,50 +1,41 @@
-"""Time `add`, `search` and the reads as one patient's history grows, on LoCoMo's turns.
+"""Times `add`, `search` and the reads as one patient's history grows, on LoCoMo's turns.
 
 python -m benchmarks.turns --data DIR [--store bolt://…] [--sizes 500 10000]
+
+The same turns are added, and the same questions asked, at each size. It fails if either takes twice as long.
 """
 
 import argparse
-import json
+import sys
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
-from itertools import cycle, islice
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from benchmarks.locomo import conversations, locomo_turns
 from benchmarks.timing import milliseconds
 from graphcore import Memory, Patient
 
 SAMPLES = 150
-TURNS_A_SESSION = 25
-START = datetime(2020, 1, 1, tzinfo=UTC)
-
-
-def turns_of(texts: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """All as the patient's own, which is the most work; from the start again once they run out."""
-    for place, text in enumerate(cycle(texts)):
-        session = place // TURNS_A_SESSION
-        yield {
-            "text": text,
-            "said_at": START + timedelta(days=session, minutes=place),
-            "session": str(session),
-        }
+MOST_SLOWDOWN = 2
+READS = ("recent", "brief", "tree", "timeline", "people", "context")
 
 
 def measure(
-    patient: Patient, turns: Iterator[dict[str, Any]], queries: Sequence[str], more: int
+    patient: Patient, turns: Iterator[dict[str, Any]], sample: dict[str, Any], more: int
 ) -> dict[str, float]:
     start = perf_counter()
     patient.add_many(islice(turns, more), consolidate=True)
     imported = more / (perf_counter() - start)
-    reads = ("recent", "brief", "tree", "timeline", "people", "context")
+    added = [next(turns) | {"text": turn["text"]} for turn in sample["turns"][:SAMPLES]]
     return {
         "import, turns a second": imported,
-        "add, ms": milliseconds(lambda turn: patient.add(**turn), list(islice(turns, SAMPLES))),
-        "search, ms": milliseconds(patient.search, queries),
-        **{f"{name}, ms": milliseconds(lambda read: read(), [getattr(patient, name)] * 5) for name in reads},
+        "add, ms": milliseconds(lambda turn: patient.add(**turn), added),
+        "search, ms": milliseconds(patient.search, [one["text"] for one in sample["questions"][:SAMPLES]]),
+        **{f"{name}, ms": milliseconds(lambda read: read(), [getattr(patient, name)] * 5) for name in READS},
     }
 
 
@@ -54,10 +45,8 @@ def main() -> None:
     parser.add_argument("--store", help="default: a temporary SQLite file")
     parser.add_argument("--sizes", type=int, nargs="+", default=[500, 10_000])
     options = parser.parse_args()
-    with (options.data / "recall" / "locomo.jsonl").open(encoding="utf-8") as lines:
-        cases = [json.loads(line) for line in lines]
-    turns = turns_of([turn["text"] for case in cases for turn in case["turns"]])
-    queries = [question["text"] for question in cases[0]["questions"]][:SAMPLES]
+    turns, sample = locomo_turns(options.data), conversations(options.data)[-1]
+    by_size = []
     with (
         tempfile.TemporaryDirectory() as folder,
         Memory.open(options.store or f"{folder}/turns.db") as memory,
@@ -65,10 +54,12 @@ def main() -> None:
         memory.warm_up()
         patient, stored = memory.patient(f"benchmark-{uuid.uuid4().hex}", language="en"), 0
         for size in sorted(options.sizes):
-            figures = measure(patient, turns, queries, size - stored)
+            by_size.append(figures := measure(patient, turns, sample, size - stored))
             stored = size + SAMPLES
             print(f"{size} turns:", "; ".join(f"{name} {value:.1f}" for name, value in figures.items()))
         patient.erase()
+    if any(by_size[-1][name] > MOST_SLOWDOWN * by_size[0][name] for name in ("add, ms", "search, ms")):
+        sys.exit("A long history slows add or search down more than twofold.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Live conversations over a `Memory`."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -65,6 +66,7 @@ class Conversations:
         reply = self.memory.patient(message.patient_id).reply(where.turn_id, now=self._clock())
         if reply.failed:
             raise ModelError("The language models cannot be loaded.")
+        self.fallback.note_reply(message.sender, reply.text)
         return reply.text
 
     def rank(self, message: Message, candidates: list[str]) -> list[float]:
@@ -88,10 +90,13 @@ class Conversations:
 
         with suppress(NotFoundError):
             return self.memory.patient(message.patient_id).view(read)
-        # A message that was on its way when the patient was erased must not bring them back.
+        self._check_link(message)
+        return read(Graph(Profile(message.patient_id)))
+
+    def _check_link(self, message: Message) -> None:
+        """A message that was on its way when the patient was erased must not bring them back."""
         if message.link and self.memory.clinic.find_link(message.link) is None:
             raise ClosedChatError("unknown")
-        return read(Graph(Profile(message.patient_id)))
 
     def _hear(self, message: Message, where: Place, question: str | None = None) -> RiskKind | None:
         patient, turn_id = self.memory.patient(message.patient_id), where.turn_id
@@ -100,8 +105,14 @@ class Conversations:
         if question and where.is_new:
             turns.insert(0, {"text": question, "turn_id": f"before:{turn_id}", "role": "agent"})
         when = {"said_at": where.said_at, "session": where.session}
+
+        def still_wanted() -> Iterator[dict[str, object]]:
+            # It is read after `add_many` has looked the patient up, and may have found them erased.
+            self._check_link(message)
+            yield from ({**turn, **when} for turn in turns)
+
         try:
-            risk = patient.add_many({**turn, **when} for turn in turns)[-1].risk
+            risk = patient.add_many(still_wanted())[-1].risk
         except ModelError:
             # The turn is stored and flagged all the same, and a crisis reply comes before an apology.
             safety = self.memory.settings.safety

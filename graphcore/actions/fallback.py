@@ -18,6 +18,7 @@ from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import Language, Parse
 from graphcore.model.truth import Profile, RiskKind, Turn
 from graphcore.resources import read_data
+from graphcore.safety.answers import safety_questions
 from graphcore.safety.crisis import crisis_reply, with_numbers
 from graphcore.safety.screen import screen
 from graphcore.settings import Settings
@@ -49,6 +50,8 @@ class Fallback:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._locales: OrderedDict[str, Locale] = OrderedDict()
+        self._questions: dict[str, str] = {}
+        """By sender, the question about their safety that they were just asked."""
         self._lock = Lock()
 
     def learn(self, sender: str, locale: Locale) -> None:
@@ -57,7 +60,14 @@ class Fallback:
             self._locales[sender] = locale
             self._locales.move_to_end(sender)
             if len(self._locales) > REMEMBERED_SENDERS:
-                self._locales.popitem(last=False)
+                self._questions.pop(self._locales.popitem(last=False)[0], None)
+
+    def note_reply(self, sender: str, text: str) -> None:
+        """So that a bare "yes" to it is understood with no store."""
+        if asked := next(safety_questions(text), None):
+            self._questions[sender] = asked[0]
+        else:
+            self._questions.pop(sender, None)
 
     def locale(self, sender: str) -> Locale:
         return self._locales.get(sender, Locale())
@@ -73,30 +83,34 @@ class Fallback:
         language = locale.language or written_in
         words = read_data(f"{language}/chat", dict[str, str])
         if isinstance(error, PastLimitError):
-            risk, fate = self._screened(_ends(text), None), "unsaved"
+            risk, fate = self._screened(sender, _ends(text), None), "unsaved"
         else:
-            risk = await self._read_in_time(text[:LONGEST_TEXT], written_in)
+            risk = await self._read_in_time(sender, text[:LONGEST_TEXT], written_in)
         parts = [words[error.reason]] if isinstance(error, PastLimitError) else []
         if risk:
             parts.insert(0, crisis_reply(risk, language, locale.country, safety, flagged=words[fate]))
+            self.note_reply(sender, parts[0])
         elif parts:
             parts.append(with_numbers(words["danger"], language, locale.country, safety))
         return Excuse("\n\n".join(parts) or self.failure(sender), risk)
 
-    async def _read_in_time(self, text: str, language: Language) -> RiskKind | None:
+    async def _read_in_time(self, sender: str, text: str, language: Language) -> RiskKind | None:
         def read() -> RiskKind | None:
-            return self._screened(text, load_analyser(self._settings.language).parse(text, language))
+            return self._screened(sender, text, load_analyser(self._settings.language).parse(text, language))
 
         try:
             # Not among the conversations' threads, which may all be waiting for the store.
             return await asyncio.wait_for(asyncio.to_thread(read), MODEL_SECONDS)
         except Exception as error:
             log_failure("Screening an unsaved message with the model", error)
-            return self._screened(text, None)
+            return self._screened(sender, text, None)
 
-    def _screened(self, text: str, parse: Parse | None) -> RiskKind | None:
-        turn = Turn("unsaved", text, datetime.now(UTC), 0)
-        flag = screen(Graph(Profile(""), [turn]), turn, parse, past=False, settings=self._settings.safety)
+    def _screened(self, sender: str, text: str, parse: Parse | None) -> RiskKind | None:
+        turn = Turn("unsaved", text, datetime.now(UTC), 1)
+        asked = Turn("asked", self._questions.get(sender, ""), turn.said_at, 0, role="agent")
+        flag = screen(
+            Graph(Profile(""), [asked, turn]), turn, parse, past=False, settings=self._settings.safety
+        )
         return flag.kind if flag else None
 
 

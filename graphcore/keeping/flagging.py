@@ -36,16 +36,19 @@ def raise_flag(draft: Draft, turn: Turn, settings: Settings, *, screened: bool =
     return flag
 
 
-def pass_on(draft: Draft, lost: Flag, raised_by: Turn, settings: Settings) -> None:
+def pass_on(draft: Draft, lost: Flag, before: Graph, settings: Settings) -> None:
     """One flag stood for all the session's disclosures of its kind, and the others were not forgotten."""
-    graph = draft.graph
+    graph, raised_by = draft.graph, before.turns[lost.turn_id]
     others = _alike(graph, lost, raised_by)
     for turn in graph.index(ByTurn).turns:
         if sitting(graph, turn) != sitting(graph, raised_by):
             continue
         came_first = turn.arrival < raised_by.arrival and in_time(turn) < in_time(raised_by)
         found = None if came_first and others else risk_of(graph, turn, draft.parse(turn.id), settings)
-        if found and found.kind == lost.kind:
+        if found is None and risk_of(before, replace(turn, follows_gap=False), None, settings) == lost:
+            # A bare answer, whose question has gone too.
+            found = Flag(f"flag:{turn.id}", lost.kind, turn.id, turn.text, turn.said_at, turn.session)
+        if found and found.kind == lost.kind and (lost.acknowledged_at or not found.acknowledged_at):
             if found.id not in graph.flags:
                 kept = ("past", "acknowledged_by", "acknowledged_at")
                 draft.put([replace(found, **{name: getattr(lost, name) for name in kept})])

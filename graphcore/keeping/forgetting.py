@@ -35,8 +35,9 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings) -> None:
     draft.forgotten |= gone & graph.turns.keys()
     derive_again(draft, {}, settings, gone)
     draft.put(without_lost_questions(draft.graph))
-    for flag in lost:
-        pass_on(draft, flag, graph.turns[flag.turn_id], settings)
+    # Open ones first: an heir must not be taken for acknowledged.
+    for flag in sorted(lost, key=lambda flag: flag.acknowledged_at is not None):
+        pass_on(draft, flag, graph, settings)
 
 
 def _false_answers(draft: Draft, turns: list[Turn], gone: set[str], settings: Settings) -> Iterator[Turn]:

@@ -1,13 +1,13 @@
 """A short answer to a direct question about safety: "Have you thought of suicide?" "Sometimes." """
 
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.safety.patterns import all_patterns, plain_words, sentences
-from graphcore.safety.signs import Finding
+from graphcore.safety.signs import Finding, Sign
 
 
 class SessionOrder:
@@ -32,19 +32,22 @@ def read_answer(graph: Graph, turn: Turn) -> Finding | None:
     previous_id = graph.index(SessionOrder).before(turn)
     if previous_id is None or turn.follows_gap or graph.turns[previous_id].role in SOURCES_OF_FACT:
         return None
-    said = sentences(graph.turns[previous_id].text)
-    # Transcripts often have no question marks.
-    questions = [sentence for sentence in said if "?" in sentence] or said[-1:]
-    opening = plain_words(next(iter(sentences(turn.text)), ""))
-    answers = [(patterns, patterns.spell(opening)) for patterns in all_patterns()]
-    unsure = any(patterns.unsure.match(answer) for patterns, answer in answers)
-    yes = unsure or any(patterns.yes.match(answer) for patterns, answer in answers)
-    no = unsure or any(patterns.no.match(answer) for patterns, answer in answers)
-    for question in reversed(questions):
+    for question, sign, asks_if_safe in safety_questions(graph.turns[previous_id].text):
+        opening = plain_words(next(iter(sentences(turn.text)), ""))
         for patterns in all_patterns():
-            asked = patterns.spell(plain_words(question))
-            for discloses, asks in ((yes, patterns.asks_if_at_risk), (no, patterns.asks_if_safe)):
-                for sign, pattern in asks.items():
-                    if discloses and pattern.search(asked):
-                        return Finding(sign, f"{question} — {turn.text}")
+            answer, discloses = patterns.spell(opening), patterns.no if asks_if_safe else patterns.yes
+            if discloses.match(answer) or patterns.unsure.match(answer):
+                return Finding(sign, f"{question} — {turn.text}")
     return None
+
+
+def safety_questions(text: str) -> Iterator[tuple[str, Sign, bool]]:
+    """The last first, each with what it asks about, and whether it is a no that discloses."""
+    said = sentences(text)
+    # Transcripts often have no question marks.
+    for question in reversed([sentence for sentence in said if "?" in sentence] or said[-1:]):
+        words = plain_words(question)
+        for patterns in all_patterns():
+            asked = patterns.spell(words)
+            for asks_if_safe, asks in ((False, patterns.asks_if_at_risk), (True, patterns.asks_if_safe)):
+                yield from ((question, sign, asks_if_safe) for sign, ask in asks.items() if ask.search(asked))

@@ -65,6 +65,21 @@ def test_a_disclosure_with_neo4j_down_gets_the_crisis_reply_and_the_truth(
     assert ready(service) == (200, True)
 
 
+def test_a_yes_to_the_crisis_question_is_understood_with_neo4j_down(cable, chat):
+    anna = chat(language="en", country="GB")
+    anna.say("I want to kill myself")
+    cable.point_to(None)
+    assert "116 123" in anna.client.say("Yes.", "m2").text
+
+
+def test_a_message_on_its_way_does_not_bring_an_erased_patient_back(service, chat, monkeypatch):
+    anna, conversations = chat(language="en"), service.conversations
+    anna.say("Hello")
+    monkeypatch.setattr(conversations.upkeep, "heard", lambda *_: anna.patient.erase())
+    assert anna.client.say("My sister came.", "m2").failed
+    assert anna.patient.id not in conversations.memory.patients()
+
+
 def test_with_neo4j_down_each_patient_gets_the_best_numbers_that_are_known(cable, chat):
     anna, stranger = chat(language="en", country="GB"), chat(language="it")
     anna.say("Hello")
