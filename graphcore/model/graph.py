@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
+from itertools import chain
 from typing import Any, Protocol, TypeVar, cast, get_args
 from zoneinfo import ZoneInfo
 
@@ -66,8 +67,7 @@ class Graph:
         return moment.astimezone(ZoneInfo(self.profile.timezone)).date()
 
     def __iter__(self) -> Iterator[Record]:
-        for table in self._tables.values():
-            yield from table.values()
+        return chain.from_iterable(table.values() for table in self._tables.values())
 
     @property
     def record_count(self) -> int:
