@@ -16,6 +16,7 @@ from graphcore.model.truth import Correction, Profile, Role, Turn
 
 LONGEST_TEXT = 20_000
 LONGEST_NAME = 200
+LARGEST_FILE_MB = 50
 LONGEST_SHOWN = 80
 YEARS = range(1850, 2200)
 

@@ -104,7 +104,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def spare_the_collector() -> None:
-    """Modules and graphs are many objects and no garbage. Searching them took a third of a read."""
+    """Modules and graphs are many objects and no garbage, and searching them would slow every read."""
     gc.freeze()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)

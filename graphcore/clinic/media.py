@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct, to_builtins
 from platformdirs import user_data_path
 
-from graphcore.arguments import shaped
+from graphcore.arguments import LARGEST_FILE_MB, shaped
 from graphcore.clinic.settings import ClinicSettings
 from graphcore.clinic.words import Problem
 from graphcore.errors import InputError, NotFoundError, StoreError
@@ -23,7 +23,6 @@ from graphcore.model.clinic import digest_of
 from graphcore.private_files import make_private_folder, reason, write_private
 from graphcore.store.connect import store_file
 
-LARGEST_FILE_MB = 50
 BOLT_PORT = 7687
 VIDEO_SIGNATURES = {
     "mp4": re.compile(rb"....ftyp(?:iso.|mp4.|avc1|M4V |qt  )", re.DOTALL),

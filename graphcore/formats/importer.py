@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from graphcore.arguments import LARGEST_FILE_MB
 from graphcore.errors import InputError
 from graphcore.formats.cues import read_cues
 from graphcore.formats.documents import read_document
@@ -18,7 +19,7 @@ from graphcore.formats.text import read_text
 from graphcore.formats.trackers import read_trackers
 from graphcore.formats.transcript import ImportOptions, Transcript
 from graphcore.formats.turns import NewTurn, new_turns
-from graphcore.formats.unpacking import LARGEST_FILE, LARGEST_FILE_MB, decoded, members, read_as
+from graphcore.formats.unpacking import LARGEST_FILE, decoded, members, read_as
 from graphcore.formats.whatsapp import read_chat
 
 CHAT_FILE = re.compile(r"(?:_chat|.*whatsapp.*)\.txt", re.IGNORECASE)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from charset_normalizer import from_bytes
 
+from graphcore.arguments import LARGEST_FILE_MB
 from graphcore.errors import InputError
 
-LARGEST_FILE_MB = 50
 LARGEST_FILE = LARGEST_FILE_MB * 2**20
 MOST_MEMBERS = 10_000
 MOST_READINGS = 3

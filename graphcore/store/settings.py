@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class StoreSettings(Struct, frozen=True):
+class StoreSettings(Struct, frozen=True, forbid_unknown_fields=True):
     busy_seconds: float = 60.0
     """For another writer of the same SQLite file."""
     connect_seconds: float = 5.0

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from graphcore.clinic.media import LARGEST_FILE_MB
+from graphcore.arguments import LARGEST_FILE_MB
 from graphcore.clinic.words import words
 from graphcore.memory import Memory
 from graphcore.model.clinic import Account

@@ -7,7 +7,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.formparsers import MultiPartParser as FormParser
 from starlette.types import Message, Receive
 
-from graphcore.clinic.media import LARGEST_FILE_MB
+from graphcore.arguments import LARGEST_FILE_MB
 from graphcore.clinic.words import Problem
 
 MB = 2**20
