@@ -22,12 +22,11 @@ from typing import NamedTuple
 from benchmarks.limits_files import COSTLY, FILES, MB, ODD_FILES
 from benchmarks.limits_turns import SHAPES
 from graphcore import Memory
-from graphcore.arguments import LONGEST_TEXT
+from graphcore.arguments import LARGEST_FILE_MB, LONGEST_TEXT
 from graphcore.errors import InputError
 from graphcore.formats.export import read_export
 from graphcore.formats.importer import Export, read_bytes, turns_to_store
 from graphcore.formats.transcript import ImportOptions
-from graphcore.formats.unpacking import LARGEST_FILE_MB
 
 STEP = 4
 MOST_GROWTH = 8
