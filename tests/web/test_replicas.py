@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
 import pytest
-from graphcore.clinic.rates import TokenRates
 
+from graphcore.clinic.rates import TokenRates
 from graphcore.clinic.words import Problem
 from graphcore.model.clinic import Allowance, LinkMaker, digest_of
 from tests.web.helpers import PASSWORD, Visitor, photo, secret_in, serving
