@@ -63,6 +63,8 @@ class Morphology(Struct, frozen=True, forbid_unknown_fields=True):
     relativizers: frozenset[str] = frozenset()
     """Words that are a subject in a relative clause, and a conjunction in any other."""
     abbreviations: frozenset[str] = frozenset()
+    not_stutters: frozenset[str] = frozenset()
+    """Prefixes and hyphenated words that only look like a stutter: "re" for "re-read", and "so-so"."""
     verbs_show_person: bool = True
     """Whether verbs inflect for person. If so, a verb's features are taken from its conjugation table."""
     elides: bool = False

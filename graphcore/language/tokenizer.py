@@ -66,7 +66,9 @@ def tokenize(text: str, language: Language) -> list[Token]:
     position, quoting = 0, False
     while match := _TOKEN.search(text, position):
         start, position = match.span()
-        written = match[0]
+        if match["word"] and "-" in match[0] and _is_stutter(match[0], language):
+            position = text.index("-", start)
+        written = text[start:position]
         folded, after = fold(written), fold(text[position : position + 1])
         if not match["word"]:
             quoting ^= folded == "'"
@@ -82,6 +84,17 @@ def tokenize(text: str, language: Language) -> list[Token]:
             tokens.append(Token(start, start + length, norm, doubtful and number > 0))
             start += length
     return tokens
+
+
+def _is_stutter(written: str, language: Language) -> bool:
+    """Whether a hyphenated word begins with a false start of what follows: "I-I", "w-we", "the-the"."""
+    folded = fold(written)
+    start, _, rest = folded.partition("-")
+    return (
+        not start.isdigit()
+        and rest.startswith(start)
+        and morphology(language).not_stutters.isdisjoint((start, folded))
+    )
 
 
 @lru_cache(maxsize=5_000)

@@ -13,6 +13,9 @@ from graphcore.model.parse import LANGUAGES
         ("en", "im sure he doesnt", "i m sure he does nt"),
         ("en", "Mum’s mother-in-law", "Mum ’s mother-in-law"),
         ("en", "in '62, on 12/03/2020 at 10:30pm...", "in '62 , on 12/03/2020 at 10:30pm ..."),
+        ("en", "I-I-I w-want it's-it's", "I - I - I w - want it 's - it 's"),
+        ("en", "so-so on co-codamol, mm-hmm", "so-so on co-codamol , mm-hmm"),
+        ("es", "y-y mi ex-exmarido", "y - y mi ex-exmarido"),
         ("en", "Dr. Khan (ann@example.org)", "Dr. Khan ( ann@example.org )"),
         (
             "it",
