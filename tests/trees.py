@@ -1,7 +1,11 @@
 """A parse from a tree written out by hand, so that a rule's test needs no model."""
 
+from itertools import groupby
+
 import numpy as np
 
+from graphcore.extract.acts import is_question
+from graphcore.extract.tagger import STATUSES, FactSpan, Subject, Tags
 from graphcore.language.units import find_units
 from graphcore.model.parse import ROOT, Parse, Word
 from graphcore.model.vectors import WIDTH, pack
@@ -28,3 +32,22 @@ def parse_of(language, *sentences):
         "by hand", language, tuple(words), tuple(ranges), units, pack(vectors[1:]), pack(vectors[:1])
     )
     return " ".join(word.text for word in words), parse
+
+
+def tags_of(syntax):
+    """What a tagger would say that leaves everything to the grammar.
+
+    Each clause but a question is a fact with no likeliest status or subject, and each name is a person's.
+    """
+    parse = syntax.tree.parse
+    owner = {word.index: clause for clause in syntax.clauses for word in clause.words}
+    runs = [[*run] for _, run in groupby(range(len(parse.words)), owner.get)]
+    statuses = dict.fromkeys(STATUSES, 1 / len(STATUSES))
+    spans = [
+        FactSpan(range(run[0], run[-1] + 1), 1.0, 0.5, statuses, event=0.0, new_episode=0.0)
+        for run in runs
+        if (run[0] not in owner or owner[run[0]].node.index in run)
+        and not is_question(syntax.tree, syntax.tree.nodes[run[0]])
+    ]
+    people = [float(word.upos == "PROPN") for word in parse.words]
+    return Tags(spans, [Subject(0.4, 0.3, 0.3)] * len(parse.words), people)

@@ -13,6 +13,7 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import Tensor, nn
 
 from graphcore.dialogue.forget_requests import FORGET_HEAD, FORGET_LABELS
+from graphcore.extract import tagger
 from graphcore.extract.event_types import EVENT_HEAD, EVENT_TYPES
 from graphcore.language.features import FLAGS, KEYS
 from graphcore.language.files import LOWER_ENCODER, PARSER, UPPER_ENCODER, graph_file
@@ -21,6 +22,7 @@ from graphcore.language.networks import AdaptedEncoder, Encoder, ParserNetwork, 
 from graphcore.language.scheme import ENCODER_LAYERS
 from graphcore.model.vectors import WIDTH
 from graphcore.safety import classifier
+from training.facts import new_tagger
 
 OPSET = 20
 """The first with a Gelu operator."""
@@ -51,6 +53,7 @@ def networks(length: int = SAMPLE_LENGTH) -> dict[str, Network]:
         PARSER: Network(ParserNetwork(), {"layers": floats(len(ENCODER_LAYERS), WIDTH), **features}),
         # One output for each event type, and one for the valence.
         EVENT_HEAD: Network(SpanHead(len(EVENT_TYPES) + 1), {**words, "present": indices() >= 0}),
+        tagger.FACT_TAGGER: Network(new_tagger(), {"vectors": floats(WIDTH), "keys": indices(tagger.KEYS)}),
         FORGET_HEAD: Network(Tagger(len(FORGET_LABELS)), words),
         classifier.FIRST_STAGE: Network(Tagger(1), words),
         classifier.SECOND_STAGE: Network(

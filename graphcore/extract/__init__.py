@@ -1,6 +1,6 @@
 """Extracts units, entities, relations and tellings from a turn's parse.
 
-Start at `extractor.extract`. It builds a `tree.Tree`, finds its `clauses`, their `participants` and their
-`stance`, makes `statements` of them, keeps those that pass `relevance`, and returns them as `relations`.
-`tellings.find_tellings` then groups the units into episodes for the life story.
+Start at `extractor.extract`. Grammar gives the turn's `syntax`, and the `tagger` judges which words are
+facts of the life. The clauses get their `participants` and their `stance` and become `statements`, of which
+the `facts` are returned as `relations`. Then `episodes` and `tellings` cut the turn up for the life story.
 """

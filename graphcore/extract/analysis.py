@@ -1,56 +1,53 @@
-"""Runs the grammar rules over one turn's parse, and holds their results for the later steps."""
+"""Works out the participants, stance and times of a turn's clauses, and holds them for the later steps."""
 
 from graphcore.extract.acts import is_formula, is_question
-from graphcore.extract.clauses import Clause, ClauseTimes, find_clauses
+from graphcore.extract.clauses import Clause, ClauseTimes, with_verbless_facts
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.participants import Participants
-from graphcore.extract.predicates import event_named_by
 from graphcore.extract.quotes import attribution, find_quotes, trailing_saying
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
-from graphcore.extract.repairs import repair
 from graphcore.extract.salience import Salience
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.stance import Stances
-from graphcore.extract.tree import VERBAL, Node, Tree
-from graphcore.model.parse import Parse
-from graphcore.time.find import find_times
+from graphcore.extract.syntax import Syntax
+from graphcore.extract.tagger import Tags
+from graphcore.extract.tree import Node
 
 
 class TurnAnalysis:
-    """A turn's repaired tree and its clauses, with the participants, stance and times of each."""
+    """A turn's tree and its clauses, with the participants, stance and times of each."""
 
     def __init__(
         self,
         turn_id: str,
-        parse: Parse,
+        syntax: Syntax,
         voice: Voice,
         linker: EntityLinker,
         salience: Salience,
         settings: ExtractSettings,
+        tags: Tags | None = None,
     ) -> None:
-        self.tree = tree = Tree(parse)
+        """A turn that is read only as the question before an answer has no `tags`."""
+        self.tree = tree = syntax.tree
+        for node, personhood in zip(tree.nodes, tags.people if tags else (), strict=False):
+            node.personhood = personhood
+        spans = tags.spans if tags else []
+        self.fact_spans = [span for span in spans if span.confidence >= settings.fact_confidence]
         self.voice = voice
         self.linker = linker
-        self.expressions = expressions = find_times(parse, settings.time)
-        for expression in expressions:
-            for node in tree.nodes[expression.start : expression.end]:
-                node.timed = True
-        anchors = (tree.nodes[found.anchor_word] for found in expressions if found.anchor_word is not None)
-        """The indexes of the words that times count from. Only life events count, and not "after dinner"."""
-        self.anchors = {
-            word.index
-            for word in anchors
-            if word.upos in VERBAL or word.kids("cop") or event_named_by(word, tree)
-        }
-        """The words that times count from. "After dinner" counts from no event of a life."""
-        repair(tree)
-        self.clauses = find_clauses(tree, self.anchors)
-        self.times = ClauseTimes(tree, self.clauses, expressions)
+        self.expressions, self.anchors = syntax.expressions, syntax.anchors
+        self.clauses = with_verbless_facts(
+            syntax.clauses, tree, self.anchors, [one.words for one in self.fact_spans]
+        )
+        self.times = ClauseTimes(tree, self.clauses, self.expressions)
         self.referents = Referents(tree, turn_id, voice.speaker, linker, salience, settings.lexicon)
         self.quotes = find_quotes(tree, self.clauses)
-        self.participants = Participants(voice, self.quotes, self.referents)
+        self.participants = Participants(voice, self.quotes, self.referents, tags.subjects if tags else [])
         self.stances = Stances(voice.speaker, self.participants.subjects, self._attributed)
-        self.content_clauses = [clause for clause in self.clauses if not is_formula(clause)]
+        in_facts = {index for span in self.fact_spans for index in span.words}
+        self.content_clauses = [
+            clause for clause in self.clauses if clause.node.index in in_facts or not is_formula(clause)
+        ]
         """The clauses that are not set phrases."""
         self._content_clauses = set(self.content_clauses)
 
@@ -93,6 +90,7 @@ class TurnAnalysis:
             return
         described = phrase.description
         known = described.proper_name or (described.relationship and not described.indefinite)
+        known = known or (described.kind == "person" and not described.generic)
         if clause and noun is clause.node:
             # In "Anna is my sister" the sister is no one new.
             is_notable = (

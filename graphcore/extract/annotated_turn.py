@@ -10,6 +10,7 @@ from typing import NamedTuple
 from graphcore.extract.event_types import EVENT_TYPES, named_type
 from graphcore.extract.lexicon.senses import noun_sense, verb_concept
 from graphcore.extract.lexicon.vocabulary import contrasts, story_words
+from graphcore.extract.tree import CONTENT
 from graphcore.model.graph import Graph
 from graphcore.model.parse import ROOT, Language, Parse
 from graphcore.model.personal import Relation, is_person_or_pet
@@ -18,7 +19,6 @@ from graphcore.model.truth import Turn
 from graphcore.model.vectors import Vectors, unpack
 from graphcore.time.find import TimeExpression
 
-CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "NUM")
 NOMINAL = ("NOUN", "PROPN")
 UNREAL = ("hypothetical", "planned")
 ANCHOR_WORDS = 5

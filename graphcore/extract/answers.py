@@ -9,7 +9,7 @@ from graphcore.extract.acts import FORMULAS
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame
-from graphcore.extract.relevance import is_about_life
+from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.tree import Node
 
@@ -26,19 +26,35 @@ def short_answer(
 
     `full_statements` are those that the answer makes by itself.
     """
-    asked = _asked(question)
-    fragment = _opening_fragment(answer, full_statements)
-    if asked is None or not fragment:
+    fragment = _opening_fragment(answer, [one for one in full_statements if _is_a_clause(one)])
+    span = next(
+        (span for span in answer.fact_spans if fragment and span.words.start <= fragment[-1].index), None
+    )
+    asked = _asked(question) if span else None
+    if span is None or asked is None:
         return None
     # The question's doubt and hearsay belong to the asker, and do not carry over to the answer.
     doubted = asked.stance.modality in ("question", "belief", "possibility")
     believed = _is_under(asked.clause, "think") and answer.voice.speaker not in asked.subjects
     modality = "belief" if believed else None if doubted else asked.stance.modality
     stance = replace(asked.stance, modality=modality, reported=False, source_id=None)
-    statement = replace(asked, node=fragment[0], words=fragment, stance=stance, times=[], only_dates=False)
+    statement = replace(
+        asked,
+        node=fragment[0],
+        words=fragment,
+        stance=stance,
+        times=[],
+        only_dates=False,
+        importance=span.importance,
+    )
     gap = _question_word(asked, question)
     filled = _fill(statement, gap, fragment, answer) if gap else _yes_or_no(statement, fragment, answer)
-    return filled if filled and is_about_life(filled, question) else None
+    return filled if filled and OUTSIDER not in filled.subjects else None
+
+
+def _is_a_clause(statement: Statement) -> bool:
+    clause = statement.clause
+    return clause.node.upos == "VERB" or (clause.copular and bool(clause.auxiliaries))
 
 
 def _is_under(clause: Clause, frame: Frame) -> bool:

@@ -80,13 +80,6 @@ def relative_word(clause: Clause) -> Node | None:
     return next((word for word in clause.node.children if word.form in relatives), None)
 
 
-def has_object_pronoun(clause: Clause, person: int) -> bool:
-    pronouns = filter(None, map(clause.tree.pronoun, clause.node.kids("obj", "iobj", "expl")))
-    return not clause.among(clause.tree.grammar.reflexive) and any(
-        pronoun.person == person and not pronoun.reflexive for pronoun in pronouns
-    )
-
-
 def _is_expletive(word: Node, clause: Clause) -> bool:
     """Whether the word is a pronoun that adds no participant: the "si" of "si alza", the "lo" of "lo so"."""
     pronoun = clause.tree.pronoun(word)

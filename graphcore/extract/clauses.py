@@ -1,14 +1,14 @@
 """Finds the clauses of a turn, how each depends on another, and which one each time expression dates."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from graphcore.extract.event_types import named_type
 from graphcore.extract.grammar import Cue, Frame
-from graphcore.extract.tree import VERBAL, Node, Tree
+from graphcore.extract.tree import CONTENT, VERBAL, Node, Tree
 from graphcore.model.personal import Tense
 from graphcore.time.find import TimeExpression
 
@@ -16,6 +16,8 @@ Link = Literal["main", "conjunct", "complement", "adverbial", "relative"]
 """How a clause depends on its parent."""
 
 _NEVER_PREDICATES = ("aux", "cop", "amod", "fixed", "case", "mark", "compound", "reparandum", "det", "flat")
+SHORTEST_FRAGMENT = 4
+"""In words. A shorter piece of a clause is no fact by itself."""
 _TAKE_BARE_CLAUSES: tuple[Frame, ...] = ("say", "think", "fear", "wish", "dream", "hearsay", "wonder", "deny")
 
 
@@ -151,7 +153,7 @@ class Clause:
         return self.copular or self.among(self.tree.tables.light_verbs)
 
 
-def find_clauses(tree: Tree, anchors: set[int]) -> list[Clause]:
+def find_clauses(tree: Tree, anchors: Set[int]) -> list[Clause]:
     """The tree's clauses, in the order of their predicates.
 
     `anchors` are the indexes of the words that times count from. Each is a predicate, even if it is a noun.
@@ -172,6 +174,24 @@ def find_clauses(tree: Tree, anchors: set[int]) -> list[Clause]:
             clause.link = "conjunct" if clause.node.rel == "conj" else "adverbial"
             clause.link, clause.governing = _link(clause, clause.parent)
     return list(clauses.values())
+
+
+def with_verbless_facts(
+    clauses: list[Clause], tree: Tree, anchors: Set[int], facts: Sequence[range]
+) -> list[Clause]:
+    """The clauses, and one more for each of the `facts` that has no predicate: "two kids and a dog"."""
+    predicates, heads = {clause.node.index for clause in clauses}, set()
+    for span in facts:
+        words = [word for word in tree.nodes[span.start : span.stop] if word.upos != "PUNCT"]
+        if predicates.isdisjoint(span) and any(word.upos in CONTENT for word in words):
+            head = min(
+                words, key=lambda word: (word.timed, word.upos not in CONTENT, len([*word.ancestors()]))
+            )
+            if len(words) >= SHORTEST_FRAGMENT or not any(
+                above.index in predicates for above in head.ancestors()
+            ):
+                heads.add(head.index)
+    return find_clauses(tree, anchors | heads) if heads else clauses
 
 
 def _clause_at(node: Node | None, clauses: dict[Node, Clause]) -> Clause | None:

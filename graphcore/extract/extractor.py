@@ -1,5 +1,6 @@
 """The entry point of extraction: from one turn's parse to its units, entities and relations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from graphcore.extract.acts import act_of
@@ -13,20 +14,22 @@ from graphcore.extract.dreams_and_jokes import (
     ends_in_dream,
     mark_dreams_and_jokes,
 )
+from graphcore.extract.facts import facts_among
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.referents import voice_of
 from graphcore.extract.relations import make_relations
-from graphcore.extract.relevance import relevant_statements
 from graphcore.extract.salience import Salience, recent_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.states import superseded
+from graphcore.extract.syntax import Syntax
+from graphcore.extract.tagger import FactSpan, Tags
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity, Relation, Unit
-from graphcore.model.truth import SOURCES_OF_FACT, Turn
+from graphcore.model.truth import Turn
 from graphcore.time.find import TimeExpression
 
 
@@ -41,6 +44,8 @@ class Extraction:
     mentions: dict[int, tuple[str, ...]] = field(default_factory=dict)
     """The entities that a word means, by the word's index."""
     times: list[TimeExpression] = field(default_factory=list)
+    spans: list[FactSpan] = field(default_factory=list)
+    """The tagger's candidates for facts, from which the episodes are cut."""
     speaker_id: str = SELF
     ends_in_dream: bool = False
     lookups: set[str] = field(default_factory=set)
@@ -55,6 +60,7 @@ def extract(
     graph: Graph,
     turn: Turn,
     parse: Parse,
+    tagger: Callable[[Syntax], Tags],
     previous: tuple[Turn, Parse] | None,
     settings: ExtractSettings,
     adjacent: AdjacentParts = NO_ADJACENT_PARTS,
@@ -63,8 +69,6 @@ def extract(
 
     `previous` is the turn before, if another speaker's, since it may hold a question or an antecedent.
     """
-    if turn.role not in SOURCES_OF_FACT:
-        return Extraction()
     linker = EntityLinker(graph, grammar_of(graph.profile.language or parse.language).self_name)
     recent = recent_turns(graph, turn, settings)
     # A turn that changes language is read a part at a time, so the graph may hold its earlier parts.
@@ -74,14 +78,25 @@ def extract(
     question = None
     if previous and before:
         question = TurnAnalysis(
-            before.id, previous[1], voice_of(before, turn, linker, previous[1]), linker, salience, settings
+            before.id,
+            Syntax(previous[1], settings.time),
+            voice_of(before, turn, linker, previous[1]),
+            linker,
+            salience,
+            settings,
         )
         linker.discard_changes_to_known()
-    analysis = TurnAnalysis(turn.id, parse, voice_of(turn, before, linker, parse), linker, salience, settings)
+    syntax = Syntax(parse, settings.time)
+    tags = tagger(syntax)
+    analysis = TurnAnalysis(
+        turn.id, syntax, voice_of(turn, before, linker, parse), linker, salience, settings, tags
+    )
 
     candidates = read_statements(analysis)
-    statements = mark_dreams_and_jokes(relevant_statements(candidates, analysis), analysis, adjacent)
+    statements = mark_dreams_and_jokes(facts_among(candidates, analysis), analysis, adjacent)
     answer = short_answer(question, analysis, statements) if question else None
+    after_answer = answer.words[-1].index if answer else -1
+    statements = [one for one in statements if one.node.index > after_answer and one.has_content]
     statements = [*filter(None, [answer]), *with_loose_times(statements, analysis)]
     today = graph.local_day(turn.said_at)
     mark_deaths(statements, analysis)
@@ -115,6 +130,7 @@ def extract(
         list(ended.values()),
         mentions,
         analysis.expressions,
+        tags.spans,
         analysis.voice.speaker,
         ends_in_dream(analysis, adjacent),
         linker.lookups,

@@ -143,17 +143,22 @@ class EntityLinker:
     def describe(self, entity_id: str, description: Description) -> None:
         """Add what the description says to the entity, without overwriting what is known."""
         said = [name for name in (description.proper_name, description.noun) if name]
-        old = self.get(entity_id) or Entity(entity_id, said[0], description.kind, plural=description.plural)
+        old = self.get(entity_id) or Entity(
+            entity_id, said[0], description.kind, plural=description.plural, generic=description.generic
+        )
         proper_name = max(
             filter(None, (old.proper_name, description.proper_name)), key=_word_count, default=None
         )
         known = {fold(alias) for alias in old.aliases}
         first_role = description.concept and not old.concept and old.kind != "self"
+        # A name that was first heard in passing may turn out to be a person's.
+        is_a_person = description.kind == "person" and old.kind == "thing" and not old.concept
         self.put(
             replace(
                 old,
+                generic=old.generic and description.generic,
                 name=old.name if old.kind == "self" else proper_name or old.name,
-                kind=description.kind if first_role else old.kind,
+                kind=description.kind if first_role or is_a_person else old.kind,
                 aliases=(*old.aliases, *(name for name in said if fold(name) not in known)),
                 concept=description.concept
                 if first_role or _narrows(description.concept, old)

@@ -17,6 +17,8 @@ from graphcore.language.conjugation import readings
 from graphcore.model.personal import EntityKind, Gender
 
 _PHRASE_REACH = 4
+PERSONHOOD = 0.4
+"""From this probability of the tagger's, a noun or a name means an individual in the patient's life."""
 SYLLABLE = 3
 """An unknown lower-case word of at most this many letters is taken for a stray syllable."""
 
@@ -34,13 +36,20 @@ class Description(Struct, frozen=True):
     gender: Gender | None = None
     plural: bool = False
     indefinite: bool = False
+    generic: bool = False
+    """See `Entity.generic`."""
 
     @property
     def relationship(self) -> bool:
         return bool(self.sense and self.sense.relationship)
 
     def named(self, name: "Description") -> "Description":
-        return replace(self, proper_name=name.proper_name, gender=self.gender or name.gender)
+        return replace(
+            self,
+            proper_name=name.proper_name,
+            gender=self.gender or name.gender,
+            generic=self.generic and name.kind != "person",
+        )
 
 
 class NounPhrase(Struct, frozen=True):
@@ -84,6 +93,9 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"
+    is_someone = any(map(_is_tagged_a_person, parts))
+    if is_someone and not sense and possessor:
+        kind = "person"
     qualifiers = (
         tree.tables.qualifier.get(word.form) for word in noun.kids("amod", "det") if word not in parts
     )
@@ -96,8 +108,13 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         gender=(sense.gender if sense else None) or _grammatical_gender(noun),
         plural=_is_plural(noun, concept, tree) or bool(sense and sense.plural),
         indefinite=any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det", "nummod")),
+        generic=kind == "person" and not (is_someone or (possessor and sense and sense.kin)),
     )
     return NounPhrase(description, noun, possessor, frozenset(parts))
+
+
+def _is_tagged_a_person(word: Node) -> bool:
+    return word.personhood is not None and word.personhood >= PERSONHOOD
 
 
 def _names_nothing(noun: Node, sense: Sense | None, tree: Tree, *, owned: bool, classified: bool) -> bool:
@@ -162,30 +179,27 @@ def _owner_after_of(noun: Node, tree: Tree) -> Node | None:
 
 
 def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
-    """Describe a name as a person, a place or a thing, by the lexicon and by its preposition."""
+    """Describe a name as a person's if the tagger says so, and otherwise as a place's or a thing's."""
     said = tree.said(parts)
     said = said.title() if said.islower() else said
     sense, place = name_sense(said, tree.language), place_sense(said, tree.language)
-    if names_a_place(name, tree):
-        return Description("place", concept=place.concept if place else None, proper_name=said)
-    grammar = tree.grammar
-    first = name.head if name.rel == "conj" and name.head and not name.preposition else name
-    located = first.preposition in grammar.place_prepositions
-    moving = first.head and tree.tables.frame.get(first.head.lemma) in ("motion", "going")
-    heading = first.preposition in grammar.direction_prepositions and first.rel != "obj"
-    if place and (located or (heading and moving) or (sense and sense.kind == "place")):
+    if any(_is_a_persons_name(part, tree) for part in parts):
+        gender = sense.gender if sense and sense.kind == "person" else _grammatical_gender(name)
+        return Description("person", proper_name=said, gender=gender)
+    if place:
         return Description("place", concept=place.concept, proper_name=said)
-    last = noun_sense(parts[-1].lemma, parts[-1].form, tree.language) if len(parts) > 1 else None
-    if last and last.kind in ("place", "organisation") and (located or name.kids("det")):
-        return Description(last.kind, proper_name=said)  # "At the Albert Hall".
-    if sense and not (located and name.kids("det")):
-        return Description("person", proper_name=said, gender=sense.gender)
-    if located or (heading and (moving or first.preposition not in grammar.personal_prepositions)):
-        return Description("place", proper_name=said)
-    common = noun_sense(name.lemma, name.form, tree.language)
-    if name.kids("det") or said.isupper() or (common and common.kind not in ("person", "animal")):
-        return Description(common.kind if common and common.kind != "time" else "thing", proper_name=said)
-    return Description("person", proper_name=said, gender=_grammatical_gender(name))
+    common = noun_sense(parts[-1].lemma, parts[-1].form, tree.language)
+    if common and common.kind in ("place", "organisation"):
+        return Description(common.kind, proper_name=said)  # "The Albert Hall".
+    first = name.head if name.rel == "conj" and name.head and not name.preposition else name
+    grammar = tree.grammar
+    located = first.preposition in grammar.place_prepositions | grammar.direction_prepositions
+    return Description("place" if located else "thing", proper_name=said)
+
+
+def _is_a_persons_name(name: Node, tree: Tree) -> bool:
+    """In a turn that is not tagged, only the first names of the lexicon are."""
+    return _first_name(name, tree) if name.personhood is None else _is_tagged_a_person(name)
 
 
 def is_name(node: Node, tree: Tree) -> bool:
@@ -194,6 +208,8 @@ def is_name(node: Node, tree: Tree) -> bool:
     sense, known = noun_sense(node.lemma, node.form, tree.language), name_sense(node.form, tree.language)
     if sense and _is_common_here(node, sense, bool(known), tree):
         return False
+    if _is_tagged_a_person(node) and (known or not (sense or possessor_of(node, tree))):
+        return True
     if node.upos != "PROPN":
         return bool(
             known and not known.ambiguous and not node.kids("det") and (node.upos != "ADJ" or not sense)
@@ -220,23 +236,9 @@ def is_person(node: Node, tree: Tree) -> bool:
     if pronoun := tree.pronoun(node):
         return pronoun.refers_to != "thing"
     if is_name(node, tree):
-        if names_a_place(node, tree):
-            return False
-        return not place_sense(node.form, tree.language) or _first_name(node, tree)
+        return _is_a_persons_name(node, tree)
     sense = noun_sense(node.lemma, node.form, tree.language, owned=bool(possessor_of(node, tree)))
     return bool(sense and sense.kind == "person")
-
-
-def names_a_place(name: Node, tree: Tree) -> bool:
-    """Whether the name is a place's and not an owner's: "the port of Bueu", but not "il paese di Anna"."""
-    grammar, noun = tree.grammar, name.head
-    if noun is None or name.rel != "nmod":
-        return False
-    if any(word.form in grammar.saints for word in tree.nodes[max(0, name.index - 1) : name.index + 1]):
-        return True
-    return (
-        noun.lemma in grammar.named_places and name.preposition in grammar.of and not _first_name(name, tree)
-    )
 
 
 def possessor_of(noun: Node, tree: Tree) -> Node | None:

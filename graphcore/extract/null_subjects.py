@@ -92,14 +92,6 @@ def is_impersonal(clause: Clause) -> bool:
     return bool(agreement and agreement.sure and clause.among(grammar.impersonal))
 
 
-def opens_like_a_diary(clause: Clause) -> bool:
-    """Whether the verb opens its unit, the only place where English drops a subject: "Slept badly"."""
-    verb = min((clause.node, *clause.node.kids("aux", "cop")), key=lambda word: word.index)
-    before = [word for word in clause.tree.unit(verb.unit) if word.index < verb.index]
-    after_comma = max((place + 1 for place, word in enumerate(before) if word.upos == "PUNCT"), default=0)
-    return all(word.aside or word.upos in ("ADV", "INTJ", "CCONJ", "PART") for word in before[after_comma:])
-
-
 def _gender(clause: Clause, verb: Node) -> Gender | None:
     """The subject's gender, from an adjective or participle.
 

@@ -1,13 +1,12 @@
 """Finds each clause's subjects and other participants, restoring null subjects and spreading conjunctions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.extract.arguments import (
     conjuncts,
-    has_object_pronoun,
     other_words,
     relative_word,
     subject_word,
@@ -21,12 +20,11 @@ from graphcore.extract.null_subjects import (
     agreement_of,
     is_impersonal,
     is_request,
-    opens_like_a_diary,
 )
 from graphcore.extract.predicates import event_named_by
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
-from graphcore.extract.repairs import read_as_first_person
 from graphcore.extract.salience import THING_REACH, Scene
+from graphcore.extract.tagger import Subject
 from graphcore.extract.tree import Node
 
 Ids = tuple[str, ...]
@@ -45,7 +43,9 @@ _OBJECT_CONTROL: tuple[Frame, ...] = (
     "must",
     "plan",
 )
-_INNER_LIFE: tuple[Frame, ...] = ("think", "know", "fear", "wish", "wonder", "dream")
+SURE = 0.85
+"""From this probability the tagger overrules the tree on whether a clause is about the speaker."""
+_UNTAGGED = Subject(speaker=0.4, person=0.3, other=0.3)
 _ANYONE = Pronoun(frozenset(), 3)
 
 
@@ -63,7 +63,15 @@ class Participants:
     Ask in the order said, so that a pronoun sees only what preceded it.
     """
 
-    def __init__(self, voice: Voice, quotes: dict[Clause, Clause | None], referents: Referents) -> None:
+    def __init__(
+        self,
+        voice: Voice,
+        quotes: dict[Clause, Clause | None],
+        referents: Referents,
+        tagged: Sequence[Subject],
+    ) -> None:
+        """`tagged` has the tagger's subject for each word, or is empty."""
+        self._tagged = tagged
         self._voice = voice
         self._quotes = quotes
         self._referents = referents
@@ -78,7 +86,9 @@ class Participants:
             # Store a placeholder first: a quoted clause and its verb of saying can depend on each other.
             self._subjects[clause] = ()
             self._scenes[clause] = Scene(())
-            self._subjects[clause] = tuple(dict.fromkeys(self._find_subjects(clause)))
+            self._subjects[clause] = tuple(
+                dict.fromkeys(self._corrected(clause, self._find_subjects(clause)))
+            )
             self._scenes[clause] = self._salience.enter(self._subjects[clause])
         return self._subjects[clause]
 
@@ -116,6 +126,25 @@ class Participants:
         listeners = (other.entity_id for other in (self.others(saying) if saying else ()))
         default = self._voice.speaker if speaker != self._voice.speaker else OUTSIDER
         return next(filter(self._linker.is_person, listeners), default)
+
+    def _likely_subject(self, clause: Clause) -> Subject:
+        return self._tagged[clause.node.index] if self._tagged else _UNTAGGED
+
+    def _corrected(self, clause: Clause, found: Ids) -> Ids:
+        """Overrule a subject that the tagger is sure is wrong. Hesitant speech often gives a wrong tree."""
+        likely, speaker, word = self._likely_subject(clause), self._voice.speaker, subject_word(clause)
+        is_spoken = word is not None and (word.upos == "PRON" or is_person(word, clause.tree))
+        if clause in self._quotes or (is_spoken and found) or not (clause.finite or clause.link == "main"):
+            return found
+        if likely.speaker >= SURE and speaker not in found:
+            return (speaker,)
+        agreement = agreement_of(clause)
+        is_first_person = agreement and agreement.sure and agreement.person == 1
+        if likely.person >= SURE and not (
+            is_first_person or any(one != speaker and self._linker.is_person(one) for one in found)
+        ):
+            return self._someone_else(clause) or found
+        return found
 
     def _find_subjects(self, clause: Clause) -> Ids:
         voice, agreement, word = self.voice(clause), agreement_of(clause), subject_word(clause)
@@ -234,68 +263,49 @@ class Participants:
             return False
         voice = self.voice(clause)
         if not agreement.sure:
-            return people and not (voice.speaker in subjects and has_object_pronoun(clause, 1))
+            likely = self._likely_subject(clause)
+            return people and (voice.speaker in subjects) == (likely.speaker >= likely.person)
         if agreement.person != 3:
             return (voice.speaker if agreement.person == 1 else voice.addressee) in subjects
         third = voice.speaker not in subjects and voice.addressee not in subjects
         return third and (people or not self._salience.last_subjects()) and not is_impersonal(clause)
 
     def _restored(self, clause: Clause, agreement: Agreement | None) -> Ids:
-        """Restore a null subject from the verb's ending or, if that is ambiguous, from the salient people."""
-        voice = self.voice(clause)
+        """Restore a null subject from the verb's ending or, if that is ambiguous, as the tagger judges."""
+        voice, likely = self.voice(clause), self._likely_subject(clause)
         if is_request(clause):
             return (voice.addressee,)
-        if is_impersonal(clause) or not (clause.finite or clause.link == "main"):
-            return ()
-        if not (clause.tree.grammar.null_subjects or opens_like_a_diary(clause)):
-            return ()
-        if agreement and agreement.sure:
+        if agreement and agreement.sure and clause.tree.grammar.null_subjects:
             if agreement.person == 1:
                 return self._we(clause) if agreement.plural else (voice.speaker,)
-            return (voice.addressee,) if agreement.person == 2 else self._third_person(clause, agreement)
-        last = self._salience.last_subjects()
-        if last and voice.speaker not in last and self._carries_over(clause):
-            return last
-        if has_object_pronoun(clause, 1) and not clause.tree.grammar.null_subjects:
-            return ()  # "Reminded me of Mum".
-        someone = self._salience.antecedent(_ANYONE, ()) if has_object_pronoun(clause, 1) else ()
-        return someone or (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
+            if agreement.person == 2:
+                return (voice.addressee,)
+            is_nobodys = is_impersonal(clause) and likely.person <= likely.other
+            return () if is_nobodys else self._third_person(clause, agreement)
+        if likely.other >= SURE:
+            return ()
+        if likely.person > likely.speaker:
+            return self._someone_else(clause)
+        return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
 
-    def _carries_over(self, clause: Clause) -> bool:
-        """Whether a subject that could be "I" is rather the person just spoken of."""
-        if has_object_pronoun(clause, 1):
-            return True
-        inner = (
-            clause.frame in _INNER_LIFE or clause.among(clause.tree.grammar.feelings) or clause.tense is None
-        )
-        owners = filter(None, (clause.tree.tables.possessive.get(word.form) for word in clause.words))
-        mine = any(owner.person == 1 for owner in owners)
-        about_them = any(
-            (pronoun := clause.tree.pronoun(word))
-            and pronoun.person == 3
-            and pronoun.refers_to != "thing"
-            and not pronoun.reflexive
-            for word in clause.node.kids("obj", "iobj", "obl")
-        )
-        unmarked_present = (
-            not clause.tree.grammar.verbs_mark_person and clause.tense == "present" and not clause.operators
-        )
-        return not (inner or mine or about_them or unmarked_present)
+    def _someone_else(self, clause: Clause) -> Ids:
+        """The person who was last spoken of, other than the speaker and the listener."""
+        voice = self.voice(clause)
+        return self._salience.antecedent(_ANYONE, (voice.speaker, voice.addressee), things=0)
 
     def _third_person(self, clause: Clause, agreement: Agreement) -> Ids:
         """The antecedent of a third-person null subject, or an unresolved entity if it has none."""
         voice = self.voice(clause)
         gender = None if agreement.plural else agreement.gender
         pronoun = Pronoun(frozenset(), 3, agreement.plural, gender=gender, refers_to="either")
-        things = int(not has_object_pronoun(clause, 1))
+        likely = self._likely_subject(clause)
+        things = int(likely.other >= likely.person)
         # "Mi hanno licenziato" is as a rule impersonal: only people just spoken of are meant instead.
         reach = THING_REACH if agreement.plural else None
         if found := self._salience.antecedent(
             pronoun, (voice.speaker, voice.addressee), things=things, reach=reach
         ):
             return found
-        if clause.finite and read_as_first_person(clause.finite, clause.tree):
-            return (voice.speaker,)
         if voice.polite and not agreement.plural:
             return (voice.addressee,)
         # "È stato lungo" has nobody in particular for a subject.

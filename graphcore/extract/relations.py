@@ -91,6 +91,7 @@ def make_relations(
                 habitual=stance.habitual,
                 when=when,
                 only_dates=statement.only_dates,
+                importance=round(statement.importance, 2),
             )
         )
     return relations

@@ -228,20 +228,6 @@ def _repair_person(verb: Node, finite: Node, tree: Tree) -> None:
             _read_as(finite, own)
 
 
-def read_as_first_person(verb: Node, tree: Tree) -> bool:
-    """With nobody else in mind, "gasto" is "I spend" as written, not "gastó" without its accent."""
-    found = [one for one in readings(verb.word.text, tree.language) if one.spelling == verb.word.text.lower()]
-    own = [one for one in found if (one.slot.person, one.slot.number, one.slot.mood) == (1, "Sing", "Ind")]
-    if (
-        not own
-        or any(one.slot.person == 3 for one in found)
-        or any((pronoun := tree.pronoun(word)) and pronoun.reflexive for word in verb.children)
-    ):
-        return False
-    _read_as(verb, own)
-    return True
-
-
 def _repair_late_noun(verb: Node, finite: Node, tree: Tree) -> None:
     """A noun after the verb may be its subject ("me llamó mi prima") or not ("se rompió el pie")."""
     clitics = [pronoun for word in verb.children if (pronoun := tree.pronoun(word)) and pronoun.clitic]

@@ -13,6 +13,7 @@ from graphcore.extract.linking import EntityLinker, Traits
 from graphcore.extract.settings import ExtractSettings
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
+from graphcore.model.sessions import can_answer
 from graphcore.model.time import When
 from graphcore.model.truth import Turn
 
@@ -152,6 +153,16 @@ def recent_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Tu
     earliest = turn.said_at - timedelta(hours=settings.pronoun_hours)
     before = graph.index(ByTurn).last_before(turn, settings.pronoun_reach)
     return [earlier for earlier in before if earlier.said_at >= earliest]
+
+
+def exchange_before(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Turn]:
+    """The recent turns that lead up to this one with no break, in order."""
+    exchange = [turn]
+    for earlier in reversed(recent_turns(graph, turn, settings)):
+        if exchange[0].follows_gap or not can_answer(earlier, turn):
+            break
+        exchange.insert(0, earlier)
+    return exchange[:-1]
 
 
 def scenes_of(graph: Graph, turns: list[Turn], wanted: int) -> list[Scene]:

@@ -9,6 +9,10 @@ from graphcore.time.settings import TimeSettings
 class ExtractSettings(Struct, frozen=True, forbid_unknown_fields=True):
     time: TimeSettings = field(default_factory=TimeSettings)
     lexicon: LexiconSettings = field(default_factory=LexiconSettings)
+    fact_confidence: float = 0.33
+    """The tagger must be so sure of a fact. Raise it for fewer wrong relations, and more missing ones."""
+    event_confidence: float = 0.3
+    """The same, for the surest fact of an episode."""
     pronoun_reach: int = 12
     """How many relations back a pronoun may find its antecedent."""
     pronoun_hours: float = 6.0

@@ -51,6 +51,27 @@ class Stance(Struct, frozen=True):
         """Add a modality, unless one other than a plan is set already: a plan inside a fear is a fear."""
         return self if self.modality not in (None, "plan") else replace(self, modality=modality)
 
+    def with_status(self, status: Status) -> "Stance":
+        """The stance with that status, and as much of the rest as fits it."""
+        if status == self.status:
+            return self
+        if status == "reported":
+            return self.claimed_by(None)
+        own = replace(self, reported=False, source_id=None)
+        if status == "hypothetical":
+            return own.under("possibility")
+        if status == "planned":
+            return replace(own, negated=False, modality="plan", tense="future")
+        # A "will" or "would" that states a fact tells of a habit: "on Sundays we would go to chapel".
+        will, would = self.tense == "future", self.modality == "condition"
+        return replace(
+            own,
+            negated=status == "negated",
+            modality=None,
+            habitual=self.habitual or will or would,
+            tense="present" if will else self.tense,
+        )
+
     def claimed_by(self, source_id: str | None) -> "Stance":
         return replace(self, reported=True, source_id=source_id or self.source_id)
 

@@ -12,7 +12,7 @@ from graphcore.extract.participants import Ids, Other
 from graphcore.extract.predicates import completion, concept_of, event_named_by, predicate_phrase
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.stance import Stance, is_future
-from graphcore.extract.tree import Node
+from graphcore.extract.tree import CONTENT, Node
 from graphcore.time.find import TimeExpression
 
 _AUXILIARY_FRAMES: tuple[Frame, ...] = ("aspect", "habit", "able", "must", "should", "may", "wish", "plan")
@@ -48,14 +48,21 @@ class Statement(Struct):
     stance: Stance
     times: list[TimeExpression] = []
     only_dates: bool = False
-    to_listener: bool = False
-    """The agent or the clinician takes part, though not as one of the `others`."""
+    importance: float = 0.0
+    """See `Relation.importance`."""
     names_an_event: bool = False
     """Its predicate is an event noun: "the funeral was in May", "after the divorce"."""
 
     @property
     def everyone(self) -> Ids:
         return self.subjects + self.others
+
+    @property
+    def has_content(self) -> bool:
+        """False for a bare "yes" or "I did", which means nothing without its question."""
+        return any(word.upos in CONTENT for word in self.words) or (
+            self.clause.copular and bool(self.clause.finite)
+        )
 
 
 def read_statements(analysis: TurnAnalysis) -> list[Statement]:
@@ -123,7 +130,6 @@ def _statement(clause: Clause, analysis: TurnAnalysis) -> Statement:
                 others += [
                     Other(one, word, True) for one in participants.subjects(inner) if one not in subjects
                 ]
-    to_listener = any(other.entity_id == OUTSIDER for other in others)
     others = sorted(
         (other for other in others if other.entity_id != OUTSIDER), key=lambda other: not other.direct
     )
@@ -144,7 +150,6 @@ def _statement(clause: Clause, analysis: TurnAnalysis) -> Statement:
         replace(stance, habitual=stance.habitual or any(time.habitual for time in times)),
         times,
         clause.node.index in analysis.anchors,
-        to_listener,
     )
 
 

@@ -1,4 +1,4 @@
-"""Cut a turn into tellings: runs of units about one episode, each with a core relation."""
+"""Makes a telling of each of a turn's episodes: its core relation, its type and what it is compared by."""
 
 from collections.abc import Mapping, Sequence
 from math import sqrt
@@ -21,36 +21,31 @@ from graphcore.extract.elements import (
     own_time,
     says_again,
 )
+from graphcore.extract.episodes import IN_AN_EVENT, Episode, find_episodes
 from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, EventPrediction, classify
 from graphcore.extract.milestones import BIRTHS, TYPE_NUMBERS, is_milestone
+from graphcore.extract.salience import exchange_before
+from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.summary import summarise
+from graphcore.extract.tagger import FactSpan
+from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation, Unit
 from graphcore.model.story import STORIES, Telling
-from graphcore.model.truth import SOURCES_OF_FACT, Turn
+from graphcore.model.truth import Turn
 from graphcore.model.vectors import pack, unpack
 from graphcore.time.find import TimeExpression
 from graphcore.time.settings import TimeSettings
-from graphcore.time.years import bounds
 
 TELLING_ACTS = ("inform", "answer")
-NARRATIVE_WORDS = 70
-"""In a longer turn, days and weeks pass within one episode."""
 ANECDOTE_WORDS = 18
 """A passage of more words than this is treated as an anecdote, which may tell of several things."""
 ANECDOTE_DOUBT = 0.65
-EPISODE_YEARS = 2.0
-SMALL_TALK_THRESHOLD = 0.5
-"""From this probability of small talk, a passage is a telling only if it recalls something past."""
-FRAGMENT_THRESHOLD = 0.7
-"""A passage with no relation, time or named event needs this probability of its event type."""
+EPISODE_REACH = 6
+"""An episode may go on after at most so many turns that tell none of it."""
 SIZE_STEP_WORDS = 12
-FRAGMENT_WORDS = 2
-"""A run with no relation needs so many content words."""
-UNANCHORED_THRESHOLD = 0.45
-"""A very short passage with no time and nobody known in it needs this probability of its event type."""
 NAMED_TYPE_SHARE = 0.7
 """The share of the probability that goes to a milestone which the core relation names."""
 
@@ -63,25 +58,39 @@ class Extracted(Protocol):
     @property
     def times(self) -> Sequence[TimeExpression]: ...
     @property
+    def spans(self) -> Sequence[FactSpan]: ...
+    @property
     def mentions(self) -> Mapping[int, Sequence[str]]: ...
 
 
 def find_tellings(
-    graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, times: TimeSettings
+    graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, settings: ExtractSettings
 ) -> list[Telling]:
-    """The turn's tellings, the main one first. Small talk gives none."""
-    if turn.role not in SOURCES_OF_FACT:
+    """The turn's tellings, the main one first. Habits, opinions and small talk give none."""
+    is_story = bool(parse.words) and (turn.session or "").partition(" ")[0] == STORIES
+    if not (is_story or any(span.event >= IN_AN_EVENT for span in extraction.spans)):
         return []
     annotated = AnnotatedTurn(graph, turn, parse, extraction.relations, extraction.mentions, extraction.times)
     spans = ((unit, range(annotated.at(unit.start), annotated.at(unit.end))) for unit in extraction.units)
     units = [
         span for unit, span in spans if span and (unit.act in TELLING_ACTS or annotated.relations_in(span))
     ]
-    runs = sorted(_episodes(annotated, units), key=lambda run: -_size(annotated, run))
-    told = [(run, prediction) for run in runs if (prediction := _classify_if_event(annotated, run))]
-    if not told and parse.words and (turn.session or "").partition(" ")[0] == STORIES:
-        told = [([range(*unit) for unit in parse.units], _classify(annotated, range(len(parse.words))))]
-    return [_telling(annotated, run, prediction, rank, times) for rank, (run, prediction) in enumerate(told)]
+    last = None if is_story else last_telling(graph, exchange_before(graph, turn, settings)[-EPISODE_REACH:])
+    episodes = find_episodes(extraction.spans, units, settings.event_confidence, is_open=last is not None)
+    if is_story and not episodes:
+        episodes = [Episode([range(*unit) for unit in parse.units], goes_on=False)]
+    episodes.sort(key=lambda episode: -_size(annotated, episode.units))
+    tellings = []
+    for rank, episode in enumerate(episodes):
+        telling = _telling(annotated, episode.units, rank, settings.time)
+        tellings.append(replace(telling, continues=last.id) if last and episode.goes_on else telling)
+    return tellings
+
+
+def last_telling(graph: Graph, turns: Sequence[Turn]) -> Telling | None:
+    """The last telling in these turns, if any."""
+    by_turn = graph.index(ByTurn)
+    return next((told[-1] for turn in reversed(turns) if (told := by_turn.tellings(turn.id))), None)
 
 
 def _size(annotated: AnnotatedTurn, run: Sequence[range]) -> int:
@@ -89,77 +98,14 @@ def _size(annotated: AnnotatedTurn, run: Sequence[range]) -> int:
     return sum(len(annotated.content.intersection(unit)) for unit in run) // SIZE_STEP_WORDS
 
 
-def _episodes(annotated: AnnotatedTurn, units: Sequence[range]) -> list[list[range]]:
-    runs: list[list[range]] = []
-    told: list[Relation] = []
-    for unit in units:
-        leads = [relation for relation in annotated.relations_in(unit) if annotated.is_main(relation.word)]
-        if not runs or (leads and told and _starts_new_episode(annotated, told, leads[0], unit)):
-            runs.append([])
-            told = []
-        runs[-1].append(unit)
-        told.extend(leads)
-    return runs
-
-
-def _starts_new_episode(
-    annotated: AnnotatedTurn, told: Sequence[Relation], lead: Relation, unit: range
-) -> bool:
-    """Whether the unit tells of another time, or of another milestone, than the run so far."""
-    narrative = len(annotated.words) > NARRATIVE_WORDS
-    named = annotated.named(lead.word)
-    dated = (relation.when for relation in told if relation.when and relation.when.days)
-    if (
-        lead.when
-        and lead.when.days
-        and not annotated.timing.isdisjoint(unit)
-        and (before := next(dated, None))
-    ):
-        (first, last), (earlier_first, earlier_last) = bounds(lead.when), bounds(before)
-        gap = max(first - earlier_last, earlier_first - last)
-        if not named and "present" in (lead.tense, told[0].tense):
-            return False
-        return gap > EPISODE_YEARS and lead.when.source != "relative" if narrative else gap > 0
-    if narrative or not named or EVENT_TYPES[named].frequency != "once" or lead.status != "happened":
-        return False
-    milestones = {(kind, relation.subjects) for relation in told if (kind := annotated.named(relation.word))}
-    known = {*lead.subjects, *lead.others}
-    return bool(milestones) and not any(kind == named and known.intersection(who) for kind, who in milestones)
-
-
-def _classify_if_event(annotated: AnnotatedTurn, units: Sequence[range]) -> EventPrediction | None:
-    """The units' event type and valence, or None if they are small talk or a fragment."""
-    span = range(units[0].start, units[-1].stop)
-    relations = annotated.relations_in(span)
-    content = annotated.content.intersection(span)
-    if not relations and len(content) < FRAGMENT_WORDS:
-        return None
-    prediction = _classify(annotated, span)
-    if (
-        not relations
-        and not any(index in annotated.timing or annotated.named(index) for index in span)
-        and prediction.probabilities[prediction.event_type] < FRAGMENT_THRESHOLD
-    ):
-        return None
-    if prediction.probabilities[SMALL_TALK] >= SMALL_TALK_THRESHOLD and not _recalls(annotated, relations):
-        return None
-    if (
-        len(content) <= FRAGMENT_WORDS
-        and max(prediction.probabilities.values()) < UNANCHORED_THRESHOLD
-        and _is_unanchored(annotated, span)
-    ):
-        return None
-    return prediction
-
-
 def _telling(
     annotated: AnnotatedTurn,
     units: Sequence[range],
-    prediction: EventPrediction,
     rank: int,
     times: TimeSettings,
 ) -> Telling:
     span = range(units[0].start, units[-1].stop)
+    prediction = _classify(annotated, span)
     relations, content = annotated.relations_in(span), sorted(annotated.content.intersection(span))
     anecdote = len(span) > ANECDOTE_WORDS and any(map(_took_place, relations))
     if len(relations) > 1:
@@ -235,14 +181,6 @@ def _odds(
     return odds
 
 
-def _is_unanchored(annotated: AnnotatedTurn, span: range) -> bool:
-    """Whether the span has no time, and mentions neither the patient nor anything named or owned."""
-    entities = (entity for index in span for entity in annotated.entities.get(index, ()))
-    known = any(entity.owner_id or entity.proper_name for entity in entities)
-    own = any(SELF in (*told.subjects, *told.others) for told in annotated.relations_in(span))
-    return not (known or own) and annotated.timing.isdisjoint(span)
-
-
 def _named_types(annotated: AnnotatedTurn, span: range) -> tuple[str, ...]:
     """The event types that the span's words name.
 
@@ -256,16 +194,6 @@ def _named_types(annotated: AnnotatedTurn, span: range) -> tuple[str, ...]:
         and not (meaning.inflected and annotated.words[index].upos == "NOUN")
     )
     return tuple(dict.fromkeys(named))
-
-
-def _recalls(annotated: AnnotatedTurn, relations: Sequence[Relation]) -> bool:
-    """Whether a relation tells of something past that involves the patient or has a time."""
-    past = (
-        told
-        for told in relations
-        if told.tense == "past" and not annotated.content.isdisjoint(annotated.clauses[told.id])
-    )
-    return any(told.when or SELF in (*told.subjects, *told.others) for told in past)
 
 
 def _took_place(relation: Relation) -> bool:

@@ -11,6 +11,7 @@ from graphcore.model.personal import Gender
 from graphcore.model.text import fold
 
 NOMINAL = ("NOUN", "PROPN", "PRON", "NUM")
+CONTENT = ("VERB", "NOUN", "PROPN", "ADJ", "NUM")
 VERBAL = ("VERB", "AUX")
 
 _CUT_MARKS = ("~", "-", "--")
@@ -29,6 +30,7 @@ class Node:
         "head",
         "index",
         "lemma",
+        "personhood",
         "rel",
         "sentence",
         "timed",
@@ -52,6 +54,8 @@ class Node:
         self.sentence = self.unit = 0
         self.timed = False
         """Part of a time expression."""
+        self.personhood: float | None = None
+        """The tagger's probability that it names an individual in the patient's life, if tagged."""
         self.broken = False
         """Cut off by the speaker, or a transcriber's note: "bronchi--", "[laughs]"."""
 

@@ -60,6 +60,12 @@ def tag_words(name: str, span: Span) -> tuple[Floats, Floats]:
 
 
 @as_model_error("A classifier")
+def label_words(name: str, vectors: Floats, keys: Integers) -> Floats:
+    """Run a `WordTagger`. Returns its scores as [word, output]."""
+    return _head_session(name).run(vectors=vectors, keys=keys)[0]
+
+
+@as_model_error("A classifier")
 def label_subwords(name: str, encoder: str, subwords: Floats, sources: Integers) -> Floats:
     """Run an `AdaptedEncoder`. Returns its scores as [subword, output]."""
     return _adapted_session(name, encoder).run(subwords=subwords, sources=sources)[0]

@@ -28,6 +28,7 @@ _DROPOUT = 0.2
 # The heads.
 _SPAN_STATE, _SPAN_SPELLING = 192, 24
 _TAGGER_STATE, _TAGGER_SPELLING = 96, 48
+_WORD_MEANING, _WORD_FEATURES, _WORD_STATE = 128, 64, 96
 _PADDING_SCORE = -1e4
 
 # The fine-tuned encoder: the rank of its corrections, and the matrices of each layer that get one.
@@ -146,10 +147,7 @@ class ParserNetwork(nn.Module):
         return tags, arcs, self.labels(functional.relu(pair + self.label_distances(distance)))
 
     def _drop(self, states: Tensor) -> Tensor:
-        """Apply dropout with one mask for all the words of a text (Gal and Ghahramani, 2016)."""
-        if not self.training:
-            return states
-        return states * functional.dropout(torch.ones_like(states[:, :1]), _DROPOUT)
+        return _text_dropout(states, _DROPOUT) if self.training else states
 
 
 class SpanHead(nn.Module):
@@ -214,6 +212,39 @@ class Tagger(nn.Module):
         meaning = functional.gelu(self.word(self.dropout(functional.layer_norm(vectors, (WIDTH,)))))
         states, _ = self.context(self.dropout(torch.cat([meaning, self.spelling(keys).sum(dim=2)], dim=-1)))
         return self.label(self.dropout(states.amax(dim=1))), self.mark(states)[..., 0]
+
+
+class WordTagger(nn.Module):
+    """A two-layer BiLSTM that labels every word, from its vector and some hashed features."""
+
+    def __init__(self, buckets: int, outputs: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.meaning = nn.Linear(WIDTH, _WORD_MEANING)
+        self.features = nn.Embedding(buckets, _WORD_FEATURES)
+        nn.init.normal_(self.features.weight, std=0.05)
+        self.norm = nn.LayerNorm(_WORD_MEANING + _WORD_FEATURES)
+        self.context = nn.LSTM(
+            _WORD_MEANING + _WORD_FEATURES, _WORD_STATE, bidirectional=True, batch_first=True
+        )
+        self.wider_context = nn.LSTM(2 * _WORD_STATE, _WORD_STATE, bidirectional=True, batch_first=True)
+        self.output = nn.Linear(2 * _WORD_STATE, outputs)
+
+    def forward(self, vectors: Tensor, keys: Tensor) -> Tensor:
+        """[text, word, width] and [text, word, key] give [text, word, output]."""
+        meaning = self.meaning(self._drop(functional.layer_norm(vectors, (WIDTH,))))
+        words = self.norm(torch.cat([meaning, 3 * self.features(keys).sum(dim=2)], dim=-1))
+        near = self.context(self._drop(words))[0]
+        scores: Tensor = self.output(self._drop(near + self.wider_context(self._drop(near))[0]))
+        return scores
+
+    def _drop(self, states: Tensor) -> Tensor:
+        return _text_dropout(states, self.dropout) if self.training else states
+
+
+def _text_dropout(states: Tensor, share: float) -> Tensor:
+    """Apply dropout with one mask for all the words of a text (Gal and Ghahramani, 2016)."""
+    return states * functional.dropout(torch.ones_like(states[:, :1]), share)
 
 
 class LowRank(nn.Module):

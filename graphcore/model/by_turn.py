@@ -1,4 +1,4 @@
-"""Each turn's units, relations and flags, and the turns in order of time."""
+"""Each turn's units, relations, tellings and flags, and the turns in order of time."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -9,6 +9,7 @@ from operator import attrgetter
 from graphcore.model.forgotten import Forgotten
 from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Relation, Unit
+from graphcore.model.story import Telling
 from graphcore.model.truth import Flag, Turn, gravest_first
 
 in_time = attrgetter("said_at", "arrival")
@@ -18,13 +19,14 @@ CLOCK_SKEW = timedelta(minutes=15)
 
 
 class ByTurn:
-    """An index of the turns in order of time, and of each turn's units, relations and flags."""
+    """An index of the turns in order of time, and of each turn's units, relations, tellings and flags."""
 
     def __init__(self, graph: Graph) -> None:
         self.turns: list[Turn] = []
         """In order of (`said_at`, arrival)."""
         self.next_arrival = 0
         self._units: dict[str, list[Unit]] = defaultdict(list)
+        self._tellings: dict[str, dict[str, Telling]] = defaultdict(dict)
         self._relations: dict[str, dict[str, Relation]] = defaultdict(dict)
         self._flags: dict[str, dict[str, Flag]] = defaultdict(dict)
 
@@ -35,6 +37,8 @@ class ByTurn:
                 self._units[record.turn_id].append(record)
             elif type(record) is Relation:
                 self._relations[record.turn_id][record.id] = record
+            elif type(record) is Telling:
+                self._tellings[record.turn_id][record.id] = record
             elif type(record) is Flag:
                 self._flags[record.turn_id][record.id] = record
             elif type(record) is Turn:
@@ -55,6 +59,9 @@ class ByTurn:
 
     def relations(self, turn_id: str) -> list[Relation]:
         return sorted(self._relations.get(turn_id, {}).values(), key=attrgetter("order"))
+
+    def tellings(self, turn_id: str) -> list[Telling]:
+        return sorted(self._tellings.get(turn_id, {}).values(), key=attrgetter("start"))
 
     def flags(self, turn_id: str) -> list[Flag]:
         """The turn's flags, the gravest first."""

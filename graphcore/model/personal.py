@@ -55,6 +55,8 @@ class Entity(Struct, frozen=True, gc=False):
     died: bool = False
     born: When | None = None
     """Worked out from an age: "I am 74"."""
+    generic: bool = False
+    """It is a word for a person that has so far meant nobody in particular: "you need a doctor"."""
 
 
 def is_person_or_pet(entity: Entity) -> bool:
@@ -102,3 +104,5 @@ class Relation(Struct, frozen=True, gc=False):
     """It was said only to give another relation its time: "two years after WE MARRIED"."""
     superseded_by: str | None = None
     """The later relation that ended or denied this state."""
+    importance: float = 0.0
+    """From 0, a slight remark, to 1, a line that a clinician's short note would have."""

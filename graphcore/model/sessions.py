@@ -36,6 +36,10 @@ def can_answer(question: Turn, answer: Turn) -> bool:
     return question.session == answer.session
 
 
+def same_speaker(one: Turn, other: Turn) -> bool:
+    return one.role == other.role and (one.role == "patient" or one.speaker == other.speaker)
+
+
 def todays_stories() -> str:
     """The session for stories typed in today. Each of its turns is an event, even a photo's bare caption."""
     return f"{STORIES} {date.today()}"

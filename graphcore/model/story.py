@@ -67,6 +67,8 @@ class Telling(Struct, frozen=True, gc=False):
     """The event types that its words name outright."""
     again: bool = False
     """It says that this is a new occasion of something."""
+    continues: str | None = None
+    """The earlier turn's telling with which it makes one account, as when a listener's "mm-hm" cuts in."""
 
 
 class Event(Struct, frozen=True, gc=False):

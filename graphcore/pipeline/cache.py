@@ -13,6 +13,7 @@ from threading import Lock, get_ident
 from weakref import WeakValueDictionary
 
 from graphcore.errors import NotFoundError
+from graphcore.extract.tagger import CONTEXT_TURNS
 from graphcore.model.graph import KINDS, Graph, Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Profile
@@ -23,7 +24,7 @@ MOST_REPLICAS = 3
 """One for a writer, one for readers, and one for a slow reader that began before the last write."""
 LONGEST_LAG = 200
 """A replica that has missed more commits than this is no longer needed, and is dropped."""
-RECENT_PARSES = 3
+RECENT_PARSES = CONTEXT_TURNS + 1
 RECORD_BYTES, CHARACTER_BYTES = 1100, 40
 """What a graph takes with all its indexes, fitted to the resident size of one of 5,000 turns."""
 

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import zip_longest
 from operator import attrgetter
 from typing import NamedTuple
@@ -26,6 +27,8 @@ from graphcore.extract.entity_corrections import (
 )
 from graphcore.extract.extractor import Extraction, extract
 from graphcore.extract.referents import SPEAKER_OFFSET
+from graphcore.extract.salience import exchange_before
+from graphcore.extract.tagger import CONTEXT_TURNS, CONTEXT_WORDS, Said, tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.parts import readable_parts
 from graphcore.model.by_turn import ByTurn, in_time
@@ -35,7 +38,7 @@ from graphcore.model.parse import LANGUAGES, Language, LanguageSpan, Parse
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
 from graphcore.model.revision import Lookups, Revision, lookup_codes
-from graphcore.model.sessions import can_answer
+from graphcore.model.sessions import can_answer, same_speaker
 from graphcore.model.story import Telling
 from graphcore.model.text import fold
 from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
@@ -204,17 +207,24 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
         indexed = passage(turn, parse)
     graph.put([indexed])
     with _contained(turn, settings):
-        parts, in_dream = readable_parts(parse), False
+        parts = readable_parts(parse) if turn.role in SOURCES_OF_FACT else []
+        context, in_dream = _context(graph, turn, parse_of, settings) if parts else [], False
         for part, following in zip_longest(parts, parts[1:]):
             opens_turn = part.words[:1] == parse.words[:1]
             previous = _other_speakers_turn(graph, turn, parse_of) if opens_turn else None
             extraction = extract(
-                graph, turn, part, previous, settings.extract, AdjacentParts(in_dream, following)
+                graph,
+                turn,
+                part,
+                partial(tag, before=context),
+                previous,
+                settings.extract,
+                AdjacentParts(in_dream, following),
             )
             in_dream = extraction.ends_in_dream
             result.written.extend(_put_extraction(graph, turn, extraction))
             result.parts.append((part, extraction))
-            found = find_tellings(graph, turn, part, extraction, settings.extract.time)
+            found = find_tellings(graph, turn, part, extraction, settings.extract)
             ranked = [replace(one, rank=rank) for rank, one in enumerate(found, len(result.tellings))]
             graph.put(ranked)
             result.tellings.extend(ranked)
@@ -253,13 +263,23 @@ def _contained(turn: Turn, settings: Settings) -> Iterator[None]:
         log.error("Turn %r is stored and searchable, but was not fully read: %s", turn.id, fault)
 
 
+def _context(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -> list[Said]:
+    """The turns that the tagger reads before this one, in order. Their parses are fetched only as needed."""
+    context: list[Said] = []
+    for earlier in reversed(exchange_before(graph, turn, settings.extract)[-CONTEXT_TURNS:]):
+        enough = sum(len(said.parse.words) for said in context) >= CONTEXT_WORDS
+        if enough or (parse := parse_of(earlier.id)) is None:
+            break
+        context.insert(0, Said(parse, same_speaker(earlier, turn)))
+    return context
+
+
 def _other_speakers_turn(graph: Graph, turn: Turn, parse_of: ParseOf) -> tuple[Turn, Parse] | None:
     """The turn just before, with its last part, if this turn may be an answer to it."""
     before = graph.index(ByTurn).before(turn)
     if turn.role not in SOURCES_OF_FACT or turn.follows_gap or not before or not can_answer(before, turn):
         return None
-    same_speaker = before.role == turn.role and (turn.role == "patient" or before.speaker == turn.speaker)
-    parse = None if same_speaker else parse_of(before.id)
+    parse = None if same_speaker(before, turn) else parse_of(before.id)
     parts = readable_parts(parse) if parse else []
     # Only the words that it ends with are answered.
     ends_turn = parse and parts and parts[-1].words and parts[-1].words[-1].end == parse.words[-1].end

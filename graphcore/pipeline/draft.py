@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from graphcore.errors import ModelError
+from graphcore.extract.tagger import CONTEXT_TURNS
 from graphcore.model.graph import Graph, Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Flag, Profile, Turn, stated_fields
@@ -103,8 +104,8 @@ class Parses(Mapping[str, Parse]):
         if turn_id in self._at_hand:
             return self._at_hand[turn_id]
         if turn_id not in self._stretch:
-            # A turn is read with the one before it.
-            first = max(0, self._places[turn_id] - 1)
+            # A turn is read with the few before it.
+            first = max(0, self._places[turn_id] - CONTEXT_TURNS)
             wanted = [
                 one for one in self._turn_ids[first : first + PARSES_A_FETCH] if one not in self._at_hand
             ]

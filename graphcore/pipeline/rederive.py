@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from graphcore.errors import ModelError
 from graphcore.extract.entity_corrections import concerns_entities
+from graphcore.extract.tagger import CONTEXT_TURNS
 from graphcore.model.by_turn import in_time
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Language, Parse
@@ -45,7 +46,7 @@ def derive_again(draft: Draft, parses: Mapping[str, Parse], settings: Settings, 
     if since := stale_from(graph):
         failed |= _parse_outdated(draft, [graph.turns[turn.id] for turn in staying], turns, since, settings)
     # Parses are fetched many at a time only if all the turns from some point on are read.
-    parse_of = draft.parses(turns).get if since else lru_cache(maxsize=2)(draft.parse)
+    parse_of = draft.parses(turns).get if since else lru_cache(maxsize=CONTEXT_TURNS + 1)(draft.parse)
     draft.graph = derive_all(graph, edit, parse_of, settings)
     graph.drop_indexes()
     if failed:

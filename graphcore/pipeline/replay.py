@@ -135,7 +135,7 @@ class Replay:
         self._new.put(self._new_batch)
 
     def _in_mind(self, graph: Graph, turn: Turn) -> list[object]:
-        """Describe what the turns just before offer to this turn's pronouns and relative times.
+        """Describe what the turns just before offer to this turn's pronouns, relative times and episodes.
 
         An entity that differs between the graphs is described by its traits and not its id, which changes
         when its first mention is forgotten. A turn in which it was chosen has it among its lookups anyway.
@@ -156,6 +156,7 @@ class Replay:
         return [
             (
                 earlier.id,
+                [telling.id for telling in graph.index(ByTurn).tellings(earlier.id)],
                 time_reached(graph, [earlier]),
                 [
                     (list(map(described, scene.subjects)), list(map(described, scene.others)))

@@ -76,6 +76,8 @@ class Person(Struct, frozen=True):
     died: bool
     mentions: int
     last_mentioned: datetime | None
+    group: bool = False
+    """Several people: "my friends", "the kids"."""
 
 
 def added(graph: Graph, turn_id: str, *, new: bool) -> Added:
@@ -119,23 +121,25 @@ def relations(graph: Graph, now: datetime, decay: DecaySettings) -> list[Relatio
 
 
 def people(graph: Graph) -> list[Person]:
-    """Everyone who has a name or a relationship, or has died. The most mentioned come first."""
-    mentions: dict[str, list[datetime]] = {
-        one.id: [] for one in graph.entities.values() if one.kind == "person"
-    }
+    """The people and named pets of the patient's life, then the groups. The most mentioned come first."""
+    mentions: dict[str, list[datetime]] = {one.id: [] for one in graph.entities.values() if _is_listed(one)}
     for relation in graph.relations.values():
-        for one in mentions.keys() & {*relation.subjects, *relation.others}:
-            mentions[one].append(relation.said_at)
+        for entity_id in mentions.keys() & {*relation.subjects, *relation.others}:
+            mentions[entity_id].append(relation.said_at)
     found = []
     for entity_id, times in mentions.items():
-        entity = graph.entities[entity_id]
-        relationship = _relationship(graph, entity)
-        if relationship or entity.proper_name or entity.died:
-            last = max(times, default=None)
-            found.append(
-                Person(entity_id, entity.name, entity.aliases, relationship, entity.died, len(times), last)
-            )
-    return sorted(found, key=lambda person: (-person.mentions, person.name, person.id))
+        one, last = graph.entities[entity_id], max(times, default=None)
+        relationship = _relationship(graph, one)
+        found.append(
+            Person(one.id, one.name, one.aliases, relationship, one.died, len(times), last, one.plural)
+        )
+    return sorted(found, key=lambda person: (person.group, -person.mentions, person.name, person.id))
+
+
+def _is_listed(entity: Entity) -> bool:
+    if entity.kind != "person":
+        return entity.kind == "animal" and bool(entity.proper_name)
+    return bool(entity.owner_id) if entity.plural else entity.died or not entity.generic
 
 
 def _relationship(graph: Graph, person: Entity) -> str | None:

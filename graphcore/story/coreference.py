@@ -271,8 +271,16 @@ def conflicts_between(ours: Sequence[EventMention], theirs: Sequence[EventMentio
 def merge(
     mentions: Sequence[EventMention], matches: Sequence[Match], settings: StorySettings
 ) -> list[list[int]]:
-    """Group the rows of the mentions into events. The likeliest pairs join first, unless they conflict."""
+    """Group the rows of the mentions into events.
+
+    The parts of one account are joined first, and then the likeliest pairs, unless they conflict.
+    """
     groups = [[row] for row in range(len(mentions))]
+    row_of = {mention.telling.id: row for row, mention in enumerate(mentions)}
+    for row, mention in enumerate(mentions):
+        if mention.telling.continues in row_of:
+            groups[row] = groups[row_of[mention.telling.continues]]
+            groups[row].append(row)
     for match in matches:
         ours, theirs = sorted((groups[match.first], groups[match.second]), key=len, reverse=True)
         if match.probability < settings.merge or ours is theirs:

@@ -125,6 +125,9 @@ class _Growth:
         self.doubts: list[Doubt] = []
 
     def add(self, new: EventMention) -> None:
+        if new.telling.continues in self.event_of:
+            self._merge(self._event_of(new.telling.continues), new)
+            return
         centre = life_centre(self.index.total, len(self.index.tellings), self.weights)
         mentions = [new, *self._neighbourhood(new, centre)]
         if len(mentions) == 1:

@@ -169,7 +169,7 @@ def event_view(graph: Graph, event: Event) -> EventView:
         event_type=event.event_type,
         valence=event.valence,
         topic_id=event.topic_id,
-        times_told=len(tellings),
+        times_told=sum(telling.continues not in event.telling_ids for telling in tellings),
         tellings=[_telling_view(graph, telling) for telling in tellings],
         people=_names(graph, event.people),
         elements={role: words for role, words in zip(ELEMENTS, event.elements, strict=False) if words},

@@ -18,7 +18,7 @@ from graphcore.extract.settings import ExtractSettings
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Profile, Turn
-from tests.trees import parse_of
+from tests.trees import parse_of, tags_of
 
 SAID_AT = datetime(2026, 1, 7, tzinfo=UTC)
 RULES = {
@@ -44,7 +44,7 @@ def extracted(language, tree):
         asked, asked_parse = parse_of(language, question)
         previous = Turn("q", asked, SAID_AT, 0, "agent"), asked_parse
         graph.put([previous[0]])
-    graph.put(extract(graph, turn, parse, previous, ExtractSettings()).records)
+    graph.put(extract(graph, turn, parse, tags_of, previous, ExtractSettings()).records)
     return graph
 
 
