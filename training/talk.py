@@ -1,4 +1,4 @@
-"""Reads the public conversations in talk/: PriMock57, MTS-Dialog and CounselChat."""
+"""Reads the public conversations in talk/: PriMock57, MTS-Dialog, CounselChat and oral histories."""
 
 import json
 import lzma
