@@ -40,19 +40,18 @@ def who(role: str, speaker: str | None) -> str:
 
 
 def edge(relation: RelationView) -> Text:
-    """A relation as an arrow, such as "Io –litigare→ madre"."""
+    """A relation as an arrow, such as "Io –litigo spesso con→ mia madre"."""
     marks = (
         relation.status == "reported" and "reported",
         relation.modality or (relation.status in ("planned", "hypothetical") and relation.status),
         relation.role != "patient" and f"said by a {relation.role}",
         relation.superseded_by and "no longer",
     )
-    verb = f"not {relation.lemma}" if relation.negated else relation.lemma
     remark = ", ".join(mark for mark in marks if mark)
     return joined(
-        plain(", ".join(relation.subject_names), "cyan"),
-        plain(f"–{verb}→" if relation.others else f"–{verb}", "bold"),
-        plain(", ".join(relation.other_names), "cyan"),
+        plain(relation.subject, "cyan"),
+        plain(f"–{relation.predicate}{'→' if relation.complement else ''}", "bold"),
+        plain(relation.complement, "cyan"),
         plain(remark and f"({remark})", "yellow"),
         by=" ",
     )

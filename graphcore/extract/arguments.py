@@ -7,7 +7,7 @@ from graphcore.extract.grammar import Pronoun
 from graphcore.extract.identity import given_name
 from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.null_subjects import agreement_of
-from graphcore.extract.tree import NOMINAL, Node
+from graphcore.extract.tree import NOMINAL, Node, Tree
 
 _ARGUMENTS = ("obj", "iobj", "obl", "expl", "nmod", "nsubj", "dislocated")
 
@@ -33,6 +33,10 @@ def subject_word(clause: Clause) -> Node | None:
     if tree.grammar.verbs_mark_person and agreement and agreement.is_speaker_or_listener:
         # No noun is the subject of "ho visto", whatever the parser took it for.
         return next(iter(pronouns), None)
+    # In "my boss, he never pays" the pronoun only takes up the noun.
+    if pronouns and (pronoun := tree.pronoun(pronouns[-1])) and pronoun.person == 3:
+        ahead = (word for word in predicate.kids("nsubj", "dislocated") if word.index < pronouns[-1].index)
+        pronouns += [word for word in ahead if is_person(word, tree) and not word.preposition]
     return next(reversed(pronouns or words), None)
 
 
@@ -40,7 +44,7 @@ def other_words(clause: Clause) -> Iterator[tuple[Node, bool]]:
     """The head words of the other participants in the order said, each with whether it is a direct object."""
     predicate, subject = clause.node, subject_word(clause)
     if clause.copular and predicate.preposition and not predicate.aside:
-        yield predicate, False
+        yield from ((word, False) for word in _measured(predicate, clause.tree))
     own = set(clause.words)
     helpers = [word for word in predicate.kids("aux", "cop", "advmod", "xcomp") if word in own]
     tops = [
@@ -55,23 +59,37 @@ def other_words(clause: Clause) -> Iterator[tuple[Node, bool]]:
     ]
     while waiting:
         top, direct = waiting.pop()
-        for word in conjuncts(top):
+        for word in conjuncts(top, clause.tree):
             if word in own and not _is_expletive(word, clause):
                 yield word, direct
                 # In "a row with my sister" she takes part, whether attached to the noun or the verb.
                 waiting += [(noun, False) for noun in reversed(word.kids("nmod")) if noun.preposition]
 
 
-def conjuncts(first: Node) -> list[Node]:
+def conjuncts(first: Node, tree: Tree) -> list[Node]:
     """The word and the nouns coordinated with it: "Anna, Tom and Lia"."""
     found, waiting = [], [first]
     while waiting:
         word = waiting.pop()
         if not word.aside:
-            found.append(word)
+            found += _measured(word, tree)
         joined = [one for part in (word, *word.kids("appos", "flat")) for one in part.kids("conj")]
         waiting += [one for one in reversed(joined) if one.upos in NOMINAL and not one.kids("cop")]
     return found
+
+
+def amount_of(noun: Node, tree: Tree) -> Node | None:
+    """The word that measures the noun: "50 MG of sertraline"."""
+    return noun.head if noun.head and _measured(noun.head, tree) == [noun] else None
+
+
+def _measured(word: Node, tree: Tree) -> list[Node]:
+    """The thing that the word measures, or else the word itself. A bare "50 mg" names no thing."""
+    grammar, nouns = tree.grammar, [one for one in word.children if one.upos in ("NOUN", "PROPN")]
+    if word.lemma in grammar.units:
+        return [one for one in nouns if one.preposition in grammar.of or one.rel in ("compound", "appos")][:1]
+    portioned = [one for one in nouns if word.lemma in grammar.portions and one.preposition in grammar.of]
+    return portioned[:1] or [word]
 
 
 def relative_word(clause: Clause) -> Node | None:

@@ -16,8 +16,6 @@ Link = Literal["main", "conjunct", "complement", "adverbial", "relative"]
 """How a clause depends on its parent."""
 
 _NEVER_PREDICATES = ("aux", "cop", "amod", "fixed", "case", "mark", "compound", "reparandum", "det", "flat")
-SHORTEST_FRAGMENT = 4
-"""In words. A shorter piece of a clause is no fact by itself."""
 _TAKE_BARE_CLAUSES: tuple[Frame, ...] = ("say", "think", "fear", "wish", "dream", "hearsay", "wonder", "deny")
 
 
@@ -62,6 +60,10 @@ class Clause:
     def gerund(self) -> bool:
         form = self.node.feat("VerbForm")
         return form == "Ger" or (form == "Part" and self.node.feat("Tense") == "Pres")
+
+    @property
+    def imperfect(self) -> bool:
+        return self.finite is not None and self.finite.feat("Tense") == "Imp"
 
     @property
     def perfect(self) -> bool:
@@ -181,16 +183,13 @@ def with_verbless_facts(
 ) -> list[Clause]:
     """The clauses, and one more for each of the `facts` that has no predicate: "two kids and a dog"."""
     predicates, heads = {clause.node.index for clause in clauses}, set()
-    for span in facts:
+    for span in filter(predicates.isdisjoint, facts):
         words = [word for word in tree.nodes[span.start : span.stop] if word.upos != "PUNCT"]
-        if predicates.isdisjoint(span) and any(word.upos in CONTENT for word in words):
+        if any(word.upos in CONTENT for word in words):
             head = min(
                 words, key=lambda word: (word.timed, word.upos not in CONTENT, len([*word.ancestors()]))
             )
-            if len(words) >= SHORTEST_FRAGMENT or not any(
-                above.index in predicates for above in head.ancestors()
-            ):
-                heads.add(head.index)
+            heads.add(head.index)
     return find_clauses(tree, anchors | heads) if heads else clauses
 
 

@@ -93,7 +93,7 @@ def extract(
     )
 
     candidates = read_statements(analysis)
-    statements = mark_dreams_and_jokes(facts_among(candidates, analysis), analysis, adjacent)
+    statements = mark_dreams_and_jokes(facts_among(analysis), analysis, adjacent)
     answer = short_answer(question, analysis, statements) if question else None
     after_answer = answer.words[-1].index if answer else -1
     statements = [one for one in statements if one.node.index > after_answer and one.has_content]

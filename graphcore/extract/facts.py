@@ -1,105 +1,169 @@
-"""Decides which statements become relations: those that the tagger takes for facts of the life.
+"""Makes a statement of each stretch of words that the tagger takes for a fact of the life.
 
-The tagger marks stretches of words, and the tree gives the statement that each stretch makes. Where the
-tagger's status differs from the grammar's, the two are weighed.
+The words, the status and the kind of subject are the tagger's. The tree gives the predicate and participants.
 """
+
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from graphcore.extract.acts import is_formula
 from graphcore.extract.analysis import TurnAnalysis
+from graphcore.extract.clauses import Clause
 from graphcore.extract.deaths import is_figurative
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.grammar import Frame
+from graphcore.extract.negation import is_negated
 from graphcore.extract.referents import OUTSIDER
-from graphcore.extract.statements import Statement
+from graphcore.extract.stance import MODALITY_OF, Stance
+from graphcore.extract.statements import Statement, governors, is_folded, statement_of, within
 from graphcore.extract.tagger import FactSpan
 from graphcore.model.personal import Status
 
 GRAMMAR_ODDS = 4.0
 """How much likelier the grammar's status is made before it is compared with the tagger's others."""
-_UNASSERTING: tuple[Frame, ...] = ("say", "accuse", "deny", "hearsay", "think", "fear", "dream", "wonder")
 PLAIN_TURN = 16
 """In words. The tree of a longer turn is too often wrong to add facts that the tagger did not mark."""
 _INTRODUCING: tuple[Frame, ...] = ("think", "know", "hearsay", "wonder")
 """With a finite complement these only introduce it: "I think she left"."""
+_ENTAILING: tuple[Frame, ...] = ("stop", "decide", "motion", "going")
+"""The status of these settles their infinitive's: if "I stopped" happened, "smoking" is negated."""
+_UNASSERTING: tuple[Frame, ...] = (
+    "say",
+    "accuse",
+    "deny",
+    "hearsay",
+    "think",
+    "fear",
+    "dream",
+    "wonder",
+    "wish",
+)
 
 
-def facts_among(statements: list[Statement], analysis: TurnAnalysis) -> list[Statement]:
-    """The statements that should become relations, in order, each cut to the words of its fact."""
-    facts = []
+def facts_among(analysis: TurnAnalysis) -> list[Statement]:
+    """The statements that should become relations, in order."""
+    facts = [
+        replace(fact, importance=span.importance)
+        for span in _whole_spans(analysis)
+        for fact in _facts_in(span, analysis)
+        if OUTSIDER not in fact.subjects and not (fact.concept == "death" and is_figurative(fact.clause))
+    ]
+    return sorted(facts, key=lambda fact: fact.node.index)
+
+
+def _whole_spans(analysis: TurnAnalysis) -> list[FactSpan]:
+    """The tagger's spans, joined where it parted a verb from its infinitive: "I want | to leave"."""
+    spans: list[FactSpan] = []
     for span in analysis.fact_spans:
-        words = analysis.tree.nodes[span.words.start : span.words.stop]
-        inside = [one for one in statements if one.clause.node.index in span.words]
-        inside = [one for one in inside if _can_be_a_fact(one) and not _introduces(one, inside)]
-        if not inside:
-            continue
-        main = _main(inside, span)
-        for statement in inside:
-            if analysis.asks(statement.clause):
-                statement = replace(statement, stance=statement.stance.under("question"))
-            fact = replace(statement, importance=span.importance)
-            if statement.clause is main.clause:
-                facts.append(_with_likeliest_status(replace(fact, words=words), span, analysis))
-            elif _is_a_further_fact(statement, analysis):
-                facts.append(replace(fact, words=[word for word in fact.words if word.index in span.words]))
-    return facts
+        before = spans[-1].words if spans else range(0)
+        parted = before.stop == span.words.start and any(
+            inner.node.index in span.words and inner.governing and not inner.finite
+            for clause in analysis.clauses
+            if clause.node.index in before
+            for inner in clause.complements
+        )
+        spans.append(replace(spans.pop(), words=range(before.start, span.words.stop)) if parted else span)
+    return spans
 
 
-def _can_be_a_fact(statement: Statement) -> bool:
-    """Not if it is about the listener, or if it would record a death that is a figure of speech."""
-    died_laughing = statement.concept == "death" and is_figurative(statement.clause)
-    return OUTSIDER not in statement.subjects and not died_laughing
-
-
-def _introduces(statement: Statement, inside: list[Statement]) -> bool:
-    """Whether it only introduces another of the span's statements: "I think she left"."""
-    clause = statement.clause
-    return clause.frame in _INTRODUCING and any(
-        other.clause.finite and other.clause in clause.complements for other in inside
+def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
+    """The span's own statement, and any other that is too weighty to be left inside it."""
+    inside = [clause for clause in analysis.clauses if clause.node.index in span.words]
+    if not inside:
+        return
+    words = analysis.tree.nodes[span.words.start : span.words.stop]
+    top = max(
+        (clause for clause in inside if clause.parent not in inside or clause.link == "main"),
+        key=lambda clause: (
+            not is_formula(clause),
+            bool(clause.finite),
+            analysis.participants.plausibility(clause),
+            len(within(clause, words)),
+        ),
     )
+    fact = statement_of(_content(top, span, analysis), analysis, top, words)
+    yield replace(fact, stance=_tagged_stance(fact, top, span, analysis))
+    for clause in inside:
+        if clause is not fact.clause and clause not in governors(fact.clause):
+            further = statement_of(clause, analysis, clause, within(clause, words))
+            if _stands_alone(further, fact, analysis):
+                yield further
 
 
-def _main(statements: list[Statement], span: FactSpan) -> Statement:
-    """Of those that depend on no other, the one with most of the span's words."""
-    clauses = {statement.clause for statement in statements}
-    tops = [statement for statement in statements if statement.clause.parent not in clauses]
-    return max(
-        tops, key=lambda one: (bool(one.clause.finite), sum(word.index in span.words for word in one.words))
-    )
+def _content(clause: Clause, span: FactSpan, analysis: TurnAnalysis) -> Clause:
+    """The clause that the span's status is true of.
+
+    In "I want to LEAVE" the leaving is hypothetical, and in "I HAVE an urge to leave" the having happened.
+    """
+    inner = next((one for one in clause.complements if one.node.index in span.words), None)
+    if inner is None or is_formula(inner):
+        return clause
+    inner, participants = _content(inner, span, analysis), analysis.participants
+    introduces = bool(inner.finite) and clause.frame in _INTRODUCING
+    if participants.subjects(inner) not in ((), participants.subjects(clause)):
+        gain = participants.plausibility(inner) - participants.plausibility(clause)
+        return inner if gain > 0 or (gain == 0 and introduces) else clause
+    outer_status, inner_status = (analysis.stances.of(one).status for one in (clause, inner))
+    if clause.frame in _ENTAILING and not inner.finite:
+        return inner
+    if inner_status == outer_status:
+        return inner if introduces or is_folded(clause, analysis) else clause
+    return clause if _likeliest(span, inner_status) == outer_status else inner
 
 
-def _is_a_further_fact(statement: Statement, analysis: TurnAnalysis) -> bool:
-    """Whether a second statement in one span tells something of its own: "I stopped SMOKING"."""
-    clause = statement.clause
-    if len(analysis.tree.nodes) > PLAIN_TURN:
-        return statement.concept in EVENT_TYPES and bool(statement.subjects)
-    is_whole = clause.finite or clause.governing or clause.link == "conjunct" or statement.only_dates
-    return bool(is_whole and statement.everyone)
+def _likeliest(span: FactSpan, by_grammar: Status) -> Status:
+    odds = span.statuses | {by_grammar: span.statuses[by_grammar] * GRAMMAR_ODDS}
+    return max(odds, key=odds.__getitem__)
 
 
-def _with_likeliest_status(statement: Statement, span: FactSpan, analysis: TurnAnalysis) -> Statement:
-    """Weigh the tagger's status against the grammar's."""
-    stance = statement.stance
-    if stance.status in ("reported", "hypothetical") and _is_plainly_unasserted(statement, analysis):
-        return statement
+def _tagged_stance(fact: Statement, top: Clause, span: FactSpan, analysis: TurnAnalysis) -> Stance:
+    """The statement's stance, with the status that the tagger gives its span."""
+    clause, stance = fact.clause, fact.stance
+    if analysis.asks(clause):
+        stance = stance.under("question")
+    status = _likeliest(span, stance.status)
+    if clause is not top and top.frame in _ENTAILING and status == analysis.stances.of(top).status:
+        return stance
+    if status in ("happened", "negated", "planned") and _is_plainly_unasserted(fact, analysis):
+        return stance
+    if stance.reported and _is_plainly_unasserted(fact, analysis):
+        return stance
+    if status == "hypothetical" and clause.frame in MODALITY_OF:
+        stance = stance.under(MODALITY_OF[clause.frame])
+    if status == "reported" and not stance.reported and clause.complements:
+        stance = stance.claimed_by(analysis.stances.of(clause.complements[0]).source_id)
+    if status in ("happened", "negated") and {"will", "would"}.intersection(clause.operators):
+        # "On Sundays we would go to chapel" and "I'll take a tablet for that" tell of habits.
+        stance = replace(stance, habitual=True, tense="past" if "would" in clause.operators else "present")
+    if status in ("happened", "planned") and stance.negated and is_negated(clause):
+        return replace(stance.with_status(status), negated=True)
+    return stance.with_status(status)
 
-    def odds(status: Status) -> float:
-        return span.statuses[status] * (GRAMMAR_ODDS if status == stance.status else 1)
 
-    return replace(statement, stance=stance.with_status(max(span.statuses, key=odds)))
-
-
-def _is_plainly_unasserted(statement: Statement, analysis: TurnAnalysis) -> bool:
+def _is_plainly_unasserted(fact: Statement, analysis: TurnAnalysis) -> bool:
     """Whether the clause is itself feared, dreamt, supposed or another's claim.
 
-    The tagger cannot overrule that, since to take such a clause for a fact is the worst mistake. It may
-    overrule a stance that is only inherited along a chain of "and"s, and a hedge on the speaker's own life.
+    The tagger cannot overrule that, since to take such a clause for a fact is the worst mistake.
     """
-    clause = statement.clause
-    is_hedged = statement.stance.modality == "belief" and analysis.voice.speaker in statement.subjects
-    return (
+    clause, stance = fact.clause, fact.stance
+    is_hedged = stance.modality == "belief"
+    return stance.status in ("reported", "hypothetical") and (
         (clause.governing in _UNASSERTING and not is_hedged)
-        or clause in analysis.quotes
-        or bool(clause.cues & {"hearsay", "attribution"})
-        or "condition" in clause.marks
+        or (clause in analysis.quotes)
+        or (bool(clause.cues & {"hearsay", "attribution"}))
+        or ("condition" in clause.marks)
+    )
+
+
+def _stands_alone(further: Statement, fact: Statement, analysis: TurnAnalysis) -> bool:
+    """Whether a second clause in one span is a life event or, in a plain turn, a fact of its own."""
+    clause = further.clause
+    if not further.subjects or is_folded(clause, analysis) or is_formula(clause):
+        return False
+    if further.concept in EVENT_TYPES and clause.finite and further.stance.status == "happened":
+        return True
+    is_anothers = further.subjects != fact.subjects and clause.link == "complement"
+    return len(analysis.tree.nodes) <= PLAIN_TURN and (
+        is_anothers or (clause.link == "conjunct") or (bool(clause.finite))
     )

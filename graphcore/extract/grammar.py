@@ -117,6 +117,7 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """Tenses and moods whose first and third persons singular look alike."""
     self_name: str
     """The name of the patient's own entity."""
+    we: str
     unknown_subject: str
     """The name of an entity that stands for a null subject with no antecedent."""
     sample: str
@@ -144,6 +145,10 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """Nouns that name no entity: "thing"."""
     vague_alone: Words
     """Vague unless they are a determined subject or object: "of course", but "finished the course"."""
+    units: Words
+    """Units of measure, which name no entity: "mg"."""
+    portions: Words
+    """Nouns that only give an amount if "of" and a thing follow: "two glasses of wine"."""
     familiar_kin: Words
     """Kin terms that are the speaker's own relatives even with an article: "la mamma"."""
     qualifiers: dict[str, Words]

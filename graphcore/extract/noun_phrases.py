@@ -168,7 +168,9 @@ def _classifiers(noun: Node, tree: Tree) -> list[Node]:
         if child.children[0].form in tree.grammar.of and noun.lemma not in tree.grammar.vague_nouns
     ]
     compounds = [child for child in noun.kids("compound") if child.index < noun.index]
-    return [word for word in compounds + bare if not is_person(word, tree)]
+    return [
+        word for word in compounds + bare if not (is_person(word, tree) or word.lemma in tree.grammar.units)
+    ]
 
 
 def _owner_after_of(noun: Node, tree: Tree) -> Node | None:

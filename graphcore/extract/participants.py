@@ -36,17 +36,15 @@ _OBJECT_CONTROL: tuple[Frame, ...] = (
     "hearsay",
     "say",
     "accuse",
-    "wish",
     "like",
     "wonder",
-    "fail",
-    "must",
-    "plan",
 )
+"""After these frames the object is the subject of an infinitive: "told ME to go"."""
+_OBJECT_CONTROL_UNLESS_CLIMBING: tuple[Frame, ...] = ("wish", "must", "plan", "fail")
+"""It is in "I want HIM to go", and not in "LO voglio vedere"."""
 SURE = 0.85
 """From this probability the tagger overrules the tree on whether a clause is about the speaker."""
 _UNTAGGED = Subject(speaker=0.4, person=0.3, other=0.3)
-_ANYONE = Pronoun(frozenset(), 3)
 
 
 class Other(Struct, frozen=True):
@@ -86,9 +84,7 @@ class Participants:
             # Store a placeholder first: a quoted clause and its verb of saying can depend on each other.
             self._subjects[clause] = ()
             self._scenes[clause] = Scene(())
-            self._subjects[clause] = tuple(
-                dict.fromkeys(self._corrected(clause, self._find_subjects(clause)))
-            )
+            self._subjects[clause] = tuple(dict.fromkeys(self._find_subjects(clause)))
             self._scenes[clause] = self._salience.enter(self._subjects[clause])
         return self._subjects[clause]
 
@@ -127,32 +123,32 @@ class Participants:
         default = self._voice.speaker if speaker != self._voice.speaker else OUTSIDER
         return next(filter(self._linker.is_person, listeners), default)
 
+    def plausibility(self, clause: Clause) -> float:
+        """The tagger's probability for the kind of subject that the clause has been given."""
+        likely, subjects = self._likely_subject(clause), self.subjects(clause)
+        if self._voice.speaker in subjects:
+            return likely.speaker
+        return likely.person if any(map(self._linker.is_person, subjects)) else likely.other
+
     def _likely_subject(self, clause: Clause) -> Subject:
         return self._tagged[clause.node.index] if self._tagged else _UNTAGGED
 
-    def _corrected(self, clause: Clause, found: Ids) -> Ids:
-        """Overrule a subject that the tagger is sure is wrong. Hesitant speech often gives a wrong tree."""
-        likely, speaker, word = self._likely_subject(clause), self._voice.speaker, subject_word(clause)
-        is_spoken = word is not None and (word.upos == "PRON" or is_person(word, clause.tree))
-        if clause in self._quotes or (is_spoken and found) or not (clause.finite or clause.link == "main"):
+    def _find_subjects(self, clause: Clause) -> Ids:
+        """The subjects by the tree, unless the tagger is sure of another kind: speech is often misparsed."""
+        word, likely = subject_word(clause), self._likely_subject(clause)
+        found = self._spoken(clause, word) if word else self._unspoken(clause)
+        is_someone = any(map(self._linker.is_person, found))
+        is_plain = word and is_someone and (word.upos == "PRON" or is_person(word, clause.tree))
+        if is_plain or clause in self._quotes or not (clause.finite or clause.link == "main"):
             return found
-        if likely.speaker >= SURE and speaker not in found:
-            return (speaker,)
-        agreement = agreement_of(clause)
-        is_first_person = agreement and agreement.sure and agreement.person == 1
-        if likely.person >= SURE and not (
-            is_first_person or any(one != speaker and self._linker.is_person(one) for one in found)
-        ):
-            return self._someone_else(clause) or found
+        if likely.speaker >= SURE and self._voice.speaker not in found:
+            return (self._voice.speaker,)
+        if likely.person >= SURE and not (is_someone or self._voice.speaker in found):
+            return self._third_person(clause) or found
         return found
 
-    def _find_subjects(self, clause: Clause) -> Ids:
-        voice, agreement, word = self.voice(clause), agreement_of(clause), subject_word(clause)
-        if word and self._is_rather_object(word, clause):
-            word.attach(clause.node, "obj")
-            word = None
-        if word is None:
-            return self._taken_from_above(clause, agreement) or self._restored(clause, agreement)
+    def _spoken(self, clause: Clause, word: Node) -> Ids:
+        voice, agreement = self.voice(clause), agreement_of(clause)
         if word is relative_word(clause):
             return self._antecedent(clause)
         if same := identified(clause, word, voice, self._referents):
@@ -162,158 +158,80 @@ class Participants:
             return ()
         if pronoun and pronoun.person == 1 and pronoun.plural:
             return self._we(clause)
-        found = tuple(one for noun in conjuncts(word) for one in self._referents.of(noun, voice))
+        found = tuple(one for noun in conjuncts(word, clause.tree) for one in self._referents.of(noun, voice))
         with_speaker = agreement and agreement.person == 1 and agreement.plural
         return (voice.speaker, *found) if with_speaker else found
 
-    def _is_rather_object(self, word: Node, clause: Clause) -> bool:
-        """Whether a thing after the verb, parsed as its subject, is really its object.
-
-        It is if a person was the last subject: "Vino Luis. Arregló la puerta".
-        """
-        verb, tree = clause.node, clause.tree
-        grammar = tree.grammar
-        if (
-            not grammar.postverbal_subjects
-            or word.index < verb.index
-            or word.upos == "PRON"
-            or is_person(word, tree)
-        ):
-            return False
-        if clause.copular or clause.passive or verb.kids("obj", "iobj", "expl", "xcomp", "ccomp"):
-            return False
-        if clause.among(grammar.intransitive | grammar.impersonal | grammar.experiencer | grammar.happening):
-            return False
-        doers = self._salience.last_subjects()
-        agreement = agreement_of(clause)
-        takes_be = any(aux.lemma in grammar.copulas for aux in clause.auxiliaries)
-        return (
-            len(doers) == 1
-            and self.voice(clause).speaker not in doers
-            and not takes_be
-            and not (agreement and agreement.plural)
-        )
-
-    def _taken_from_above(self, clause: Clause, agreement: Agreement | None) -> Ids:
-        """The subjects that a clause with none of its own takes from its parent, if any."""
-        parent = clause.parent
-        if (
-            parent is None
-            or (clause in self._quotes) != (parent in self._quotes)
-            or (clause.node.kids("expl") and is_impersonal(clause))
-        ):
-            return ()
-        if clause.link == "relative":
-            word = relative_word(clause)
-            is_subject = word and agreement and agreement.person == 3 and word.rel == "mark"
-            return (
-                self._antecedent(clause)
-                if is_subject or not (clause.finite or clause.node.kids("mark"))
-                else ()
-            )
-        if clause.link == "complement" and not clause.finite:
+    def _unspoken(self, clause: Clause) -> Ids:
+        """Take the subjects from the clause above, from the verb's ending, or as the tagger judges."""
+        voice, agreement, parent = self.voice(clause), agreement_of(clause), clause.parent
+        likely = self._likely_subject(clause)
+        if parent and clause.link == "complement" and not clause.finite:
             return self._controllers(clause, parent)
-        if clause.link == "adverbial" and clause.finite:
-            # "Quando è tornato, Marco ha urlato": with no antecedent, the subject is named next.
-            ahead = clause.node.index < parent.node.index and subject_word(parent)
-            if not ahead or self._salience.antecedent(_ANYONE, ()):
-                return ()
-        elif clause.link == "complement":
+        if clause.link == "relative" and (agreement is None or agreement.person == 3):
+            return self._antecedent(clause)
+        if parent and clause.link != "main" and clause.finite in (None, parent.finite):
+            return self.subjects(parent)
+        if is_request(clause) and likely.speaker < SURE:
+            return (voice.addressee,)
+        marked = agreement if agreement and agreement.sure and clause.tree.grammar.null_subjects else None
+        if marked and marked.person == 2:
+            return (voice.addressee,)
+        if marked and marked.person == 1:
+            return self._we(clause) if marked.plural else (voice.speaker,)
+        if parent and clause.link == "conjunct" and not clause.tree.grammar.null_subjects:
+            return self.subjects(parent)
+        # The tagger counts a group among the subjects that are nobody in particular.
+        is_nobodys = likely.other >= (likely.person if is_impersonal(clause) else SURE)
+        if is_nobodys and not (marked and marked.plural):
             return ()
-        return self.subjects(parent) if self._may_share(clause, parent, agreement) else ()
+        if marked or likely.person > likely.speaker:
+            return self._third_person(clause)
+        return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
 
     def _controllers(self, clause: Clause, parent: Clause) -> Ids:
         """The subjects of an infinitive: "she made ME cry", "I want to go", "MI piace cucinare"."""
-        grammar = clause.tree.grammar
-        by_object = clause.governing in _OBJECT_CONTROL and not (
-            clause.governing == "say" and (clause.perfect or clause.copular)
+        grammar, subjects = clause.tree.grammar, self.subjects(parent)
+        by_object = clause.governing in _OBJECT_CONTROL or (
+            clause.governing in _OBJECT_CONTROL_UNLESS_CLIMBING and not grammar.clitic_climbing
         )
-        if by_object or parent.among(grammar.experiencer) or not self.subjects(parent):
-            objects = tuple(
-                other.entity_id
-                for other in self.others(parent)
-                if other.node.head is parent.node
-                and other.node.preposition in (None, *grammar.personal_prepositions)
-                and (self._linker.is_person(other.entity_id) or other.entity_id == OUTSIDER)
+        if subjects and not (by_object or parent.among(grammar.experiencer)):
+            return subjects
+        objects = tuple(
+            other.entity_id
+            for other in self.others(parent)
+            if other.node.head is parent.node
+            and other.node.preposition in (None, *grammar.personal_prepositions)
+            and (self._linker.is_person(other.entity_id) or other.entity_id == OUTSIDER)
+        )
+        return objects or (() if clause.governing in ("cause", "perceive") else subjects)
+
+    def _third_person(self, clause: Clause) -> Ids:
+        """Someone whom the clause names ahead of its verb, or else the antecedent of its null subject."""
+        voice, likely, tree = self.voice(clause), self._likely_subject(clause), clause.tree
+        if likely.person >= SURE:
+            nouns = (
+                word for word in clause.words if word.index <= clause.node.index and not word.preposition
             )
-            climbs = (
-                grammar.clitic_climbing
-                and clause.governing in ("wish", "must", "plan", "fail")
-                and self.subjects(parent)
-            )
-            if objects and not climbs:
-                return objects
-            if clause.governing in ("cause", "perceive", "hearsay") or (
-                parent.node.kids("obj") and by_object and not climbs and clause.node.head is parent.node
-            ):
-                return ()
-        return self.subjects(parent)
-
-    def _may_share(self, clause: Clause, parent: Clause, agreement: Agreement | None) -> bool:
-        """Whether a clause with no subject of its own can have the one before it."""
-        if agreement is None or clause.finite is parent.finite:
-            return True
-        subjects, above = self.subjects(parent), agreement_of(parent)
-        people = any(map(self._linker.is_person, subjects))
-        if not clause.tree.grammar.verbs_mark_person:
-            return (clause.link == "conjunct" and bool(parent.finite)) or (
-                people and not is_impersonal(clause)
-            )
-        if above is None or above.plural != agreement.plural:
-            return False
-        voice = self.voice(clause)
-        if not agreement.sure:
-            likely = self._likely_subject(clause)
-            return people and (voice.speaker in subjects) == (likely.speaker >= likely.person)
-        if agreement.person != 3:
-            return (voice.speaker if agreement.person == 1 else voice.addressee) in subjects
-        third = voice.speaker not in subjects and voice.addressee not in subjects
-        return third and (people or not self._salience.last_subjects()) and not is_impersonal(clause)
-
-    def _restored(self, clause: Clause, agreement: Agreement | None) -> Ids:
-        """Restore a null subject from the verb's ending or, if that is ambiguous, as the tagger judges."""
-        voice, likely = self.voice(clause), self._likely_subject(clause)
-        if is_request(clause):
-            return (voice.addressee,)
-        if agreement and agreement.sure and clause.tree.grammar.null_subjects:
-            if agreement.person == 1:
-                return self._we(clause) if agreement.plural else (voice.speaker,)
-            if agreement.person == 2:
-                return (voice.addressee,)
-            is_nobodys = is_impersonal(clause) and likely.person <= likely.other
-            return () if is_nobodys else self._third_person(clause, agreement)
-        if likely.other >= SURE:
-            return ()
-        if likely.person > likely.speaker:
-            return self._someone_else(clause)
-        return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
-
-    def _someone_else(self, clause: Clause) -> Ids:
-        """The person who was last spoken of, other than the speaker and the listener."""
-        voice = self.voice(clause)
-        return self._salience.antecedent(_ANYONE, (voice.speaker, voice.addressee), things=0)
-
-    def _third_person(self, clause: Clause, agreement: Agreement) -> Ids:
-        """The antecedent of a third-person null subject, or an unresolved entity if it has none."""
-        voice = self.voice(clause)
+            if named := next((word for word in nouns if word.upos != "PRON" and is_person(word, tree)), None):
+                return self._referents.of(named, voice)
+        agreement = agreement_of(clause) or Agreement(3)
         gender = None if agreement.plural else agreement.gender
         pronoun = Pronoun(frozenset(), 3, agreement.plural, gender=gender, refers_to="either")
-        likely = self._likely_subject(clause)
-        things = int(likely.other >= likely.person)
-        # "Mi hanno licenziato" is as a rule impersonal: only people just spoken of are meant instead.
-        reach = THING_REACH if agreement.plural else None
-        if found := self._salience.antecedent(
-            pronoun, (voice.speaker, voice.addressee), things=things, reach=reach
-        ):
-            return found
-        if voice.polite and not agreement.plural:
-            return (voice.addressee,)
-        # "È stato lungo" has nobody in particular for a subject.
-        if agreement.plural or (clause.copular and gender != "Fem"):
-            return ()
-        return self._referents.unresolved(
-            clause.finite or clause.node, clause.tree.grammar.unknown_subject, pronoun
+        found = self._salience.antecedent(
+            pronoun,
+            (voice.speaker, voice.addressee),
+            things=int(likely.other >= likely.person and clause.copular),
+            # "Mi hanno licenziato" is as a rule impersonal: only people just spoken of are meant instead.
+            reach=THING_REACH if agreement.plural else None,
         )
+        if found or agreement.plural:
+            return found
+        if voice.polite:
+            return (voice.addressee,)
+        if clause.copular and likely.other >= likely.person:
+            return ()
+        return self._referents.unresolved(clause.finite or clause.node, tree.grammar.unknown_subject, pronoun)
 
     def _we(self, clause: Clause) -> Ids:
         """The speaker, and those whom they were just said to be with, unless the clause names the company."""

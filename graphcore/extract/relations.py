@@ -56,6 +56,7 @@ def make_relations(
         relation_id = derived_id("relation", turn.id, statement.node.word.start)
         subjects = _after_splits(relation_id, statement.subjects, graph, analysis.linker)
         others = _after_splits(relation_id, statement.others, graph, analysis.linker)
+        split_off = dict(zip(statement.others, others, strict=True))
         words = [
             node.word
             for node in statement.words
@@ -92,6 +93,8 @@ def make_relations(
                 when=when,
                 only_dates=statement.only_dates,
                 importance=round(statement.importance, 2),
+                subject_words=statement.subject_words,
+                complement=tuple(split_off.get(piece, piece) for piece in statement.complement),
             )
         )
     return relations

@@ -1,34 +1,29 @@
 """From clauses to statements (Personal Space Graph: entity-relation extraction)."""
 
+from collections.abc import Iterator, Sequence, Set
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.extract.analysis import TurnAnalysis
-from graphcore.extract.arguments import subject_word
+from graphcore.extract.arguments import relative_word, subject_word
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame
 from graphcore.extract.identity import given_name, name
+from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.participants import Ids, Other
-from graphcore.extract.predicates import completion, concept_of, event_named_by, predicate_phrase
+from graphcore.extract.predicates import completion, concept_of, event_named_by
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.stance import Stance, is_future
 from graphcore.extract.tree import CONTENT, Node
+from graphcore.extract.wording import fluent, spelt_out, wording
+from graphcore.model.personal import is_person_or_pet
 from graphcore.time.find import TimeExpression
 
 _AUXILIARY_FRAMES: tuple[Frame, ...] = ("aspect", "habit", "able", "must", "should", "may", "wish", "plan")
 """Verbs of these frames are folded into their complement: "keeps insulting me" is one relation."""
-_SHARING: tuple[Frame, ...] = (
-    "stop",
-    "fail",
-    "intend",
-    "like",
-    "decide",
-    "motion",
-    "going",
-    "cause",
-    "direct",
-)
-"""These frames give a relation that shares their complement's participants: "stopped seeing Anna"."""
+_DESCRIBING = ("acl", "case", "nummod")
+"""A subject with one of these says more than its name: "two of my sisters"."""
 
 
 class Statement(Struct):
@@ -52,6 +47,9 @@ class Statement(Struct):
     """See `Relation.importance`."""
     names_an_event: bool = False
     """Its predicate is an event noun: "the funeral was in May", "after the divorce"."""
+    subject_words: str = ""
+    complement: tuple[str, ...] = ()
+    """For both, see `Relation`."""
 
     @property
     def everyone(self) -> Ids:
@@ -67,15 +65,14 @@ class Statement(Struct):
 
 def read_statements(analysis: TurnAnalysis) -> list[Statement]:
     """All the turn's statements, including questions and remarks on the conversation."""
-    found = (
-        _statement(clause, analysis)
+    return [
+        statement_of(clause, analysis)
         for clause in analysis.content_clauses
-        if not _is_folded(clause, analysis)
-    )
-    return [_as_event_noun(statement, analysis) or statement for statement in found]
+        if not is_folded(clause, analysis)
+    ]
 
 
-def _is_folded(clause: Clause, analysis: TurnAnalysis) -> bool:
+def is_folded(clause: Clause, analysis: TurnAnalysis) -> bool:
     """Whether the clause gives no statement of its own, because its complement's includes it."""
     complements = [child for child in clause.complements if child.governing == clause.frame]
     if not complements:
@@ -100,57 +97,125 @@ def _is_folded(clause: Clause, analysis: TurnAnalysis) -> bool:
     return clause.frame in _AUXILIARY_FRAMES and not has_own
 
 
+def governors(clause: Clause) -> Iterator[Clause]:
+    """The clauses that it completes, from the nearest outwards: "I THINK she WANTS to leave"."""
+    while clause.parent and clause.link == "complement":
+        yield (clause := clause.parent)
+
+
 def _chain(clause: Clause, analysis: TurnAnalysis) -> list[Clause]:
-    """The clauses whose words and participants the edge carries, outermost first."""
+    """The clause with the verbs folded into it and the infinitives that complete it, outermost first."""
     chain = [clause]
-    while (parent := chain[0].parent) and chain[0].link == "complement" and _is_folded(parent, analysis):
-        if chain[0].finite:
+    for above in governors(clause):
+        if chain[0].finite or not is_folded(above, analysis):
             break
-        chain.insert(0, parent)
-    while chain[-1].frame in _SHARING or (chain[-1] is not clause and _is_folded(chain[-1], analysis)):
-        if not (inner := [child for child in chain[-1].complements if not child.finite]):
-            break
+        chain.insert(0, above)
+    while inner := [child for child in chain[-1].complements if not child.finite]:
         chain.append(inner[0])
     return chain
 
 
-def _statement(clause: Clause, analysis: TurnAnalysis) -> Statement:
-    chain, participants = _chain(clause, analysis), analysis.participants
-    subjects = participants.subjects(clause)
-    others = [
-        other
-        for part in chain
-        for other in participants.others(part)
-        if (part is clause or other.entity_id not in subjects) and other.node not in part.frame_nouns
+def statement_of(
+    clause: Clause, analysis: TurnAnalysis, top: Clause | None = None, words: Sequence[Node] = ()
+) -> Statement:
+    """The statement that a clause makes.
+
+    A tagged fact is given its `words`, and the main clause among them: "I WANT to leave".
+    """
+    chain, subjects = _chain(clause, analysis), analysis.participants.subjects(clause)
+    top = top or chain[0]
+    words = words or sorted((word for part in chain for word in part.words), key=lambda word: word.index)
+    others = _others(clause, set(words), analysis)
+    objects = [
+        one for part in chain for one in analysis.participants.others(part) if one.direct and one in others
     ]
-    if clause.frame in ("perceive", "hearsay", "cause"):
-        # "Saw my neighbour kick his dog": the neighbour was seen, whichever verb the parser gave him to.
-        for inner in clause.complements[:1]:
-            if not inner.finite and (word := subject_word(inner)):
-                others += [
-                    Other(one, word, True) for one in participants.subjects(inner) if one not in subjects
-                ]
-    others = sorted(
-        (other for other in others if other.entity_id != OUTSIDER), key=lambda other: not other.direct
-    )
     if (given := given_name(clause)) and (phrase := analysis.referents.phrase(given)):
         name(analysis.referents, subjects, phrase)
     times, stance = analysis.times.of(clause), analysis.stances.of(clause)
-    return Statement(
+
+    told_in = top if analysis.participants.subjects(top) == subjects else clause
+    told = words if told_in is top else within(clause, words)
+    subject_words, said_as = _subject_phrase(told_in, told, subjects, analysis)
+    rest = [word for word in told if word not in subject_words]
+    others_told = [one for one in others if one.node in rest or one.node is clause.node.head]
+    line = wording(told_in, rest, {one.node for one in others}, _named(others_told, rest, subjects, analysis))
+    statement = Statement(
         clause,
         clause.node,
-        [word for part in chain for word in part.words],
+        list(words),
         _lemma(clause),
         concept_of(clause),
-        predicate_phrase(chain, [other.node for other in others]),
+        line.predicate,
         completion(clause) + [part.node.lemma for part in chain[chain.index(clause) + 1 :]],
         subjects,
-        _ids([other for other in others if other.direct]),
-        _ids(others) + _owners_of_events(others, subjects, analysis),
+        _ids(objects),
+        _ids(objects + others) + _owners_of_events(others, subjects, analysis),
         replace(stance, habitual=stance.habitual or any(time.habitual for time in times)),
         times,
         clause.node.index in analysis.anchors,
+        subject_words=said_as,
+        complement=line.complement,
     )
+    return _as_event_noun(statement, analysis) or statement
+
+
+def within(clause: Clause, words: Sequence[Node]) -> list[Node]:
+    """Those of the words that belong to the clause, or to one inside it."""
+    below = set(clause.node.subtree())
+    return [word for word in words if word in below]
+
+
+def _others(clause: Clause, words: Set[Node], analysis: TurnAnalysis) -> list[Other]:
+    """The clause's other participants, and those of the clauses inside and above it that the words name."""
+    participants = analysis.participants
+    subjects = participants.subjects(clause)
+    found = [one for one in participants.others(clause) if one.node not in clause.frame_nouns]
+    found = [one for one in found if one.node in words or one.direct or clause.link == "relative"]
+    for part in analysis.clauses:
+        if part.node in words and part is not clause:
+            word = None if part in governors(clause) else subject_word(part)
+            more = [Other(one, word, direct=False) for one in participants.subjects(part) if word]
+            found += [
+                one
+                for one in (*participants.others(part), *more)
+                if one.node in words and one.entity_id not in subjects and one.node not in part.frame_nouns
+            ]
+    return [one for one in found if one.entity_id != OUTSIDER]
+
+
+def _subject_phrase(
+    clause: Clause, words: Sequence[Node], subjects: Ids, analysis: TurnAnalysis
+) -> tuple[set[Node], str]:
+    """The words of the clause's subject, and their text unless the subjects' names say it better."""
+    tree, word, speaker = clause.tree, subject_word(clause), analysis.voice.speaker
+    agreement, pronoun = agreement_of(clause), word and tree.pronoun(word)
+    form = pronoun or agreement
+    we = tree.grammar.we if subjects == (speaker,) and form and form.person == 1 and form.plural else ""
+    meant = analysis.referents.mentions.get(word.index, ()) if word else ()
+    stands_in = pronoun or word is relative_word(clause)
+    if word is None or word is clause.node or (subjects and not stands_in and not {*meant} & {*subjects}):
+        return set(), we
+    phrase = set(word.subtree()).intersection(words)
+    entities = filter(None, map(analysis.linker.get, subjects))
+    is_named = all(is_person_or_pet(one) and one.owner_id in (None, speaker) for one in entities)
+    is_described = any(part.rel in _DESCRIBING or "negation" in part.cues for part in phrase)
+    if subjects and (stands_in or is_named) and not is_described:
+        return phrase, we
+    return phrase, spelt_out(fluent([one for one in words if one in phrase], tree, keep=word), tree)
+
+
+def _named(
+    others: list[Other], words: Sequence[Node], subjects: Ids, analysis: TurnAnalysis
+) -> dict[Node, Ids]:
+    """The words that read better as their entities' names: pronouns, and a relative clause's noun."""
+    named: dict[Node, Ids] = {}
+    for other in others:
+        node, entity = other.node, analysis.linker.get(other.entity_id)
+        if entity is None or entity.kind == "unresolved" or entity.id in (*subjects, analysis.voice.speaker):
+            continue
+        if analysis.tree.pronoun(node) or node not in words:
+            named[node] = (*named.get(node, ()), entity.id)
+    return named
 
 
 def _lemma(clause: Clause) -> str:
@@ -188,7 +253,6 @@ def _as_event_noun(statement: Statement, analysis: TurnAnalysis) -> Statement | 
         names_an_event=True,
         lemma=noun.word.lemma.lower(),
         concept=event_named_by(noun, clause.tree) or phrase.description.concept or noun.lemma,
-        predicate=phrase.description.noun or noun.word.text,
         subjects=subjects,
         objects=(),
         others=tuple(dict.fromkeys(one for one in (*events, *statement.others) if one not in subjects)),

@@ -96,6 +96,13 @@ class Node:
             insort(head.children, self, key=lambda child: child.index)
         self.head, self.dep, self.rel = head, dep, dep.partition(":")[0]
 
+    def subtree(self) -> list["Node"]:
+        """The word and all that depend on it, directly or not, in no order."""
+        found = [self]
+        for node in found:
+            found += node.children
+        return found
+
     def ancestors(self) -> Iterator["Node"]:
         node = self.head
         while node:

@@ -106,3 +106,10 @@ class Relation(Struct, frozen=True, gc=False):
     """The later relation that ended or denied this state."""
     importance: float = 0.0
     """From 0, a slight remark, to 1, a line that a clinician's short note would have."""
+    subject_words: str = ""
+    """The subject as said, where the subjects' names would say less: "the pain in my back", "we"."""
+    complement: tuple[str, ...] = ()
+    """What follows the predicate, as stretches of words: "50 mg of sertraline".
+
+    An item that is one of `others` stands for that entity's name.
+    """

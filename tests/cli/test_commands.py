@@ -31,7 +31,7 @@ def test_add_stores_a_turn_and_shows_its_relations(run):
     arguments = ("add", "anna", "Litigo spesso con mia madre.", "--language", "it", "--turn-id", "m1")
     first = run(*arguments, "--said-at", "2024-06-12T00:30", "--timezone", "Europe/Rome")
     assert "Stored turn m1." in first.out
-    assert "Io –litigare→ madre" in first.out
+    assert "Io –litigo spesso con→ mia madre" in first.out
     assert run(*arguments, "--json").json["new"] is False
     assert [turn["said_at"] for turn in run("turns", "anna", "--json").json] == ["2024-06-11T22:30:00Z"]
     assert "2024-06-12 00:30" in run("turns", "anna").out
@@ -50,8 +50,8 @@ def test_add_reads_standard_input_and_the_store_from_the_environment(run, monkey
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        (("recent",), "I –argue→ Lucy"),
-        (("graph",), "I –marry→ Tom"),
+        (("recent",), "I –argued with→ my sister Lucy"),
+        (("graph",), "I –married→ Tom in 1977"),
         (("people",), "sister"),
         (("people", "--ids"), "\n  entity:"),
         (("tree",), "1977"),

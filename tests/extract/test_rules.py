@@ -135,7 +135,7 @@ def test_a_person_with_no_personal_a_is_the_subject():
         mi mi DET 4 det:poss
         prima primo NOUN 2 obj Gender=Fem Number=Sing
     """
-    assert edges("es", tree) == [(["prima"], "llamó", ["Yo"], "Me llamó mi prima")]
+    assert edges("es", tree) == [(["prima"], "me llamó", ["Yo"], "Me llamó mi prima")]
 
 
 def test_a_copula_parsed_as_a_verb_leaves_the_adjective_as_predicate():
