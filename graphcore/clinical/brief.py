@@ -21,6 +21,7 @@ from graphcore.model.story import Event, Telling
 from graphcore.model.truth import SOURCES_OF_FACT, Turn, gravest_first
 from graphcore.search.decay import DecaySettings, weights
 from graphcore.search.discretion import is_do_not_raise
+from graphcore.search.lines import line_of
 from graphcore.search.lookups import Links, describe_entity, quote
 from graphcore.search.results import Brief, Line
 from graphcore.search.settings import RecallSettings
@@ -171,7 +172,7 @@ def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Lin
             found[event.id if event else plan.fact] = plan, event
     lines = (
         Line(
-            event.summary if event else plan.predicate,
+            event.summary if event else str(line_of(graph, plan)),
             quote(graph, plan),
             "planned",
             event.id if event else None,

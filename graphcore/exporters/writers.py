@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from graphcore.model.truth import Flag, gravest_first
+from graphcore.search.lines import RelationLine
 
 Content = dict[str, Any]
 Attributes = dict[str, str | int | float | None]
@@ -110,6 +111,7 @@ def _edges(content: Content) -> Iterator[tuple[str, str, Attributes]]:
         attributes = {
             name: relation[name] for name in ("order", "status", "weight", "words", "said_at", "turn_id")
         }
+        attributes["line"] = " ".join(filter(None, (relation[part] for part in RelationLine._fields)))
         attributes |= {"label": relation["predicate"], "kind": "relation", "when": _period(relation["when"])}
         for source in relation["subjects"] or relation["others"]:
             for target in (relation["subjects"] and relation["others"]) or [source]:

@@ -136,7 +136,9 @@ def statement_of(
     told_in = top if analysis.participants.subjects(top) == subjects else clause
     told = words if told_in is top else within(clause, words)
     subject_words, said_as = _subject_phrase(told_in, told, subjects, analysis)
-    rest = [word for word in told if word not in subject_words]
+    rest = [
+        word for word in told if word not in subject_words and not _repeats_subject(word, told_in, subjects)
+    ]
     others_told = [one for one in others if one.node in rest or one.node is clause.node.head]
     line = wording(told_in, rest, {one.node for one in others}, _named(others_told, rest, subjects, analysis))
     statement = Statement(
@@ -202,6 +204,12 @@ def _subject_phrase(
     if subjects and (stands_in or is_named) and not is_described:
         return phrase, we
     return phrase, spelt_out(fluent([one for one in words if one in phrase], tree, keep=word), tree)
+
+
+def _repeats_subject(word: Node, clause: Clause, subjects: Ids) -> bool:
+    """Whether it is a further pronoun for the subject: "my boss, HE shouts"."""
+    pronoun = clause.tree.pronoun(word) if subjects and word.head is clause.node else None
+    return pronoun is not None and word.rel == "nsubj" and not pronoun.clitic
 
 
 def _named(

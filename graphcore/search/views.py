@@ -9,10 +9,10 @@ from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Modality, Relation, Status, Tense, Unit
-from graphcore.model.text import fold
 from graphcore.model.time import When
 from graphcore.model.truth import Flag, Role
 from graphcore.search.decay import DecaySettings, weights
+from graphcore.search.lines import line_of
 from graphcore.story.views import event_ids
 
 
@@ -106,11 +106,11 @@ def added(graph: Graph, turn_id: str, *, new: bool) -> Added:
 
 def relation_view(graph: Graph, relation: Relation, weight: float) -> RelationView:
     shared = {name: getattr(relation, name) for name in _SHARED_FIELDS}
-    subject, complement = line_of(graph, relation)
+    line = line_of(graph, relation)
     return RelationView(
         **shared,
-        subject=subject,
-        complement=complement,
+        subject=line.subject,
+        complement=line.complement,
         subject_names=tuple(graph.entities[one].name for one in relation.subjects),
         other_names=tuple(graph.entities[one].name for one in relation.others),
         when=relation.when.days if relation.when else None,
@@ -118,21 +118,6 @@ def relation_view(graph: Graph, relation: Relation, weight: float) -> RelationVi
         weight=weight,
         words=graph.turns[relation.turn_id].text[relation.start : relation.end],
     )
-
-
-def line_of(graph: Graph, relation: Relation) -> tuple[str, str]:
-    """What stands before and after the relation's predicate when it is read as a line."""
-    names = {one: graph.entities[one].name for one in relation.others}
-    complement = " ".join(names.get(piece, piece) for piece in relation.complement).replace(" ,", ",")
-    said = set(fold(f"{relation.predicate} {complement}").split())
-
-    def called(entity: Entity) -> str:
-        """Its name, or another word for it if the line gives that name: "DAUGHTER is called Ada"."""
-        unsaid = (name for name in (entity.name, *entity.aliases) if said.isdisjoint(fold(name).split()))
-        return next(unsaid, entity.name) if entity.proper_name else entity.name
-
-    subject = relation.subject_words or ", ".join(called(graph.entities[one]) for one in relation.subjects)
-    return subject, complement
 
 
 def relations(graph: Graph, now: datetime, decay: DecaySettings) -> list[RelationView]:

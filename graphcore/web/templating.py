@@ -12,6 +12,7 @@ from jinja2 import Environment
 from graphcore.exporters.templating import LOCALES, template_environment
 from graphcore.language.names import language_names
 from graphcore.model.parse import LANGUAGES, Language
+from graphcore.search.lines import line_of
 from graphcore.search.lookups import describe_entity, quote
 from graphcore.web.site import patient_url
 
@@ -42,6 +43,7 @@ def templates(language: Language) -> Environment:
         language_names=partial(language_names, shown_in=language),
         patient_url=patient_url,
         quote_of=quote,
+        line_of=line_of,
         described=partial(describe_entity, language=language),
     )
     environment.filters.update(

@@ -49,4 +49,5 @@ def test_graphml_is_valid_whatever_was_said(exported):
     labels = dict(graph.nodes(data="label"))
     assert all(labels.values())
     assert ("self", "married", "Tom") in {(a, label, labels[b]) for a, b, label in graph.edges(data="label")}
+    assert any(line.startswith("I married Tom") for _, _, line in graph.edges(data="line", default=""))
     assert any("<b>&]]>" in label for label in labels.values())
