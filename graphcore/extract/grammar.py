@@ -136,8 +136,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """Prepositions that mark a person as an object or a recipient."""
     place_prepositions: Words
     direction_prepositions: Words
-    named_places: Words
-    """Nouns that make an unknown name after "of" a place: "the village of Elham"."""
+    origin_prepositions: Words
+    """They say where someone is known from: "Tom from work"."""
     saints: Words
     """Titles that make a name a church's or a town's: "St"."""
     company_prepositions: Words
@@ -175,8 +175,6 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """Verbs whose object is the one who feels: "piacere"."""
     stative: Words
     talking: Words
-    addressing: Words
-    """Verbs for what a speaker does to the listener by talking, or to keep the conversation going."""
     imagining: Words
     """Verbs of the frame `dream` that are done awake."""
     feelings: Words

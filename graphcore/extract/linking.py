@@ -1,13 +1,14 @@
 """Entity linking: every mention of one person, place or thing becomes one entity."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from graphcore.extract.entity_corrections import EntityCorrections
+from graphcore.extract.lexicon.names import has_title, is_short_for, name_words
 from graphcore.extract.lexicon.people import roles
 from graphcore.extract.noun_phrases import Description
 from graphcore.model.graph import Graph, Record
@@ -115,7 +116,7 @@ class EntityLinker:
         return bool(traits and traits.kind in ("self", "person", "unresolved"))
 
     def link(
-        self, description: Description, new_id: str, salient: Iterable[str] = (), speaker: str = SELF
+        self, description: Description, new_id: str, salient: Container[str] = (), speaker: str = SELF
     ) -> str:
         """The id of the entity that the description refers to, which is made under `new_id` if there is none.
 
@@ -147,7 +148,7 @@ class EntityLinker:
             entity_id, said[0], description.kind, plural=description.plural, generic=description.generic
         )
         proper_name = max(
-            filter(None, (old.proper_name, description.proper_name)), key=_word_count, default=None
+            filter(None, (old.proper_name, description.proper_name)), key=_fullness, default=None
         )
         known = {fold(alias) for alias in old.aliases}
         first_role = description.concept and not old.concept and old.kind != "self"
@@ -211,13 +212,12 @@ class EntityLinker:
             _is_a(one, "spouse") or _is_a(one, "partner") for one in (companion.concept, wanted.concept)
         )
 
-    def _find(self, wanted: Description, salient: Iterable[str], speaker: str) -> Entity | None:
+    def _find(self, wanted: Description, salient: Container[str], speaker: str) -> Entity | None:
         """The known entity that fits the description, by name first and then by concept."""
         if wanted.proper_name:
-            named = self._look_up(fold(wanted.proper_name), _first_word(wanted.proper_name))
-            if found := next(
-                (entity for entity in named if entity.id != speaker and _is_named(entity, wanted)), None
-            ):
+            namesakes = self._look_up(*_name_keys(wanted.proper_name))
+            named = [one for one in namesakes if one.id != speaker and _is_named(one, wanted)]
+            if found := _which_namesake(wanted, named, salient):
                 return found
         if not wanted.concept:
             return None
@@ -226,9 +226,9 @@ class EntityLinker:
         alike = [entity for entity in self._look_up(*keys, fold(wanted.noun or "")) if _fits(entity, wanted)]
         if wanted.kind != "person" or wanted.plural:
             return next((entity for entity in alike if not (wanted.proper_name and entity.proper_name)), None)
-        return self._which_person(wanted, alike, set(salient))
+        return self._which_person(wanted, alike, salient)
 
-    def _which_person(self, wanted: Description, alike: list[Entity], salient: set[str]) -> Entity | None:
+    def _which_person(self, wanted: Description, alike: list[Entity], salient: Container[str]) -> Entity | None:
         """Choose among the people who fit a role. None means that a new entity is needed."""
         unique = bool(wanted.sense and wanted.sense.unique)
         kin = bool(wanted.sense and wanted.sense.kin)
@@ -268,11 +268,40 @@ def _latest(ids: Iterable[str], orders: Mapping[str, int]) -> list[str]:
     return sorted(ids, key=lambda one: (-orders.get(one, -1), one))[:LATEST_NAMESAKES]
 
 
+def _which_namesake(wanted: Description, named: list[Entity], salient: Container[str]) -> Entity | None:
+    """Choose among those who bear a name, the last mentioned first. None if it could be either of two."""
+    people = [one for one in named if one.kind == "person"]
+    if wanted.kind == "place" or len(people) < 2:
+        return next((one for one in named if one.kind == wanted.kind), next(iter(named), None))
+    words = name_words(wanted.proper_name or "")
+    same_name = [one for one in people if name_words(one.proper_name or "") == words]
+    for chosen in (
+        [one for one in people if wanted.concept and one.concept == wanted.concept],
+        [one for one in people if wanted.qualifier and one.qualifier == wanted.qualifier],
+        same_name if len(words) > 1 else [],
+        [one for one in people if one.id in salient],
+    ):
+        if len(chosen) == 1:
+            return chosen[0]
+    # Mentions that could be either gather in an entity of their own, which a clinician can merge or split.
+    plain = (one for one in same_name if not (one.concept or one.qualifier))
+    return None if wanted.concept or wanted.qualifier else next(plain, None)
+
+
 def _is_named(entity: Entity, wanted: Description) -> bool:
-    name = fold(wanted.proper_name or "")
-    aliases = {fold(alias) for alias in entity.aliases}
-    own = fold(entity.proper_name or "")
-    if not own or not (name in aliases or name == _first_word(own) or own == _first_word(name)):
+    name, own = wanted.proper_name, entity.proper_name
+    if not (name and own):
+        return False
+    of_a_person = entity.kind in ("self", "person") and wanted.kind != "place"
+    is_alias = fold(name) in map(fold, entity.aliases)
+    is_fuller = is_short_for(own, name, of_a_person=of_a_person)
+    if not (is_alias or is_fuller or is_short_for(name, own, of_a_person=of_a_person)):
+        return False
+    if not is_alias and _is_someone_else(entity, wanted):
+        return False
+    if _is_kin(entity.concept) and wanted.qualifier and not wanted.concept:
+        return False  # "Tom from work" is not the son.
+    if _is_kin(wanted.concept) and entity.qualifier and not entity.concept:
         return False
     if entity.kind == "self":
         return not wanted.concept and wanted.kind == "person"
@@ -281,6 +310,23 @@ def _is_named(entity: Entity, wanted: Description) -> bool:
         return not owners_differ and _roles_agree(wanted.concept or "", entity.concept)
     # An unknown name is a guess at its kind: "in Anna's car" must not make a second Anna.
     return (entity.kind == "place") == (wanted.kind == "place") or not (entity.concept or wanted.concept)
+
+
+def _is_someone_else(entity: Entity, wanted: Description) -> bool:
+    """Whether names that share a word are two people's.
+
+    "Mr Hill" is not "Helen Hill", and a relative known by a first name is not called by a surname as well.
+    """
+    name, own = wanted.proper_name or "", entity.proper_name or ""
+    genders_differ = wanted.gender and entity.gender and wanted.gender != entity.gender
+    if genders_differ and (has_title(name) or has_title(own)):
+        return True
+    return _is_kin(entity.concept) and not wanted.concept and len(name_words(name)) > len(name_words(own))
+
+
+def _is_kin(concept: str | None) -> bool:
+    role = roles().get(concept or "")
+    return bool(role and role.kin)
 
 
 def _roles_agree(one: str, other: str) -> bool:
@@ -326,7 +372,7 @@ def directory_keys(entity: Entity) -> set[str]:
     """The keys under which a mention can find the entity."""
     keys = {fold(alias) for alias in entity.aliases}
     if entity.proper_name:
-        keys.add(_first_word(entity.proper_name))
+        keys.update(_name_keys(entity.proper_name))
     return keys | {_concept_key(entity.concept)} if entity.concept else keys
 
 
@@ -334,9 +380,9 @@ def _concept_key(concept: str) -> str:
     return f"concept:{concept}"
 
 
-def _first_word(name: str) -> str:
-    return fold(name).partition(" ")[0]
+def _name_keys(name: str) -> tuple[str, ...]:
+    return (fold(name), *name_words(name))
 
 
-def _word_count(name: str) -> int:
-    return name.count(" ")
+def _fullness(name: str) -> tuple[int, bool]:
+    return len(name_words(name)), has_title(name)

@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.extract.event_types import named_type
-from graphcore.extract.lexicon.names import name_sense, place_sense
+from graphcore.extract.lexicon.names import name_sense, place_sense, titles
+from graphcore.extract.lexicon.people import roles
 from graphcore.extract.lexicon.remote import remote_concept
 from graphcore.extract.lexicon.senses import noun_sense, phrase_sense
 from graphcore.extract.lexicon.settings import LexiconSettings
@@ -70,6 +71,8 @@ def read_noun_phrase(node: Node, tree: Tree, settings: LexiconSettings) -> NounP
     parts = name_parts(name, tree)
     proper = _proper(name, parts, tree)
     if common is None:
+        if proper.kind == "person":
+            proper = replace(proper, qualifier=_origin(name, tree))
         return NounPhrase(proper, name, None, frozenset(parts))
     return replace(common, description=common.description.named(proper), parts=common.parts.union(parts))
 
@@ -118,9 +121,10 @@ def _is_tagged_a_person(word: Node) -> bool:
 
 
 def _names_nothing(noun: Node, sense: Sense | None, tree: Tree, *, owned: bool, classified: bool) -> bool:
-    """Whether the noun is a stray syllable, a time, or a vague word such as "thing"."""
+    """Whether the noun is a stray syllable, a bare title, a time, or a vague word such as "thing"."""
     stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
-    if stray or not any(letter.isalpha() for letter in noun.form):
+    is_title = noun.form.rstrip(".") in titles(tree.language) and not (sense and sense.concept in roles())
+    if stray or is_title or not any(letter.isalpha() for letter in noun.form):
         return True
     grammar, verb, is_time = tree.grammar, noun.head, bool(sense and sense.kind == "time")
     doer = (
@@ -185,6 +189,11 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     said = tree.said(parts)
     said = said.title() if said.islower() else said
     sense, place = name_sense(said, tree.language), place_sense(said, tree.language)
+    if _names_a_place(parts, tree):
+        return Description("place", concept=place.concept if place else None, proper_name=said)
+    if _is_title(parts[0], tree):
+        gender = titles(tree.language)[parts[0].form.rstrip(".")] or _grammatical_gender(parts[0])
+        return Description("person", proper_name=said, gender=gender)
     if any(_is_a_persons_name(part, tree) for part in parts):
         gender = sense.gender if sense and sense.kind == "person" else _grammatical_gender(name)
         return Description("person", proper_name=said, gender=gender)
@@ -199,13 +208,57 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     return Description("place" if located else "thing", proper_name=said)
 
 
+def _names_a_place(parts: list[Node], tree: Tree) -> bool:
+    """Whether the name is a saint's, or is joined to a noun for a place: "St Luke's", "via Verdi"."""
+    first = parts[0]
+    noun = first.head if first.rel in ("flat", "appos", "nmod") and not first.kids("case") else None
+    if noun and noun.index == first.index - 1:
+        sense = noun_sense(noun.lemma, noun.form, tree.language)
+        if sense and sense.kind in ("place", "organisation"):
+            # Speech with no punctuation may put a person there: "a casa maria cucinava".
+            return len(parts) > 1 or not _is_tagged_a_person(first)
+    return len(parts) > 1 and first.form in tree.grammar.saints
+
+
+def _origin(name: Node, tree: Tree) -> str | None:
+    """Where a person is known from, which tells them from a namesake: "Tom from WORK".
+
+    After a verb, "di" and "de" more often give its topic: "ho parlato con Marco del lavoro".
+    """
+    opens_clause = name.rel == "nsubj" and name.head is not None and name.index < name.head.index
+    for noun in name.kids("nmod"):
+        if noun.preposition in tree.grammar.origin_prepositions and noun.upos == "NOUN" and not noun.aside:
+            is_origin = opens_clause or noun.preposition not in tree.grammar.of
+            return noun.word.text.lower() if is_origin and not is_person(noun, tree) else None
+    return None
+
+
+def _is_title(node: Node, tree: Tree) -> bool:
+    """Whether the word is a title with a name after it: "Mrs Okafor", and not "my sister Anna"."""
+    name = tree.after(node) if node.form.rstrip(".") in titles(tree.language) else None
+    if name is None or name.sentence != node.sentence or not _is_a_name_itself(name, tree):
+        return False
+    role = noun_sense(node.lemma, node.form, tree.language, owned=True)
+    if role and role.kin and (possessor_of(node, tree) or possessor_of(name, tree)):
+        return False
+    role = noun_sense(node.lemma, node.form, tree.language)
+    return not (role and role.kin) or node.word.text.istitle()
+
+
 def _is_a_persons_name(name: Node, tree: Tree) -> bool:
-    """In a turn that is not tagged, only the first names of the lexicon are."""
+    """In a turn that is not tagged, only a titled name and the first names of the lexicon are."""
+    if any(_is_title(word, tree) for word in tree.nodes[max(0, name.index - 1) : name.index + 1]):
+        return True
     return _first_name(name, tree) if name.personhood is None else _is_tagged_a_person(name)
 
 
 def is_name(node: Node, tree: Tree) -> bool:
-    if node.upos not in ("PROPN", "NOUN", "X", "ADJ"):
+    """Whether the word is a name, or the title before one."""
+    return _is_title(node, tree) or _is_a_name_itself(node, tree)
+
+
+def _is_a_name_itself(node: Node, tree: Tree) -> bool:
+    if node.upos not in ("PROPN", "NOUN", "X", "ADJ") or node.form.rstrip(".") in titles(tree.language):
         return False
     sense, known = noun_sense(node.lemma, node.form, tree.language), name_sense(node.form, tree.language)
     if sense and _is_common_here(node, sense, bool(known), tree):
@@ -281,16 +334,21 @@ def name_beside(noun: Node, tree: Tree) -> Node | None:
 
 def role_beside(name: Node, tree: Tree) -> Node | None:
     """The role that goes with a name: "my SISTER Anna"."""
-    before = [word for word in tree.nodes[name.index - 1 : name.index] if _adjoins(word, name, tree)]
+    first = name_parts(name, tree)[0]
+    before = [word for word in tree.nodes[first.index - 1 : first.index] if _adjoins(word, first, tree)]
     nouns = (*before, *(child for child in name.children if _beside(name, child)))
     return next((noun for noun in nouns if _may_bear_a_name(noun, tree)), None)
 
 
 def name_parts(name: Node, tree: Tree) -> list[Node]:
+    """The words of the name, in order, with its title."""
+    if _is_title(name, tree):
+        name = tree.nodes[name.index + 1]
     siblings = [word for word in tree.nodes[name.index + 1 : name.index + 2] if word.rel == "flat"]
-    saints = [word for word in tree.nodes[name.index - 1 : name.index] if word.form in tree.grammar.saints]
-    parts = [part for part in (*name.kids("flat", "compound", "amod"), *siblings) if is_name(part, tree)]
-    return sorted({name, *saints, *parts}, key=lambda part: part.index)
+    joined = [part for part in (*name.kids("flat", "compound", "amod"), *siblings) if is_name(part, tree)]
+    parts = sorted({name, *joined}, key=lambda part: part.index)
+    before = tree.nodes[parts[0].index - 1 : parts[0].index]
+    return [word for word in before if word.form in tree.grammar.saints or _is_title(word, tree)] + parts
 
 
 def _first_name(node: Node, tree: Tree) -> bool:
@@ -311,11 +369,12 @@ def _beside(node: Node, other: Node) -> bool:
 
 
 def _adjoins(noun: Node, name: Node, tree: Tree) -> bool:
-    """Whether a first name directly follows its role: "my son Liam", not "told my son Liam's secret"."""
+    """Whether a person's name directly follows its role: "my son Liam", not "told my son Liam's secret"."""
     if name.index != noun.index + 1 or name.sentence != noun.sentence or name.kids("case"):
         return False
     own_clause = name.rel == "nsubj" and noun.head not in (name, name.head)
-    return _first_name(name, tree) and is_name(name, tree) and not own_clause
+    is_a_persons = _first_name(name, tree) or _is_a_persons_name(name, tree)
+    return is_a_persons and is_name(name, tree) and not own_clause
 
 
 def _may_bear_a_name(noun: Node, tree: Tree) -> bool:

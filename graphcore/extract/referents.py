@@ -98,7 +98,7 @@ class Referents:
         new_id = derived_id("entity", self._turn_id, phrase.head.word.start)
         if description.owner_id == OUTSIDER:
             return (OUTSIDER,)
-        found = (self.linker.link(description, new_id, self.salience.in_mind(), self._speaker),)
+        found = (self.linker.link(description, new_id, set(self.salience.in_mind()), self._speaker),)
         self.mentions.update((part.index, found) for part in phrase.parts)
         self.phrases[phrase.head.index] = phrase
         return found

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
-from graphcore.extract.lexicon.people import roles
+from graphcore.extract.lexicon.people import is_group, roles
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
@@ -138,7 +138,7 @@ def people(graph: Graph) -> list[Person]:
         one, last = graph.entities[entity_id], max(times, default=None)
         relationship = _relationship(graph, one)
         found.append(
-            Person(one.id, one.name, one.aliases, relationship, one.died, len(times), last, one.plural)
+            Person(one.id, one.name, one.aliases, relationship, one.died, len(times), last, is_group(one))
         )
     return sorted(found, key=lambda person: (person.group, -person.mentions, person.name, person.id))
 
@@ -146,7 +146,7 @@ def people(graph: Graph) -> list[Person]:
 def _is_listed(entity: Entity) -> bool:
     if entity.kind != "person":
         return entity.kind == "animal" and bool(entity.proper_name)
-    return bool(entity.owner_id) if entity.plural else entity.died or not entity.generic
+    return bool(entity.owner_id) if is_group(entity) else entity.died or not entity.generic
 
 
 def _relationship(graph: Graph, person: Entity) -> str | None:

@@ -1,4 +1,4 @@
-"""First names and places, known even when typed in lower case."""
+"""First names, titles and places, known even when typed in lower case."""
 
 from functools import cache, lru_cache
 
@@ -9,12 +9,25 @@ from graphcore.extract.lexicon.people import people
 from graphcore.extract.lexicon.table import Sense, key, table
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.personal import Gender
+from graphcore.model.text import fold
 
 
-class _Names(Struct, frozen=True):
+class _Gendered(Struct, frozen=True):
     feminine: list[str]
     masculine: list[str]
     either: list[str]
+
+    def genders(self) -> dict[str, Gender | None]:
+        groups: dict[Gender | None, list[str]] = {
+            "Fem": self.feminine,
+            "Masc": self.masculine,
+            None: self.either,
+        }
+        return {key(word): gender for gender, words in groups.items() for word in words}
+
+
+class _Names(_Gendered, frozen=True):
+    titles: _Gendered
     common_words: list[str]
     towns: list[str]
     places: dict[str, list[str]]
@@ -37,18 +50,39 @@ def place_sense(name: str, language: Language) -> Sense | None:
 
 
 @cache
+def titles(language: Language) -> dict[str, Gender | None]:
+    """The titles that stand before a name, without their full stop, and the gender that each gives."""
+    return read_data(f"{language}/names", _Names).titles.genders()
+
+
+@lru_cache(maxsize=20_000)
+def name_words(name: str) -> tuple[str, ...]:
+    """The folded words of a name, without its title in any language: ("okafor",) for "Mrs. Okafor"."""
+    first, *rest = fold(name).split() or [""]
+    is_titled = rest and any(first.rstrip(".") in titles(language) for language in LANGUAGES)
+    return tuple(rest) if is_titled else (first, *rest)
+
+
+def has_title(name: str) -> bool:
+    return len(name_words(name)) < len(name.split())
+
+
+def is_short_for(short: str, full: str, *, of_a_person: bool) -> bool:
+    """Whether one name is the start of another, or a person's surname: "Helen" or "Mrs Okafor"."""
+    part, whole = name_words(short), name_words(full)
+    if part == whole[: len(part)]:
+        return True
+    is_first_name = not has_title(short) and any(part[0] in _first_names(one) for one in LANGUAGES)
+    return of_a_person and not is_first_name and part in (whole[1 : 1 + len(part)], whole[-len(part) :])
+
+
+@cache
 def _first_names(language: Language) -> dict[str, Sense]:
-    senses = {}
-    for source, data in _own_last(language):
-        groups: dict[Gender | None, list[str]] = {
-            "Fem": data.feminine,
-            "Masc": data.masculine,
-            None: data.either,
-        }
-        for gender, names in groups.items():
-            for name in map(key, names):
-                senses[name] = Sense(name, "person", gender, ambiguous=_is_word(name, source, language))
-    return senses
+    return {
+        name: Sense(name, "person", gender, ambiguous=_is_word(name, source, language))
+        for source, data in _own_last(language)
+        for name, gender in data.genders().items()
+    }
 
 
 @cache

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from graphcore.data.files import read_data
 from graphcore.extract.lexicon.table import Sense, key
 from graphcore.model.parse import Language
-from graphcore.model.personal import Gender
+from graphcore.model.personal import Entity, Gender
 
 Words = dict[str, list[str]]
 
@@ -15,6 +15,7 @@ Words = dict[str, list[str]]
 class _Role(Struct, frozen=True):
     gender: Gender | None = None
     unique: bool = False
+    collective: bool = False
     includes: tuple[str, ...] = ()
 
 
@@ -46,6 +47,7 @@ def roles() -> dict[str, Sense]:
             kin=concept in data.kin,
             unique=role.unique,
             includes=role.includes,
+            collective=role.collective,
         )
         for concept, role in (data.kin | data.roles | data.others).items()
     }
@@ -62,6 +64,12 @@ def people(language: Language, owned: bool) -> dict[str, Sense]:
         | _senses(data.singular)
     )
     return senses | _senses(data.owned) | _senses(data.owned_plural, plural=True) if owned else senses
+
+
+def is_group(entity: Entity) -> bool:
+    """Whether it is several people: "my friends", "the family"."""
+    role = roles().get(entity.concept or "")
+    return entity.plural or bool(role and role.collective)
 
 
 def term_for(concept: str, language: Language, gender: Gender | None = None) -> str | None:

@@ -31,6 +31,8 @@ class Sense(msgspec.Struct, frozen=True):
     """Narrower concepts that the word may stand for: "mother" and "father" for "parent"."""
     ambiguous: bool = False
     """A name that is also an everyday word: "will", "rosa", "julio"."""
+    collective: bool = False
+    """A singular noun for several people: "family"."""
 
 
 class Table(msgspec.Struct, frozen=True):
