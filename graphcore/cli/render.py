@@ -73,6 +73,14 @@ def relations(found: Sequence[RelationView], *, ids: bool = False) -> Renderable
 
 
 def people(found: Sequence[Person], zone: ZoneInfo, *, ids: bool = False) -> RenderableType:
+    """The individuals, and below them the groups if there are any."""
+    individuals, groups = ([one for one in found if one.group is group] for group in (False, True))
+    below = [Text(), plain("Groups", "bold"), _people_table(groups, zone, ids)] if groups else []
+    above = [_people_table(individuals, zone, ids)] if individuals or not groups else []
+    return Group(*above, *below)
+
+
+def _people_table(found: Sequence[Person], zone: ZoneInfo, ids: bool) -> RenderableType:
     rows = (
         (
             joined(plain(person.name, "bold"), "(has died)" if person.died else None, by=" "),

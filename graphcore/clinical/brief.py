@@ -13,6 +13,7 @@ from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from graphcore.extract.event_types import SMALL_TALK
+from graphcore.extract.lexicon.people import is_group
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Relation
@@ -25,6 +26,7 @@ from graphcore.search.lines import line_of
 from graphcore.search.lookups import Links, describe_entity, quote
 from graphcore.search.results import Brief, Line
 from graphcore.search.settings import RecallSettings
+from graphcore.search.views import is_listed
 
 Entry = TypeVar("Entry", tuple[date, str], tuple[datetime, str])
 
@@ -123,7 +125,7 @@ def _absent_people(graph: Graph, session_by_turn: dict[str, str], recent_turns: 
     links = graph.index(Links)
     absent = []
     for person in graph.entities.values():
-        if person.kind == "person" and recent_turns.isdisjoint(links.turns(person.id)):
+        if is_listed(person) and not is_group(person) and recent_turns.isdisjoint(links.turns(person.id)):
             turn_ids = [turn_id for turn_id in links.turns(person.id) if turn_id in session_by_turn]
             if (sessions := len({session_by_turn[turn_id] for turn_id in turn_ids})) > 1:
                 absent.append((sessions, person, turn_ids))

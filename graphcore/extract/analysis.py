@@ -3,6 +3,7 @@
 from graphcore.extract.acts import is_formula, is_question
 from graphcore.extract.clauses import Clause, ClauseTimes, with_verbless_facts
 from graphcore.extract.linking import EntityLinker
+from graphcore.extract.noun_phrases import is_tagged_a_person
 from graphcore.extract.participants import Participants
 from graphcore.extract.quotes import attribution, find_quotes, trailing_saying
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
@@ -40,7 +41,7 @@ class TurnAnalysis:
             syntax.clauses, tree, self.anchors, [one.words for one in self.fact_spans]
         )
         self.times = ClauseTimes(tree, self.clauses, self.expressions)
-        self.referents = Referents(tree, turn_id, voice.speaker, linker, salience, settings.lexicon)
+        self.referents = Referents(tree, turn_id, voice.speaker, linker, salience, settings)
         self.quotes = find_quotes(tree, self.clauses)
         self.participants = Participants(voice, self.quotes, self.referents, tags.subjects if tags else [])
         self.stances = Stances(voice.speaker, self.participants.subjects, self._attributed)
@@ -58,10 +59,15 @@ class TurnAnalysis:
         for node in tree.nodes:
             if node in by_predicate:
                 self.participants.others(by_predicate[node])
-            if node.upos in ("NOUN", "PROPN") and node.rel != "vocative" and not node.aside:
+            is_the_listener = node.rel == "vocative" and not is_tagged_a_person(node)
+            if node.upos in ("NOUN", "PROPN") and not (is_the_listener or node.aside):
                 waiting.append(node)
-            # Resolve a noun only after its clause's predicate, whose subject may be its owner.
-            while waiting and (waiting[0] not in clause_of or clause_of[waiting[0]].node.index <= node.index):
+            # Resolve a noun only after its clause's predicate, whose subject may be its owner, or before
+            # a pronoun that may take it up: "my son, he's away".
+            resumes = node.rel == "nsubj" and (pronoun := tree.pronoun(node)) and pronoun.person == 3
+            while waiting and (
+                resumes or waiting[0] not in clause_of or clause_of[waiting[0]].node.index <= node.index
+            ):
                 self._notice(waiting[0], clause_of.get(waiting.pop(0)))
 
     def asks(self, clause: Clause) -> bool:
@@ -89,17 +95,14 @@ class TurnAnalysis:
         if phrase is None or (clause and clause not in self._content_clauses):
             return
         described = phrase.description
-        known = described.proper_name or (described.relationship and not described.indefinite)
-        known = known or (described.kind == "person" and not described.generic)
+        is_notable = described.kind == "person"
         if clause and noun is clause.node:
             # In "Anna is my sister" the sister is no one new.
-            is_notable = (
-                known
-                or phrase.possessor
-                or (described.kind == "person" and noun.kids("det") and not described.indefinite)
-            ) and not any(map(self.linker.is_person, self.participants.subjects(clause)))
-        else:
-            is_notable = known and described.kind == "person"
+            subjects = self.participants.subjects(clause) if clause.auxiliaries else ()
+            is_definite = (
+                described.proper_name or phrase.possessor or (is_notable and not described.indefinite)
+            )
+            is_notable = bool(is_definite) and not any(map(self.linker.is_person, subjects))
         if is_notable:
             self.referents.salience.notice(
                 self.referents.of(noun, self.participants.voice(clause) if clause else self.voice)

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Pronoun
-from graphcore.extract.identity import given_name
-from graphcore.extract.noun_phrases import is_person
+from graphcore.extract.noun_phrases import is_name, is_person
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.tree import NOMINAL, Node, Tree
 
@@ -90,6 +89,19 @@ def _measured(word: Node, tree: Tree) -> list[Node]:
         return [one for one in nouns if one.preposition in grammar.of or one.rel in ("compound", "appos")][:1]
     portioned = [one for one in nouns if word.lemma in grammar.portions and one.preposition in grammar.of]
     return portioned[:1] or [word]
+
+
+def given_name(clause: Clause) -> Node | None:
+    """The name in "is called Anna" or "si chiama Anna", but not in "I called Anna"."""
+    verb = clause.node
+    if verb.lemma not in clause.tree.grammar.naming or not (clause.passive or verb.kids("expl")):
+        return None
+    names = (
+        word
+        for word in verb.kids("xcomp", "obj", "nsubj")
+        if word.index > verb.index and not word.preposition
+    )
+    return next((word for word in names if is_name(word, clause.tree)), None)
 
 
 def relative_word(clause: Clause) -> Node | None:

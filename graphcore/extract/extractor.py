@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from graphcore.extract.acts import act_of
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.answers import short_answer
+from graphcore.extract.antecedents import Choice
 from graphcore.extract.dating import note_ages, note_birth_date, with_loose_times
 from graphcore.extract.deaths import mark_deaths
 from graphcore.extract.dreams_and_jokes import (
@@ -50,6 +51,8 @@ class Extraction:
     ends_in_dream: bool = False
     lookups: set[str] = field(default_factory=set)
     """See `EntityLinker.lookups`."""
+    choices: list[Choice] = field(default_factory=list)
+    """What the antecedent ranker was asked, from which it is trained."""
 
     @property
     def records(self) -> list[Record]:
@@ -86,6 +89,7 @@ def extract(
             settings,
         )
         linker.discard_changes_to_known()
+        salience.end_question()
     syntax = Syntax(parse, settings.time)
     tags = tagger(syntax)
     analysis = TurnAnalysis(
@@ -134,6 +138,7 @@ def extract(
         analysis.voice.speaker,
         ends_in_dream(analysis, adjacent),
         linker.lookups,
+        list(analysis.referents.choices.values()),
     )
 
 

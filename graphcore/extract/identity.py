@@ -1,7 +1,8 @@
 """Clauses that say who someone is: "Anna is my sister", "mia sorella si chiama Anna", "her name is Anna"."""
 
+from graphcore.extract.arguments import given_name
 from graphcore.extract.clauses import Clause
-from graphcore.extract.noun_phrases import NounPhrase, is_name, possessor_of
+from graphcore.extract.noun_phrases import NounPhrase, possessor_of
 from graphcore.extract.referents import Referents, Voice
 from graphcore.extract.tree import Node
 
@@ -45,19 +46,6 @@ def identified(clause: Clause, subject: Node, voice: Voice, referents: Referents
     found = referents.link(role, referents.owned(role, voice, ()).named(named.description))
     referents.mentions.update((part.index, found) for part in named.parts)
     return found
-
-
-def given_name(clause: Clause) -> Node | None:
-    """The name in "is called Anna" or "si chiama Anna", but not in "I called Anna"."""
-    verb = clause.node
-    if verb.lemma not in clause.tree.grammar.naming or not (clause.passive or verb.kids("expl")):
-        return None
-    names = (
-        word
-        for word in verb.kids("xcomp", "obj", "nsubj")
-        if word.index > verb.index and not word.preposition
-    )
-    return next((word for word in names if is_name(word, clause.tree)), None)
 
 
 def name(referents: Referents, bearers: tuple[str, ...], phrase: NounPhrase) -> tuple[str, ...]:

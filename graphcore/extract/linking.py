@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.names import has_title, is_short_for, name_words
-from graphcore.extract.lexicon.people import roles
+from graphcore.extract.lexicon.people import is_kin, roles
 from graphcore.extract.noun_phrases import Description
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
@@ -22,16 +22,23 @@ LATEST_NAMESAKES = 20
 
 
 class Traits(NamedTuple):
-    """All that decides whether a pronoun can mean an entity."""
+    """All that decides whether a pronoun means an entity."""
 
     kind: EntityKind
     gender: Gender | None
     plural: bool
     owner_id: str | None
+    concept: str | None
+    is_named: bool
+    generic: bool
+    died: bool
 
 
-def traits_of(entity: Entity) -> Traits:
-    return Traits(entity.kind, entity.gender, entity.plural, entity.owner_id)
+def traits_of(one: Entity) -> Traits:
+    is_named = bool(one.proper_name)
+    return Traits(
+        one.kind, one.gender, one.plural, one.owner_id, one.concept, is_named, one.generic, one.died
+    )
 
 
 class Directory:
@@ -88,16 +95,15 @@ class EntityLinker:
             self.put(Entity(SELF, self_name, "self"))
 
     def get(self, entity_id: str) -> Entity | None:
-        entity = self._current(entity_id)
+        entity = self.peek(entity_id)
         self.lookups.add(entity_id)
         if entity and entity.owner_id:
             self.lookups.add(entity.owner_id)
         return entity
 
-    def traits(self, entity_id: str) -> Traits | None:
-        """An entity's traits, for ranking antecedents. Unlike `get`, this adds nothing to `lookups`."""
-        entity = self._current(entity_id)
-        return traits_of(entity) if entity else None
+    def peek(self, entity_id: str) -> Entity | None:
+        """Like `get`, but it adds nothing to `lookups`. A choice may then depend on the `Traits` alone."""
+        return self._changed.get(entity_id) or self._graph.entities.get(entity_id)
 
     def set_born(self, entity: Entity, born: When | None) -> None:
         self.lookups.add(birth_anchor(entity.id))
@@ -112,8 +118,8 @@ class EntityLinker:
             self._new_keys[key] = [entity.id, *others][:LATEST_NAMESAKES]
 
     def is_person(self, entity_id: str) -> bool:
-        traits = self.traits(entity_id)
-        return bool(traits and traits.kind in ("self", "person", "unresolved"))
+        entity = self.peek(entity_id)
+        return bool(entity and entity.kind in ("self", "person", "unresolved"))
 
     def link(
         self, description: Description, new_id: str, salient: Container[str] = (), speaker: str = SELF
@@ -124,7 +130,9 @@ class EntityLinker:
         """
         if description.owner_id == speaker and self._is_patient_to(speaker, description):
             return SELF
-        known = self._find(description, salient, speaker)
+        known, fitting = self._find(description, salient, speaker)
+        if _is_in_doubt(description, known, fitting):
+            description = replace(description, generic=True)
         self.lookups.add(new_id)
         entity_id = known.id if known else self._corrections.kept(new_id)
         if entity_id == new_id and (absorbed := self.get(entity_id)):
@@ -189,9 +197,6 @@ class EntityLinker:
                 entity = self._changed.get(entity.owner_id or "")
         return [entity for entity in kept.values() if entity != self._graph.entities.get(entity.id)]
 
-    def _current(self, entity_id: str) -> Entity | None:
-        return self._changed.get(entity_id) or self._graph.entities.get(entity_id)
-
     def _is_patient_to(self, speaker: str, wanted: Description) -> bool:
         """Whether a companion's description means the patient.
 
@@ -212,23 +217,26 @@ class EntityLinker:
             _is_a(one, "spouse") or _is_a(one, "partner") for one in (companion.concept, wanted.concept)
         )
 
-    def _find(self, wanted: Description, salient: Container[str], speaker: str) -> Entity | None:
-        """The known entity that fits the description, by name first and then by concept."""
+    def _find(
+        self, wanted: Description, salient: Container[str], speaker: str
+    ) -> tuple[Entity | None, list[Entity]]:
+        """The known entity that is meant, by name first and then by concept, and all those that fit."""
+        named = []
         if wanted.proper_name:
             namesakes = self._look_up(*_name_keys(wanted.proper_name))
             named = [one for one in namesakes if one.id != speaker and _is_named(one, wanted)]
-            if found := _which_namesake(wanted, named, salient):
-                return found
-        if not wanted.concept:
-            return None
+        if (found := _which_namesake(wanted, named, salient)) or not wanted.concept:
+            return found, named
         narrower = wanted.sense.includes if wanted.sense and not wanted.plural else ()
         keys = [_concept_key(concept) for concept in (wanted.concept, *narrower, *_broader(wanted.concept))]
         alike = [entity for entity in self._look_up(*keys, fold(wanted.noun or "")) if _fits(entity, wanted)]
         if wanted.kind != "person" or wanted.plural:
-            return next((entity for entity in alike if not (wanted.proper_name and entity.proper_name)), None)
-        return self._which_person(wanted, alike, salient)
+            return next((one for one in alike if not (wanted.proper_name and one.proper_name)), None), []
+        return self._which_person(wanted, alike, salient), alike
 
-    def _which_person(self, wanted: Description, alike: list[Entity], salient: Container[str]) -> Entity | None:
+    def _which_person(
+        self, wanted: Description, alike: list[Entity], salient: Container[str]
+    ) -> Entity | None:
         """Choose among the people who fit a role. None means that a new entity is needed."""
         unique = bool(wanted.sense and wanted.sense.unique)
         kin = bool(wanted.sense and wanted.sense.kin)
@@ -261,11 +269,19 @@ class EntityLinker:
         ids = {entity_id for key in keys for table in tables for entity_id in table.get(key, ())}
         last_order = self._directory.last_order
         orders = {one: self._mentioned.get(one, last_order.get(one, -1)) for one in ids}
-        return list(filter(None, map(self._current, _latest(ids, orders))))
+        return list(filter(None, map(self.peek, _latest(ids, orders))))
 
 
 def _latest(ids: Iterable[str], orders: Mapping[str, int]) -> list[str]:
     return sorted(ids, key=lambda one: (-orders.get(one, -1), one))[:LATEST_NAMESAKES]
+
+
+def _is_in_doubt(wanted: Description, chosen: Entity | None, fitting: list[Entity]) -> bool:
+    """Whether a bare "Tom" or "my sister" could be either of two people, and so makes no third one."""
+    is_bare = not (wanted.qualifier or wanted.indefinite or (wanted.noun and wanted.proper_name))
+    is_new_surname = len(name_words(wanted.proper_name or "")) > 1
+    people = sum(one.kind == "person" and not one.generic for one in fitting)
+    return is_bare and not is_new_surname and people > 1 and (chosen is None or chosen.generic)
 
 
 def _which_namesake(wanted: Description, named: list[Entity], salient: Container[str]) -> Entity | None:
@@ -299,9 +315,9 @@ def _is_named(entity: Entity, wanted: Description) -> bool:
         return False
     if not is_alias and _is_someone_else(entity, wanted):
         return False
-    if _is_kin(entity.concept) and wanted.qualifier and not wanted.concept:
+    if is_kin(entity.concept) and wanted.qualifier and not wanted.concept:
         return False  # "Tom from work" is not the son.
-    if _is_kin(wanted.concept) and entity.qualifier and not entity.concept:
+    if is_kin(wanted.concept) and entity.qualifier and not entity.concept:
         return False
     if entity.kind == "self":
         return not wanted.concept and wanted.kind == "person"
@@ -321,12 +337,7 @@ def _is_someone_else(entity: Entity, wanted: Description) -> bool:
     genders_differ = wanted.gender and entity.gender and wanted.gender != entity.gender
     if genders_differ and (has_title(name) or has_title(own)):
         return True
-    return _is_kin(entity.concept) and not wanted.concept and len(name_words(name)) > len(name_words(own))
-
-
-def _is_kin(concept: str | None) -> bool:
-    role = roles().get(concept or "")
-    return bool(role and role.kin)
+    return is_kin(entity.concept) and not wanted.concept and len(name_words(name)) > len(name_words(own))
 
 
 def _roles_agree(one: str, other: str) -> bool:

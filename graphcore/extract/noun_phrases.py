@@ -77,6 +77,12 @@ def read_noun_phrase(node: Node, tree: Tree, settings: LexiconSettings) -> NounP
     return replace(common, description=common.description.named(proper), parts=common.parts.union(parts))
 
 
+def stands_for_kin(word: Node, tree: Tree) -> bool:
+    """Whether a possessive with no noun means a family: "i miei", "los míos"."""
+    is_alone = word.upos == "PRON" and word.rel != "det" and word.form in tree.tables.possessive
+    return is_alone and noun_sense(word.form, word.form, tree.language) is not None
+
+
 def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | None:
     possessor = possessor_of(noun, tree) or _owner_after_of(noun, tree)
     first = max(0, noun.index - _PHRASE_REACH)
@@ -92,11 +98,12 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         if _names_nothing(noun, sense, tree, owned=bool(possessor), classified=bool(modifiers)):
             return None
         parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
-        concept = " ".join(_concept(word, tree, settings) for word in [*modifiers, noun])
+        own_concept = sense.concept if sense else _concept(noun, tree, settings)
+        concept = " ".join([*(_concept(word, tree, settings) for word in modifiers), own_concept])
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"
-    is_someone = any(map(_is_tagged_a_person, parts))
+    is_someone = any(map(is_tagged_a_person, parts))
     if is_someone and not sense and possessor:
         kind = "person"
     qualifiers = (
@@ -116,7 +123,7 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
     return NounPhrase(description, noun, possessor, frozenset(parts))
 
 
-def _is_tagged_a_person(word: Node) -> bool:
+def is_tagged_a_person(word: Node) -> bool:
     return word.personhood is not None and word.personhood >= PERSONHOOD
 
 
@@ -160,7 +167,11 @@ def _concept(noun: Node, tree: Tree, settings: LexiconSettings) -> str:
 
 def _grammatical_gender(noun: Node) -> Gender | None:
     """The article's gender, or else the noun's: "la collega", "la moto"."""
-    return next(filter(None, (word.gender for word in (*noun.kids("det"), noun))), None)
+    return _article_gender(noun) or noun.gender
+
+
+def _article_gender(noun: Node) -> Gender | None:
+    return next(filter(None, (word.gender for word in noun.kids("det"))), None)
 
 
 def _classifiers(noun: Node, tree: Tree) -> list[Node]:
@@ -185,38 +196,44 @@ def _owner_after_of(noun: Node, tree: Tree) -> Node | None:
 
 
 def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
-    """Describe a name as a person's if the tagger says so, and otherwise as a place's or a thing's."""
+    """Describe a name as a person's if the tagger says so, and otherwise as a place's or a thing's.
+
+    A first name that the tagger passes over is still someone's, whom a pronoun may mean: a public figure's.
+    """
     said = tree.said(parts)
     said = said.title() if said.islower() else said
-    sense, place = name_sense(said, tree.language), place_sense(said, tree.language)
+    place = place_sense(said, tree.language)
+    as_a_place = Description("place", concept=place.concept if place else None, proper_name=said)
     if _names_a_place(parts, tree):
-        return Description("place", concept=place.concept if place else None, proper_name=said)
+        return as_a_place
+    sense = name_sense(parts[0].form, tree.language)
+    first_name = sense if sense and sense.kind == "person" else None
+    gender = _article_gender(parts[0]) or (first_name.gender if first_name else None)
     if _is_title(parts[0], tree):
         gender = titles(tree.language)[parts[0].form.rstrip(".")] or _grammatical_gender(parts[0])
-        return Description("person", proper_name=said, gender=gender)
     if any(_is_a_persons_name(part, tree) for part in parts):
-        gender = sense.gender if sense and sense.kind == "person" else _grammatical_gender(name)
         return Description("person", proper_name=said, gender=gender)
-    if place:
-        return Description("place", concept=place.concept, proper_name=said)
-    common = noun_sense(parts[-1].lemma, parts[-1].form, tree.language)
-    if common and common.kind in ("place", "organisation"):
-        return Description(common.kind, proper_name=said)  # "The Albert Hall".
     first = name.head if name.rel == "conj" and name.head and not name.preposition else name
-    grammar = tree.grammar
-    located = first.preposition in grammar.place_prepositions | grammar.direction_prepositions
-    return Description("place" if located else "thing", proper_name=said)
+    common = noun_sense(parts[-1].lemma, parts[-1].form, tree.language)
+    if not place and common and common.kind in ("place", "organisation"):
+        return Description(common.kind, proper_name=said)  # "The Albert Hall".
+    if place or first.preposition in tree.grammar.place_prepositions | tree.grammar.direction_prepositions:
+        return as_a_place
+    if first_name and not first_name.ambiguous:
+        return Description("person", proper_name=said, gender=gender, generic=True)
+    return Description("thing", proper_name=said)
 
 
 def _names_a_place(parts: list[Node], tree: Tree) -> bool:
-    """Whether the name is a saint's, or is joined to a noun for a place: "St Luke's", "via Verdi"."""
+    """Whether the words before a name make it a place's: "St Luke's", "via Verdi", "in Florence"."""
     first = parts[0]
-    noun = first.head if first.rel in ("flat", "appos", "nmod") and not first.kids("case") else None
-    if noun and noun.index == first.index - 1:
-        sense = noun_sense(noun.lemma, noun.form, tree.language)
-        if sense and sense.kind in ("place", "organisation"):
-            # Speech with no punctuation may put a person there: "a casa maria cucinava".
-            return len(parts) > 1 or not _is_tagged_a_person(first)
+    if first.preposition in tree.grammar.place_prepositions and place_sense(tree.said(parts), tree.language):
+        return True
+    noun = tree.nodes[first.index - 1] if first.index and first.rel != "nsubj" else None
+    sense = noun_sense(noun.lemma, noun.form, tree.language) if noun and noun.upos == "NOUN" else None
+    if sense and sense.kind in ("place", "organisation"):
+        # Speech with no punctuation may put a person there: "ho portato a casa maria".
+        return len(parts) > 1 or not is_tagged_a_person(first)
     return len(parts) > 1 and first.form in tree.grammar.saints
 
 
@@ -236,7 +253,7 @@ def _origin(name: Node, tree: Tree) -> str | None:
 def _is_title(node: Node, tree: Tree) -> bool:
     """Whether the word is a title with a name after it: "Mrs Okafor", and not "my sister Anna"."""
     name = tree.after(node) if node.form.rstrip(".") in titles(tree.language) else None
-    if name is None or name.sentence != node.sentence or not _is_a_name_itself(name, tree):
+    if name is None or node.upos == "VERB" or not _is_a_name_itself(name, tree):
         return False
     role = noun_sense(node.lemma, node.form, tree.language, owned=True)
     if role and role.kin and (possessor_of(node, tree) or possessor_of(name, tree)):
@@ -249,7 +266,7 @@ def _is_a_persons_name(name: Node, tree: Tree) -> bool:
     """In a turn that is not tagged, only a titled name and the first names of the lexicon are."""
     if any(_is_title(word, tree) for word in tree.nodes[max(0, name.index - 1) : name.index + 1]):
         return True
-    return _first_name(name, tree) if name.personhood is None else _is_tagged_a_person(name)
+    return _first_name(name, tree) if name.personhood is None else is_tagged_a_person(name)
 
 
 def is_name(node: Node, tree: Tree) -> bool:
@@ -263,8 +280,8 @@ def _is_a_name_itself(node: Node, tree: Tree) -> bool:
     sense, known = noun_sense(node.lemma, node.form, tree.language), name_sense(node.form, tree.language)
     if sense and _is_common_here(node, sense, bool(known), tree):
         return False
-    if _is_tagged_a_person(node) and (known or not (sense or possessor_of(node, tree))):
-        return True
+    if is_tagged_a_person(node) and (known or not sense):
+        return bool(known) or not possessor_of(node, tree)
     if node.upos != "PROPN":
         return bool(
             known and not known.ambiguous and not node.kids("det") and (node.upos != "ADJ" or not sense)
@@ -283,8 +300,9 @@ def _is_common_here(node: Node, sense: Sense, also_a_name: bool, tree: Tree) -> 
         sense.kind == "time" and (not also_a_name or (node.word.text.islower() and not takes_part))
     ):
         return True
+    is_named = node.upos == "PROPN" and is_tagged_a_person(node)
     opens = node.index == tree.parse.sentences[node.sentence][0]
-    return opens and sense.kind != "person" and not (also_a_name or node.kids("flat"))
+    return opens and sense.kind != "person" and not (also_a_name or node.kids("flat") or is_named)
 
 
 def is_person(node: Node, tree: Tree) -> bool:
@@ -378,7 +396,9 @@ def _adjoins(noun: Node, name: Node, tree: Tree) -> bool:
 
 
 def _may_bear_a_name(noun: Node, tree: Tree) -> bool:
-    sense = noun_sense(noun.lemma, noun.form, tree.language, owned=True)
-    if not sense or sense.plural or noun.feat("Number") == "Plur" or noun.upos not in ("NOUN", "PROPN"):
+    if noun.upos not in ("NOUN", "PROPN") or noun.feat("Number") == "Plur":
         return False
-    return sense.kind in ("person", "animal") and not is_name(noun, tree)
+    sense = noun_sense(noun.lemma, noun.form, tree.language, owned=True)
+    if sense is None:
+        return is_tagged_a_person(noun) and not is_name(noun, tree)
+    return sense.kind in ("person", "animal") and not sense.plural and not is_name(noun, tree)

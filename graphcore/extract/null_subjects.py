@@ -92,6 +92,12 @@ def is_impersonal(clause: Clause) -> bool:
     return bool(agreement and agreement.sure and clause.among(grammar.impersonal))
 
 
+def has_a_doer(clause: Clause) -> bool:
+    """Whether someone did something to the speaker, even if it is not said who: "mi ha insultato"."""
+    pronouns = filter(None, map(clause.tree.pronoun, clause.node.kids("obj", "iobj")))
+    return clause.tense == "past" and not clause.copular and any(one.person == 1 for one in pronouns)
+
+
 def _gender(clause: Clause, verb: Node) -> Gender | None:
     """The subject's gender, from an adjective or participle.
 

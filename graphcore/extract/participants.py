@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from graphcore.extract.antecedents import NOBODY, SPEAKER, STRANGER, Anaphor
 from graphcore.extract.arguments import (
     conjuncts,
     other_words,
@@ -18,12 +19,13 @@ from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.null_subjects import (
     Agreement,
     agreement_of,
+    has_a_doer,
     is_impersonal,
     is_request,
 )
 from graphcore.extract.predicates import event_named_by
-from graphcore.extract.referents import OUTSIDER, Referents, Voice
-from graphcore.extract.salience import THING_REACH, Scene
+from graphcore.extract.referents import OUTSIDER, UNTAGGED, Referents, Voice
+from graphcore.extract.salience import Scene
 from graphcore.extract.tagger import Subject
 from graphcore.extract.tree import Node
 
@@ -44,7 +46,6 @@ _OBJECT_CONTROL_UNLESS_CLIMBING: tuple[Frame, ...] = ("wish", "must", "plan", "f
 """It is in "I want HIM to go", and not in "LO voglio vedere"."""
 SURE = 0.85
 """From this probability the tagger overrules the tree on whether a clause is about the speaker."""
-_UNTAGGED = Subject(speaker=0.4, person=0.3, other=0.3)
 
 
 class Other(Struct, frozen=True):
@@ -131,7 +132,7 @@ class Participants:
         return likely.person if any(map(self._linker.is_person, subjects)) else likely.other
 
     def _likely_subject(self, clause: Clause) -> Subject:
-        return self._tagged[clause.node.index] if self._tagged else _UNTAGGED
+        return self._tagged[clause.node.index] if self._tagged else UNTAGGED
 
     def _find_subjects(self, clause: Clause) -> Ids:
         """The subjects by the tree, unless the tagger is sure of another kind: speech is often misparsed."""
@@ -144,7 +145,7 @@ class Participants:
         if likely.speaker >= SURE and self._voice.speaker not in found:
             return (self._voice.speaker,)
         if likely.person >= SURE and not (is_someone or self._voice.speaker in found):
-            return self._third_person(clause) or found
+            return self._ranked(clause) or found
         return found
 
     def _spoken(self, clause: Clause, word: Node) -> Ids:
@@ -158,12 +159,14 @@ class Participants:
             return ()
         if pronoun and pronoun.person == 1 and pronoun.plural:
             return self._we(clause)
+        if pronoun and pronoun.person == 3 and not (pronoun.reflexive or word.kids("conj")):
+            return self._referents.third_person(self._anaphor(word, pronoun, clause), voice)
         found = tuple(one for noun in conjuncts(word, clause.tree) for one in self._referents.of(noun, voice))
         with_speaker = agreement and agreement.person == 1 and agreement.plural
         return (voice.speaker, *found) if with_speaker else found
 
     def _unspoken(self, clause: Clause) -> Ids:
-        """Take the subjects from the clause above, from the verb's ending, or as the tagger judges."""
+        """Take the subjects from the clause above, from the verb's ending, or as the ranker judges."""
         voice, agreement, parent = self.voice(clause), agreement_of(clause), clause.parent
         likely = self._likely_subject(clause)
         if parent and clause.link == "complement" and not clause.finite:
@@ -181,13 +184,8 @@ class Participants:
             return self._we(clause) if marked.plural else (voice.speaker,)
         if parent and clause.link == "conjunct" and not clause.tree.grammar.null_subjects:
             return self.subjects(parent)
-        # The tagger counts a group among the subjects that are nobody in particular.
-        is_nobodys = likely.other >= (likely.person if is_impersonal(clause) else SURE)
-        if is_nobodys and not (marked and marked.plural):
-            return ()
-        if marked or likely.person > likely.speaker:
-            return self._third_person(clause)
-        return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
+        is_nobodys = agreement and agreement.sure and likely.other >= likely.person and is_impersonal(clause)
+        return () if is_nobodys else self._ranked(clause)
 
     def _controllers(self, clause: Clause, parent: Clause) -> Ids:
         """The subjects of an infinitive: "she made ME cry", "I want to go", "MI piace cucinare"."""
@@ -206,7 +204,7 @@ class Participants:
         )
         return objects or (() if clause.governing in ("cause", "perceive") else subjects)
 
-    def _third_person(self, clause: Clause) -> Ids:
+    def _ranked(self, clause: Clause) -> Ids:
         """Someone whom the clause names ahead of its verb, or else the antecedent of its null subject."""
         voice, likely, tree = self.voice(clause), self._likely_subject(clause), clause.tree
         if likely.person >= SURE:
@@ -218,20 +216,28 @@ class Participants:
         agreement = agreement_of(clause) or Agreement(3)
         gender = None if agreement.plural else agreement.gender
         pronoun = Pronoun(frozenset(), 3, agreement.plural, gender=gender, refers_to="either")
-        found = self._salience.antecedent(
-            pronoun,
-            (voice.speaker, voice.addressee),
-            things=int(likely.other >= likely.person and clause.copular),
-            # "Mi hanno licenziato" is as a rule impersonal: only people just spoken of are meant instead.
-            reach=THING_REACH if agreement.plural else None,
-        )
-        if found or agreement.plural:
-            return found
+        anaphor = self._anaphor(clause.finite or clause.node, pronoun, clause)
+        if agreement.plural:
+            # "Mi hanno licenziato" is as a rule impersonal: only a group just spoken of is meant instead.
+            return self._referents.thing_or_group(anaphor)
+        ranked = self._referents.ranked(anaphor, voice, likely)
+        if ranked == SPEAKER:
+            return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
+        if ranked not in (NOBODY, STRANGER):
+            return (ranked,)
         if voice.polite:
             return (voice.addressee,)
-        if clause.copular and likely.other >= likely.person:
-            return ()
-        return self._referents.unresolved(clause.finite or clause.node, tree.grammar.unknown_subject, pronoun)
+        things = self._referents.thing_or_group(anaphor) if ranked == NOBODY and clause.finite else ()
+        is_someone = ranked == STRANGER or (has_a_doer(clause) and not things)
+        return self._referents.stranger(anaphor) if is_someone else things
+
+    def _anaphor(self, word: Node, pronoun: Pronoun, clause: Clause) -> Anaphor:
+        """A later main clause may name the subject: "When he came, Tom shouted"."""
+        voice, parent = self.voice(clause), clause.parent
+        named = subject_word(parent) if parent and clause.link == "adverbial" else None
+        is_known = parent in self._subjects or (named and named.upos != "PRON")
+        above = self.subjects(parent) if parent and is_known else ()
+        return Anaphor(word, pronoun, (voice.speaker, voice.addressee), clause, above)
 
     def _we(self, clause: Clause) -> Ids:
         """The speaker, and those whom they were just said to be with, unless the clause names the company."""

@@ -3,14 +3,22 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from graphcore.extract.antecedents import OPTIONS, STRANGER, Anaphor, Choice, decide, describe_choice
 from graphcore.extract.grammar import Pronoun, grammar_of
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.extract.lexicon.senses import noun_sense
-from graphcore.extract.lexicon.settings import LexiconSettings
 from graphcore.extract.linking import EntityLinker
-from graphcore.extract.noun_phrases import Description, NounPhrase, is_person, read_noun_phrase
-from graphcore.extract.salience import Salience
+from graphcore.extract.noun_phrases import (
+    Description,
+    NounPhrase,
+    is_person,
+    read_noun_phrase,
+    stands_for_kin,
+)
+from graphcore.extract.salience import IN_MIND, NEARBY, Salience, is_individual
+from graphcore.extract.settings import ExtractSettings
+from graphcore.extract.tagger import Subject
 from graphcore.extract.tree import NOMINAL, Node, Tree
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Language, Parse
@@ -20,6 +28,11 @@ from graphcore.model.truth import Turn
 OUTSIDER = "outsider"
 """Stands for the agent, the clinician or a generic "you". It is never stored as an entity."""
 UNNAMED_COMPANION = "companion"
+UNTAGGED = Subject(speaker=0.4, person=0.3, other=0.3)
+GIVES_GENDER = 0.7
+"""From this probability that "she" means "my neighbour", the neighbour is a woman."""
+SHORT_REACH = 4
+"""In clauses: how far back "it", "lo" or "la" may find someone. They more often mean what was said."""
 SPEAKER_OFFSET = -1
 """The offset in the id of a companion's entity, whose name stands before the turn's text."""
 
@@ -43,11 +56,13 @@ class Referents:
         speaker: str,
         linker: EntityLinker,
         salience: Salience,
-        settings: LexiconSettings,
+        settings: ExtractSettings,
     ) -> None:
         self.mentions: dict[int, tuple[str, ...]] = {}
         """The ids that each resolved word refers to, by the word's index."""
         self.phrases: dict[int, NounPhrase] = {}
+        self.choices: dict[Node, Choice] = {}
+        """What the ranker was asked about each subject."""
         self._tree = tree
         self._turn_id = turn_id
         self._speaker = speaker
@@ -79,13 +94,14 @@ class Referents:
             self.link(phrase, replace(named, noun=noun, sense=role, concept=role.concept, owner_id=of))
 
     def phrase(self, node: Node) -> NounPhrase | None:
-        return read_noun_phrase(node, self._tree, self._settings) if node.upos != "PRON" else None
+        is_noun = node.upos != "PRON" or stands_for_kin(node, self._tree)
+        return read_noun_phrase(node, self._tree, self._settings.lexicon) if is_noun else None
 
     def owned(self, phrase: NounPhrase, voice: Voice, subjects: tuple[str, ...]) -> Description:
         """The phrase's description, with its owner."""
         description, possessor = phrase.description, phrase.possessor
         if possessor and (pronoun := self._tree.tables.possessive.get(possessor.form)):
-            owners = self._possessor(possessor, pronoun, voice, subjects)
+            owners = self._possessor(possessor, pronoun, voice)
         elif possessor:
             owners = self.of(possessor, voice)
         elif description.relationship:
@@ -98,9 +114,10 @@ class Referents:
         new_id = derived_id("entity", self._turn_id, phrase.head.word.start)
         if description.owner_id == OUTSIDER:
             return (OUTSIDER,)
-        found = (self.linker.link(description, new_id, set(self.salience.in_mind()), self._speaker),)
+        found = (self.linker.link(description, new_id, self.salience.in_mind(), self._speaker),)
         self.mentions.update((part.index, found) for part in phrase.parts)
         self.phrases[phrase.head.index] = phrase
+        self.salience.nouns[found[0]] = phrase.head
         return found
 
     def personal(self, pronoun: Pronoun, voice: Voice) -> tuple[str, ...]:
@@ -111,20 +128,65 @@ class Referents:
             (voice.speaker, *self.salience.partners_of(voice.speaker)) if pronoun.plural else (voice.speaker,)
         )
 
-    def unresolved(self, node: Node, name: str, pronoun: Pronoun) -> tuple[str, ...]:
-        """Make an entity for a pronoun with no antecedent, which is safer than guessing at someone known."""
-        entity_id = derived_id("entity", self._turn_id, node.word.start)
-        self.linker.put(
-            Entity(entity_id, name, "unresolved", gender=pronoun.gender, plural=bool(pronoun.plural))
-        )
+    def ranked(self, anaphor: Anaphor, voice: Voice, tagged: Subject = UNTAGGED) -> str:
+        """The id of the individual whom the anaphor means, or one of the ranker's `OPTIONS`."""
+        choice = describe_choice(anaphor, self.salience, voice.speaker)
+        if anaphor.clause:
+            self.choices[anaphor.word] = choice
+        meant, probability = decide(choice, tagged)
+        if probability <= self._settings.antecedent_confidence:
+            return STRANGER
+        entity = self.linker.get(meant) if meant not in OPTIONS else None
+        if entity and not entity.gender and anaphor.pronoun.forms and probability >= GIVES_GENDER:
+            self.linker.put(replace(entity, gender=anaphor.pronoun.gender))
+        return meant
+
+    def thing_or_group(self, anaphor: Anaphor) -> tuple[str, ...]:
+        """The thing or group just mentioned that agrees, unless an individual who agrees came after it."""
+        found = self.salience.nearest(anaphor.pronoun, anaphor.excluded, NEARBY)
+        is_one_person = len(found) == 1 and is_individual(found[0])
+        return () if is_one_person else self.salience.chosen(tuple(entity.id for entity in found))
+
+    def stranger(self, anaphor: Anaphor) -> tuple[str, ...]:
+        """An entity for someone unknown, which is safer than a guess. The next "she" keeps the same one."""
+        word, pronoun = anaphor.word, anaphor.pronoun
+        for entity in self.salience.nearest(pronoun, anaphor.excluded):
+            if entity.kind == "unresolved" and pronoun.gender in (None, entity.gender):
+                return self.salience.chosen((entity.id,))
+        name = word.word.text.lower() if pronoun.forms else self._tree.grammar.unknown_subject
+        entity_id = derived_id("entity", self._turn_id, word.word.start)
+        self.linker.put(Entity(entity_id, name, "unresolved", gender=pronoun.gender, plural=pronoun.plural))
         return (entity_id,)
+
+    def third_person(self, anaphor: Anaphor, voice: Voice) -> tuple[str, ...]:
+        """The ids that a spoken third-person pronoun refers to."""
+        word, pronoun = anaphor.word, anaphor.pronoun
+        is_polite = voice.polite and word.form in self._tree.grammar.polite
+        if is_polite and (word.form in self._tree.tables.possessive or not word.word.text.islower()):
+            found: tuple[str, ...] = (voice.addressee,)  # A possessive, or "Lei" with its capital.
+        else:
+            found = self._antecedent(anaphor, voice) or ((voice.addressee,) if is_polite else ())
+        self.mentions[word.index] = found or (self.stranger(anaphor) if pronoun.refers_to == "person" else ())
+        return self.mentions[word.index]
+
+    def _antecedent(self, anaphor: Anaphor, voice: Voice) -> tuple[str, ...]:
+        """The ranker judges the pronouns for one person. Any other means the nearest entity that agrees."""
+        pronoun = anaphor.pronoun
+        if pronoun.plural or pronoun.refers_to != "person":
+            reach = IN_MIND if pronoun.plural else SHORT_REACH
+            found = self.salience.nearest(pronoun, anaphor.excluded, reach)
+            return self.salience.chosen(tuple(entity.id for entity in found))
+        if pronoun.either_number and (group := self.thing_or_group(anaphor)):
+            return group
+        ranked = self.ranked(anaphor, voice)
+        return () if ranked == STRANGER else (ranked,)
 
     def _resolve(self, node: Node, voice: Voice, subjects: tuple[str, ...], had: bool) -> tuple[str, ...]:
         if pronoun := self._tree.pronoun(node):
             return self._pronoun(node, pronoun, voice, subjects)
         if whole := self._whole(node):
             return self.of(whole, voice, subjects, had=had)
-        nominal = node.upos in ("NOUN", "PROPN", "X") or (
+        nominal = node.upos in ("NOUN", "PROPN", "X", "PRON") or (
             node.upos == "ADJ" and node.rel == "obj" and node.head is not None and node.head.upos == "VERB"
         )
         if not nominal or not (phrase := self.phrase(node)):
@@ -150,28 +212,14 @@ class Referents:
             return subjects
         if pronoun.person != 3:
             return self.personal(pronoun, voice)
-        found = self.salience.antecedent(pronoun, (*subjects, voice.speaker, voice.addressee))
-        if (
-            voice.polite
-            and node.form in self._tree.grammar.polite
-            and (not found or not node.word.text.islower())
-        ):
-            return (voice.addressee,)
-        if found or pronoun.refers_to == "thing" or (pronoun.refers_to == "either" and not pronoun.clitic):
-            return found
-        return self.unresolved(node, node.word.text.lower(), pronoun) if pronoun.refers_to == "person" else ()
+        return self.third_person(Anaphor(node, pronoun, (*subjects, voice.speaker, voice.addressee)), voice)
 
-    def _possessor(
-        self, node: Node, pronoun: Pronoun, voice: Voice, subjects: tuple[str, ...]
-    ) -> tuple[str, ...]:
+    def _possessor(self, node: Node, pronoun: Pronoun, voice: Voice) -> tuple[str, ...]:
         if pronoun.person != 3:
             return self.personal(pronoun, voice)
-        if voice.polite and node.form in self._tree.grammar.polite:
-            return (voice.addressee,)
-        found = self.salience.antecedent(pronoun, (voice.speaker, voice.addressee))
-        if found or pronoun.refers_to == "thing":
-            return found
-        return self.unresolved(node, node.word.text.lower(), pronoun)
+        if node.index not in self.mentions:
+            self.third_person(Anaphor(node, pronoun, (voice.speaker, voice.addressee)), voice)
+        return self.mentions[node.index]
 
     def _affected(self, subject: Node, voice: Voice) -> tuple[str, ...]:
         """The person whom the clause affects: "a mia SORELLA è morto il marito", "LE è morto il marito"."""

@@ -1,4 +1,4 @@
-"""Ranks the entities mentioned lately, so that a pronoun or a null subject can find its antecedent.
+"""Keeps the entities mentioned lately, among which a pronoun or a null subject finds its antecedent.
 
 Those of earlier turns are read back from the graph, so that the result is the same in any process.
 """
@@ -9,22 +9,22 @@ from datetime import timedelta
 from itertools import islice
 
 from graphcore.extract.grammar import Pronoun
-from graphcore.extract.linking import EntityLinker, Traits
+from graphcore.extract.lexicon.people import is_group
+from graphcore.extract.linking import EntityLinker
 from graphcore.extract.settings import ExtractSettings
+from graphcore.extract.tree import Node
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF
+from graphcore.model.personal import Entity, is_person_or_pet
 from graphcore.model.sessions import can_answer
 from graphcore.model.time import When
 from graphcore.model.truth import Turn
 
-SUBJECT_BONUS = 1.5
-"""Scores are in clauses of distance: the subject of the clause before last beats the last one's object."""
-AGREEMENT_BONUS = 2.0
-"""For a gender that is known to agree, over one that is unknown."""
-OWNER_PENALTY = 1.0
-THING_PENALTY = 1.75
-THING_REACH = 2
-"""How many clauses back a pronoun may find a thing."""
+NEARBY = 2
+"""In clauses. A thing, or the company that "we" includes, must be this near."""
+IN_MIND = 12
+"""In clauses. A group that "they" means, or the one of two sisters who is "my sister", must be this near."""
 
 
 @dataclass
@@ -33,16 +33,37 @@ class Scene:
 
     subjects: tuple[str, ...]
     others: list[str] = field(default_factory=list)
-    earlier_turn: bool = False
+    turns_back: int = 0
+    asked: bool = False
+    """The clause is of the other speaker's turn, just before this one."""
+
+
+@dataclass
+class Candidate:
+    """An individual whom a pronoun could mean, and how they were mentioned. Ages are in clauses."""
+
+    entity: Entity
+    age: int
+    turns_back: int
+    noun: Node | None
+    """The word that last named them in this turn."""
+    met_the_speaker: bool
+    """The patient took part in the clause that last mentioned them."""
+    mentions: int = 0
+    ages_as_subject: list[int] = field(default_factory=list)
+    asked_about: bool = False
 
 
 class Salience:
-    """The participants of the latest clauses, as candidates for antecedents."""
+    """The participants of the latest clauses."""
 
     def __init__(self, linker: EntityLinker, scenes: list[Scene], reach: int) -> None:
         self._linker = linker
         self._scenes = scenes
         self._reach = reach
+        self._stored = len(scenes)
+        self.nouns: dict[str, Node] = {}
+        """The word that last named each entity in this turn."""
 
     def enter(self, subjects: tuple[str, ...], others: Sequence[str] = ()) -> Scene:
         """Record the participants of the next clause."""
@@ -50,102 +71,109 @@ class Salience:
         return self._scenes[-1]
 
     def notice(self, named: Sequence[str]) -> None:
-        """Add entities that were mentioned without taking part to the latest clause."""
-        if not self._scenes:
+        """Add entities that were mentioned without taking part to the turn's latest clause."""
+        if not self._scenes or self._scenes[-1].turns_back:
             self.enter(())
         self._scenes[-1].others.extend(named)
 
-    def in_mind(self) -> Iterator[str]:
-        for _, scene in self._latest():
-            yield from (*scene.subjects, *scene.others)
+    def end_question(self) -> None:
+        """Mark the clauses entered so far as the other speaker's."""
+        self.nouns.clear()
+        for scene in self._scenes[self._stored :]:
+            scene.turns_back, scene.asked = 1, True
+
+    def in_mind(self) -> set[str]:
+        return {one for _, scene in self._latest(IN_MIND) for one in (*scene.subjects, *scene.others)}
 
     def last_subjects(self) -> tuple[str, ...]:
         """The subjects of the latest nearby clause whose subject was a person."""
-        scenes = (scene for age, scene in self._latest() if age < THING_REACH)
-        people = (scene.subjects for scene in scenes if any(map(self._linker.is_person, scene.subjects)))
-        return self._chosen(next(people, ()))
+        subjects = (scene.subjects for _, scene in self._latest(NEARBY))
+        return self.chosen(next((ids for ids in subjects if any(map(self._linker.is_person, ids))), ()))
 
     def partners_of(self, speaker: str) -> tuple[str, ...]:
         """Who else "we" is: the people whom the speaker was last said to be with."""
-        for age, scene in self._latest():
+        for age, scene in self._latest(NEARBY + 1):
             present = (*scene.subjects, *scene.others)
-            people = tuple(one for one in present if one != speaker and self._is_known_person(one))
-            if age > (0 if scene.earlier_turn else THING_REACH) or (people and speaker not in present):
+            people = tuple(one.id for one in self._entities(present, [speaker]) if one.kind == "person")
+            if (age and scene.turns_back) or (people and speaker not in present):
                 break
             if people:
-                return self._chosen(people)
+                return self.chosen(people)
         return ()
 
-    def antecedent(
-        self,
-        pronoun: Pronoun,
-        excluded: Sequence[str],
-        *,
-        things: int = THING_REACH,
-        reach: int | None = None,
-    ) -> tuple[str, ...]:
-        """The ids that the pronoun most likely refers to. Empty if none fits, or if two people tie.
+    def candidates(self, pronoun: Pronoun, excluded: Sequence[str]) -> list[Candidate]:
+        """The individuals whom the pronoun could mean, the latest first.
 
-        A thing may be `things` clauses back, and anything else `reach`.
+        A spoken pronoun's gender must agree. That of a null subject comes from the parser, and is less sure.
         """
-        scores: dict[tuple[str, ...], float] = {}
-        for age, scene in islice(self._latest(), reach):
-            for group, bonus in self._candidates(scene):
-                entities = [
-                    entity for one in group if one not in excluded and (entity := self._linker.traits(one))
-                ]
-                fit = _fit(entities, pronoun, near=age < things) if len(entities) == len(group) else None
-                if fit is not None:
-                    scores[group] = max(scores.get(group, -float("inf")), bonus + fit - age)
-        ranked = sorted(scores, key=lambda group: -scores[group])
-        tied = len(ranked) > 1 and scores[ranked[0]] == scores[ranked[1]]
-        if tied and all(self._linker.is_person(group[0]) for group in ranked[:2]):
-            return ()
-        return self._chosen(ranked[0]) if ranked else ()
+        found: dict[str, Candidate] = {}
+        for age, scene in self._latest(self._reach):
+            present = (*scene.subjects, *scene.others)
+            for entity in self._with_owners(present, excluded):
+                if not is_individual(entity) or (pronoun.forms and _genders_differ(entity, pronoun)):
+                    continue
+                if entity.id not in found:
+                    noun = self.nouns.get(entity.id)
+                    found[entity.id] = Candidate(entity, age, scene.turns_back, noun, SELF in present)
+                candidate = found[entity.id]
+                candidate.mentions += entity.id in present
+                candidate.asked_about |= scene.asked
+                if entity.id in scene.subjects:
+                    candidate.ages_as_subject.append(age)
+        return list(found.values())
 
-    def _chosen(self, entity_ids: tuple[str, ...]) -> tuple[str, ...]:
+    def nearest(self, pronoun: Pronoun, excluded: Sequence[str], reach: int = IN_MIND) -> list[Entity]:
+        """The latest participant that agrees with the pronoun, subjects first, or several people for "they".
+
+        This is the rule for things and groups, on which the labels cannot train a ranker.
+        """
+        for age, scene in self._latest(reach):
+            for members in (scene.subjects, scene.others):
+                entities = list(self._entities(members, excluded))
+                people = [entity for entity in entities if entity.kind == "person"]
+                if pronoun.plural and len(people) > 1:
+                    return people
+                fitting = [entity for entity in entities if _agrees(entity, pronoun, nearby=age < NEARBY)]
+                if fitting:
+                    return [min(fitting, key=lambda entity: entity.kind == "place")]
+        return []
+
+    def chosen(self, entity_ids: tuple[str, ...]) -> tuple[str, ...]:
         """Count the entities among the turn's lookups. Those that were only weighed are not."""
         self._linker.lookups.update(entity_ids)
         return entity_ids
 
-    def _candidates(self, scene: Scene) -> Iterator[tuple[tuple[str, ...], float]]:
-        for members, bonus in ((scene.subjects, SUBJECT_BONUS), (scene.others, 0.0)):
-            for one in members:
-                yield (one,), bonus
-                entity = self._linker.traits(one)
-                if entity and entity.owner_id:
-                    yield (entity.owner_id,), bonus * (entity.kind != "person") - OWNER_PENALTY
-            if len(people := tuple(filter(self._is_known_person, members))) > 1:
-                yield people, bonus + OWNER_PENALTY
+    def _entities(self, ids: Sequence[str], excluded: Sequence[str]) -> Iterator[Entity]:
+        return filter(None, (self._linker.peek(one) for one in ids if one != SELF and one not in excluded))
 
-    def _is_known_person(self, entity_id: str) -> bool:
-        entity = self._linker.traits(entity_id)
-        return bool(entity and entity.kind == "person")
+    def _with_owners(self, ids: Sequence[str], excluded: Sequence[str]) -> list[Entity]:
+        entities = list(self._entities(ids, excluded))
+        owners = [entity.owner_id for entity in entities if entity.owner_id and entity.owner_id not in ids]
+        return [*entities, *self._entities(owners, excluded)]
 
-    def _latest(self) -> Iterator[tuple[int, Scene]]:
-        return enumerate(reversed(self._scenes[-self._reach :]))
+    def _latest(self, reach: int) -> Iterator[tuple[int, Scene]]:
+        return enumerate(islice(reversed(self._scenes), min(reach, self._reach)))
 
 
-def _fit(entities: list[Traits], pronoun: Pronoun, *, near: bool) -> float | None:
-    """Score how well the entities agree with the pronoun. None if it cannot refer to them."""
-    first = entities[0]
-    plural = len(entities) > 1 or first.plural
-    if first.kind == "self" or (pronoun.plural != plural and not pronoun.either_number):
-        return None
-    if pronoun.gender and first.gender and pronoun.gender != first.gender and len(entities) == 1:
-        return None
-    if first.kind in ("person", "unresolved"):
-        agrees = pronoun.gender and first.gender
-        return None if pronoun.refers_to == "thing" else AGREEMENT_BONUS if agrees else 0.0
-    if first.kind == "animal":
-        return -OWNER_PENALTY
-    if pronoun.refers_to == "person" or not near:
-        return None
-    if pronoun.refers_to == "thing":
-        return 0.0 if first.kind != "place" else -OWNER_PENALTY
-    if first.kind == "place" and not pronoun.forms:
-        return None  # A town just named is seldom the subject left unspoken.
-    return (AGREEMENT_BONUS if pronoun.gender and first.gender else 0.0) - THING_PENALTY
+def is_individual(entity: Entity) -> bool:
+    return is_person_or_pet(entity) and not is_group(entity)
+
+
+def _genders_differ(entity: Entity, pronoun: Pronoun) -> bool:
+    return bool(pronoun.gender and entity.gender) and pronoun.gender != entity.gender
+
+
+def _agrees(entity: Entity, pronoun: Pronoun, *, nearby: bool) -> bool:
+    """A collective noun agrees with both numbers: "my family... they", "la gente... dice"."""
+    same_number = pronoun.either_number or pronoun.plural in (entity.plural, is_group(entity))
+    if not same_number or _genders_differ(entity, pronoun):
+        return False
+    if entity.kind in ("person", "unresolved"):
+        return pronoun.refers_to != "thing"
+    if entity.kind == "animal":
+        return True
+    # A town just named is seldom the subject left unspoken.
+    return nearby and pronoun.refers_to != "person" and (entity.kind != "place" or bool(pronoun.forms))
 
 
 def recent_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Turn]:
@@ -169,14 +197,16 @@ def scenes_of(graph: Graph, turns: list[Turn], wanted: int) -> list[Scene]:
     """The participants of the turns' last clauses, in order: at least `wanted`, if there are so many."""
     by_turn = graph.index(ByTurn)
     scenes: list[Scene] = []
-    for turn in reversed(turns):
+    for turns_back, turn in enumerate(reversed(turns)):
         if len(scenes) >= wanted:
             break
         said = [
-            (unit.start, Scene((), list(unit.named), True)) for unit in by_turn.units(turn.id) if unit.named
+            (unit.start, Scene((), list(unit.named), turns_back))
+            for unit in by_turn.units(turn.id)
+            if unit.named
         ]
         said += [
-            (relation.start, Scene(relation.subjects, list(relation.others), True))
+            (relation.start, Scene(relation.subjects, list(relation.others), turns_back))
             for relation in by_turn.relations(turn.id)
         ]
         scenes[:0] = [scene for _, scene in sorted(said, key=lambda placed: placed[0])]

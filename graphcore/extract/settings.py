@@ -13,7 +13,9 @@ class ExtractSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The tagger must be so sure of a fact. Raise it for fewer wrong relations, and more missing ones."""
     event_confidence: float = 0.3
     """The same, for the surest fact of an episode."""
-    pronoun_reach: int = 12
-    """How many relations back a pronoun may find its antecedent."""
+    antecedent_confidence: float = 0.5
+    """The ranker must be surer than this of whom a pronoun means, or the pronoun stays unresolved."""
+    pronoun_reach: int = 40
+    """How many clauses and turns back a pronoun may find its antecedent."""
     pronoun_hours: float = 6.0
     """After a longer silence a pronoun refers to nothing that was said before it."""

@@ -6,10 +6,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.extract.analysis import TurnAnalysis
-from graphcore.extract.arguments import relative_word, subject_word
+from graphcore.extract.arguments import given_name, relative_word, subject_word
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame
-from graphcore.extract.identity import given_name, name
+from graphcore.extract.identity import name
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.participants import Ids, Other
 from graphcore.extract.predicates import completion, concept_of, event_named_by

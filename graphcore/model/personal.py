@@ -56,7 +56,7 @@ class Entity(Struct, frozen=True, gc=False):
     born: When | None = None
     """Worked out from an age: "I am 74"."""
     generic: bool = False
-    """It is a word for a person that has so far meant nobody in particular: "you need a doctor"."""
+    """It has so far meant no one person of the life: "you need a doctor", a celebrity, either of two Toms."""
 
 
 def is_person_or_pet(entity: Entity) -> bool:

@@ -129,7 +129,7 @@ def relations(graph: Graph, now: datetime, decay: DecaySettings) -> list[Relatio
 
 def people(graph: Graph) -> list[Person]:
     """The people and named pets of the patient's life, then the groups. The most mentioned come first."""
-    mentions: dict[str, list[datetime]] = {one.id: [] for one in graph.entities.values() if _is_listed(one)}
+    mentions: dict[str, list[datetime]] = {one.id: [] for one in graph.entities.values() if is_listed(one)}
     for relation in graph.relations.values():
         for entity_id in mentions.keys() & {*relation.subjects, *relation.others}:
             mentions[entity_id].append(relation.said_at)
@@ -143,10 +143,13 @@ def people(graph: Graph) -> list[Person]:
     return sorted(found, key=lambda person: (person.group, -person.mentions, person.name, person.id))
 
 
-def _is_listed(entity: Entity) -> bool:
+def is_listed(entity: Entity) -> bool:
+    """Whether it belongs in the who's-who. A group must be someone's, and a pet must have a name."""
     if entity.kind != "person":
         return entity.kind == "animal" and bool(entity.proper_name)
-    return bool(entity.owner_id) if is_group(entity) else entity.died or not entity.generic
+    if is_group(entity):
+        return bool(entity.owner_id)
+    return not entity.generic or (entity.died and bool(entity.owner_id))
 
 
 def _relationship(graph: Graph, person: Entity) -> str | None:

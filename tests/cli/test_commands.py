@@ -37,6 +37,13 @@ def test_add_stores_a_turn_and_shows_its_relations(run):
     assert "2024-06-12 00:30" in run("turns", "anna").out
 
 
+def test_people_lists_the_groups_below_the_individuals(run):
+    run("add", "anna", "My friends visit me. My friends cook for me. I miss my sister.")
+    individuals, groups = run("people", "anna").out.split("Groups")
+    assert "sister" in individuals and "friends" not in individuals
+    assert "friends" in groups
+
+
 def test_add_reads_standard_input_and_the_store_from_the_environment(run, monkeypatch):
     monkeypatch.setenv("LIFEWEAVE_STORE", "other.db")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"I slept well.\n")))

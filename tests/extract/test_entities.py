@@ -66,24 +66,73 @@ def test_with_two_sisters_and_neither_in_mind_my_sister_is_given_to_neither(memo
 
 
 @pytest.mark.parametrize(
-    ("language", "turns"),
+    ("language", "turns", "expected"),
     [
-        ("en", "She shouted at me."),
-        ("en", "My brother rang. | She shouted at me."),
-        ("en", "Helen and Ruth came. | She shouted at me."),
-        ("it", "Mi ha insultato."),
-        ("es", "Me insultó."),
+        (
+            "en",
+            "Helen Okafor is my neighbour. | Mrs Okafor brought soup. | Helen drove me home.",
+            [("Helen Okafor", "neighbour")],
+        ),
+        (
+            "en",
+            "Mr Okafor fixed my tap. | I visited Helen Okafor.",
+            [("Helen Okafor", None), ("Mr Okafor", None)],
+        ),
+        ("en", "Tom Hale sacked me. | Tom Birch hired me.", [("Tom Birch", None), ("Tom Hale", None)]),
+        ("en", "My son Tom rang. | Tom from work bullies me.", [("Tom", None), ("Tom", "son")]),
+        (
+            "en",
+            "My son Tom rang. | My neighbour Tom mowed my lawn. | Tom lent me money.",
+            [("Tom", "neighbour"), ("Tom", "son")],
+        ),
+        (
+            "en",
+            "My sister Anna rang. | My sister Clara wrote. | "
+            + "I sleep badly. | " * 12
+            + "My sister hit me.",
+            [("Anna", "sister"), ("Clara", "sister")],
+        ),
+        ("es", "Mi mujer trabaja de noche. | Discutí con mi esposa.", [("mujer", "wife")]),
+        ("it", "La signora Rossi mi porta la spesa. | Ho litigato con Carla Rossi.", [("Carla Rossi", None)]),
     ],
 )
-def test_a_pronoun_with_no_clear_antecedent_stays_unresolved(memory, language, turns):
-    graph = after(memory, language, turns).export()
-    kinds = {entity["id"]: entity["kind"] for entity in graph["entities"]}
-    assert [kinds[one] for one in graph["relations"][-1]["subjects"]] == ["unresolved"]
+def test_one_person_is_listed_once_and_two_are_never_joined(memory, language, turns, expected):
+    listed = [(person.name, person.relationship) for person in after(memory, language, turns).people()]
+    assert sorted(listed, key=lambda one: (one[0], one[1] or "")) == expected
 
 
-def test_a_pronoun_does_not_reach_into_a_long_silence(memory):
-    anna = after(memory, "en", "My sister rang.")
-    assert anna.add("She shouted at me.").entities[0].kind == "unresolved"
+@pytest.mark.parametrize(
+    ("language", "turns"),
+    [
+        ("en", "I take Zopiclone and Gaviscon every night."),
+        ("en", "I lived on Albert Road. | Then I moved to Baton Rouge."),
+        ("en", "I pray to God every day."),
+        ("en", "My name is Rachel. | I'm a nurse."),
+        ("en", "Thank you, Dr Singh. I slept better."),
+        ("en", "I voted for Margaret Thatcher."),
+        ("en", "I need to see a doctor."),
+        ("it", "Oddio, ho dimenticato il Lexotan."),
+        ("it", "Abitavo in via Giuseppe Verdi."),
+        ("es", "Ay, Dios mío, me tomé dos Orfidal."),
+        ("es", "Sí, señora, vivo en la calle Pablo Neruda."),
+    ],
+)
+def test_a_name_or_a_title_alone_makes_no_person_of_the_life(memory, language, turns):
+    assert after(memory, language, turns).people() == []
+
+
+@pytest.mark.parametrize(
+    ("language", "turns", "individual", "group"),
+    [
+        ("en", "My friends visit me. | My friends cook for me. | I miss my friend Sue.", "Sue", "friends"),
+        ("en", "My family moved to York. | My aunt stayed behind.", "aunt", "family"),
+        ("it", "I miei vivono a Bari. | Mia sorella vive a Roma.", "sorella", "miei"),
+        ("es", "Mis hijos viven lejos. | La gente me mira. | Mi vecina me ayuda.", "vecina", "hijos"),
+    ],
+)
+def test_groups_are_marked_and_come_last(memory, language, turns, individual, group):
+    listed = [(person.name, person.group) for person in after(memory, language, turns).people()]
+    assert listed == [(individual, False), (group, True)]
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,17 @@ def test_every_page_of_a_new_patient_says_what_to_do(app, memory, staff, languag
         assert 'class="empty"' in pages[f"{AT}/{name}"]
 
 
+def test_groups_are_shown_apart_from_the_individuals(app, memory, staff):
+    boss = staff.add("Boss", administrator=True)
+    memory.patient("ruth", language="en").add("My friends visit me. I miss my sister.")
+    memory.caseloads.assign(boss, "ruth")
+    visitor = Visitor(app).as_staff(boss)
+    for name, heading in (("people", "<h2>Groups</h2>"), ("graph", '<optgroup label="Groups">')):
+        individuals, groups = visitor.open(f"{AT}/{name}").split(heading)
+        assert "sister" in individuals and "friends" not in individuals
+        assert "friends" in groups
+
+
 def test_a_script_stays_text_on_every_page(app, memory, staff):
     boss = staff.add(SCRIPT, administrator=True)
     patient = memory.patient(SCRIPT, language="en")

@@ -66,6 +66,11 @@ def people(language: Language, owned: bool) -> dict[str, Sense]:
     return senses | _senses(data.owned) | _senses(data.owned_plural, plural=True) if owned else senses
 
 
+def is_kin(concept: str | None) -> bool:
+    role = roles().get(concept or "")
+    return bool(role and role.kin)
+
+
 def is_group(entity: Entity) -> bool:
     """Whether it is several people: "my friends", "the family"."""
     role = roles().get(entity.concept or "")
