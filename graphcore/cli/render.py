@@ -10,6 +10,7 @@ from rich.text import Text
 from graphcore.cli.options import zone_of
 from graphcore.cli.terminal import Outline, OutlineItem, counted, entry, joined, listing, plain, table
 from graphcore.language.names import language_names
+from graphcore.model.lead_in import LeadIn
 from graphcore.model.truth import Correction, Flag, Turn
 from graphcore.patient import Patient
 from graphcore.search.results import Answer, Brief, Hit, Line, Quote
@@ -64,7 +65,7 @@ def relations(found: Sequence[RelationView], *, ids: bool = False) -> Renderable
             edge(relation),
             interval_label(relation.time) if relation.time and relation.when else "",
             f"{relation.weight:.2f}" if relation.weight >= FAINT else f"<{FAINT}",
-            relation.words,
+            joined(_lead_in(relation.lead_in), relation.words),
         )
         for relation in found
     )
@@ -125,7 +126,7 @@ def hits(found: Sequence[Hit], zone: ZoneInfo) -> RenderableType:
                 who(hit.role, hit.speaker),
                 plain(hit.turn_id, "dim"),
             ),
-            plain(hit.text),
+            joined(_lead_in(hit.lead_in), plain(hit.text)),
             unread(hit.unread_languages),
         )
         for hit in found
@@ -196,7 +197,11 @@ def _line(line: Line) -> RenderableType:
 
 def _quote(quote: Quote, style: str = "dim") -> Text:
     source = who(quote.role, quote.speaker) if quote.role != "patient" else None
-    return joined(str(quote.day), source, f"“{quote.words}”", style=style)
+    return joined(str(quote.day), _lead_in(quote.lead_in), source, f"“{quote.words}”", style=style)
+
+
+def _lead_in(before: LeadIn | None) -> Text | None:
+    return plain(f"({who(before.role, before.speaker)}: “{before.words}”)", "dim") if before else None
 
 
 def tree(story: Tree, *, title: str = "Life story", ids: bool = False) -> RenderableType:

@@ -113,6 +113,8 @@ def _edges(content: Content) -> Iterator[tuple[str, str, Attributes]]:
         }
         attributes["line"] = " ".join(filter(None, (relation[part] for part in RelationLine._fields)))
         attributes |= {"label": relation["predicate"], "kind": "relation", "when": _period(relation["when"])}
+        if relation["lead_in"]:
+            attributes["lead_in"] = relation["lead_in"]["words"]
         for source in relation["subjects"] or relation["others"]:
             for target in (relation["subjects"] and relation["others"]) or [source]:
                 yield source, target, attributes

@@ -1,175 +1,328 @@
-"""Reads a short answer together with the question before it: "When did he die?" "In 2019.".
+"""Completes a short answer from the question before it: "When did he die?" "In 2019.".
 
-The question alone asserts nothing.
+The tagger judges whether the answer states a fact, and the question's tree gives the words that it leaves
+out. A question or a summary by itself asserts nothing.
 """
+
+from collections.abc import Callable, Sequence
+from itertools import dropwhile, groupby, takewhile
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from graphcore.extract.acts import FORMULAS
 from graphcore.extract.analysis import TurnAnalysis
-from graphcore.extract.clauses import Clause
-from graphcore.extract.grammar import Frame
-from graphcore.extract.referents import OUTSIDER
-from graphcore.extract.statements import Statement, read_statements
-from graphcore.extract.tree import Node
+from graphcore.extract.completion import BORROWED_END, Completion, assembled
+from graphcore.extract.questions import Prompt, can_be_confirmed, find_prompts, invites_yes_or_no, sums_up
+from graphcore.extract.restating import Sentence, as_statement, confirmed, filled
+from graphcore.extract.tagger import STATUSES, FactSpan, Subject, Tags
+from graphcore.extract.tree import VERBAL, Node, Tree
+from graphcore.model.personal import Excerpt
+from graphcore.model.text import fold
 
-LONGEST_QUESTION = 16
-"""In words. After a longer question, a "yes" could be to any part of it."""
-LONGEST_UNMARKED = 8
-"""In words: the limit for a question with no question mark, and for an answer to a question word."""
+LONGEST_SUMMARY = 3
+"""A "yes" confirms at most so many clauses."""
+UNLIKELY = 0.3
+"""Under this probability of a denial or a condition, an opening "no" or "si" is taken for an answer."""
+_GRAMMARS_STATUS = dict.fromkeys(STATUSES, 1 / len(STATUSES))
 
 
-def short_answer(
-    question: TurnAnalysis, answer: TurnAnalysis, full_statements: list[Statement]
-) -> Statement | None:
-    """The statement that the answer's opening fragment makes with the question, if it clearly makes one.
+Judge = Callable[[str], Tags]
+"""Tags a text as if the speaker had said it in place of their turn."""
 
-    `full_statements` are those that the answer makes by itself.
+
+def complete_answer(
+    question: TurnAnalysis,
+    question_id: str,
+    tree: Tree,
+    tags: Tags,
+    least_confidence: float,
+    judge: Judge | None,
+) -> Completion | None:
+    """The turn as it would be with its opening answer said in full. None if it opens with no short answer."""
+    prompts, first = find_prompts(question), next(dropwhile(_is_hesitation, tree.nodes), None)
+    if not (prompts and first):
+        return None
+    if is_apart := not prompts[-1].gap and _is_set_apart(first, prompts[-1], tree, tags):
+        first.upos = "INTJ"
+        first.attach(None, "discourse")
+    span = next((span for span in tags.spans if span.confidence >= least_confidence), None)
+    if span and (answer := _short_answer(span.words, tree)):
+        facts = [(one, span) for one in _statements(prompts, answer, question, tags, span)]
+    elif judge and not span and (answer := _untagged_answer(prompts[-1], question, tree, tags)):
+        judged = ((one, _judged(one, judge)) for one in _statements(prompts, answer, question, tags, None))
+        facts = [
+            (one, verdict) for one, verdict in judged if verdict and verdict.confidence >= least_confidence
+        ]
+    else:
+        facts = []
+    if facts:
+        return _completion(facts, answer, question, question_id, tree, tags)
+    if not is_apart:
+        return None
+    # If the tagger took the "no" for part of the clause, its status for the clause cannot be used.
+    spans = [
+        replace(one, words=range(first.index + 1, one.words.stop), statuses=_GRAMMARS_STATUS)
+        if first.index in one.words[:-1]
+        else one
+        for one in tags.spans
+    ]
+    return Completion(assembled(_sentences(tree, [first], [[first]]), tree.parse), replace(tags, spans=spans))
+
+
+def _untagged_answer(prompt: Prompt, question: TurnAnalysis, tree: Tree, tags: Tags) -> list[Node]:
+    """The turn's words, if they may be an answer though the tagger is not sure that they state a fact.
+
+    It often misses a number, a time, or a yes or a no, since what they say is in the turn before.
     """
-    fragment = _opening_fragment(answer, [one for one in full_statements if _is_a_clause(one)])
-    span = next(
-        (span for span in answer.fact_spans if fragment and span.words.start <= fragment[-1].index), None
+    words = _short_answer(range(len(tree.nodes)), tree)
+    content = [word for word in words if _is_content(word)]
+    if prompt.gap:
+        is_answer = content and (tags.spans or all(word.upos == "NUM" or word.timed for word in content))
+    else:
+        is_answer = not content and invites_yes_or_no(prompt, question)
+    return list(dropwhile(_is_hesitation, words)) if is_answer else []
+
+
+def _judged(statement: Sentence, judge: Judge) -> FactSpan | None:
+    text = " ".join(word.word.text for word in statement)
+    return max(judge(f"{text[0].upper()}{text[1:]}.").spans, key=attrgetter("confidence"), default=None)
+
+
+def _is_hesitation(word: Node) -> bool:
+    is_empty = word.upos in ("PUNCT", "INTJ", "CCONJ") or word.cues & {"stalling", "connective"}
+    return bool(is_empty) and not word.cues & {"agreement", "disagreement", "negation"}
+
+
+def _is_set_apart(word: Node, prompt: Prompt, tree: Tree, tags: Tags) -> bool:
+    """Whether an opening yes or no answers the question, though the parser joined it to the next clause.
+
+    Speech has no commas: "no he died" is not "he didn't die".
+    """
+    answering, verb = (
+        tree.grammar.answering,
+        next((one for one in word.ancestors() if one.upos != "PRON"), None),
     )
-    asked = _asked(question) if span else None
-    if span is None or asked is None:
-        return None
-    # The question's doubt and hearsay belong to the asker, and do not carry over to the answer.
-    doubted = asked.stance.modality in ("question", "belief", "possibility")
-    believed = _is_under(asked.clause, "think") and answer.voice.speaker not in asked.subjects
-    modality = "belief" if believed else None if doubted else asked.stance.modality
-    stance = replace(asked.stance, modality=modality, reported=False, source_id=None)
-    statement = replace(
-        asked,
-        node=fragment[0],
-        words=fragment,
-        stance=stance,
-        times=[],
-        only_dates=False,
-        importance=span.importance,
-    )
-    gap = _question_word(asked, question)
-    filled = _fill(statement, gap, fragment, answer) if gap else _yes_or_no(statement, fragment, answer)
-    return filled if filled and OUTSIDER not in filled.subjects else None
-
-
-def _is_a_clause(statement: Statement) -> bool:
-    clause = statement.clause
-    return clause.node.upos == "VERB" or (clause.copular and bool(clause.auxiliaries))
-
-
-def _is_under(clause: Clause, frame: Frame) -> bool:
-    return clause.governing == frame or bool(clause.parent and _is_under(clause.parent, frame))
-
-
-def _asked(question: TurnAnalysis) -> Statement | None:
-    """The statement that the last question asks about: "she knows" in "do you think that she knows?"."""
-    words = [node for node in question.tree.nodes if node.upos not in ("PUNCT", "SYM")]
-    if not words:
-        return None
-    last = [found for found in read_statements(question) if found.clause.node.sentence == words[-1].sentence]
-    spine = [found for found in last if found.clause.link not in ("relative", "adverbial")]
-    addressee = question.voice.addressee
-    # A transcript may have no question marks. In a long sentence, a "yes" may be to any part of it.
-    length = sum(word.sentence == words[-1].sentence for word in words)
-    unmarked = length <= LONGEST_UNMARKED and not any(node.word.text in ",-" for node in question.tree.nodes)
-    put_to_them = [
-        found
-        for found in spine
-        if addressee in found.subjects and unmarked and found.stance.tense != "future"
-    ]
-    open_ones = [found for found in spine if question.asks(found.clause)] or put_to_them
-    if length > LONGEST_QUESTION:
-        return None
-    if not open_ones or any(
-        "disjunction" in word.cues for word in words if word.sentence == words[-1].sentence
+    if (
+        word.form not in answering.particles
+        or word.rel == "discourse"
+        or not (verb and verb.index > word.index)
     ):
-        return None
-    units = {found.clause.node.unit for found in open_ones}
-    in_last = [found for found in open_ones if found.clause.node.unit == max(units)]
-    return next(
-        (found for found in in_last if found.clause.frame not in ("think", "know", "say")), in_last[0]
+        return False
+    if word.word.text.lower() not in answering.ambiguous_particles:
+        return word.rel != "det" and (verb.upos == "VERB" or bool(verb.kids("cop")))
+    denies = "negation" in word.cues
+    if denies and _ends_what_was_asked(verb, prompt, tree):
+        return True
+    span = next((span for span in tags.spans if verb.index in span.words), None)
+    return (
+        span is not None
+        and span.statuses["negated"] + span.statuses["hypothetical"] < UNLIKELY
+        and (word.index not in span.words or word.rel == "mark")
+        and not (denies and verb.lemma == prompt.top.lemma)
     )
 
 
-def _opening_fragment(answer: TurnAnalysis, full_statements: list[Statement]) -> list[Node]:
-    """The answer's words before the first unit that makes a statement by itself."""
-    first_full_unit = min(
-        (statement.clause.node.unit for statement in full_statements), default=len(answer.tree.parse.units)
-    )
-    words = [
-        node
-        for node in answer.tree.nodes
-        if node.unit < first_full_unit and node.upos not in ("PUNCT", "SYM")
+def _ends_what_was_asked(verb: Node, prompt: Prompt, tree: Tree) -> bool:
+    """Whether the verb tells why the answer is no: "¿Todavía vive?" "No MURIÓ", "¿Fuma?" "No lo DEJÉ".
+
+    Not if the state is then said to go on: "no murió, sigue vivo".
+    """
+    grammar, asked = tree.grammar, {word.lemma for word in (prompt.top, *prompt.top.kids("xcomp"))}
+    changes = [
+        (grammar.death.of_subject, grammar.death.alive),
+        *((one.by, one.ends) for one in grammar.endings),
     ]
-    in_question = any(answer.asks(clause) for clause in answer.clauses if clause.node.unit < first_full_unit)
-    return [] if in_question or len(words) > LONGEST_QUESTION else words
-
-
-def _question_word(asked: Statement, question: TurnAnalysis) -> Node | None:
-    unit = question.tree.unit(asked.clause.node.unit)
-    openers = (word for word in unit if word.index <= asked.clause.node.index and word.rel != "mark")
-    return next((word for word in openers if "question_word" in word.cues), None)
-
-
-def _yes_or_no(statement: Statement, fragment: list[Node], answer: TurnAnalysis) -> Statement | None:
-    """Affirm or negate the statement. None if the fragment is hedged, or is no plain yes or no."""
-    if any(
-        (word.cues & {"possibility", "stalling"} and word.upos not in ("INTJ", "ADV", "PRON"))
-        or "possibility" in word.cues
-        for word in fragment
-    ):
-        return None
-    yes = any("agreement" in word.cues for word in fragment)
-    no = any(word.cues & {"disagreement", "negation"} for word in fragment)
-    opens_so = any(word.cues & {"agreement", "disagreement"} for word in fragment[:2])
-    # "Yes" to "you don't drink?" can mean either.
+    states = {state for by, ends in changes if verb.lemma in by and asked & ends for state in ends}
+    rest = tree.nodes[verb.index + 1 :]
     goes_on = any(
-        clause.node in fragment and clause.node.upos != "AUX" and clause in answer.content_clauses
-        for clause in answer.clauses
+        (word.lemma in states and word.feat("Tense") in ("Pres", None)) or "still" in word.cues
+        for word in rest
     )
-    # "No comment" and "yeah, as if" answer nothing.
-    hedged = any(
-        "comparison" in word.cues
-        or (word.upos == "NOUN" and word.kids("det") and word.children[0] is fragment[0])
-        for word in fragment
-    )
-    if goes_on or hedged or not opens_so or yes == no or (yes and statement.stance.negated):
-        return None
-    return replace(statement, stance=replace(statement.stance, negated=no), times=answer.times.loose)
+    is_denied = any("negation" in word.cues for word in (*prompt.words, *verb.kids("advmod", "obj")[1:]))
+    return bool(states) and verb.feat("Tense") == "Past" and not (goes_on or is_denied)
 
 
-def _fill(statement: Statement, gap: Node, fragment: list[Node], answer: TurnAnalysis) -> Statement | None:
-    """Put the fragment's entities or times into the statement, in place of the question word `gap`."""
-    content = [word for word in fragment if not word.cues.intersection(FORMULAS)]
-    if any(word.cues & {"negation", "goodbye"} for word in fragment) or any(
-        word.upos == "VERB" for word in content if not word.timed
-    ):
-        return None
-    times = answer.times.loose or [
-        time for clause in answer.clauses for time in answer.times.own(clause) if clause.node in fragment
-    ]
-    if len(content) > LONGEST_UNMARKED or any(
-        clause.finite and not clause.node.timed for clause in answer.clauses if clause.node in content
-    ):
-        return None
-    nouns = [
+def _short_answer(span: range, tree: Tree) -> list[Node]:
+    """These words, if they open the turn and have no verb, or only one that echoes: "Yes, I do"."""
+    words = tree.nodes[span.start : span.stop]
+    while words and words[-1].upos == "PUNCT":
+        words.pop()
+    if not words:
+        return []
+    opens = all(_is_hesitation(word) or _is_formula(word) for word in tree.nodes[: span.start])
+    said = [word for word in words if not _is_formula(word)]
+    verbs = [word for word in said if word.upos in VERBAL]
+    echoes = all(verb.upos == "AUX" or verb.lemma == tree.grammar.answering.do for verb in verbs)
+    has_clause = verbs and not (echoes and not any(map(_is_content, said)))
+    last, following = words[-1], tree.after(words[-1])
+    leans_on_next = last.rel in ("advmod", "mark", "expl") and last.head and last.head.index > last.index
+    is_asked = following and following.form.startswith("?")
+    if not opens or has_clause or leans_on_next or is_asked:
+        return []
+    # In "No, with my son" the rest is the answer.
+    has_content = any(map(_is_content, words))
+    return list(dropwhile(lambda word: has_content and word.upos in ("INTJ", "PUNCT"), words))
+
+
+def _is_formula(word: Node) -> bool:
+    return not word.cues.isdisjoint(FORMULAS)
+
+
+def _is_content(word: Node) -> bool:
+    is_empty = _is_formula(word) or word.cues & {"negation", "still", "connective"}
+    return word.upos in ("NOUN", "PROPN", "ADJ", "NUM", "ADV", "X") and not is_empty
+
+
+def _statements(
+    prompts: list[Prompt], answer: list[Node], question: TurnAnalysis, tags: Tags, span: FactSpan | None
+) -> list[Sentence]:
+    """What the answer says, a whole clause at a time. Empty if that is not clear."""
+    likely, last = tags.subjects[answer[0].index] if span else None, prompts[-1]
+    echoed = {word.lemma for word in last.words if not (last.gap or _offers_choice(last, question.tree))}
+    content = [
         word
-        for word in content
-        if not word.timed and word.rel in ("root", "conj", "obl", "parataxis", "nsubj", "obj")
+        for word in answer
+        if (_is_content(word) and word.lemma not in echoed)
+        or (last.gap and word.upos == "PRON" and "negation" in word.cues)
     ]
-    found = tuple(dict.fromkeys(one for noun in nouns for one in answer.referents.of(noun, answer.voice)))
-    if gap.rel == "nsubj" and found:
-        return replace(statement, subjects=found, times=times)
-    adjectives = [word.lemma for word in nouns if word.upos == "ADJ"]
-    if not (found or times or adjectives):
-        return None
-    said = [word for noun in nouns for word in ([noun] if noun.upos == "ADJ" else noun.kids("case")[:1])]
-    new = tuple(one for one in found if one not in statement.subjects + statement.others)
-    return replace(
-        statement,
-        predicate=f"{statement.predicate} {answer.tree.said(said[:1]).lower()}".strip(),
-        completion=statement.completion + adjectives,
-        objects=statement.objects + (new if gap.rel == "obj" else ()),
-        others=statement.others + new,
-        times=times,
+    if content:
+        prompt = _answered(prompts, content)
+        subjects = question.participants.subjects(prompt.clause) if prompt.clause else ()
+        has_place = prompt.gap or not prompt.clause or any(map(question.linker.is_person, subjects))
+        if not (has_place and can_be_confirmed(prompt, question)):
+            return []
+        words = as_statement(prompt, question, likely)
+        denies = span is not None and span.statuses["negated"] > span.statuses["happened"]
+        return list(filter(None, [filled(prompt, words, answer, question.tree, denies=denies)]))
+    is_no = any(word.cues & {"disagreement", "negation"} for word in answer)
+    is_yes = any("agreement" in word.cues for word in answer) and not _offers_choice(last, question.tree)
+    # "No comment" and "I don't know" deny nothing.
+    is_hedged = any(
+        word.cues & {"possibility", "comparison"}
+        or ("negation" in word.cues and word.cues & {"stalling", "feedback"})
+        for word in answer
     )
+    if last.gap or is_hedged or not (is_yes or is_no):
+        return []
+    summary = _summary(prompts, question)
+    if (is_no and len(summary) > 1) or not can_be_confirmed(last, question):
+        return []
+    meant = [one for one in summary if one is last or (one.clause and can_be_confirmed(one, question))]
+    found = (
+        confirmed(one, as_statement(one, question, likely), question.tree, denied=is_no) for one in meant
+    )
+    return list(filter(None, found))
+
+
+def _offers_choice(prompt: Prompt, tree: Tree) -> bool:
+    return any("disjunction" in word.cues for word in tree.nodes if word.sentence == prompt.top.sentence)
+
+
+def _summary(prompts: list[Prompt], question: TurnAnalysis) -> list[Prompt]:
+    """The clauses that a yes or a no is to: the last or, if the sentence sums up, all of them."""
+    together = [one for one in prompts if one.top.sentence == prompts[-1].top.sentence and not one.gap]
+    is_joined = all(one.top.rel == "conj" for one in together[1:])
+    return together[-LONGEST_SUMMARY:] if is_joined and sums_up(together[0], question) else prompts[-1:]
+
+
+def _answered(prompts: list[Prompt], content: list[Node]) -> Prompt:
+    """The question that the words answer: the last, unless those after an open one only suggest answers."""
+    for place, prompt in reversed(list(enumerate(prompts))):
+        wants_number = any(word.cues & {"asks_age", "asks_time"} for word in prompt.words)
+        suggest = all(one.clause is None or one.top.lemma == prompt.top.lemma for one in prompts[place + 1 :])
+        if prompt.gap and prompt.clause and (suggest or (wants_number and content[0].upos == "NUM")):
+            return prompt
+    return prompts[-1]
+
+
+def _completion(
+    facts: list[tuple[Sentence, FactSpan]],
+    answer: list[Node],
+    question: TurnAnalysis,
+    question_id: str,
+    tree: Tree,
+    tags: Tags,
+) -> Completion:
+    """Put the statements in the place of the answer, each tagged with the judgement that goes with it."""
+    own, asked = set(tree.nodes), set(question.tree.nodes)
+    said = [word for statement, _ in facts for word in statement]
+    sentences = [said, [word for word in answer if word not in said]]
+    sentences = _sentences(tree, answer, sentences)
+    first = min(
+        (word.sentence for word in said if word in asked), default=len(question.tree.parse.sentences) - 1
+    )
+    words = question.tree.parse.words
+    lead_in = Excerpt(question_id, words[question.tree.parse.sentences[first][0]].start, words[-1].end)
+    opening = range(answer[0].word.start, answer[-1].word.end)
+    _give_offsets([word for word in said if word not in own])
+
+    nodes = [word for sentence in sentences for word in sentence]
+    place = {word: index for index, word in enumerate(nodes)}
+    spans = [
+        replace(span, words=range(place[one[0]], place[one[-1]] + 1), statuses=_GRAMMARS_STATUS)
+        for one, span in facts
+    ]
+    shift = len(nodes) - len(tree.nodes)
+    spans += [
+        replace(one, words=range(one.words.start + shift, one.words.stop + shift))
+        for one in tags.spans
+        if one.words.start > answer[-1].index
+    ]
+    meant = question.referents.mentions
+    subjects = {word: _subject_of(statement) for statement, _ in facts for word in statement}
+    completed_tags = replace(
+        tags,
+        spans=spans,
+        subjects=[subjects.get(word) or tags.subjects[word.index] for word in nodes],
+        people=[
+            tags.people[word.index]
+            if word in own
+            else float(word in asked and any(map(question.linker.is_person, meant.get(word.index, ()))))
+            for word in nodes
+        ],
+    )
+    return Completion(assembled(sentences, tree.parse), completed_tags, lead_in, opening, is_answer=True)
+
+
+def _subject_of(statement: Sentence) -> Subject:
+    """What the tagger would say of the subject. It is not sure, so that the tree decides wherever it can."""
+    marked = (word for word in statement if word.upos in VERBAL or word.rel == "nsubj")
+    return (
+        Subject(0.6, 0.2, 0.2) if any(word.feat("Person") == "1" for word in marked) else Subject(0, 0.5, 0.5)
+    )
+
+
+def _sentences(tree: Tree, answer: list[Node], in_its_place: list[Sentence]) -> list[Sentence]:
+    """The tree's sentences, with others in the place of the answer's words and of the marks after them."""
+    start, end = answer[0].index, answer[-1].index + 1
+    marks = list(
+        takewhile(
+            lambda word: word.upos == "PUNCT" and word.sentence == answer[-1].sentence, tree.nodes[end:]
+        )
+    )
+    *others, last = filter(None, in_its_place)
+
+    def by_sentence(words: list[Node]) -> list[Sentence]:
+        return [list(sentence) for _, sentence in groupby(words, attrgetter("sentence"))]
+
+    return [
+        *by_sentence(tree.nodes[:start]),
+        *others,
+        last + marks,
+        *by_sentence(tree.nodes[end + len(marks) :]),
+    ]
+
+
+def _give_offsets(borrowed: Sequence[Node]) -> None:
+    """Give the words negative offsets, with a space between any two that were not written as one."""
+    end = BORROWED_END
+    for node, before in zip(reversed(borrowed), [*reversed(borrowed[:-1]), None], strict=True):
+        word = node.word
+        is_joined = before and 0 < before.word.end == word.start and _is_as_said(before) and _is_as_said(node)
+        node.word = replace(word, start=end - len(word.text), end=end)
+        end = node.word.start - (not is_joined)
+
+
+def _is_as_said(node: Node) -> bool:
+    return fold(node.word.text) == node.form

@@ -185,9 +185,13 @@ def _age(clause: Clause) -> int | None:
             if word.lemma in grammar.age_words and not word.kids("nmod", "case")
         ]
         numbers = [number for word in years for number in word.kids("nummod")]
-    elif clause.copular and not node.preposition and not grammar.age_with_have:
+    elif clause.copular and clause.finite and not node.preposition and not grammar.age_with_have:
         measures = [node, *node.kids("obl", "nmod")] if node.lemma in grammar.age_words else []
-        bare = [node] if node.upos == "NUM" and not node.kids("nmod") else []
+        bare = (
+            [*node.kids("compound", "nummod"), node, *node.kids("flat")]
+            if node.upos == "NUM" and not node.kids("nmod")
+            else []
+        )
         numbers = bare + [
             number for word in measures for number in word.kids("nummod") if word.lemma in grammar.age_words
         ]

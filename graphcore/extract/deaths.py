@@ -103,12 +103,7 @@ def mark_deaths(statements: list[Statement], analysis: TurnAnalysis) -> None:
             or clause.node.kids("obl", "advcl")
             or clause.node.kids("advmod")[1:]
         )
-        if (
-            stance.negated
-            and stance.tense == "present"
-            and clause.node.lemma in death.alive
-            and clause.copular
-        ):
+        if stance.negated and stance.tense == "present" and _says_alive(statement):
             _set_died(analysis, statement.subjects, died=True)
         elif not stance.negated or outright:
             _set_died(analysis, tuple(_said_to_have_died(statement, analysis)), died=not stance.negated)
@@ -123,6 +118,18 @@ def mark_deaths(statements: list[Statement], analysis: TurnAnalysis) -> None:
             _set_died(analysis, (entity.owner_id,), died=True)
         if any(word.lemma in death.adjectives for word in phrase.head.kids("amod")):
             _set_died(analysis, (entity.id,), died=True)
+
+
+def _says_alive(statement: Statement) -> bool:
+    """Whether the predicate means being alive: "vive ancora", but not "vive ancora qui"."""
+    clause = statement.clause
+    rest = [
+        word
+        for word in clause.node.kids("obl", "advmod", "obj", "xcomp", "advcl")
+        if "negation" not in word.cues
+    ]
+    only_still = all("still" in word.cues for word in rest) and (rest or clause.node.word.start < 0)
+    return clause.among(clause.tree.grammar.death.alive) and bool(clause.copular or only_still)
 
 
 def is_figurative(clause: Clause) -> bool:

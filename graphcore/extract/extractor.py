@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from graphcore.extract.acts import act_of
 from graphcore.extract.analysis import TurnAnalysis
-from graphcore.extract.answers import short_answer
+from graphcore.extract.answers import complete_answer
 from graphcore.extract.antecedents import Choice
+from graphcore.extract.completion import Completion
 from graphcore.extract.dating import note_ages, note_birth_date, with_loose_times
 from graphcore.extract.deaths import mark_deaths
 from graphcore.extract.dreams_and_jokes import (
@@ -20,6 +21,7 @@ from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.referents import voice_of
 from graphcore.extract.relations import make_relations
+from graphcore.extract.run_on import Parser, RunOn, is_cut_short
 from graphcore.extract.salience import Salience, recent_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement, read_statements
@@ -67,10 +69,14 @@ def extract(
     previous: tuple[Turn, Parse] | None,
     settings: ExtractSettings,
     adjacent: AdjacentParts = NO_ADJACENT_PARTS,
+    run_on: RunOn | None = None,
+    parser: Parser | None = None,
 ) -> Extraction:
     """Extract one turn. The graph is only read, and the caller stores the result.
 
-    `previous` is the turn before, if another speaker's, since it may hold a question or an antecedent.
+    `previous` is another speaker's last turn, since it may hold a question or an antecedent. `run_on` is the
+    turn joined to the sentence that its speaker had begun. With a `parser`, a short answer that the tagger
+    passed over is judged again, said in full.
     """
     linker = EntityLinker(graph, grammar_of(graph.profile.language or parse.language).self_name)
     recent = recent_turns(graph, turn, settings)
@@ -92,22 +98,32 @@ def extract(
         salience.end_question()
     syntax = Syntax(parse, settings.time)
     tags = tagger(syntax)
+    completed = None
+    if run_on:
+        completed = run_on.completion(tagger(Syntax(run_on.parse, settings.time)))
+    elif question and before:
+        judge = (lambda text: tagger(Syntax(parser(text, parse.language), settings.time))) if parser else None
+        completed = complete_answer(question, before.id, syntax.tree, tags, settings.fact_confidence, judge)
+    if completed:
+        syntax = Syntax(completed.parse, settings.time)
+    completed = completed or Completion(parse, tags)
     analysis = TurnAnalysis(
-        turn.id, syntax, voice_of(turn, before, linker, parse), linker, salience, settings, tags
+        turn.id, syntax, voice_of(turn, before, linker, parse), linker, salience, settings, completed.tags
     )
 
     candidates = read_statements(analysis)
-    statements = mark_dreams_and_jokes(facts_among(analysis), analysis, adjacent)
-    answer = short_answer(question, analysis, statements) if question else None
-    after_answer = answer.words[-1].index if answer else -1
-    statements = [one for one in statements if one.node.index > after_answer and one.has_content]
-    statements = [*filter(None, [answer]), *with_loose_times(statements, analysis)]
+    statements = mark_dreams_and_jokes(
+        list(filter(completed.vouches_for, facts_among(analysis))), analysis, adjacent
+    )
+    statements = [one for one in statements if one.has_content and not is_cut_short(one, analysis.tree)]
+    statements = with_loose_times(statements, analysis)
     today = graph.local_day(turn.said_at)
     mark_deaths(statements, analysis)
     note_ages(candidates, analysis, today)
     note_birth_date(analysis, today)
 
     relations = make_relations(statements, candidates, analysis, turn, graph, time_reached(graph, so_far))
+    relations = list(map(completed.placed, relations))
     everyone = [
         one
         for relation in relations
@@ -117,15 +133,16 @@ def extract(
     pairs = list(zip(statements, relations, strict=True))
     ended = {old.id: old for old in superseded(graph, pairs, died, linker.lookups)}
     relations = [ended.pop(relation.id, relation) for relation in relations]
-    units = _units(turn, analysis, statements, answer, set(everyone))
+    units = _units(turn, analysis, statements, completed, set(everyone))
     entities = linker.changes(
         [*everyone, analysis.voice.speaker, *(one for unit in units for one in unit.named)]
     )
     stored = {entity.id for entity in entities}
     mentions = {
-        word: known
+        completed.own_index(word): known
         for word, ids in analysis.referents.mentions.items()
-        if (known := tuple(one for one in ids if one in stored or one in graph.entities))
+        if completed.is_own(word)
+        and (known := tuple(one for one in ids if one in stored or one in graph.entities))
     }
     return Extraction(
         units,
@@ -133,7 +150,7 @@ def extract(
         relations,
         list(ended.values()),
         mentions,
-        analysis.expressions,
+        completed.own_times(analysis.expressions),
         tags.spans,
         analysis.voice.speaker,
         ends_in_dream(analysis, adjacent),
@@ -146,15 +163,17 @@ def _units(
     turn: Turn,
     analysis: TurnAnalysis,
     statements: list[Statement],
-    answer: Statement | None,
+    completed: Completion,
     in_relations: set[str],
 ) -> list[Unit]:
     informing = {statement.node.unit for statement in statements}
     units = []
     for number in range(len(analysis.tree.parse.units)):
-        words = analysis.tree.unit(number)
+        words = [word for word in analysis.tree.unit(number) if completed.is_own(word.index)]
+        if not words:
+            continue
         clauses = [clause for clause in analysis.clauses if clause.node.unit == number]
-        answers = answer is not None and answer.node.unit <= number <= answer.words[-1].unit
+        answers = completed.is_answer and any(word.word.start in completed.opening for word in words)
         act = act_of(analysis.tree, number, clauses, informs=number in informing, answers=answers)
         start = words[0].word.start
         meant = (

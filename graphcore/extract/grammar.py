@@ -14,6 +14,8 @@ from graphcore.model.text import fold
 
 Words = frozenset[str]
 
+_NOTE = re.compile(r"\[[^][]*\]|\([^()]*\)")
+
 Frame = Literal[
     "aspect", "habit", "able", "could", "must", "should", "may", "would", "will", "wish", "plan", "going",
     "motion", "decide", "intend", "stop", "fail", "like", "cause", "direct", "perceive", "fear", "dream",
@@ -25,17 +27,18 @@ Marker = Literal[
     "negation", "not_negation", "without", "possibility", "almost", "wish", "hearsay", "attribution", "habit",
     "later", "condition", "comparison", "concession", "simultaneous", "sequence", "complement", "contrast",
     "disjunction", "question_word", "connective", "consequence", "degree", "joking", "waking", "birth_year",
-    "figurative", "conversation",
+    "figurative", "conversation", "summing_up", "recalling", "still", "ever", "asks_age", "asks_time", "tag",
 ]  # fmt: skip
 Cue = Act | Marker
 """A label that the phrases listed under `cues` put on the words that they cover."""
-Keyword = Literal["negative", "death", "indirect_death", "loss"]
+Keyword = Literal["negative", "death", "indirect_death", "loss", "back_channel"]
 """Lists that are searched for in a turn's text, so that they hold even where the parse is wrong.
 
 - `negative`: any negative word, whether or not it denies a clause ("without", "less").
 - `death`: a plain word for a death ("died", "funeral").
 - `indirect_death`: a phrase that tells of a death without such a word ("put the cat down").
 - `loss`: a word that may or may not be about a death ("lost", "passed").
+- `back_channel`: what a listener says only to show that they are listening ("mm-hm").
 """
 
 
@@ -73,7 +76,7 @@ class Death(Struct, frozen=True, forbid_unknown_fields=True):
     of_lone_subject: Words
     """The same, but only with no other participant: "è mancata", and not "mi è mancata"."""
     alive: Words
-    """Adjectives that state a death when negated: "no longer alive"."""
+    """Predicates that state a death when negated: "no longer alive"."""
     of_object: Words
     """Verbs whose object is dead: "bury"."""
     of_kin_object: Words
@@ -82,6 +85,32 @@ class Death(Struct, frozen=True, forbid_unknown_fields=True):
     """Nouns whose possessor is dead: "Tom's grave"."""
     adjectives: Words
     """Adjectives whose noun is dead: "my late wife"."""
+
+
+class Answering(Struct, frozen=True, forbid_unknown_fields=True):
+    """The words that a short answer leaves out, which are needed to make a statement of it."""
+
+    particles: Words
+    """The words for yes and no."""
+    ambiguous_particles: Words
+    """Those that, as written, are also a negation, a conjunction or a pronoun: the Spanish "no" and "si"."""
+    negator: str
+    be: str
+    have: str
+    object: str
+    after_preposition: str
+    """The first-person pronoun in those two places."""
+    pronouns: dict[str, str]
+    possessives: dict[str, str]
+    """What other words that address someone become in their answer: "yourself", "your"."""
+    when_denied: dict[str, str]
+    """What "still" becomes after a no."""
+    year: str
+    age: str
+    years: str
+    """The words that make a bare number a time: "IN 1968", "AT 15 YEARS"."""
+    do: str | None = None
+    """The auxiliary that only questions and negations have, if there is one."""
 
 
 class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
@@ -183,6 +212,7 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     cues: dict[Cue, Words]
     event_types: dict[str, Words]
     """Phrases that name a type of event, beyond the ontology's single words."""
+    answering: Answering
     death: Death
     endings: tuple[Ending, ...]
     keywords: dict[Keyword, tuple[str, ...]]
@@ -231,6 +261,13 @@ def tables_of(language: Language) -> Tables:
 def has_keyword(keyword: Keyword, text: str, language: Language) -> bool:
     """Whether the text holds a word or phrase of that list."""
     return _keyword_pattern(keyword, language).search(fold(text)) is not None
+
+
+def is_back_channel(text: str, language: Language) -> bool:
+    """Whether the text is nothing but a listener's noises, with any transcriber's notes: "Mm. [nods]"."""
+    return not any(
+        map(str.isalnum, _keyword_pattern("back_channel", language).sub("", fold(_NOTE.sub("", text))))
+    )
 
 
 @cache

@@ -64,6 +64,14 @@ def is_person_or_pet(entity: Entity) -> bool:
     return entity.kind in ("person", "animal")
 
 
+class Excerpt(Struct, frozen=True, gc=False):
+    """A stretch of a turn, by its character offsets."""
+
+    turn_id: str
+    start: int
+    end: int
+
+
 class Relation(Struct, frozen=True, gc=False):
     """One predicate with its participants: an edge of the personal graph."""
 
@@ -113,3 +121,5 @@ class Relation(Struct, frozen=True, gc=False):
 
     An item that is one of `others` stands for that entity's name.
     """
+    lead_in: Excerpt | None = None
+    """The earlier turn's words that it needs: the question that it answers, or the start of its sentence."""

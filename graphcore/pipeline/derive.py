@@ -3,7 +3,7 @@
 import logging
 import traceback
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -27,21 +27,20 @@ from graphcore.extract.entity_corrections import (
 )
 from graphcore.extract.extractor import Extraction, extract
 from graphcore.extract.referents import SPEAKER_OFFSET
-from graphcore.extract.salience import exchange_before
-from graphcore.extract.tagger import CONTEXT_TURNS, CONTEXT_WORDS, Said, tag
+from graphcore.extract.tagger import tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.parts import readable_parts
-from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import LANGUAGES, Language, LanguageSpan, Parse
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
 from graphcore.model.revision import Lookups, Revision, lookup_codes
-from graphcore.model.sessions import can_answer, same_speaker
 from graphcore.model.story import Telling
 from graphcore.model.text import fold
 from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
+from graphcore.pipeline.lead_up import LeadUp, ParseOf, lead_up, parser_of, tagger_context
 from graphcore.pipeline.replay import Replay, Written, revisions
 from graphcore.pipeline.rules_version import rules_version
 from graphcore.search.passages import passage
@@ -58,8 +57,6 @@ THE_START = datetime(1800, 1, 1, tzinfo=UTC)
 """A time before any turn."""
 READING_KINDS = {Turn, Passage, Unit, Entity, Relation, Telling, Revision, Lookups}
 """The turns and what reading them gives."""
-
-ParseOf = Callable[[str], Parse | None]
 
 log = logging.getLogger(__name__)
 
@@ -208,18 +205,20 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
     graph.put([indexed])
     with _contained(turn, settings):
         parts = readable_parts(parse) if turn.role in SOURCES_OF_FACT else []
-        context, in_dream = _context(graph, turn, parse_of, settings) if parts else [], False
+        context, in_dream = tagger_context(graph, turn, parse_of, settings) if parts else [], False
         for part, following in zip_longest(parts, parts[1:]):
             opens_turn = part.words[:1] == parse.words[:1]
-            previous = _other_speakers_turn(graph, turn, parse_of) if opens_turn else None
+            before = lead_up(graph, turn, part, parse_of, settings) if opens_turn else LeadUp()
             extraction = extract(
                 graph,
                 turn,
                 part,
                 partial(tag, before=context),
-                previous,
+                before.question,
                 settings.extract,
                 AdjacentParts(in_dream, following),
+                before.run_on,
+                parser_of(settings),
             )
             in_dream = extraction.ends_in_dream
             result.written.extend(_put_extraction(graph, turn, extraction))
@@ -261,26 +260,3 @@ def _contained(turn: Turn, settings: Settings) -> Iterator[None]:
         place = traceback.extract_tb(error.__traceback__)[-1]
         fault = f"{type(error).__name__} in {place.name}, line {place.lineno}"
         log.error("Turn %r is stored and searchable, but was not fully read: %s", turn.id, fault)
-
-
-def _context(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -> list[Said]:
-    """The turns that the tagger reads before this one, in order. Their parses are fetched only as needed."""
-    context: list[Said] = []
-    for earlier in reversed(exchange_before(graph, turn, settings.extract)[-CONTEXT_TURNS:]):
-        enough = sum(len(said.parse.words) for said in context) >= CONTEXT_WORDS
-        if enough or (parse := parse_of(earlier.id)) is None:
-            break
-        context.insert(0, Said(parse, same_speaker(earlier, turn)))
-    return context
-
-
-def _other_speakers_turn(graph: Graph, turn: Turn, parse_of: ParseOf) -> tuple[Turn, Parse] | None:
-    """The turn just before, with its last part, if this turn may be an answer to it."""
-    before = graph.index(ByTurn).before(turn)
-    if turn.role not in SOURCES_OF_FACT or turn.follows_gap or not before or not can_answer(before, turn):
-        return None
-    parse = None if same_speaker(before, turn) else parse_of(before.id)
-    parts = readable_parts(parse) if parse else []
-    # Only the words that it ends with are answered.
-    ends_turn = parse and parts and parts[-1].words and parts[-1].words[-1].end == parse.words[-1].end
-    return (before, parts[-1]) if ends_turn else None

@@ -23,6 +23,7 @@ from graphcore.model.truth import SCREENED_ROLES, SOURCES_OF_FACT, Correction, T
 from graphcore.pipeline.derive import Edit, read_turn, stale_from
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import without_forgotten_questions
+from graphcore.pipeline.lead_up import REACH
 from graphcore.pipeline.rederive import derive_again
 from graphcore.safety.answers import match_answer
 from graphcore.settings import Settings
@@ -77,20 +78,29 @@ def _marks(graph: Graph, gone: set[str]) -> Iterator[Forgotten]:
 
 
 def _false_answers(draft: Draft, turns: list[Turn], gone: set[str], settings: Settings) -> Iterator[Turn]:
-    """Mark the turns that would otherwise come to answer a question that they did not follow."""
-    left = [(place, turn) for place, turn in enumerate(turns) if turn.id not in gone]
-    for (earlier, question), (later, turn) in pairwise(left):
-        follows_gap = later > earlier + 1 and can_answer(question, turn)
-        if follows_gap and turn.role in SOURCES_OF_FACT and _answers(draft, question, turn, settings):
-            yield replace(turn, follows_gap=True)
+    """Mark the turns after a gap, if words would otherwise come to answer or to finish those before it."""
+    places = [place for place, turn in enumerate(turns) if turn.id not in gone]
+    left = [turns[place] for place in places]
+    for number, (earlier, later) in enumerate(pairwise(places), 1):
+        before, after = left[max(0, number - REACH) : number], left[number : number + REACH]
+        if (
+            later > earlier + 1
+            and can_answer(before[-1], after[0])
+            and _answers(draft, before, after, settings)
+        ):
+            yield replace(after[0], follows_gap=True)
 
 
-def _answers(draft: Draft, question: Turn, turn: Turn, settings: Settings) -> bool:
-    if question.role not in SOURCES_OF_FACT and match_answer(question.text, turn.text):
+def _answers(draft: Draft, before: list[Turn], after: list[Turn], settings: Settings) -> bool:
+    question, turn = before[-1], after[0]
+    is_reply = question.role not in SOURCES_OF_FACT and turn.role in SOURCES_OF_FACT
+    if is_reply and match_answer(question.text, turn.text):
         return True
-    pair = Graph(draft.graph.profile, [question, turn])
-    read_turn(pair, turn, draft.parse, settings)
-    return any(unit.act == "answer" for unit in pair.units.values())
+    exchange = Graph(draft.graph.profile, [*before, *after])
+    for turn in after:
+        read_turn(exchange, turn, draft.parse, settings)
+    earlier = {turn.id for turn in before}
+    return any(one.lead_in and one.lead_in.turn_id in earlier for one in exchange.relations.values())
 
 
 def _hand_over_corrections(

@@ -18,9 +18,9 @@ from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import LANGUAGES, Language, Parse
 from graphcore.model.truth import SOURCES_OF_FACT, Turn, stated_fields
 from graphcore.pipeline import corrections, forgetting
-from graphcore.pipeline.derive import ParseOf
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.ingest import Batch
+from graphcore.pipeline.lead_up import ParseOf
 from graphcore.safety.crisis import failure_reply
 from graphcore.settings import Settings
 

@@ -9,6 +9,7 @@ from itertools import islice
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
+from graphcore.model.lead_in import lead_in
 from graphcore.model.sessions import same_session
 from graphcore.model.truth import Turn
 from graphcore.search.lookups import Links
@@ -46,15 +47,18 @@ def _thread_ending_at(graph: Graph, turn: Turn) -> Iterator[Turn]:
     """Yield the turn, then the patient's earlier turns that it may continue, the latest first.
 
     A turn continues the one before it unless it brings a time or a new person: "We never spoke of it".
+    It always continues one whose sentence it finishes.
     """
     by_turn, links = graph.index(ByTurn), graph.index(Links)
     yield turn
     earlier = by_turn.before(turn)
     while earlier and same_session(graph, earlier, turn):
         if earlier.role == "patient":
+            before = lead_in(graph, turn.id)
             newcomers = links.entities(turn.id) - links.entities(earlier.id)
             timed = any(r.when and r.when.source != "inferred" for r in by_turn.relations(turn.id))
-            if timed or any(graph.entities[entity_id].kind == "person" for entity_id in newcomers):
+            is_new = timed or any(graph.entities[entity_id].kind == "person" for entity_id in newcomers)
+            if is_new and not (before and before.turn_id == earlier.id):
                 return
             yield (turn := earlier)
         earlier = by_turn.before(earlier)

@@ -15,6 +15,7 @@ from graphcore.extract.lexicon.table import key
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
+from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import Language, Parse
 from graphcore.model.personal import Entity, Relation
 from graphcore.model.story import Event, Telling
@@ -107,7 +108,8 @@ def quote(graph: Graph, said: Relation | Telling) -> Quote:
     ]
     starts, ends = zip((said.start, said.end), *spans, strict=True)
     words = turn.text[min(starts) : max(ends)].strip()
-    return Quote(turn.id, graph.local_day(turn.said_at), words, turn.role, turn.speaker)
+    before = lead_in(graph, turn.id, said.start, said.end)
+    return Quote(turn.id, graph.local_day(turn.said_at), words, turn.role, turn.speaker, before)
 
 
 class PeopleIndex:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from graphcore.model.lead_in import LeadIn
 from graphcore.model.personal import Status
 from graphcore.model.truth import SOURCES_OF_FACT, Flag, Role
 
@@ -46,6 +47,7 @@ class Hit(Struct, frozen=True):
     """The character offset at which the query matches best, for showing part of a long turn."""
     unread_languages: tuple[str, ...] = ()
     """As in `Turn`."""
+    lead_in: LeadIn | None = None
 
 
 class Quote(Struct, frozen=True):
@@ -57,6 +59,7 @@ class Quote(Struct, frozen=True):
     words: str
     role: Role
     speaker: str | None
+    lead_in: LeadIn | None = None
 
 
 class Answer(Struct, frozen=True):

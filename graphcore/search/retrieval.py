@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from graphcore.language.blas import one_thread
 from graphcore.model.graph import Graph
+from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import Parse
 from graphcore.model.recall import Passage
 from graphcore.search.index import (
@@ -139,6 +140,7 @@ def _hit(graph: Graph, passage: Passage, score: float, focus: int) -> Hit:
         events,
         focus,
         turn.unread_languages,
+        lead_in(graph, turn.id),
     )
 
 

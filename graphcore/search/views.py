@@ -8,6 +8,7 @@ from graphcore.extract.lexicon.people import is_group, roles
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
+from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.personal import Entity, Modality, Relation, Status, Tense, Unit
 from graphcore.model.time import When
 from graphcore.model.truth import Flag, Role
@@ -67,6 +68,7 @@ class RelationView(Struct, frozen=True):
     start: int
     end: int
     words: str
+    lead_in: LeadIn | None = None
 
 
 class Person(Struct, frozen=True):
@@ -117,6 +119,7 @@ def relation_view(graph: Graph, relation: Relation, weight: float) -> RelationVi
         time=relation.when,
         weight=weight,
         words=graph.turns[relation.turn_id].text[relation.start : relation.end],
+        lead_in=lead_in(graph, relation.turn_id, relation.start, relation.end) if relation.lead_in else None,
     )
 
 
@@ -172,4 +175,5 @@ def _relationship(graph: Graph, person: Entity) -> str | None:
 _SHARED_FIELDS = set(RelationView.__struct_fields__).intersection(Relation.__struct_fields__) - {
     "when",
     "complement",
+    "lead_in",
 }

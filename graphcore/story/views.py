@@ -10,6 +10,7 @@ from msgspec import Struct
 from graphcore.extract.event_types import event_words
 from graphcore.extract.lexicon.vocabulary import story_words
 from graphcore.model.graph import Graph, Record
+from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.personal import Status
 from graphcore.model.story import ELEMENTS, Dated, Event, Telling
 from graphcore.model.time import When
@@ -28,6 +29,7 @@ class TellingView(Struct, frozen=True):
     said_at: datetime
     role: str
     speaker: str | None
+    lead_in: LeadIn | None = None
 
 
 class EventView(Struct, frozen=True):
@@ -189,7 +191,13 @@ def _time_label(event: Event) -> str:
 def _telling_view(graph: Graph, telling: Telling) -> TellingView:
     turn = graph.turns[telling.turn_id]
     return TellingView(
-        telling.id, turn.id, turn.text[telling.start : telling.end], turn.said_at, turn.role, turn.speaker
+        telling.id,
+        turn.id,
+        turn.text[telling.start : telling.end],
+        turn.said_at,
+        turn.role,
+        turn.speaker,
+        lead_in(graph, turn.id, telling.start, telling.end),
     )
 
 

@@ -11,6 +11,7 @@ from jinja2 import Environment
 
 from graphcore.exporters.templating import LOCALES, template_environment
 from graphcore.language.names import language_names
+from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.search.lines import line_of
 from graphcore.search.lookups import describe_entity, quote
@@ -44,6 +45,7 @@ def templates(language: Language) -> Environment:
         patient_url=patient_url,
         quote_of=quote,
         line_of=line_of,
+        lead_in_of=lead_in,
         described=partial(describe_entity, language=language),
     )
     environment.filters.update(
