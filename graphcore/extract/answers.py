@@ -151,7 +151,7 @@ def _short_answer(span: range, tree: Tree) -> list[Node]:
     if not words:
         return []
     opens = all(_is_hesitation(word) or _is_formula(word) for word in tree.nodes[: span.start])
-    said = [word for word in words if not _is_formula(word)]
+    said = [word for word in words if not (_is_formula(word) or word.timed)]
     verbs = [word for word in said if word.upos in VERBAL]
     echoes = all(verb.upos == "AUX" or verb.lemma == tree.grammar.answering.do for verb in verbs)
     has_clause = verbs and not (echoes and not any(map(_is_content, said)))
@@ -255,6 +255,9 @@ def _completion(
     words = question.tree.parse.words
     lead_in = Excerpt(question_id, words[question.tree.parse.sentences[first][0]].start, words[-1].end)
     opening = range(answer[0].word.start, answer[-1].word.end)
+    for word in said:
+        if word.upos != "PROPN" and word.word.text.istitle() and word.word.text != tree.grammar.self_name:
+            word.word = replace(word.word, text=word.word.text.lower())
     _give_offsets([word for word in said if word not in own])
 
     nodes = [word for sentence in sentences for word in sentence]

@@ -199,16 +199,30 @@ def filled(prompt: Prompt, words: Sentence, answer: Sentence, tree: Tree, *, den
     else:
         head.attach(above, _relation(head, slot, phrase))
     _attach_rest(answer, head, top, tree, denies=denies)
-    if head.rel == "nsubj":
-        words = [*phrase, *words]
-    else:
-        later = [word for clause in top.kids("advcl", "ccomp") for word in _phrase_of(clause, words)]
-        words = [*(word for word in words if word not in later), *phrase, *later]
+    words = _in_order(words, phrase, head, top, tells_age=is_number and "asks_age" in prompt.top.cues)
     words = [word for word in words if word in answer or "ever" not in word.cues]
     negatives = [word for word in answer if "negation" in word.cues or "disagreement" in word.cues]
     is_negative = any(denies or word.upos != "INTJ" for word in negatives)
     needs_negator = is_negative and tree.grammar.negative_concord and head.rel != "nsubj"
     return _denied(words, top, tree) if needs_negator else words
+
+
+def _in_order(words: Sentence, phrase: Sentence, head: Node, top: Node, *, tells_age: bool) -> Sentence:
+    """Put the answer before the subordinate clauses, or first if it is the subject.
+
+    An age is made a clause of the event that it dates: "I started work when I was fourteen".
+    """
+    if head.rel == "nsubj":
+        return [*phrase, *words]
+    clauses = top.kids("advcl", "ccomp")
+    later = [word for word in words if any(clause in (word, *word.ancestors()) for clause in clauses)]
+    main = [*(word for word in words if word not in later), *phrase]
+    if not (tells_age and later and "simultaneous" in later[0].cues):
+        return main + later
+    clauses[0].attach(None, "root")
+    top.attach(clauses[0], "advcl")
+    later[0].attach(top, "mark")
+    return [*later[1:], later[0], *main]
 
 
 def _measured(
@@ -258,12 +272,12 @@ def _replaced_words(prompt: Prompt, slot: Node | None, words: Sentence, head: No
         kept = [word for child in top.kids(*_OF_THE_CLAUSE) for word in _phrase_of(child, words)]
         return set(words).difference(kept)
     suggested = (
-        top.kids("obl", "advmod", "conj")
+        top.kids("obl", "advmod", "conj", "xcomp")
         if prompt.gap is None and head.upos in ("NOUN", "PROPN") and not head.timed
         else []
     )
     heads = [word for word in (slot, *suggested) if word and "negation" not in word.cues]
-    return {word for one in heads for word in _phrase_of(one, words)}
+    return {word for one in heads if one is slot or one.upos != "VERB" for word in _phrase_of(one, words)}
 
 
 def _filled_in_form(
