@@ -5,7 +5,7 @@ out. A question or a summary by itself asserts nothing.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import dropwhile, groupby, takewhile
+from itertools import dropwhile, groupby, islice, takewhile
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -289,10 +289,12 @@ def _completion(
 
 
 def _subject_of(statement: Sentence) -> Subject:
-    """What the tagger would say of the subject. It is not sure, so that the tree decides wherever it can."""
+    """What the tagger would say of the subject of a statement that it has not read."""
     marked = (word for word in statement if word.upos in VERBAL or word.rel == "nsubj")
     return (
-        Subject(0.6, 0.2, 0.2) if any(word.feat("Person") == "1" for word in marked) else Subject(0, 0.5, 0.5)
+        Subject(1, 0, 0)
+        if any(word.feat("Person") == "1" for word in islice(marked, 1))
+        else Subject(0, 0.5, 0.5)
     )
 
 

@@ -30,22 +30,6 @@ SHORT_YEARS = range(25, 100)
 """The two-digit years of birth that are read as 19xx."""
 
 
-def with_loose_times(statements: list[Statement], analysis: TurnAnalysis) -> list[Statement]:
-    """Give a time that stands alone to the statement before it: "Dad died. In 2019."."""
-    kept = {statement.clause for statement in statements}
-    only_times = [clause for clause in analysis.clauses if clause.node.timed and clause not in kept]
-    dated = list(statements)
-    for time in (
-        *analysis.times.loose,
-        *(time for clause in only_times for time in analysis.times.own(clause)),
-    ):
-        earlier = [place for place, statement in enumerate(dated) if statement.node.index < time.start]
-        mains = [place for place in earlier if dated[place].clause.link in ("main", "conjunct")] or earlier
-        if mains and not dated[mains[-1]].times:
-            dated[mains[-1]] = replace(dated[mains[-1]], times=[time])
-    return dated
-
-
 def when_of(
     statement: Statement,
     analysis: TurnAnalysis,

@@ -8,7 +8,7 @@ from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.answers import complete_answer
 from graphcore.extract.antecedents import Choice
 from graphcore.extract.completion import Completion
-from graphcore.extract.dating import note_ages, note_birth_date, with_loose_times
+from graphcore.extract.dating import note_ages, note_birth_date
 from graphcore.extract.deaths import mark_deaths
 from graphcore.extract.dreams_and_jokes import (
     NO_ADJACENT_PARTS,
@@ -19,6 +19,7 @@ from graphcore.extract.dreams_and_jokes import (
 from graphcore.extract.facts import facts_among
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import EntityLinker
+from graphcore.extract.loose_times import date_what_was_told, with_loose_times
 from graphcore.extract.referents import voice_of
 from graphcore.extract.relations import make_relations
 from graphcore.extract.run_on import Parser, RunOn, is_cut_short
@@ -43,7 +44,7 @@ class Extraction:
     """The entities that the turn made or changed."""
     relations: list[Relation] = field(default_factory=list)
     revised: list[Relation] = field(default_factory=list)
-    """Earlier turns' relations that this one ends."""
+    """Earlier turns' relations that this one ends or dates."""
     mentions: dict[int, tuple[str, ...]] = field(default_factory=dict)
     """The entities that a word means, by the word's index."""
     times: list[TimeExpression] = field(default_factory=list)
@@ -100,7 +101,7 @@ def extract(
     tags = tagger(syntax)
     completed = None
     if run_on:
-        completed = run_on.completion(tagger(Syntax(run_on.parse, settings.time)))
+        completed = run_on.completion(tagger(Syntax(run_on.parse, settings.time)), tags)
     elif question and before:
         judge = (lambda text: tagger(Syntax(parser(text, parse.language), settings.time))) if parser else None
         completed = complete_answer(question, before.id, syntax.tree, tags, settings.fact_confidence, judge)
@@ -118,6 +119,7 @@ def extract(
     statements = [one for one in statements if one.has_content and not is_cut_short(one, analysis.tree)]
     statements = with_loose_times(statements, analysis)
     today = graph.local_day(turn.said_at)
+    statements, dated = date_what_was_told(statements, analysis, question, completed, graph, turn, settings)
     mark_deaths(statements, analysis)
     note_ages(candidates, analysis, today)
     note_birth_date(analysis, today)
@@ -148,7 +150,7 @@ def extract(
         units,
         entities,
         relations,
-        list(ended.values()),
+        list(({one.id: one for one in dated} | ended).values()),
         mentions,
         completed.own_times(analysis.expressions),
         tags.spans,

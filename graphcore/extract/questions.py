@@ -94,7 +94,7 @@ def _is_part(word: Node, top: Node) -> bool:
         opens = word.rel in ("mark", "cc") or (
             word.rel == "advmod" and word.cues & {"connective", "summing_up"}
         )
-        if (opens and word.index < top.index) or word.cues & {"tag", "thanking"}:
+        if (opens and word.index < top.index) or word.upos == "CCONJ" or word.cues & {"tag", "thanking"}:
             return False
     return not any(node.rel in (*_ASIDES, "parataxis") for node in path[: path.index(top)])
 

@@ -166,7 +166,7 @@ def filled(prompt: Prompt, words: Sentence, answer: Sentence, tree: Tree, *, den
     `denies` says that the tagger takes the answer for a denial: "Not since June", "Neanche un goccio".
     """
     head = min(answer, key=lambda word: (word.upos not in CONTENT, len([*word.ancestors()])))
-    is_number = head.upos == "NUM" and not any(word.upos in ("ADP", "NOUN") for word in answer)
+    is_number = head.upos == "NUM" and not any(word.upos in ("ADP", "NOUN", "AUX", "VERB") for word in answer)
     if not any(word.upos in VERBAL for word in words):
         return _filled_in_form(prompt, words, head, answer, tree, is_number=is_number)
     top, slot = prompt.top, _slot(prompt, words, head, tree, is_number=is_number)

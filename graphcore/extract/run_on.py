@@ -38,10 +38,23 @@ class RunOn(NamedTuple):
     lead_in: Excerpt
     opening: range
 
-    def completion(self, tags: Tags) -> Completion:
-        """Keep the facts that reach into this turn: the earlier turn has given its own."""
-        spans = [span for span in tags.spans if self.parse.words[span.words[-1]].start >= 0]
-        return Completion(self.parse, replace(tags, spans=spans), self.lead_in, self.opening)
+    def completion(self, joined: Tags, own: Tags) -> Completion:
+        """Take the fact that spans the cut from the `joined` parse's tags, and the rest from the turn's `own`."""
+        words = self.parse.words
+        shift = len(words) - len(own.subjects)
+        across = [one for one in joined.spans if words[one.words[0]].start < 0 <= words[one.words[-1]].start]
+        end = max([shift, *(one.words.stop for one in across)])
+        moved = (
+            replace(one, words=range(max(end, one.words.start + shift), one.words.stop + shift))
+            for one in own.spans
+        )
+        tags = replace(
+            own,
+            spans=across + [one for one in moved if len(one.words) > bool(across and one.words.start == end)],
+            subjects=joined.subjects[:end] + own.subjects[end - shift :],
+            people=joined.people[:end] + own.people[end - shift :],
+        )
+        return Completion(self.parse, tags, self.lead_in, self.opening)
 
 
 def join(

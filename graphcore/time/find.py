@@ -10,7 +10,7 @@ from graphcore.time.history import History, PublicEvent, history_of
 from graphcore.time.meanings import is_floating
 from graphcore.time.settings import TimeSettings
 from graphcore.time.surroundings import Surroundings
-from graphcore.time.tokens import Token, as_said, tokenize
+from graphcore.time.tokens import Token, as_said, tokenize, without_hesitation
 
 _KINDS = ("UNDATED", "TIME", "HABIT")
 """The symbols that are whole expressions. Of two matches of equal length, the one listed later wins."""
@@ -41,6 +41,7 @@ def find_times(parse: Parse, settings: TimeSettings) -> list[TimeExpression]:
     """The longest time expressions, from left to right. Clock times and bare durations are included."""
     grammar, history = grammar_of(parse.language), history_of(parse.language, settings)
     tokens = tokenize(parse.words, grammar.contractions)
+    tokens = without_hesitation(tokens, parse.words, grammar.vocabulary.hesitations)
     around = Surroundings(parse.words, tokens, grammar.vocabulary)
     chart = Chart(grammar, _words(parse, tokens, grammar, history, around), around.check)
     expressions: list[TimeExpression] = []

@@ -60,6 +60,7 @@ class Vocabulary(Struct, frozen=True):
     topics: frozenset[str]
     staff: frozenset[str]
     perfect: frozenset[str]
+    hesitations: frozenset[str]
     idioms: tuple[str, ...]
     contractions: dict[str, str]
     numbers: NumberWords

@@ -36,6 +36,9 @@ class Surroundings:
             "&UNATTACHED": self._unattached,
             "&PUPIL": self._pupil,
             "&ALONE": self._alone,
+            "&MAY_ACT": self._may_act,
+            "&DATING": self._dating,
+            "&ADJUNCT": lambda position: words[tokens[position - 1].word].dep.startswith("obl"),
             "&PERFECT": self._perfect,
             "&NOT_PERFECT": lambda position: not self._perfect(position),
         }
@@ -135,14 +138,52 @@ class Surroundings:
         return self._vocabulary.staff.isdisjoint(fold(self._words[index].lemma) for index in around)
 
     def _clause_ends(self, position: int) -> bool:
-        following = self._tokens[position : position + 1]
-        return all(self._words[token.word].upos in _ENDS_A_CLAUSE for token in following)
+        """Whether the clause ends here. In speech, only the start of the next one may show that."""
+        following = (self._words[token.word] for token in self._tokens[position : position + 1])
+        return all(
+            word.upos in (*_ENDS_A_CLAUSE, "PRON", "ADV", "INTJ") or word.feats.get("VerbForm") == "Fin"
+            for word in following
+        )
+
+    def _may_act(self, position: int) -> bool:
+        """Whether the noun may be the next verb's subject. It is not in "me fui a Suiza tenía veinte años"."""
+        index = self._tokens[position - 1].word
+        before = (word for word in self._words[max(0, index - 3) : index] if word.head == index)
+        following = self._words[index + 1 : index + 2]
+        is_speakers = any(word.feats.get("Person") == "1" for word in following)
+        is_subject = self._words[index].dep.startswith("nsubj")
+        return is_subject or not (is_speakers or any(word.upos == "ADP" for word in before))
+
+    def _dating(self, position: int) -> bool:
+        """Whether a year with no preposition says when: "2001 was my first rodeo", "I was born 1956".
+
+        It does not in "I owe 1950", "my code is 1968" or "room 2012".
+        """
+        index = self._tokens[position - 1].word
+        word = self._words[index]
+        below = {
+            other.dep: other
+            for other in self._words
+            if other.head in (index, word.head) and other is not word
+        }
+        if word.text.endswith("00") or not word.text[-1].isdigit() or not self._uncounted(position):
+            return False
+        if word.dep.startswith("nsubj"):
+            return "cop" in below
+        if word.dep in ("obj", "xcomp"):
+            return "aux:pass" in below
+        is_predicate = "cop" in below and below["cop"].head == index
+        if is_predicate:
+            return "nsubj" not in below or below["nsubj"].upos == "PRON"
+        return word.dep.startswith("obl") and not any(
+            one.head == index and one.dep == "case" for one in self._words
+        )
 
     def _alone(self, position: int) -> bool:
         """Whether the token is all of its clause, as in an answer."""
         own = self._tokens[position - 1].word
         others = (self._words[index] for index in self._clause_around(own) if index != own)
-        return all(word.upos in ("ADV", "INTJ") for word in others)
+        return all(word.upos in ("ADV", "INTJ", "NUM") for word in others)
 
     def _not_past(self, position: int) -> bool:
         around = self._clause_around(self._tokens[position - 1].word)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
 
 from msgspec import Struct
@@ -45,6 +45,22 @@ def tokenize(words: Sequence[Word], contractions: Mapping[str, tuple[str, ...]])
         for part in contractions.get(piece[0], (piece[0],)):
             tokens.append(Token(part, first, last))
     return tokens
+
+
+def without_hesitation(tokens: list[Token], words: Sequence[Word], hesitations: Set[str]) -> list[Token]:
+    """Leave out what is said between a preposition or an article and its noun: "in, um, in 1974"."""
+    forms, skipped = [_folded(word.text) for word in words], set[int]()
+    for index, word in enumerate(words):
+        if word.upos not in ("ADP", "DET") or index in skipped:
+            continue
+        end = index + 1
+        while step := next((n for n in (2, 1) if " ".join(forms[end : end + n]) in hesitations), 0) or (
+            forms[end : end + 1] in ([","], [forms[index]])
+        ):
+            end += step
+        if set(forms[index + 1 : end]) != {","}:
+            skipped.update(range(index + 1, end))
+    return [token for token in tokens if token.word not in skipped] if skipped else tokens
 
 
 def as_said(words: Sequence[Word]) -> str:

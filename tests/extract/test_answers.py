@@ -71,7 +71,7 @@ def test_a_bare_age_dates_the_birth(memory, language, turns):
         ),
         ("en", "C:So you're not sleeping. | Yeah.", "self/sleep/*/negated"),
         ("en", "C:You drink every night, is that right? | Yes.", "self/drink/*/happened"),
-        ("en", "C:So you lost your job in March. | Mm-hm.", "nothing"),
+        ("en", "C:So you lost your job in March. | Mm-hm.", "!self/lose"),
         ("en", "C:So you lost your job in March. | I'd rather not say.", "!self/lose"),
         ("en", "C:So you should cut down on the drinking. | Yeah.", "nothing"),
         ("en", "C:So you have an ear infection. | Yeah.", "nothing"),
