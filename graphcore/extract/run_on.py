@@ -39,7 +39,7 @@ class RunOn(NamedTuple):
     opening: range
 
     def completion(self, joined: Tags, own: Tags) -> Completion:
-        """Take the fact that spans the cut from the `joined` parse's tags, and the rest from the turn's `own`."""
+        """Take the fact that spans the cut from the `joined` tags, and the rest from the turn's `own`."""
         words = self.parse.words
         shift = len(words) - len(own.subjects)
         across = [one for one in joined.spans if words[one.words[0]].start < 0 <= words[one.words[-1]].start]

@@ -146,7 +146,7 @@ class Surroundings:
         )
 
     def _may_act(self, position: int) -> bool:
-        """Whether the noun may be the next verb's subject. It is not in "me fui a Suiza tenía veinte años"."""
+        """Whether the noun may be the next verb's subject, unlike in "me fui a Suiza tenía veinte años"."""
         index = self._tokens[position - 1].word
         before = (word for word in self._words[max(0, index - 3) : index] if word.head == index)
         following = self._words[index + 1 : index + 2]
