@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.grammar import Pronoun
 from graphcore.extract.noun_phrases import is_name, is_person
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.tree import NOMINAL, Node, Tree
@@ -14,19 +13,7 @@ _ARGUMENTS = ("obj", "iobj", "obl", "expl", "nmod", "nsubj", "dislocated")
 def subject_word(clause: Clause) -> Node | None:
     """The head word of the clause's subject, or None if no subject is spoken."""
     tree, predicate = clause.tree, clause.node
-    words = [
-        word
-        for word in predicate.kids("nsubj")
-        if not (word.aside or tree.is_clitic(word) or word is given_name(clause))
-    ]
-    if (
-        not words
-        and predicate.upos in ("NOUN", "PROPN")
-        and "question_word" in clause.marks
-        and clause.link == "main"
-    ):
-        # "How is your sister?"
-        return predicate if clause.auxiliaries and not predicate.preposition else None
+    words = [word for word in predicate.kids("nsubj") if not (word.aside or tree.is_clitic(word))]
     pronouns = [word for word in words if tree.pronoun(word)]
     agreement = agreement_of(clause)
     if tree.grammar.verbs_mark_person and agreement and agreement.is_speaker_or_listener:
@@ -54,7 +41,7 @@ def other_words(clause: Clause) -> Iterator[tuple[Node, bool]]:
     waiting = [
         (top, top.rel in ("obj", "nsubj") and top.preposition in (None, *personal))
         for top in sorted(tops, key=lambda word: -word.index)
-        if not (subject and top.rel == "nsubj" and not clause.tree.is_clitic(top))
+        if not (subject and top.rel == "nsubj")
     ]
     while waiting:
         top, direct = waiting.pop()
@@ -117,22 +104,17 @@ def _is_expletive(word: Node, clause: Clause) -> bool:
         return False
     if pronoun.only_as_object and word.rel not in ("obj", "iobj"):
         return True
-    if pronoun.clitic and (pronoun.reflexive or _is_doubled(pronoun, clause)):
+    if pronoun.clitic and (pronoun.reflexive or (pronoun.person == 3 and _is_doubled(clause))):
         return True
-    abstract = pronoun.refers_to == "thing" or (pronoun.refers_to == "either" and not pronoun.plural)
-    return abstract and (
-        word.rel == "expl" or (clause.frame in ("say", "think", "know") and pronoun.gender != "Fem")
-    )
+    return pronoun.refers_to != "person" and (word.rel == "expl" or clause.frame in ("say", "think", "know"))
 
 
-def _is_doubled(clitic: Pronoun, clause: Clause) -> bool:
-    """Whether the clitic only repeats a noun of its clause: "le dije a Ana", "Marco l'ho visto"."""
+def _is_doubled(clause: Clause) -> bool:
+    """Whether a clitic would only repeat a noun of its clause: "le dije a Ana", "Marco l'ho visto"."""
     tree = clause.tree
-    nouns = [
-        word for word in clause.node.kids("obj", "iobj", "obl") if not (tree.is_clitic(word) or word.aside)
-    ]
-    marked = [noun for noun in nouns if noun.preposition in tree.grammar.personal_prepositions]
-    if clitic.dative:
-        return any(is_person(noun, tree) for noun in marked)
-    fronted = any(noun.index < clause.node.index and (noun.rel == "obj" or noun in marked) for noun in nouns)
-    return clitic.person == 3 and fronted
+    return any(
+        noun.rel == "obj"
+        or (noun.preposition in tree.grammar.personal_prepositions and is_person(noun, tree))
+        for noun in clause.node.kids("obj", "iobj", "obl")
+        if noun.upos != "PRON" and (noun.preposition or noun.index < clause.node.index)
+    )

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from graphcore.extract.event_types import named_type
 from graphcore.extract.grammar import Cue, Frame
 from graphcore.extract.tree import CONTENT, VERBAL, Node, Tree
 from graphcore.model.personal import Tense
@@ -17,6 +16,7 @@ Link = Literal["main", "conjunct", "complement", "adverbial", "relative"]
 
 _NEVER_PREDICATES = ("aux", "cop", "amod", "fixed", "case", "mark", "compound", "reparandum", "det", "flat")
 _TAKE_BARE_CLAUSES: tuple[Frame, ...] = ("say", "think", "fear", "wish", "dream", "hearsay", "wonder", "deny")
+_LINKING: set[Cue] = {"simultaneous", "consequence"}
 
 
 @dataclass(eq=False)
@@ -38,9 +38,8 @@ class Clause:
     def auxiliaries(self) -> list[Node]:
         """Its auxiliaries and copula. A non-finite conjunct shares the first one's: "has eaten and slept"."""
         own = self.node.kids("aux", "cop")
-        if own or not self.parent or self.link != "conjunct" or self.node.kids("nsubj"):
-            return own
-        return [] if self.node.feat("VerbForm") == "Fin" else self.parent.auxiliaries
+        shares = self.link == "conjunct" and not own and self.node.feat("VerbForm") != "Fin"
+        return self.parent.auxiliaries if shares and self.parent else own
 
     @cached_property
     def finite(self) -> Node | None:
@@ -83,16 +82,14 @@ class Clause:
         # "Have got" and "gotta" are past only in form.
         following = self.tree.after(self.node)
         fused = (
-            following is not None and following.upos == "PART" and following.word.start == self.node.word.end
+            following is not None and following.word.start == self.node.word.end and following.upos == "PART"
         )
-        if self.node.form in self.tree.grammar.having and (fused or (self.auxiliaries and tense == "Pres")):
+        if self.node.form in self.tree.grammar.having and (fused or tense == "Pres"):
             return "present"
-        if tense in ("Past", "Imp", "Pqp") or self.perfect:
+        is_diary = self.link == "main" and not self.finite and self.node.feat("Tense") == "Past"
+        if tense in ("Past", "Imp", "Pqp") or self.perfect or is_diary:
             return "past"
-        if self.finite or (self.link == "main" and self.frame == "going" and self.gerund):
-            return "present"
-        diary_past = self.link == "main" and self.node.feat("VerbForm") == "Part" and not self.gerund
-        return "past" if diary_past else None
+        return "present" if self.finite else None
 
     @cached_property
     def operators(self) -> list[Frame]:
@@ -162,7 +159,7 @@ def find_clauses(tree: Tree, anchors: Set[int]) -> list[Clause]:
     """
     clauses: dict[Node, Clause] = {}
     for node in tree.nodes:
-        if node.index in anchors or _is_predicate(node, tree, clauses):
+        if node.index in anchors or _is_predicate(node):
             clauses[node] = Clause(node, tree)
     for node in tree.nodes:
         if owner := _clause_at(node, clauses):
@@ -200,112 +197,44 @@ def _clause_at(node: Node | None, clauses: dict[Node, Clause]) -> Clause | None:
     return clauses[node] if node else None
 
 
-def _is_predicate(node: Node, tree: Tree, found: dict[Node, Clause]) -> bool:
+def _is_predicate(node: Node) -> bool:
     if copulas := node.kids("cop"):
         return not copulas[0].timed
-    if node.timed or node.rel in _NEVER_PREDICATES:
-        return False
-    if node.upos in VERBAL:
-        return not node.broken
-    if node.upos == "ADJ" and node.rel in ("conj", "parataxis") and node.head in found:
-        return found[node.head].copular or node.lemma in tree.grammar.feelings
-    if node.head is None and node.upos == "ADJ":
-        return node.lemma in tree.grammar.feelings or bool(node.kids("nsubj"))
-    return node.head is None and node.upos == "NOUN" and bool(named_type(node.lemma, tree.language))
+    return node.upos in VERBAL and not (node.timed or node.broken or node.rel in _NEVER_PREDICATES)
 
 
 def _link(clause: Clause, parent: Clause) -> tuple[Link, Frame | None]:
     """How the clause depends on its parent and, for a complement, the frame of the word that governs it."""
-    node, head = clause.node, clause.node.head
+    node, head, frames = clause.node, clause.node.head, clause.tree.tables.frame
     assert head
-    introduced = node.kids("mark", "case")
-    completes = "complement" in clause.marks or not (introduced or clause.finite)
-    if (
-        node.rel == "acl"
-        and clause.finite
-        and (pronoun := clause.tree.pronoun(head))
-        and pronoun.person == 1
-        and clause.finite.feat("Person") == "1"
-    ):
-        return "main", None  # A cleft such as "sono io che pago" is an assertion.
-    if "consequence" in clause.marks and clause.tense == "past":
-        return "main", None
     if head is not parent.node:
-        frame = clause.tree.tables.frame.get(f"noun {head.lemma}")
-        if head.upos == "ADJ":
-            frame = frame or clause.tree.tables.frame.get(head.lemma)
+        frame = frames.get(head.lemma if head.upos == "ADJ" else f"noun {head.lemma}")
         # "The dream I had" is a relative clause, and "the dream that he left" is not.
-        has_gap = (
-            clause.finite
-            and (clause.among(clause.tree.tables.light_verbs) or clause.frame)
-            and not (node.kids("obj") or clause.complements or clause.copular)
-        )
-        if frame and node.rel != "conj" and node.index > head.index and not (has_gap and node.rel == "acl"):
+        has_gap = clause.finite and clause.among(clause.tree.tables.light_verbs) and not node.kids("obj")
+        if frame and not has_gap:
             return "complement", frame
-        if node.rel == "acl" and _is_what_was_told(clause, parent):
-            return "complement", parent.frame
-        if node.rel == "acl":
-            return "relative", None
-    if node.dep == "acl:relcl" and not parent.frame:
-        return "relative", None
-    if (
-        clause.finite
-        and clause.tense == "past"
-        and any("degree" in word.cues for word in head.kids("advmod"))
-        and node.kids("mark")
-        and parent.tense == "past"
-    ):
+    if clause.finite and node.kids("mark") and any("degree" in word.cues for word in head.kids("advmod")):
         return "main", None  # "So frightened that she ran" tells what came of it, not what she feared.
-    if node.rel in ("xcomp", "ccomp", "csubj", "obj"):
+    if node.rel in ("xcomp", "ccomp", "csubj", "obj") or _completes(clause, parent):
         return "complement", parent.frame
-    if parent.frame and node.index > head.index and not node.kids("cc") and not parent.complements:
-        if (completes and node.rel != "parataxis") or (not introduced and _follows_bare(clause, parent)):
-            return "complement", parent.frame
-        if parent.frame in ("think", "wonder") and clause.marks & {"condition", "comparison"}:
-            return "complement", parent.frame
     if node.rel == "acl":
         return "relative", None
-    if (
-        node.rel == "advcl"
-        and not introduced
-        and node.index < head.index
-        and (clause.finite or clause.frame == "going")
-        and not clause.marks
-    ):
-        return "main", None
-    if node.rel == "advcl" or (introduced and node.rel != "conj"):
-        return "adverbial", None
-    return ("conjunct" if node.rel == "conj" else "main"), None
+    if node.rel == "conj":
+        return "conjunct", None
+    return ("adverbial" if node.rel == "advcl" or node.kids("mark", "case") else "main"), None
 
 
-def _is_what_was_told(clause: Clause, parent: Clause) -> bool:
-    """Whether a clause attached to the listener is really what was said: "told my aunt that I lied"."""
+def _completes(clause: Clause, parent: Clause) -> bool:
+    """Whether it completes a word that takes a clause, though parsed otherwise: "I'm scared he'll leave"."""
     node = clause.node
-    objects = [word for word in node.kids("obj", "nsubj") if word.form not in clause.tree.grammar.relatives]
-    has_subject = any(word.rel == "nsubj" for word in objects) or (
-        clause.finite and clause.finite.feat("Person") == "1"
-    )
-    whole = has_subject or any(word.upos == "SCONJ" for word in node.kids("mark"))
-    return parent.frame == "say" and bool(clause.finite and whole) and node.index > parent.node.index
-
-
-def _follows_bare(clause: Clause, parent: Clause) -> bool:
-    """Whether it is a complement with no "that", which parsers often miss: "I'm scared he'll leave"."""
-    between = clause.tree.nodes[parent.node.index : clause.node.index]
-    return (
-        parent.frame in _TAKE_BARE_CLAUSES
-        and not any(
-            word.form in (",", ";")
-            or word.upos in ("CCONJ", "SCONJ")
-            or word.cues & {"simultaneous", "consequence"}
-            for word in between
-        )
-        and not any(
-            word.upos in ("NOUN", "PROPN") and not word.timed
-            for word in parent.node.kids("obl")
-            if parent.frame != "say"
-        )
-    )
+    if not parent.frame or node.index < parent.node.index or node.kids("cc") or parent.complements:
+        return False
+    if node.kids("mark", "case"):
+        is_asked = parent.frame in ("think", "wonder") and clause.marks & {"condition", "comparison"}
+        return "complement" in clause.marks or bool(is_asked)
+    between = clause.tree.nodes[parent.node.index : node.index]
+    is_apart = any(word.upos in ("PUNCT", "CCONJ") or word.cues & _LINKING for word in between)
+    return not clause.finite or (parent.frame in _TAKE_BARE_CLAUSES and not is_apart)
 
 
 class ClauseTimes:

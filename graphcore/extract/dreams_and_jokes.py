@@ -57,18 +57,13 @@ def _dream(analysis: TurnAnalysis, adjacent: AdjacentParts) -> _Dream | None:
         return _until_waking(tree, 0)
     for clause in analysis.content_clauses:
         stance = analysis.stances.of(clause)
-        one_dream = all(
-            noun.feat("Number") != "Plur" for noun in clause.node.kids("obj", "nsubj") if noun.upos == "NOUN"
-        )
-        dreams = (
-            clause.frame == "dream" and not clause.copular and clause.node.lemma not in tree.grammar.imagining
-        )
+        # "I had nightmares" tells of no one dream, and "I dreamt that I fell" holds its own.
+        several = any(noun.feat("Number") == "Plur" for noun in clause.node.kids("obj"))
+        dreams = clause.frame == "dream" and clause.node.lemma not in tree.grammar.imagining
         if (
             dreams
-            and one_dream
-            and stance.tense == "past"
-            and stance.status == "happened"
-            and not clause.complements
+            and (stance.tense, stance.status) == ("past", "happened")
+            and not (several or clause.complements)
         ):
             return _until_waking(tree, tree.parse.units[clause.node.unit][1])
     return None

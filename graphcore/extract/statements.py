@@ -74,27 +74,16 @@ def read_statements(analysis: TurnAnalysis) -> list[Statement]:
 
 def is_folded(clause: Clause, analysis: TurnAnalysis) -> bool:
     """Whether the clause gives no statement of its own, because its complement's includes it."""
-    complements = [child for child in clause.complements if child.governing == clause.frame]
-    if not complements:
+    if not any(child.governing == clause.frame for child in clause.complements):
         return False
     if clause.frame == "going":
         return is_future(clause)
-    if clause.frame == "like":
-        return analysis.stances.of(complements[0]).modality == "wish"
-    if clause.frame == "think":
-        return not complements[0].finite and analysis.stances.of(complements[0]).modality is not None
     # "Spent an hour with Tom talking" has participants of its own.
-    things = [
-        other.node
-        for other in analysis.participants.others(clause)
-        if other.node.upos == "NOUN" and other.node not in clause.frame_nouns
-    ]
-    has_own = any(
-        word.head is clause.node
-        and (clause.frame == "aspect" or (clause.frame == "must" and word.rel == "obj"))
-        for word in things
+    has_own = clause.frame == "aspect" and any(
+        word.upos == "NOUN" and not word.timed for word in clause.node.kids("obj")
     )
-    return clause.frame in _AUXILIARY_FRAMES and not has_own
+    is_wish = clause.frame == "like" and analysis.stances.of(clause).modality is not None
+    return is_wish or (clause.frame in _AUXILIARY_FRAMES and not has_own)
 
 
 def governors(clause: Clause) -> Iterator[Clause]:
@@ -242,19 +231,16 @@ def _owners_of_events(others: list[Other], subjects: Ids, analysis: TurnAnalysis
 def _as_event_noun(statement: Statement, analysis: TurnAnalysis) -> Statement | None:
     """Restate "the funeral was in May" with the noun as predicate and its owner as subject, if it applies."""
     clause = statement.clause
-    alone = clause.node.upos == "NOUN" and not (clause.auxiliaries or clause.node.kids("nsubj"))
+    alone = not (clause.auxiliaries or clause.node.upos == "VERB")
     dated = clause.node.timed or (clause.among(clause.tree.grammar.happening) and statement.times)
-    noun = clause.node if alone else None
-    if dated and not alone:
-        objects = [] if statement.subjects else clause.node.kids("obj")
-        noun = next(iter(clause.node.kids("nsubj") or objects), None)
+    named = clause.node.kids("nsubj") or ([] if statement.subjects else clause.node.kids("obj"))
+    noun = clause.node if alone else next(iter(named), None) if dated else None
     phrase = analysis.referents.phrase(noun) if noun and noun.upos == "NOUN" and not noun.timed else None
     if noun is None or phrase is None or phrase.description.kind != "event":
         return None
     events = analysis.referents.of(noun, analysis.participants.voice(clause))
     event = analysis.linker.get(events[0]) if events else None
-    owners = (event.owner_id,) if event and event.owner_id else ()
-    subjects = owners or (statement.subjects if alone and not statement.only_dates else ()) or events
+    subjects = (event.owner_id,) if event and event.owner_id else statement.subjects or events
     return replace(
         statement,
         node=noun,
