@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from graphcore.extract.completion import BORROWED_END, Completion, assembled
 from graphcore.extract.statements import Statement
 from graphcore.extract.tagger import Tags
-from graphcore.extract.tree import Tree
+from graphcore.extract.tree import VERBAL, Tree
 from graphcore.model.parse import ROOT, Language, Parse, Word
 from graphcore.model.personal import Excerpt
 from graphcore.model.truth import Turn
@@ -23,8 +23,6 @@ from graphcore.model.vectors import WIDTH
 LONGEST_HALF = 24
 """In words: how much is parsed again on each side of the cut."""
 _FULL_STOPS = (".", "!", "?")
-_NEEDING_MORE = ("ADP", "DET", "SCONJ")
-"""The parts of speech that a sentence seldom ends with."""
 _LOOSE = ("conj", "parataxis", "discourse", "punct", "cc")
 """The relations that join two clauses which can be understood apart."""
 
@@ -69,8 +67,10 @@ def join(
     if not (tail and head and first.language == parse.language):
         return None
     marks = first_turn.text[tail[-1].end :].strip()
-    is_stopped = marks in _FULL_STOPS and not head[0].text.islower()
-    is_open = tail[-1].upos in _NEEDING_MORE and tail[-1].dep != "compound:prt"
+    is_open = _needs_more(tail[-1])
+    # A speech recogniser ends every turn with a full stop: "I was diagnosed with." "Diabetes."
+    is_rest = head[0].text.islower() or (is_open and not any(word.upos in VERBAL for word in head))
+    is_stopped = marks in _FULL_STOPS and not is_rest
     if is_stopped or "?" in marks or not (is_open or (interrupted and head[0].upos != "CCONJ")):
         return None
     begun = first_turn.text[tail[0].start : tail[-1].end]
@@ -87,6 +87,11 @@ def join(
     lead_in = Excerpt(first_turn.id, tail[0].start + joined.words[min(start, cut - 1)].start, tail[-1].end)
     opening = range(head[0].start, head[max(0, end - 1 - cut)].end)
     return RunOn(_spliced(joined, cut, parse, head), lead_in, opening)
+
+
+def _needs_more(word: Word) -> bool:
+    """Whether a sentence seldom ends with the word."""
+    return word.upos in ("ADP", "DET", "SCONJ") and word.dep != "compound:prt"
 
 
 def _last_words(parse: Parse) -> list[Word]:
@@ -123,6 +128,6 @@ def _spliced(joined: Parse, cut: int, parse: Parse, head: list[Word]) -> Parse:
 def is_cut_short(statement: Statement, tree: Tree) -> bool:
     """Whether the turn ends before the statement has said anything: "I was diagnosed with"."""
     last = next((word for word in reversed(tree.nodes) if word.upos != "PUNCT"), None)
-    is_open = last and last.upos in _NEEDING_MORE and last.dep != "compound:prt" and last in statement.words
+    is_open = last and _needs_more(last.word) and last in statement.words
     is_stranded = statement.clause.link != "main" or tree.nodes[-1].form in _FULL_STOPS
     return bool(is_open) and not (is_stranded or statement.others or statement.times)
