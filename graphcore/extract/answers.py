@@ -5,7 +5,7 @@ out. A question or a summary by itself asserts nothing.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import dropwhile, groupby, islice, takewhile
+from itertools import dropwhile, groupby, takewhile
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from graphcore.extract.acts import FORMULAS
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.completion import BORROWED_END, Completion, assembled
+from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.questions import Prompt, can_be_confirmed, find_prompts, invites_yes_or_no, sums_up
 from graphcore.extract.restating import Sentence, as_statement, confirmed, filled
 from graphcore.extract.tagger import STATUSES, FactSpan, Subject, Tags
@@ -126,7 +127,7 @@ def _is_set_apart(word: Node, prompt: Prompt, tree: Tree, tags: Tags) -> bool:
 def _ends_what_was_asked(verb: Node, prompt: Prompt, tree: Tree) -> bool:
     """Whether the verb tells why the answer is no: "¿Todavía vive?" "No MURIÓ", "¿Fuma?" "No lo DEJÉ".
 
-    Not if the state is then said to go on: "no murió, sigue vivo".
+    Not if the state is then said to go on: "no murió, sigue vivo", "no murió de milagro".
     """
     grammar, asked = tree.grammar, {word.lemma for word in (prompt.top, *prompt.top.kids("xcomp"))}
     changes = [
@@ -136,7 +137,7 @@ def _ends_what_was_asked(verb: Node, prompt: Prompt, tree: Tree) -> bool:
     states = {state for by, ends in changes if verb.lemma in by and asked & ends for state in ends}
     rest = tree.nodes[verb.index + 1 :]
     goes_on = any(
-        (word.lemma in states and word.feat("Tense") in ("Pres", None)) or "still" in word.cues
+        (word.lemma in states and word.feat("Tense") in ("Pres", None)) or word.cues & {"still", "spared"}
         for word in rest
     )
     is_denied = any("negation" in word.cues for word in (*prompt.words, *verb.kids("advmod", "obj")[1:]))
@@ -158,11 +159,17 @@ def _short_answer(span: range, tree: Tree) -> list[Node]:
     last, following = words[-1], tree.after(words[-1])
     leans_on_next = last.rel in ("advmod", "mark", "expl") and last.head and last.head.index > last.index
     is_asked = following and following.form.startswith("?")
-    if not opens or has_clause or leans_on_next or is_asked:
+    if not opens or has_clause or leans_on_next or is_asked or _wavers(tree):
         return []
     # In "No, with my son" the rest is the answer.
     has_content = any(map(_is_content, words))
     return list(dropwhile(lambda word: has_content and word.upos in ("INTJ", "PUNCT"), words))
+
+
+def _wavers(tree: Tree) -> bool:
+    """Whether the turn opens with both a yes and a no."""
+    opening = takewhile(lambda word: _is_hesitation(word) or _is_formula(word), tree.nodes)
+    return {"agreement", "disagreement"} <= {cue for word in opening for cue in word.cues}
 
 
 def _is_formula(word: Node) -> bool:
@@ -273,7 +280,7 @@ def _completion(
         if one.words.start > answer[-1].index
     ]
     meant = question.referents.mentions
-    subjects = {word: _subject_of(statement) for statement, _ in facts for word in statement}
+    subjects = {word: _subject_of(word, tree) for word in said}
     completed_tags = replace(
         tags,
         spans=spans,
@@ -288,12 +295,17 @@ def _completion(
     return Completion(assembled(sentences, tree.parse), completed_tags, lead_in, opening, is_answer=True)
 
 
-def _subject_of(statement: Sentence) -> Subject:
-    """What the tagger would say of the subject of a statement that it has not read."""
-    marked = (word for word in statement if word.upos in VERBAL or word.rel == "nsubj")
+def _subject_of(word: Node, tree: Tree) -> Subject:
+    """What the tagger would say of the subject of the word's clause, which it has not read."""
+    parts = (
+        part for above in (word, *word.ancestors()) for part in (*above.kids("nsubj", "aux", "cop"), above)
+    )
+    marked = next((part for part in parts if part.rel == "nsubj" or part.feat("VerbForm") == "Fin"), None)
+    if marked and marked.feat("Person") == "1":
+        return Subject(1, 0, 0)
     return (
-        Subject(1, 0, 0)
-        if any(word.feat("Person") == "1" for word in islice(marked, 1))
+        Subject(0, 1, 0)
+        if marked and marked.upos == "NOUN" and is_person(marked, tree)
         else Subject(0, 0.5, 0.5)
     )
 

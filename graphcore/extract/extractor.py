@@ -19,7 +19,7 @@ from graphcore.extract.dreams_and_jokes import (
 from graphcore.extract.facts import facts_among
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import EntityLinker
-from graphcore.extract.loose_times import date_what_was_told, with_loose_times
+from graphcore.extract.loose_times import date_what_was_told, spans_for_episodes, with_loose_times
 from graphcore.extract.referents import voice_of
 from graphcore.extract.relations import make_relations
 from graphcore.extract.run_on import Parser, RunOn, is_cut_short
@@ -153,7 +153,7 @@ def extract(
         list(({one.id: one for one in dated} | ended).values()),
         mentions,
         completed.own_times(analysis.expressions),
-        tags.spans,
+        spans_for_episodes(tags.spans, relations, dates_earlier=bool(dated)),
         analysis.voice.speaker,
         ends_in_dream(analysis, adjacent),
         linker.lookups,

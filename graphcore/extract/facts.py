@@ -136,7 +136,11 @@ def _tagged_stance(fact: Statement, top: Clause, span: FactSpan, analysis: TurnA
     if status in ("happened", "negated") and {"will", "would"}.intersection(clause.operators):
         # "On Sundays we would go to chapel" and "I'll take a tablet for that" tell of habits.
         stance = replace(stance, habitual=True, tense="past" if "would" in clause.operators else "present")
-    if status in ("happened", "planned") and stance.negated and is_negated(clause):
+    if (
+        status in ("happened", "planned")
+        and stance.negated
+        and (is_negated(clause) or clause.governing == "deny")
+    ):
         return replace(stance.with_status(status), negated=True)
     return stance.with_status(status)
 

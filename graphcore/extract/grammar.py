@@ -27,7 +27,8 @@ Marker = Literal[
     "negation", "not_negation", "without", "possibility", "almost", "wish", "hearsay", "attribution", "habit",
     "later", "condition", "comparison", "concession", "simultaneous", "sequence", "complement", "contrast",
     "disjunction", "question_word", "connective", "consequence", "degree", "joking", "waking", "birth_year",
-    "figurative", "conversation", "summing_up", "recalling", "still", "ever", "asks_age", "asks_time", "tag",
+    "figurative", "conversation",
+    "summing_up", "recalling", "spared", "still", "ever", "asks_age", "asks_time", "tag",
 ]  # fmt: skip
 Cue = Act | Marker
 """A label that the phrases listed under `cues` put on the words that they cover."""

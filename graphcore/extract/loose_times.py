@@ -1,5 +1,7 @@
 """Finds the fact that a time dates when the tree does not say: "Dad died. That was in 2004."."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from graphcore.extract.acts import is_formula
@@ -10,7 +12,8 @@ from graphcore.extract.dating import when_of
 from graphcore.extract.salience import exchange_before
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement
-from graphcore.extract.tree import CONTENT
+from graphcore.extract.tagger import FactSpan
+from graphcore.extract.tree import CONTENT, VERBAL
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.personal import Relation
@@ -32,9 +35,11 @@ def with_loose_times(statements: list[Statement], analysis: TurnAnalysis) -> lis
     clause_of = {time.start: clause for clause in analysis.clauses for time in analysis.times.own(clause)}
     dated: dict[int, Statement] = {}
     for time in analysis.expressions:
-        if time.start in used or time.match.symbol == "UNDATED":
+        # An age that is a sentence by itself is of what came before, though the parser ran it into the next.
+        is_aside = _is_an_aside(time, analysis)
+        if (time.start in used and not is_aside) or time.match.symbol == "UNDATED":
             continue
-        fact = _dated_by(time, clause_of.get(time.start), facts, analysis)
+        fact = _dated_by(time, None if is_aside else clause_of.get(time.start), facts, analysis)
         if fact and not fact.times and fact.node.index not in dated:
             dated[fact.node.index] = replace(fact, times=[time])
             used.add(time.start)
@@ -46,6 +51,13 @@ def with_loose_times(statements: list[Statement], analysis: TurnAnalysis) -> lis
         elif not any(time.start in used and not time.from_birth for time in own):
             kept.append(replace(statement, times=statement.times or own))
     return kept
+
+
+def _is_an_aside(time: TimeExpression, analysis: TurnAnalysis) -> bool:
+    words = analysis.tree.nodes[time.start : time.end]
+    is_joined = any("simultaneous" in word.cues or word.upos == "SCONJ" for word in words)
+    follows_mark = time.start == 0 or analysis.tree.nodes[time.start - 1].upos in ("PUNCT", "CCONJ")
+    return time.from_birth and words[0].upos in VERBAL and not (is_joined or follows_mark)
 
 
 def is_only_a_time(statement: Statement) -> bool:
@@ -72,7 +84,11 @@ def _dated_by(
     ]
     mains = [fact for fact in earlier if fact.clause.link in ("main", "conjunct")] or earlier
     later = [fact for fact in facts if fact.node.index >= time.end and fact.node.sentence == word.sentence]
-    opens_sentence = later and not any(fact.node.sentence == word.sentence for fact in earlier)
+    opens_sentence = (
+        later
+        and not _is_an_aside(time, analysis)
+        and not any(fact.node.sentence == word.sentence for fact in earlier)
+    )
     fact = next(iter(around or (later if opens_sentence else mains[-1:])), None)
     is_past = time.from_birth or (clause and clause.tense == "past")
     return None if fact and is_past and fact.stance.tense != "past" and not around else fact
@@ -113,6 +129,26 @@ def date_what_was_told(
     dated = [replace(told[-1], when=when)] if when and not told[-1].when else []
     is_age = any(time.from_birth for time in first.times)
     return statements[1:] if runs_on or (dated and not is_age) else statements, dated
+
+
+def spans_for_episodes(
+    spans: list[FactSpan], relations: Sequence[Relation], *, dates_earlier: bool
+) -> list[FactSpan]:
+    """The tagger's spans, of which one that only gives a time opens no episode: "two years after WE MARRIED".
+
+    `dates_earlier` says that the first gave its time to a relation of an earlier turn.
+    """
+    told = {one.word for one in relations if not one.only_dates}
+    dating = {one.word for one in relations} - told
+    found = [
+        replace(span, new_episode=0.0)
+        if told.isdisjoint(span.words) and not dating.isdisjoint(span.words)
+        else span
+        for span in spans
+    ]
+    if dates_earlier and found:
+        found[:1] = [] if told.isdisjoint(found[0].words) else [replace(found[0], new_episode=0.0)]
+    return found
 
 
 def _looks_back(statement: Statement, question: TurnAnalysis | None) -> bool:

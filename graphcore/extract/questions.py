@@ -48,8 +48,8 @@ def find_prompts(question: TurnAnalysis) -> list[Prompt]:
 
 
 def _says_something(word: Node) -> bool:
-    is_formula = word.cues.intersection((*FORMULAS, "tag", "conversation"))
-    return (word.upos in (*CONTENT, "AUX") and not is_formula) or "question_word" in word.cues
+    is_formula = word.cues.intersection((*FORMULAS, "tag"))
+    return (word.upos in CONTENT and not is_formula) or "question_word" in word.cues
 
 
 def _prompt(unit: list[Node], question: TurnAnalysis, *, is_marked: bool) -> Prompt:
@@ -157,7 +157,12 @@ def sums_up(prompt: Prompt, question: TurnAnalysis) -> bool:
     clause, tree = prompt.clause, question.tree
     start, _ = tree.parse.sentences[prompt.top.sentence]
     cues = [word.cues for word in tree.nodes[start : prompt.top.index]]
-    if clause is None or any("tag" in word.cues for word in tree.nodes[prompt.words[-1].index + 1 :]):
+    has_tag = not prompt.is_marked and tree.nodes[-1].form == "?"
+    if (
+        clause is None
+        or has_tag
+        or any("tag" in word.cues for word in tree.nodes[prompt.words[-1].index + 1 :])
+    ):
         return clause is not None
     is_finding = clause.tense == "present" and (
         clause.among(tree.grammar.having | tree.grammar.frames["must"])

@@ -58,7 +58,7 @@ class Statement(Struct):
     @property
     def has_content(self) -> bool:
         """False for a bare "yes" or "I did", which means nothing without its question."""
-        return any(word.upos in CONTENT for word in self.words) or (
+        return any(word.upos in CONTENT and "stalling" not in word.cues for word in self.words) or (
             self.clause.copular and bool(self.clause.finite)
         )
 

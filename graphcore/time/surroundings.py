@@ -183,7 +183,7 @@ class Surroundings:
         """Whether the token is all of its clause, as in an answer."""
         own = self._tokens[position - 1].word
         others = (self._words[index] for index in self._clause_around(own) if index != own)
-        return all(word.upos in ("ADV", "INTJ", "NUM") for word in others)
+        return all(word.upos in ("ADV", "INTJ", "NUM") or word.dep == "compound" for word in others)
 
     def _not_past(self, position: int) -> bool:
         around = self._clause_around(self._tokens[position - 1].word)

@@ -12,15 +12,15 @@ from tests.importers.test_readers import document, workbook
 
 TALKS = {
     "en": (
-        ["Do you smoke?", "No.", "Tell me about your health.", "I was diagnosed with", "Mm-hm.", "diabetes in 2010."],
+        ["Do you smoke?", "No.", "And your health?", "I was diagnosed with", "Mm-hm.", "diabetes in 2010."],
         "self/smoke/*/negated ; self/diagnose/diabetes/happened/2010",
     ),
     "it": (
-        ["Quanti figli ha?", "Tre.", "Mi racconti.", "Ci siamo trasferiti a", "Mh mh.", "Torino nel 1974."],
+        ["Quanti figli hai?", "Tre.", "Mi racconti.", "Ci siamo trasferiti a", "Mh mh.", "Torino nel 1974."],
         "self/avere/figli/happened ; self/trasferire/Torino/happened/1974",
     ),
     "es": (
-        ["¿Con quién vive?", "Con mi hermana.", "Cuénteme.", "Nos mudamos a", "Ajá.", "Sevilla en 1974."],
+        ["¿Con quién vives?", "Con mi hermana.", "Cuénteme.", "Nos mudamos a", "Ajá.", "Sevilla en 1974."],
         "self/vivir/hermana/happened ; self/mudar/Sevilla/happened/1974",
     ),
 }  # fmt: skip
