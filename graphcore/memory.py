@@ -49,8 +49,9 @@ class Memory:
         place = os.fspath(location)
         store = open_store(place, settings.store)
         memory = cls(store, settings, MediaFolders(place, chosen_folder(settings.clinic)))
-        # A store must open even if its server is down or its disk is full. A later `tidy` catches up.
-        with suppress(StoreError):
+        # A store must open even if its server is down, its disk is full or it is locked. A later `tidy`
+        # catches up.
+        with suppress(StoreError), store.unless_locked():
             memory.media.tidy()
         return memory
 

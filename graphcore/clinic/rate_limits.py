@@ -23,6 +23,7 @@ class TokenRateLimit:
     """Limits a token's calls in each minute of the clock.
 
     A process reserves the minute's calls from the store a share at a time, so most calls need no write.
+    While the store is locked it takes a share without reserving it, so the limit then holds for each process.
     """
 
     def __init__(
@@ -49,18 +50,24 @@ class TokenRateLimit:
             raise Problem("too_fast", 429, calls=self._limit, seconds=MINUTE - second)
 
     def _start(self, minute: int) -> None:
-        for allowance in self._store.records(Allowance):
-            # The last minute's stay, for a replica whose clock is behind.
-            if allowance.minute < minute - 1:
-                self._store.remove_record(Allowance, allowance.id)
+        with self._store.unless_locked():
+            for allowance in self._store.records(Allowance):
+                # The last minute's stay, for a replica whose clock is behind.
+                if allowance.minute < minute - 1:
+                    self._store.remove_record(Allowance, allowance.id)
         self._minute, self._calls = minute, {}
 
     def _free_calls(self, key: str, minute: int) -> Iterator[int]:
         """Yield once for each call that this process may make, reserving a share whenever it runs out."""
         size = max(1, self._limit // SHARES)
         for first in range(0, self._limit, size):
-            if self._store.add_record(Allowance(f"{key} {minute} {first}", minute)):
+            if self._reserve(Allowance(f"{key} {minute} {first}", minute)):
                 yield from range(first, min(first + size, self._limit))
+
+    def _reserve(self, share: Allowance) -> bool:
+        with self._store.unless_locked():
+            return self._store.add_record(share)
+        return self._store.find_record(Allowance, share.id) is None
 
 
 class LoginThrottle:

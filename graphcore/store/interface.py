@@ -124,7 +124,11 @@ class ClinicStore(Protocol):
     def remove_record(self, kind: type[ClinicRecord], record_id: str) -> bool:
         """Remove a record and tell whether it was there. Of racing callers, only one gets True."""
 
-    def add_log_entry(self, *entries: LogEntry) -> None: ...
+    def unless_locked(self) -> AbstractContextManager[None]:
+        """Surround writes that a read makes in passing: the block is left if one would wait for a writer."""
+
+    def add_log_entry(self, *entries: LogEntry) -> None:
+        """Store the entries durably, without waiting for any writer."""
 
     def log_entries(self, patient_id: str | None, skip: int, limit: int) -> list[LogEntry]:
         """A page of the access log, about one patient or all, the latest first."""

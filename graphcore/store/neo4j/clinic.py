@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from typing import Any
 
@@ -74,6 +75,10 @@ class Neo4jClinic:
         self._database.run(
             f"MATCH (n:LogEntry) CALL (n) {{ DELETE n }} IN TRANSACTIONS OF {ENTRIES_A_TRANSACTION} ROWS"
         )
+
+    def unless_locked(self) -> AbstractContextManager[None]:
+        """A patient's writer locks none of the clinic's records, so the block always runs."""
+        return nullcontext()
 
     def waiting_flags(self, patient_ids: Collection[str]) -> dict[str, list[Flag]]:
         found: dict[str, list[Flag]] = {patient_id: [] for patient_id in patient_ids}

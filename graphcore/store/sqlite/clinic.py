@@ -1,6 +1,7 @@
 """The clinic's records, its links and its access log, in SQLite."""
 
 from collections.abc import Container, Mapping
+from contextlib import AbstractContextManager
 from datetime import datetime
 from sqlite3 import Connection
 from typing import Any
@@ -11,6 +12,7 @@ from graphcore.model.clinic import Attachment, ClinicRecord, FileDeletion, LogEn
 from graphcore.model.truth import Link
 from graphcore.store.common import decode, encode
 from graphcore.store.interface import Kept
+from graphcore.store.sqlite.access_log import AccessLog
 from graphcore.store.sqlite.file import SqliteFile
 
 CLINIC_SCHEMA = (
@@ -25,6 +27,7 @@ CLINIC_SCHEMA = (
 
 class SqliteClinic:
     _file: SqliteFile
+    _log: AccessLog
 
     def add_link(self, link: Link) -> None:
         self._change(
@@ -59,17 +62,17 @@ class SqliteClinic:
         return self._change("DELETE FROM clinic WHERE kind = ? AND id = ?", kind.__name__, record_id)
 
     def add_log_entry(self, *entries: LogEntry) -> None:
-        rows = [(one.at.isoformat(), one.who, one.deed, one.what, one.patient_id) for one in entries]
-        with self._file.writing() as writing:
-            writing.connection.executemany("INSERT INTO access_log VALUES (?, ?, ?, ?, ?)", rows)
+        self._log.add(entries)
 
     def log_entries(self, patient_id: str | None, skip: int, limit: int) -> list[LogEntry]:
-        page = f"ORDER BY rowid DESC LIMIT {limit:d} OFFSET {skip:d}"
-        rows = self._select("* FROM access_log", page, patient_id=patient_id)
-        return [LogEntry(datetime.fromisoformat(at), *rest) for at, *rest in rows]
+        return self._log.page(patient_id, skip, limit)
 
     def remove_log(self) -> None:
+        self._log.empty_queue()
         self._change("DELETE FROM access_log")
+
+    def unless_locked(self) -> AbstractContextManager[None]:
+        return self._file.unless_locked()
 
     def _links(self, **wanted: str | None) -> list[Link]:
         rows = self._select("* FROM links", "ORDER BY digest", **wanted)

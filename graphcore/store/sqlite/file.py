@@ -116,6 +116,8 @@ APPLICATION_ID = int.from_bytes(b"LfWv")
 RETRY_SECONDS = 0.01
 # Writers stand still while a checkpoint waits for readers, so it waits in short spells.
 CHECKPOINT_SECONDS = 0.25
+# Long enough for another process to commit a turn, and too short for a reader to notice.
+BRIEF_SECONDS = 0.05
 
 # A removal commits such a mark, which stays until the log is emptied: so a crash in between is made good.
 MARK = "INSERT INTO clinic (kind, id) VALUES ('Removal', ?)"
@@ -146,6 +148,8 @@ class SqliteFile:
         self._connections = Connections(self._path, settings.busy_seconds)
         # SQLite's own wait polls, with pauses of up to 100 ms; threads can simply queue.
         self._writer = threading.Lock()
+        self._patience = threading.local()
+        """Its `seconds` replace `busy_seconds` for a thread that is within `unless_locked`."""
         self._format = FORMAT
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
@@ -197,6 +201,19 @@ class SqliteFile:
         elif marks:
             self._try_to_empty_log(marks)
 
+    @contextmanager
+    def unless_locked(self, seconds: float = BRIEF_SECONDS) -> Iterator[None]:
+        """Leave the block, with no error, if a write in it does not get the lock within that time."""
+        outer = getattr(self._patience, "seconds", self._busy_seconds)
+        self._patience.seconds = min(seconds, outer)
+        try:
+            yield
+        except SqliteError as error:
+            if error.code != sqlite3.SQLITE_BUSY:
+                raise
+        finally:
+            self._patience.seconds = outer
+
     def first_format(self) -> int:
         with self.reading() as connection:
             return min([self._format, *(int(number) for (number,) in connection.execute(EARLIER_FORMATS))])
@@ -206,14 +223,23 @@ class SqliteFile:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        if not self._writer.acquire(timeout=self._busy_seconds):
+        seconds = getattr(self._patience, "seconds", self._busy_seconds)
+        if not self._writer.acquire(timeout=seconds):
             raise SqliteError(self._path, sqlite3.SQLITE_BUSY)
         try:
             with self._connections.borrowed() as connection, connection:
-                connection.execute("BEGIN IMMEDIATE")
+                self._take_lock(connection, seconds)
                 yield connection
         finally:
             self._writer.release()
+
+    def _take_lock(self, connection: sqlite3.Connection, seconds: float) -> None:
+        with ExitStack() as afterwards:
+            if seconds != self._busy_seconds:
+                connection.execute(f"PRAGMA busy_timeout = {int(1000 * seconds)}")
+                usual = f"PRAGMA busy_timeout = {int(1000 * self._busy_seconds)}"
+                afterwards.callback(connection.execute, usual)
+            connection.execute("BEGIN IMMEDIATE")
 
     def _find(self, *, create: bool) -> None:
         try:
@@ -290,7 +316,7 @@ class SqliteFile:
             if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 return False
         # A mark that stays costs only another checkpoint.
-        with suppress(SqliteError), self._transaction() as connection:
+        with suppress(SqliteError), self.unless_locked(), self._transaction() as connection:
             connection.executemany(UNMARK, marks)
         return True
 

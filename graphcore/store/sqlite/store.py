@@ -6,11 +6,12 @@ writes the table again, and its cost must not depend on the other patients.
 """
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from graphcore.errors import StoreError
 from graphcore.model.clinic import ERASED, Copy
 from graphcore.model.graph import KINDS, Record
 from graphcore.model.parse import Parse
@@ -18,6 +19,7 @@ from graphcore.model.truth import Flag, Profile, Turn
 from graphcore.store.common import Stored, can_catch_up, conflict, decode, encode, next_version, unfinished
 from graphcore.store.interface import Changes, Held, Purpose, Snapshot, Version
 from graphcore.store.settings import StoreSettings
+from graphcore.store.sqlite.access_log import AccessLog
 from graphcore.store.sqlite.clinic import CLINIC_SCHEMA, SqliteClinic, detach_files, move_files
 from graphcore.store.sqlite.file import SqliteFile, Writing
 
@@ -49,6 +51,8 @@ class _Patient(NamedTuple):
 class SqliteStore(SqliteClinic):
     def __init__(self, path: Path, settings: StoreSettings, purpose: Purpose) -> None:
         self._file = SqliteFile(path, SCHEMA, settings, purpose)
+        self._log = AccessLog(self._file, path)
+        self._purpose = purpose
         if purpose != "destination" and self.records(Copy):
             self.close()
             raise unfinished(str(path))
@@ -120,6 +124,7 @@ class SqliteStore(SqliteClinic):
             )
             for table in ("patients", "links", "clinic", "access_log"):
                 _rewrite(connection, table)
+        self._log.empty_queue()
 
     def patient_ids(self) -> list[str]:
         with self._file.reading() as connection:
@@ -153,6 +158,9 @@ class SqliteStore(SqliteClinic):
         return self._file.first_format()
 
     def close(self) -> None:
+        if self._purpose != "source":
+            with suppress(StoreError), self.unless_locked():
+                self._log.empty_queue()
         self._file.close()
 
 
