@@ -32,9 +32,9 @@ Entry = TypeVar("Entry", tuple[date, str], tuple[datetime, str])
 
 
 class _Subject:
-    """One event, or all the occasions of a recurring one, with their tellings so far."""
+    """One event, all the occasions of a recurring one, or the remarks that state one fact."""
 
-    def __init__(self, event: Event, telling: Telling) -> None:
+    def __init__(self, event: Event | None, telling: Telling) -> None:
         self.event, self.telling = event, telling
         """The latest telling, and its event."""
         self.tellings: list[Telling] = []
@@ -48,11 +48,12 @@ class _Subject:
         return sum(weight_of[fact] for fact in sorted(facts))
 
     def line(self, graph: Graph) -> Line:
+        told = self.event or graph.relations[self.telling.relation_ids[0]]
         return Line(
-            self.event.summary,
+            (self.event or self.telling).summary,
             quote(graph, self.telling),
-            self.event.status,
-            self.event.id,
+            told.status,
+            self.event.id if self.event else None,
             occasions=len(self.occasions),
             sessions=len(self.sessions),
             do_not_raise=any(
@@ -103,12 +104,14 @@ def _subjects(graph: Graph, session_by_turn: dict[str, str]) -> list[_Subject]:
     for turn_id in reversed(session_by_turn):
         for telling in links.tellings(turn_id):
             event = links.event(telling.id)
-            if event and event.event_type != SMALL_TALK:
-                key = event.pattern or event.id
-                subject = subjects[key] = subjects.get(key) or _Subject(event, telling)
-                subject.tellings.append(telling)
-                subject.occasions.add(event.id)
-                subject.sessions.add(session_by_turn[turn_id])
+            if not (event or telling.relation_ids) or (event or telling).event_type == SMALL_TALK:
+                continue
+            occasion = event.id if event else graph.relations[telling.relation_ids[0]].fact
+            key = (event and event.pattern) or occasion
+            subject = subjects[key] = subjects.get(key) or _Subject(event, telling)
+            subject.tellings.append(telling)
+            subject.occasions.add(occasion)
+            subject.sessions.add(session_by_turn[turn_id])
     return list(subjects.values())
 
 

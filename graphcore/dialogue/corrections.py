@@ -69,7 +69,8 @@ def accept_do_not_raise(state: DialogueState, parse: Parse, subject: Utterance |
         turn_ids, targets = [subject.id] if subject else [], []
     links = state.graph.index(Links)
     turn_ids = [one for one in turn_ids if state.graph.turns[one].role == "patient"]
-    targets = targets or list(dict.fromkeys(event.id for one in turn_ids for event in links.events(one)))
+    told = (telling for one in turn_ids for telling in links.tellings(one))
+    targets = targets or list(dict.fromkeys(map(links.event_id, told)))
     marks = tuple(Correction("do_not_raise", (target,), by=BY_PATIENT) for target in targets)
     return silent_move("drop", *turn_ids) + state.say("aside.always") + Response(corrections=marks)
 

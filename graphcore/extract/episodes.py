@@ -1,7 +1,7 @@
 """Cuts a turn into episodes, by the tagger's judgement of which facts tell of an event and of which one."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from graphcore.extract.tagger import FactSpan
@@ -50,6 +50,12 @@ def find_episodes(
         if words := [part for part in parts if part]:
             episodes.append(Episode(words, run is goes_on))
     return episodes
+
+
+def between_episodes(units: Sequence[range], episodes: Sequence[Episode]) -> list[list[range]]:
+    """The runs of units that no episode reaches into."""
+    told = {word for episode in episodes for unit in episode.units for word in unit}
+    return [list(run) for is_free, run in groupby(units, told.isdisjoint) if is_free]
 
 
 def _confidence(run: Sequence[FactSpan]) -> float:

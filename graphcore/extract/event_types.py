@@ -1,8 +1,9 @@
 """The ontology of life events, and the classifier that gives a passage its event type and valence."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import compress
 from typing import Literal
 
 from msgspec import Struct
@@ -14,6 +15,8 @@ from graphcore.model.text import fold
 EVENT_HEAD = "events"
 SMALL_TALK = "small_talk"
 USUAL_VALENCE_WEIGHT = 0.4
+POSSIBLE_TRAUMA = 0.25
+"""It is low, because to bring up a trauma is far worse than to pass over something else."""
 
 
 class EventType(Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,6 +60,11 @@ def event_words(language: Language) -> EventWords:
 def named_type(lemma: str, language: Language) -> str | None:
     """The event type that this word alone names. "Born" gives "birth" whoever was born."""
     return _triggers(language).get(fold(lemma))
+
+
+def may_be_trauma(probabilities: Iterable[float]) -> bool:
+    """Judge by the probability of every type, in the order of `EVENT_TYPES`."""
+    return sum(compress(probabilities, (kind.trauma for kind in EVENT_TYPES.values()))) >= POSSIBLE_TRAUMA
 
 
 def classify(parse: Parse, first_word: int, end_word: int) -> EventPrediction:

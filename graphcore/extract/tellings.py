@@ -1,4 +1,4 @@
-"""Makes a telling of each of a turn's episodes: its core relation, its type and what it is compared by."""
+"""Makes a telling of each of a turn's episodes and remarks: its core relation, type, valence and terms."""
 
 from collections.abc import Mapping, Sequence
 from math import sqrt
@@ -21,8 +21,8 @@ from graphcore.extract.elements import (
     own_time,
     says_again,
 )
-from graphcore.extract.episodes import IN_AN_EVENT, Episode, find_episodes
-from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, EventPrediction, classify
+from graphcore.extract.episodes import Episode, between_episodes, find_episodes
+from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, EventPrediction, classify, may_be_trauma
 from graphcore.extract.milestones import BIRTHS, TYPE_NUMBERS, is_milestone
 from graphcore.extract.salience import exchange_before
 from graphcore.extract.settings import ExtractSettings
@@ -45,6 +45,7 @@ ANECDOTE_WORDS = 18
 ANECDOTE_DOUBT = 0.65
 EPISODE_REACH = 6
 """An episode may go on after at most so many turns that tell none of it."""
+LIKELY_SMALL_TALK = 0.5
 SIZE_STEP_WORDS = 12
 NAMED_TYPE_SHARE = 0.7
 """The share of the probability that goes to a milestone which the core relation names."""
@@ -66,9 +67,9 @@ class Extracted(Protocol):
 def find_tellings(
     graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, settings: ExtractSettings
 ) -> list[Telling]:
-    """The turn's tellings, the main one first. Habits, opinions and small talk give none."""
+    """The turn's tellings: its episodes, the main one first, and then its remarks."""
     is_story = bool(parse.words) and (turn.session or "").partition(" ")[0] == STORIES
-    if not (is_story or any(span.event >= IN_AN_EVENT for span in extraction.spans)):
+    if not (is_story or extraction.spans or any(unit.act in TELLING_ACTS for unit in extraction.units)):
         return []
     annotated = AnnotatedTurn(graph, turn, parse, extraction.relations, extraction.mentions, extraction.times)
     spans = ((unit, range(annotated.at(unit.start), annotated.at(unit.end))) for unit in extraction.units)
@@ -82,15 +83,33 @@ def find_tellings(
     episodes.sort(key=lambda episode: -_size(annotated, episode.units))
     tellings = []
     for rank, episode in enumerate(episodes):
-        telling = _telling(annotated, episode.units, rank, settings.time)
+        telling = _telling(annotated, episode.units, _classify(annotated, episode.units), rank, settings.time)
         tellings.append(replace(telling, continues=last.id) if last and episode.goes_on else telling)
+    for run in sorted(between_episodes(units, episodes), key=lambda run: -_size(annotated, run)):
+        if prediction := _classify_remark(annotated, run):
+            remark = _telling(annotated, run, prediction, len(tellings), settings.time)
+            tellings.append(replace(remark, is_remark=True))
     return tellings
 
 
 def last_telling(graph: Graph, turns: Sequence[Turn]) -> Telling | None:
-    """The last telling in these turns, if any."""
+    """The last account of an event in these turns, if any."""
     by_turn = graph.index(ByTurn)
-    return next((told[-1] for turn in reversed(turns) if (told := by_turn.tellings(turn.id))), None)
+    told = (telling for turn in reversed(turns) for telling in reversed(by_turn.tellings(turn.id)))
+    return next((telling for telling in told if not telling.is_remark), None)
+
+
+def _classify_remark(annotated: AnnotatedTurn, units: Sequence[range]) -> EventPrediction | None:
+    """The type and valence of words that tell of no event. None for small talk.
+
+    Words that hold no fact count only if they may tell of a trauma, which the agent must never bring up.
+    """
+    span = range(units[0].start, units[-1].stop)
+    if annotated.content.isdisjoint(span):
+        return None
+    prediction = _classify(annotated, units)
+    is_fact = annotated.relations_in(span) and prediction.probabilities[SMALL_TALK] < LIKELY_SMALL_TALK
+    return prediction if is_fact or may_be_trauma(prediction.probabilities.values()) else None
 
 
 def _size(annotated: AnnotatedTurn, run: Sequence[range]) -> int:
@@ -101,11 +120,11 @@ def _size(annotated: AnnotatedTurn, run: Sequence[range]) -> int:
 def _telling(
     annotated: AnnotatedTurn,
     units: Sequence[range],
+    prediction: EventPrediction,
     rank: int,
     times: TimeSettings,
 ) -> Telling:
     span = range(units[0].start, units[-1].stop)
-    prediction = _classify(annotated, span)
     relations, content = annotated.relations_in(span), sorted(annotated.content.intersection(span))
     anecdote = len(span) > ANECDOTE_WORDS and any(map(_took_place, relations))
     if len(relations) > 1:
@@ -151,8 +170,9 @@ def _telling(
     )
 
 
-def _classify(annotated: AnnotatedTurn, span: range) -> EventPrediction:
-    """Classify the span without the words that only give a time, such as "the day the king died"."""
+def _classify(annotated: AnnotatedTurn, units: Sequence[range]) -> EventPrediction:
+    """Classify the units without the words that only give a time, such as "the day the king died"."""
+    span = range(units[0].start, units[-1].stop)
     kept = sorted(set(span) - annotated.elsewhere)
     if len(kept) in (0, len(span)):
         return classify(annotated.parse, span.start, span.stop)

@@ -23,7 +23,7 @@ Dated = Literal["told", "derived", "guessed", "unknown"]
 
 
 class Telling(Struct, frozen=True, gc=False):
-    """One account of an episode: a run of units within a turn. An `Event` has one or more."""
+    """A run of units within a turn, about one subject: an account of an event, or a remark."""
 
     id: str
     turn_id: str
@@ -69,6 +69,8 @@ class Telling(Struct, frozen=True, gc=False):
     """It says that this is a new occasion of something."""
     continues: str | None = None
     """The earlier turn's telling with which it makes one account, as when a listener's "mm-hm" cuts in."""
+    is_remark: bool = False
+    """It tells of a habit, a state or a fear, and so is in no event. Replies and the brief still read it."""
 
 
 class Event(Struct, frozen=True, gc=False):

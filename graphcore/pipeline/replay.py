@@ -156,7 +156,7 @@ class Replay:
         return [
             (
                 earlier.id,
-                [telling.id for telling in graph.index(ByTurn).tellings(earlier.id)],
+                [(telling.id, telling.is_remark) for telling in graph.index(ByTurn).tellings(earlier.id)],
                 time_reached(graph, [earlier]),
                 [
                     (list(map(described, scene.subjects)), list(map(described, scene.others)))

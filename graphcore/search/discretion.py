@@ -6,13 +6,15 @@ Replies, Rasa slots and the prompt context all use these checks, so they withhol
 from collections.abc import Iterator
 from itertools import islice
 
-from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.event_types import EVENT_TYPES, may_be_trauma
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
+from graphcore.model.ids import kind_of, turn_of
 from graphcore.model.lead_in import lead_in
 from graphcore.model.sessions import same_session
 from graphcore.model.truth import Turn
 from graphcore.search.lookups import Links
+from graphcore.story.mentions import odds_of
 
 PRIVATE_TURNS_AFTER = 3
 """A private subject also covers this many of the patient's next turns, which may continue it unnamed."""
@@ -37,9 +39,12 @@ def may_name(graph: Graph, entity_id: str) -> bool:
 
 def is_do_not_raise(graph: Graph, turn_id: str) -> bool:
     """Whether the turn mentions an event, a topic or an entity that is marked do-not-raise."""
-    links = graph.index(Links)
-    return not links.entities(turn_id).isdisjoint(_do_not_raise_targets(graph)) or any(
-        event.do_not_raise or graph.topics[event.topic_id].do_not_raise for event in links.events(turn_id)
+    links, targets = graph.index(Links), _do_not_raise_targets(graph)
+    return (
+        not links.entities(turn_id).isdisjoint(targets)
+        # The mark stays on the turn even if no event is found in it any more.
+        or any(kind_of(target) == "event" and turn_of(target) == turn_id for target in targets)
+        or any(one.do_not_raise or graph.topics[one.topic_id].do_not_raise for one in links.events(turn_id))
     )
 
 
@@ -66,10 +71,9 @@ def _thread_ending_at(graph: Graph, turn: Turn) -> Iterator[Turn]:
 
 def _tells_trauma(graph: Graph, turn_id: str) -> bool:
     links = graph.index(Links)
-    types = [event.event_type for event in links.events(turn_id)] + [
-        t.event_type for t in links.tellings(turn_id)
-    ]
-    return any(EVENT_TYPES[name].trauma for name in types)
+    return any(EVENT_TYPES[event.event_type].trauma for event in links.events(turn_id)) or any(
+        may_be_trauma(odds_of(telling).tolist()) for telling in links.tellings(turn_id)
+    )
 
 
 def _do_not_raise_targets(graph: Graph) -> set[str]:

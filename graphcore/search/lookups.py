@@ -14,7 +14,7 @@ from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.lexicon.table import key
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph, Record
-from graphcore.model.ids import SELF
+from graphcore.model.ids import SELF, derived_id
 from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import Language, Parse
 from graphcore.model.personal import Entity, Relation
@@ -50,6 +50,11 @@ class Links:
 
     def event(self, telling_id: str) -> Event | None:
         return self._graph.events.get(self._graph.index(EventsByTurn).event_of.get(telling_id, ""))
+
+    def event_id(self, telling: Telling) -> str:
+        """The id of its event. For a remark, the id by which a correction would make an event of it."""
+        event = self.event(telling.id)
+        return event.id if event else derived_id("event", telling.turn_id, telling.start)
 
     def events(self, turn_id: str) -> list[Event]:
         return [self._graph.events[event_id] for event_id in event_ids(self._graph, turn_id)]

@@ -11,8 +11,9 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from graphcore.errors import InputError
+from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
-from graphcore.model.ids import kind_of
+from graphcore.model.ids import kind_of, turn_of
 from graphcore.model.story import Event
 from graphcore.model.time import When
 from graphcore.model.truth import Correction
@@ -110,8 +111,31 @@ def telling_of(target: str) -> str:
 
 def story_corrections(graph: Graph) -> list[Correction]:
     """The corrections of events and topics in the order made. A later one overrides."""
-    made = (correction for correction in graph.corrections.values() if concerns_story(correction))
+    made = (_with_present_ids(graph, one) for one in graph.corrections.values() if concerns_story(one))
     return sorted(made, key=lambda edit: (edit.made_at or datetime.min.replace(tzinfo=UTC), edit.id))
+
+
+def corrected_remarks(graph: Graph) -> set[str]:
+    """The ids of the remarks that a correction names. Each is an event as long as that stands."""
+    named = (telling_of(target) for edit in story_corrections(graph) for target in edit.targets)
+    return {one for one in named if one in graph.tellings and graph.tellings[one].is_remark}
+
+
+def _with_present_ids(graph: Graph, correction: Correction) -> Correction:
+    """Follow the tellings that now start elsewhere in their turns, as after a release with new models."""
+
+    def present(target: str) -> str:
+        if kind_of(target) not in STORY_KINDS or telling_of(target) in graph.tellings:
+            return target
+        name, _, start = target.rpartition(":")
+        told = graph.index(ByTurn).tellings(turn_of(target))
+        holding = next((one for one in told if one.end > int(start)), told[-1] if told else None)
+        return f"{name}:{holding.start}" if holding else target
+
+    name = correction.name
+    if name and correction.kind == "retheme" and is_topic_id(name):
+        name = present(name)
+    return replace(correction, targets=tuple(dict.fromkeys(map(present, correction.targets))), name=name)
 
 
 class Regrouping:

@@ -51,7 +51,7 @@ class StoryIndex:
     def update(self, records: Sequence[Record]) -> None:
         known = len(self.tellings)
         for record in records:
-            if type(record) is Telling and record.id not in self._known:
+            if type(record) is Telling and not record.is_remark and record.id not in self._known:
                 self._known.add(record.id)
                 self.tellings.append(record)
                 self._count_terms(record)
@@ -109,7 +109,8 @@ def grow(graph: Graph, tellings: Sequence[Telling], settings: StorySettings) -> 
     """
     growth = _Growth(graph, settings, load_weights())
     for telling in tellings:
-        growth.add(read_mention(graph, telling))
+        if not telling.is_remark:
+            growth.add(read_mention(graph, telling))
     return [*growth.topics.values(), *growth.events.values(), *growth.doubts]
 
 

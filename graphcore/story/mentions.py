@@ -18,6 +18,7 @@ from graphcore.model.story import Telling
 from graphcore.model.time import OWN_BIRTH, When
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import Vectors
+from graphcore.story.corrections import corrected_remarks
 from graphcore.time.years import bounds, width, year_of
 
 BRIEF_CHARACTERS = 95
@@ -122,7 +123,10 @@ def read_mentions(graph: Graph) -> list[EventMention]:
 
 
 def in_told_order(graph: Graph) -> list[Telling]:
-    return sorted(graph.tellings.values(), key=lambda told: (*in_time(graph.turns[told.turn_id]), told.start))
+    """The tellings that the story is made of."""
+    corrected = corrected_remarks(graph)
+    tellings = (told for told in graph.tellings.values() if not told.is_remark or told.id in corrected)
+    return sorted(tellings, key=lambda told: (*in_time(graph.turns[told.turn_id]), told.start))
 
 
 def odds_of(telling: Telling) -> Vectors:

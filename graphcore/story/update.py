@@ -31,11 +31,11 @@ from graphcore.story.weights import Weights
 @one_thread()
 def update_story(before: Graph, after: Graph, settings: StorySettings, device: str) -> list[Record]:
     """Return all the story's records for `after`, reusing what still holds of the story in `before`."""
-    stored = stored_basis(before)
-    if stored is None or before.tellings.keys() != after.tellings.keys():
+    stored, tellings = stored_basis(before), in_told_order(after)
+    told_before = {one for event in before.events.values() for one in event.telling_ids}
+    if stored is None or told_before != {one.id for one in tellings}:
         return consolidate(after, settings, device)
-    basis, tellings = unpacked(stored), in_told_order(after)
-    changed = _changed_tellings(before, after)
+    basis, changed = unpacked(stored), _changed_tellings(before, after) & told_before
     if changed and not _only_names_differ(
         before, after, changed, basis, [one.id for one in tellings], settings
     ):

@@ -127,6 +127,15 @@ def test_a_wish_never_to_hear_of_someone_becomes_a_correction(talk):
     assert "argument" not in anna.say("What do you remember about my sister?")
 
 
+def test_a_wish_never_to_hear_of_a_worry_becomes_a_correction_though_it_is_no_event(talk):
+    anna = talk()
+    anna.say("I worry about money all the time.")
+    anna.say("Never bring that up again.")
+    [mark] = anna.patient.export()["corrections"]
+    assert mark["kind"] == "do_not_raise"
+    assert "money" not in anna.patient.context()
+
+
 def test_reminiscence_takes_the_most_told_happy_event_then_a_gap(tmp_path, talk):
     with Memory.open(tmp_path / "home.db", Settings(reply=ReplySettings(mode="reminiscence"))) as memory:
         edna = talk(memory=memory)

@@ -18,6 +18,10 @@ class Teller:
             self.days += 1
         return self
 
+    @property
+    def now(self):
+        return START + timedelta(days=self.days)
+
     def settle(self):
         self.patient.consolidate()
         return self

@@ -48,7 +48,6 @@ def test_a_summary_is_the_sentence_that_tells_the_event(tell):
     ("text", "status", "mark"),
     [
         ("I never had cancer.", "negated", "denied"),
-        ("I am afraid that I will get cancer.", "hypothetical", "not a fact"),
         ("I will have a test for cancer next month.", "planned", "planned"),
     ],
 )
