@@ -52,7 +52,9 @@ def check(graph: Graph, correction: Correction) -> None:
     if len(set(targets)) < len(targets):
         raise InputError("You chose the same item twice. Choose two different ones.")
     for target in targets:
-        if target not in graph.tellings and target not in graph.events and target not in graph.topics:
+        told = graph.tellings.get(telling_of(target))
+        is_remark = kind == "do_not_raise" and told is not None and told.is_remark
+        if not (is_remark or target in graph.tellings or target in graph.events or target in graph.topics):
             raise InputError(
                 f"There is no {kind_of(target)} {target!r} any more: it may have been joined to another or "
                 "forgotten. Reload the life story and choose again."
