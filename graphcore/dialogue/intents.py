@@ -1,18 +1,20 @@
-"""Recognises intents ("goodbye", "recall") and telling words ("worry", "irony") by named patterns.
+"""Recognises intents ("goodbye", "recall") and signs of tone ("worry", "irony") by named patterns.
 
 The patterns are in data/LANGUAGE/listening.toml, with the few facts of grammar and calendar that replies
 need. The English file explains the notation.
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore.data.files import read_data
 from graphcore.model.parse import Language
-from graphcore.model.personal import Gender
+from graphcore.model.personal import Gender, Unit
 from graphcore.model.text import fold
 
 PatternName = Literal[
@@ -84,10 +86,14 @@ def dialogue_data(language: Language) -> DialogueData:
     return read_data(f"{language}/listening", DialogueData)
 
 
-@cache
 def compiled_patterns(language: Language) -> dict[PatternName, list[re.Pattern[str]]]:
+    return {name: _patterns(name, language) for name in dialogue_data(language).heard}
+
+
+@cache
+def _patterns(name: PatternName, language: Language) -> list[re.Pattern[str]]:
     data = dialogue_data(language)
-    return {name: [_compiled(pattern, data) for pattern in patterns] for name, patterns in data.heard.items()}
+    return [_compiled(pattern, data) for pattern in data.heard[name]]
 
 
 def fold_keeping_offsets(text: str) -> str:
@@ -102,9 +108,19 @@ def _fold_letter(letter: str) -> str:
 
 def find_pattern(name: PatternName, folded_text: str, language: Language) -> re.Match[str] | None:
     """The first match of the named pattern in a text that `fold_keeping_offsets` has folded."""
-    return next(
-        filter(None, (pattern.search(folded_text) for pattern in compiled_patterns(language)[name])), None
-    )
+    return next(filter(None, (pattern.search(folded_text) for pattern in _patterns(name, language))), None)
+
+
+def with_goodbye(units: Sequence[Unit], text: str, language: Language) -> list[Unit]:
+    """A turn's units, with the act `goodbye` on the one in which the speaker takes leave, if any.
+
+    It is called once, as the turn is read. The reply and the export both use the stored act.
+    """
+    found = find_pattern("goodbye", fold_keeping_offsets(text), language)
+    return [
+        replace(unit, act="goodbye") if found and unit.start < found.end() <= unit.end else unit
+        for unit in units
+    ]
 
 
 class PatternMatcher:

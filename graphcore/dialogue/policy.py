@@ -172,14 +172,14 @@ def _acknowledge_bad_news(state: DialogueState, utterance: Utterance) -> Respons
 
 
 def _answer_goodbye(state: DialogueState, utterance: Utterance) -> Response | None:
-    if not state.matches("goodbye"):
+    if not any(unit.act == "goodbye" for unit in state.graph.index(ByTurn).units(utterance.id)):
         return None
     goodbye = goodbye_after_crisis(state) if state.flags else state.say("courtesy.goodbye")
     return _acknowledge_bad_news(state, utterance) + goodbye
 
 
 def says_goodbye(reply: Turn) -> bool:
-    """Whether a stored reply answered a goodbye. Others ask this, so a goodbye is detected only once."""
+    """Whether a stored reply answered a goodbye."""
     return any(move.name in ("courtesy.goodbye", "care.goodbye") for move in moves_of(reply))
 
 

@@ -65,9 +65,10 @@ def act_of(tree: Tree, unit: int, clauses: list[Clause], *, informs: bool, answe
     words = [word for word in tree.unit(unit) if word.upos not in ("PUNCT", "SYM")]
     if answers:
         return "answer"
-    formula = next((act for act in FORMULAS if any(act in word.cues for word in words)), None)
-    if formula and not informs and all(is_formula(clause) for clause in clauses):
-        return formula
+    formulas = [act for act in FORMULAS if any(act in word.cues for word in words)]
+    if formulas and not informs and all(is_formula(clause) for clause in clauses):
+        # A closing phrase ("that's all", "good to see you") need not end the talk: see `with_goodbye`.
+        return next((act for act in formulas if act != "goodbye"), "feedback")
     if words and is_question(tree, words[0]):
         return "question"
     if not informs and any(map(is_request, clauses)):

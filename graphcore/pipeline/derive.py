@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from graphcore.dialogue.intents import with_goodbye
 from graphcore.errors import LifeweaveError
 from graphcore.extract.anchors import anchors_involved, redated
 from graphcore.extract.dreams_and_jokes import AdjacentParts
@@ -221,6 +222,7 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
                 parser_of(settings),
             )
             in_dream = extraction.ends_in_dream
+            graph.put(with_goodbye(extraction.units, turn.text, part.language))
             result.written.extend(_put_extraction(graph, turn, extraction))
             result.parts.append((part, extraction))
             found = find_tellings(graph, turn, part, extraction, settings.extract)
@@ -235,8 +237,7 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
 
 
 def _put_extraction(graph: Graph, turn: Turn, extraction: Extraction) -> list[Written]:
-    """Put its records, and date the relations that count from them. Returns the entities and relations."""
-    graph.put(extraction.units)
+    """Put its entities and relations, date the relations that count from them, and return them all."""
     changed: Sequence[Written] = [*extraction.entities, *extraction.relations, *extraction.revised]
     written: list[Written] = []
     for _ in range(LONGEST_CHAIN):

@@ -22,7 +22,6 @@ OTHER_DATA = (
     "*/web/*",
     "*/chat.toml",
     "*/crisis.toml",
-    "*/listening.toml",
     "*/recall.toml",
     "*/replies.toml",
     "*/risk.toml",
