@@ -42,7 +42,7 @@ ZONE_STEP_MINUTES = 30
 _NO_CLOCK = (time(0), time(12))
 
 
-class Match(NamedTuple):
+class SessionMatch(NamedTuple):
     session: str
     steps: list[Step]
     shift: timedelta | None = None
@@ -56,16 +56,18 @@ class Match(NamedTuple):
         return sum(step.outcome in DIFFERENCES for step in self.steps)
 
 
-def best_match(candidates: Mapping[str, Sequence[Slot]], read: Sequence[Turn], zone: tzinfo) -> Match | None:
+def best_match(
+    candidates: Mapping[str, Sequence[Slot]], read: Sequence[Turn], zone: tzinfo
+) -> SessionMatch | None:
     """Of the candidates that the file's session is a copy or a version of, the closest."""
     matches = filter(None, (_match(name, slots, read, zone) for name, slots in candidates.items()))
     return max(matches, key=_closeness, default=None)
 
 
-def aligned(session: str, stored: Sequence[Slot], read: Sequence[Turn], zone: tzinfo) -> Match:
+def aligned(session: str, stored: Sequence[Slot], read: Sequence[Turn], zone: tzinfo) -> SessionMatch:
     """Align a file's session with a stored one that is known to be the same."""
     shift = _time_shift(stored, read, zone)
-    return Match(session, align(stored, read, shift), shift)
+    return SessionMatch(session, align(stored, read, shift), shift)
 
 
 class OtherDays:
@@ -97,14 +99,14 @@ class OtherDays:
         return None
 
 
-def _closeness(match: Match) -> tuple[bool, int, int]:
+def _closeness(match: SessionMatch) -> tuple[bool, int, int]:
     outcomes = Counter(step.outcome for step in match.steps)
     return match.is_certain, outcomes["same"] + outcomes["forgotten"] - match.differences, outcomes["same"]
 
 
-def _match(session: str, stored: Sequence[Slot], read: Sequence[Turn], zone: tzinfo) -> Match | None:
+def _match(session: str, stored: Sequence[Slot], read: Sequence[Turn], zone: tzinfo) -> SessionMatch | None:
     if (shift := _time_shift(stored, read, zone)) is not None:
-        return Match(session, align(stored, read, shift), shift)
+        return SessionMatch(session, align(stored, read, shift), shift)
     staff = {speaker_check(turn) for turn in read if turn.role not in SCREENED_ROLES}
     turns = [slot for slot in stored if isinstance(slot, Turn)]
     own = [turn for turn in turns if speaker_check(turn) not in staff]
@@ -118,7 +120,7 @@ def _match(session: str, stored: Sequence[Slot], read: Sequence[Turn], zone: tzi
         is_certain = _fits_marks(stored, read, staff)
     else:
         is_certain = True if _is_version(turns, read, staff) else None
-    return None if is_certain is None else Match(session, align(stored, read, None), None, is_certain)
+    return None if is_certain is None else SessionMatch(session, align(stored, read, None), None, is_certain)
 
 
 def _has_clock(slots: Sequence[Slot], zone: tzinfo) -> bool:
