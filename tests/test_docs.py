@@ -20,8 +20,16 @@ SOURCE_FOLDERS = (
     "tests",
     "training",
 )
-SOURCES = [path for folder in SOURCE_FOLDERS for path in (ROOT / folder, *(ROOT / folder).rglob("*"))]
-FOLDER_NAMES = {path.name for path in SOURCES if path.is_dir()}
+FILES = [
+    path
+    for folder in SOURCE_FOLDERS
+    for path in (ROOT / folder).rglob("*")
+    if path.is_file() and "__pycache__" not in path.parts
+]
+# A package that was moved leaves a folder of bytecode behind, so only folders with other files count.
+FOLDERS = {folder for path in FILES for folder in path.parents if ROOT in folder.parents}
+SOURCES = [*FILES, *FOLDERS]
+FOLDER_NAMES = {folder.name for folder in FOLDERS}
 
 # Paths that look like ours, but are in the reader's own bot or in Neo4j's folder.
 NOT_OURS = {"actions/forms.py", "actions/lifeweave.py", "data/lifeweave.yml", "data/transactions/"}
