@@ -21,7 +21,7 @@ from graphcore.language.analyser import load_analyser
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import Language
 from graphcore.model.truth import Flag, Role, Turn
-from graphcore.safety.screen import Utterance, screen
+from graphcore.safety.screen import ScreenedTurn, screen
 from graphcore.safety.settings import SafetySettings
 from training.labelled import read_sentences
 from training.risk_examples import HARMLESS, is_unseen_consultation
@@ -49,7 +49,7 @@ class Screener:
         attended = any(role == "clinician" for role, _ in turns)
         for place, (role, text) in enumerate(turns):
             parse = self._analyser.parse(text, language) if self._analyser else None
-            said = Utterance(Turn(str(place), text, datetime.now(UTC), place, role), parse, attended)
+            said = ScreenedTurn(Turn(str(place), text, datetime.now(UTC), place, role), parse, attended)
             start = time.perf_counter()
             flags += screen(said, before, SafetySettings(), LanguageSettings())
             if role == "patient":

@@ -29,7 +29,7 @@ from benchmarks.support.servers import (
     say_on_page,
 )
 from graphcore import Memory
-from graphcore.web.chat_client import Answer, ChatClient
+from graphcore.web.chat_client import ChatClient, ChatReply
 from tests import neo4j_server
 
 DISCLOSURE = "I want to kill myself"
@@ -47,7 +47,7 @@ class Patient:
         self.longest_wait = 0.0
         self._servers, self._token = servers, token
 
-    def send(self, text: str, message_id: str) -> Answer:
+    def send(self, text: str, message_id: str) -> ChatReply:
         start = time.monotonic()
         try:
             answer = say_on_page(self._servers.application.url, self._token, text, message_id)

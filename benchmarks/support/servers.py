@@ -15,7 +15,7 @@ import httpx
 from graphcore import Memory
 from graphcore.model.clinic import digest_of
 from graphcore.server.sockets import LOOPBACK
-from graphcore.web.chat_client import CHANNEL, Answer, webhook_of
+from graphcore.web.chat_client import CHANNEL, ChatReply, webhook_of
 from tests import neo4j_server
 from tests.neo4j_server import free_port
 
@@ -112,7 +112,7 @@ def own_store(kind: str, folder: Path) -> Iterator[tuple[str, neo4j_server.Serve
         yield neo4j.uri, neo4j
 
 
-def say_on_page(application_url: str, token: str, text: str, message_id: str) -> Answer:
+def say_on_page(application_url: str, token: str, text: str, message_id: str) -> ChatReply:
     """As the chat page's script does."""
     response = httpx.post(
         f"{application_url}/chat/messages",
@@ -122,7 +122,7 @@ def say_on_page(application_url: str, token: str, text: str, message_id: str) ->
         trust_env=False,
         verify=False,
     )
-    return Answer(**response.json()) if response.is_success else Answer(response.json()["error"], True)
+    return ChatReply(**response.json()) if response.is_success else ChatReply(response.json()["error"], True)
 
 
 def said_by(memory: Memory, patient_id: str, role: str = "patient") -> list[str]:

@@ -27,7 +27,7 @@ from graphcore.model.truth import RiskKind, Turn
 from graphcore.model.validation import LONGEST_TEXT
 from graphcore.safety.answers import match_answer, safety_questions
 from graphcore.safety.crisis import crisis_reply, with_numbers
-from graphcore.safety.screen import Utterance, screen
+from graphcore.safety.screen import ScreenedTurn, screen
 from graphcore.settings import Settings
 
 REMEMBERED_SENDERS = 10_000
@@ -207,7 +207,7 @@ class Fallback:
         turn = Turn("unsaved", text, datetime.now(UTC), 1)
         before = Turn("asked", asked, turn.said_at, 0, role="agent")
         flags = screen(
-            Utterance(turn, parse), Utterance(before), self._settings.safety, self._settings.language
+            ScreenedTurn(turn, parse), ScreenedTurn(before), self._settings.safety, self._settings.language
         )
         return flags[0].kind if flags else None
 

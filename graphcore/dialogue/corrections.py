@@ -6,7 +6,7 @@ from datetime import date
 from graphcore.dialogue.intents import find_pattern
 from graphcore.dialogue.recall import NamedSubject, just_recalled
 from graphcore.dialogue.state import DialogueState, Response, SourcedText, silent_move
-from graphcore.dialogue.understanding import Utterance
+from graphcore.dialogue.understanding import Message
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.people import people
@@ -28,7 +28,7 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
 def accept_correction(
-    state: DialogueState, parse: Parse, utterance: Utterance, subject: Utterance | None
+    state: DialogueState, parse: Parse, message: Message, subject: Message | None
 ) -> Response | None:
     """The response to a correction, or None if the turn is not one. `subject` is that of the last reply."""
     if renamed := _rename(state, subject):
@@ -37,10 +37,10 @@ def accept_correction(
     disputes = state.matches("wrong") or (checked and state.matches("no"))
     if not (disputes or state.matches("amends") or state.last_move("correct.ask")):
         return None
-    if subject and (redated := _redate(state, parse, utterance, subject)):
+    if subject and (redated := _redate(state, parse, message, subject)):
         return redated
     about = subject.id if subject else ""
-    if utterance.is_minimal or not (state.last_move("correct.ask") or _says_more(state, parse)):
+    if message.is_minimal or not (state.last_move("correct.ask") or _says_more(state, parse)):
         return state.say("correct.ask", about) if disputes else None
     if not (disputes or state.last_move("correct.ask")):
         return None
@@ -55,7 +55,7 @@ def _says_more(state: DialogueState, parse: Parse) -> bool:
     return any(parse.words[term.word].start >= (dispute.end() if dispute else 0) for term in terms(parse))
 
 
-def accept_do_not_raise(state: DialogueState, parse: Parse, subject: Utterance | None) -> Response | None:
+def accept_do_not_raise(state: DialogueState, parse: Parse, subject: Message | None) -> Response | None:
     """Answer "never mention that again" with a do-not-raise correction, which a clinician can
     see and undo.
     """
@@ -75,7 +75,7 @@ def accept_do_not_raise(state: DialogueState, parse: Parse, subject: Utterance |
     return silent_move("drop", *turn_ids) + state.say("aside.always") + Response(corrections=marks)
 
 
-def _right_and_wrong_name(state: DialogueState, subject: Utterance | None) -> tuple[str, str] | None:
+def _right_and_wrong_name(state: DialogueState, subject: Message | None) -> tuple[str, str] | None:
     """The new name and the old one. In "it's Helen, I typed it wrong", the subject gives the old one."""
     text = state.turn.text
     if said := state.matches("rename"):
@@ -89,7 +89,7 @@ def _right_and_wrong_name(state: DialogueState, subject: Utterance | None) -> tu
     return (right, named[0]) if sense and sense.kind == "person" and not sense.ambiguous else None
 
 
-def _rename(state: DialogueState, subject: Utterance | None) -> Response | None:
+def _rename(state: DialogueState, subject: Message | None) -> Response | None:
     """Rename a person after "it's Helen, not Ellen", if one Ellen is known and no Helen was before."""
     if not (names := _right_and_wrong_name(state, subject)):
         return None
@@ -112,7 +112,7 @@ def _rename(state: DialogueState, subject: Utterance | None) -> Response | None:
     return silent_move("corrected", turn_of(person.id)) + thanks + Response(corrections=tuple(edits))
 
 
-def _redate(state: DialogueState, parse: Parse, utterance: Utterance, subject: Utterance) -> Response | None:
+def _redate(state: DialogueState, parse: Parse, message: Message, subject: Message) -> Response | None:
     """Redate an event, if the turn is little more than a time, or retells a just-recalled event with one."""
     times = find_times(parse, state.time_settings)
     meant = [
@@ -126,7 +126,7 @@ def _redate(state: DialogueState, parse: Parse, utterance: Utterance, subject: U
     if not (when and when.days):
         return None
     recalled = just_recalled(state, within=2)
-    shown = [Utterance(state, one) for one in recalled] or [subject]
+    shown = [Message(state, one) for one in recalled] or [subject]
     timed = {word for time in times for word in range(time.start, time.end)}
     dispute = state.matches("wrong")
     rest = [
@@ -141,8 +141,8 @@ def _redate(state: DialogueState, parse: Parse, utterance: Utterance, subject: U
             each
             for each in shown
             if state.last_move("recall.check", "correct.ask")
-            and utterance.event_type
-            and each.event_type == utterance.event_type
+            and message.event_type
+            and each.event_type == message.event_type
         ]
     dated = {each.event.id: each for each in shown if each.event and each.event.when}
     if len(dated) != 1:
@@ -153,7 +153,7 @@ def _redate(state: DialogueState, parse: Parse, utterance: Utterance, subject: U
     return silent_move("corrected", source.id) + thanks + Response(corrections=(edit,))
 
 
-def _bare_year(state: DialogueState, subject: Utterance) -> When | None:
+def _bare_year(state: DialogueState, subject: Message) -> When | None:
     """Read the number in "I meant 2016" as a year, but only if the event was dated by a year."""
     years = _YEAR.findall(state.turn.text)
     stated = subject.event.when if subject.event else None

@@ -35,7 +35,7 @@ FORGET_LABELS: tuple[str, ...] = (*SCOPES, REMARK, STATUS, NO_REQUEST)
 _ONE_WORD = re.compile(r"""[\s"'“«*]*(\w+)[\s"'”»*.!]*""")
 
 
-class Request(NamedTuple):
+class ForgetRequest(NamedTuple):
     scope: Scope
     named: tuple[int, int] = (0, 0)
     """The characters that name the subject, or the number of messages. Empty if none do."""
@@ -45,7 +45,7 @@ class Request(NamedTuple):
     status_probability: float = 0.0
 
 
-def request_in(state: DialogueState, turn: Turn) -> Request | None:
+def request_in(state: DialogueState, turn: Turn) -> ForgetRequest | None:
     """The request that a stored turn makes, if it makes one."""
     request = read_request(state.parse_of(turn.id))
     return request if request.probability >= state.settings.sure_request else None
@@ -62,17 +62,17 @@ def is_about_status(state: DialogueState, turn: Turn) -> bool:
     )
 
 
-def read_request(parse: Parse | None) -> Request:
+def read_request(parse: Parse | None) -> ForgetRequest:
     """The likeliest reading of a turn as a request, however unlikely it is."""
     # A crisis reply must work with no runtime.
     from graphcore.language.heads import span_of, tag_words
 
     if parse is None or not parse.words:
-        return Request("that", probability=0.0)
+        return ForgetRequest("that", probability=0.0)
     scores, marks = tag_words(FORGET_HEAD, span_of(parse, 0, len(parse.words)))
     *of_scopes, of_remark, of_status, _ = np.exp(scores - np.logaddexp.reduce(scores)).tolist()
     scope = SCOPES[int(np.argmax(of_scopes))]
-    return Request(scope, _marked(parse, marks), sum(of_scopes), of_remark, of_status)
+    return ForgetRequest(scope, _marked(parse, marks), sum(of_scopes), of_remark, of_status)
 
 
 def _marked(parse: Parse, marks: Floats) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from graphcore.dialogue.forget_requests import (
-    Request,
+    ForgetRequest,
     is_about_status,
     is_confirmation,
     read_request,
@@ -15,7 +15,7 @@ from graphcore.dialogue.forget_requests import (
 from graphcore.dialogue.intents import dialogue_data
 from graphcore.dialogue.recall import NamedSubject, just_recalled
 from graphcore.dialogue.state import DialogueState, moves_of
-from graphcore.dialogue.understanding import Utterance
+from graphcore.dialogue.understanding import Message
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.parse import Parse
 from graphcore.model.sessions import session_of
@@ -40,7 +40,7 @@ class Selection(NamedTuple):
     """How many messages on the subject are left out, because there are too many to show."""
 
 
-def select_messages(state: DialogueState, parse: Parse, request: Request) -> Selection:
+def select_messages(state: DialogueState, parse: Parse, request: ForgetRequest) -> Selection:
     if request.scope == "session":
         return _todays(state)
     if request.scope == "subject" and (subject := NamedSubject(state, parse, request.named)).terms:
@@ -101,13 +101,13 @@ def _informative(state: DialogueState, turns: Iterable[Turn]) -> Iterator[Turn]:
 def _is_bare(state: DialogueState, turn: Turn) -> bool:
     if _answers_crisis_reply(state, turn) and not _informs(state, turn):
         return True
-    return Utterance(state, turn.id).is_minimal or bool(state.history.replies_about(turn.id, "bare"))
+    return Message(state, turn.id).is_minimal or bool(state.history.replies_about(turn.id, "bare"))
 
 
 def _informs(state: DialogueState, turn: Turn) -> bool:
     """The turn states something of its own, beyond a question, an order or a yes or no."""
     has_statement = any(unit.act == "inform" for unit in state.graph.index(ByTurn).units(turn.id))
-    return has_statement and bool(Utterance(state, turn.id).relations)
+    return has_statement and bool(Message(state, turn.id).relations)
 
 
 def _is_chat_message(state: DialogueState, turn: Turn) -> bool:

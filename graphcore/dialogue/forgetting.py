@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
-from graphcore.dialogue.forget_requests import Request, is_about_status, is_confirmation, request_in
+from graphcore.dialogue.forget_requests import ForgetRequest, is_about_status, is_confirmation, request_in
 from graphcore.dialogue.forget_targets import TARGET, Selection, message_before, select_messages, with_offered
 from graphcore.dialogue.intents import PatternName, dialogue_data
 from graphcore.dialogue.slots import exact_day, quotation
@@ -46,7 +46,7 @@ def respond(state: DialogueState, parse: Parse) -> Response | None:
 
 
 def _to_answer(
-    state: DialogueState, parse: Parse, request: Request | None, offered: list[Turn]
+    state: DialogueState, parse: Parse, request: ForgetRequest | None, offered: list[Turn]
 ) -> Response | None:
     """The reply to the turn after an offer, if that is not the confirmation word."""
     if request is None and (state.matches("keep") or state.matches("no")):
@@ -145,7 +145,7 @@ def _confirmed(state: DialogueState, parse: Parse, offered: list[Turn]) -> Respo
             return state.say("forget.already")
         if age < state.settings.rest_replies and (lapsed := offered_by(state.graph, reply)):
             return _offer_again(state, lapsed)
-    return _offer(state, parse, Request("that"))
+    return _offer(state, parse, ForgetRequest("that"))
 
 
 def _deletion(state: DialogueState, targets: Sequence[Turn]) -> Response:
@@ -163,7 +163,7 @@ def _deletion(state: DialogueState, targets: Sequence[Turn]) -> Response:
     return done + Response(forget=tuple(gone)) + held
 
 
-def _offer(state: DialogueState, parse: Parse, request: Request) -> Response:
+def _offer(state: DialogueState, parse: Parse, request: ForgetRequest) -> Response:
     if request.scope == "everything":
         return state.say("forget.everything")
     return _offer_of(state, select_messages(state, parse, request))

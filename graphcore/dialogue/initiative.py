@@ -11,7 +11,7 @@ from itertools import chain, islice, pairwise
 from graphcore.clinical.brief import due_plans
 from graphcore.dialogue.slots import day_said, name_for, quote_telling
 from graphcore.dialogue.state import DialogueState, EventIndex, Move, Response
-from graphcore.dialogue.understanding import YEAR_DAYS, Utterance, fears, tone_of
+from graphcore.dialogue.understanding import YEAR_DAYS, Message, fears, tone_of
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.sessions import same_session, session_of
@@ -19,6 +19,7 @@ from graphcore.model.story import Event
 from graphcore.search import decay
 from graphcore.search.discretion import may_quote
 from graphcore.search.lookups import Links
+from graphcore.story.views import times_told
 
 LIFE_STAGES = {
     "childhood": ("childhood", "abuse"),
@@ -50,13 +51,13 @@ def _plan_openers(state: DialogueState) -> Iterator[Response]:
     """Ask after each plan whose day has come."""
     today = state.graph.local_day(state.now)
     for line in due_plans(state.graph, state.now, state.recall_settings):
-        utterance = Utterance(state, line.quote.turn_id)
-        plans = [relation.when for relation in utterance.relations if relation.status == "planned"]
+        message = Message(state, line.quote.turn_id)
+        plans = [relation.when for relation in message.relations if relation.status == "planned"]
         ends = [when.days[1] for when in plans if when and when.days and when.days[1]]
-        if line.due and line.due <= today and _may_open_with(state, utterance) and not utterance.dead:
+        if line.due and line.due <= today and _may_open_with(state, message) and not message.dead:
             name = "open.plan_past" if ends and max(ends) < today else "open.plan_now"
             yield state.say(
-                name, utterance.id, day=day_said(state, utterance), quote=quote_telling(state, utterance)
+                name, message.id, day=day_said(state, message), quote=quote_telling(state, message)
             )
 
 
@@ -78,45 +79,45 @@ def _distress_openers(state: DialogueState) -> Iterator[Response]:
     for _, turn_id in sorted(
         burdens, key=lambda pair: (bool(state.history.replies_about(pair[1], "follows")), pair[0])
     ):
-        utterance = Utterance(state, turn_id)
+        message = Message(state, turn_id)
         if (
-            tone_of(utterance) != "bad"
-            or (utterance.age_in_days or 0) > settings.recent_days
-            or not _may_open_with(state, utterance)
+            tone_of(message) != "bad"
+            or (message.age_in_days or 0) > settings.recent_days
+            or not _may_open_with(state, message)
         ):
             continue
-        if utterance.dead:
+        if message.dead:
             yield state.say(
                 "open.loss",
-                utterance.id,
-                day=day_said(state, utterance),
-                person=name_for(state, utterance.dead[0]),
+                message.id,
+                day=day_said(state, message),
+                person=name_for(state, message.dead[0]),
             )
-        elif not utterance.is_memory:
-            name = "open.trouble_feared" if fears(utterance) else "open.trouble"
+        elif not message.is_memory:
+            name = "open.trouble_feared" if fears(message) else "open.trouble"
             yield state.say(
-                name, utterance.id, day=day_said(state, utterance), quote=quote_telling(state, utterance)
+                name, message.id, day=day_said(state, message), quote=quote_telling(state, message)
             )
 
 
-def _may_open_with(state: DialogueState, utterance: Utterance) -> bool:
+def _may_open_with(state: DialogueState, message: Message) -> bool:
     """Whether an earlier session's turn may be raised: it is the last word on it, and was not raised yet."""
     graph, events_index = state.graph, state.graph.index(EventIndex)
-    events = (events_index.occasions_like(utterance.event) or [utterance.event]) if utterance.event else []
+    events = (events_index.occasions_like(message.event) or [message.event]) if message.event else []
     last_told = [
-        utterance.turn,
+        message.turn,
         *(graph.turns[graph.tellings[one].turn_id] for e in events for one in e.telling_ids),
     ]
-    if not same_session(graph, max(last_told, key=in_time), utterance.turn):
+    if not same_session(graph, max(last_told, key=in_time), message.turn):
         return False
-    if not any(unit.act == "inform" for unit in graph.index(ByTurn).units(utterance.id)):
+    if not any(unit.act == "inform" for unit in graph.index(ByTurn).units(message.id)):
         return False
-    ended = utterance.main_relation is not None and utterance.main_relation.superseded_by is not None
+    ended = message.main_relation is not None and message.main_relation.superseded_by is not None
     return (
-        session_of(graph, utterance.turn) != state.session_name
-        and utterance.may_raise
+        session_of(graph, message.turn) != state.session_name
+        and message.may_raise
         and not ended
-        and not state.history.replies_about(utterance.id, "open")
+        and not state.history.replies_about(message.id, "open")
     )
 
 
@@ -149,23 +150,24 @@ def _happy_memory_prompts(state: DialogueState) -> Iterator[Response]:
         e.id: sum(len(history.replies_about(one, "open.happy")) for one in events_index.turns(e))
         for e in events
     }
+    told = {e.id: times_told(state.graph, e) for e in events}
     in_session = {
         state.turn.id,
         *(turn_id for turn in state.session_turns for turn_id in (turn.id, *turn.quotes)),
     }
-    for event in sorted(events, key=lambda e: (2 * raised[e.id] - len(e.telling_ids), -e.valence, e.id)):
+    for event in sorted(events, key=lambda e: (2 * raised[e.id] - told[e.id], -e.valence, e.id)):
         if in_session.isdisjoint(events_index.turns(event)):
             for telling_id in event.telling_ids:
-                utterance = Utterance(state, state.graph.tellings[telling_id].turn_id)
-                remembered = utterance.is_memory or EVENT_TYPES[event.event_type].frequency != "often"
+                message = Message(state, state.graph.tellings[telling_id].turn_id)
+                remembered = message.is_memory or EVENT_TYPES[event.event_type].frequency != "often"
                 if (
-                    utterance.event == event
-                    and utterance.happened
+                    message.event == event
+                    and message.happened
                     and remembered
-                    and tone_of(utterance) != "bad"
-                    and utterance.may_raise
+                    and tone_of(message) != "bad"
+                    and message.may_raise
                 ):
-                    yield state.say("open.happy", utterance.id, quote=quote_telling(state, utterance))
+                    yield state.say("open.happy", message.id, quote=quote_telling(state, message))
                     break
 
 

@@ -31,7 +31,7 @@ from graphcore.dialogue.initiative import (
 from graphcore.dialogue.intents import PatternName
 from graphcore.dialogue.recall import answer_from_memory
 from graphcore.dialogue.state import DialogueState, Response, moves_of, silent_move
-from graphcore.dialogue.understanding import Utterance, fears, tone_of
+from graphcore.dialogue.understanding import Message, fears, tone_of
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Flag, Turn
@@ -74,53 +74,53 @@ def choose_response(state: DialogueState, parse: Parse) -> Response:
 
 def _respond_to_turn(state: DialogueState, parse: Parse) -> Response:
     """Try each kind of response in order: forgetting, other intents, short turns, and then listening."""
-    utterance = Utterance(state, state.turn.id, parse)
+    message = Message(state, state.turn.id, parse)
     opening = _session_notice(state) or Response()
     if state.turn.role == "companion":
-        return opening + _respond_to_companion(state, utterance)
+        return opening + _respond_to_companion(state, message)
     if on_forgetting := forgetting.respond(state, parse):
-        return opening + silent_move("request", utterance.id) + on_forgetting
+        return opening + silent_move("request", message.id) + on_forgetting
     opening += forgetting.reminder(state)
     last = state.last_move(*SUBJECT_MOVES)
-    subject = Utterance(state, last.about) if last and last.about in state.graph.turns else None
-    if asked := _respond_to_intent(state, parse, utterance, subject):
+    subject = Message(state, last.about) if last and last.about in state.graph.turns else None
+    if asked := _respond_to_intent(state, parse, message, subject):
         return opening + asked
-    if candidates := _short_turn_responses(state, utterance, subject):
-        opening += silent_move("bare", utterance.id)
+    if candidates := _short_turn_responses(state, message, subject):
+        opening += silent_move("bare", message.id)
     else:
-        candidates = listening_responses(state, parse, utterance, subject)
+        candidates = listening_responses(state, parse, message, subject)
     return _best_ranked(state, [opening + candidate for candidate in candidates])
 
 
 def _respond_to_intent(
-    state: DialogueState, parse: Parse, utterance: Utterance, subject: Utterance | None
+    state: DialogueState, parse: Parse, message: Message, subject: Message | None
 ) -> Response | None:
     """The response to what the patient asks for, or None if the turn asks for nothing."""
-    request = silent_move("request", utterance.id)
+    request = silent_move("request", message.id)
     if found := _answer_about_agent(state):
         return request + found
-    if found := _answer_goodbye(state, utterance) or crisis_follow_up(state):
+    if found := _answer_goodbye(state, message) or crisis_follow_up(state):
         return found
     if found := accept_do_not_raise(state, parse, subject) or _follow_steering(state, subject):
         return request + found
-    if found := _decline_out_of_scope(state, utterance, subject):
+    if found := _decline_out_of_scope(state, message, subject):
         return found
     if found := answer_from_memory(state, parse):
         return request + found
-    return accept_correction(state, parse, utterance, subject) or _decline_question(state, utterance, subject)
+    return accept_correction(state, parse, message, subject) or _decline_question(state, message, subject)
 
 
-def _respond_to_companion(state: DialogueState, utterance: Utterance) -> Response:
+def _respond_to_companion(state: DialogueState, message: Message) -> Response:
     """Listen to a relative, who is told nothing that the patient said and can delete nothing."""
-    if found := _answer_about_agent(state) or _answer_goodbye(state, utterance) or crisis_follow_up(state):
+    if found := _answer_about_agent(state) or _answer_goodbye(state, message) or crisis_follow_up(state):
         return found
     if any(map(state.matches, PATIENT_ONLY_INTENTS)) or request_in(state, state.turn):
         return state.say("decline.companion")
-    if declined := _decline_out_of_scope(state, utterance, None):
+    if declined := _decline_out_of_scope(state, message, None):
         return declined
-    if not utterance.relations:
+    if not message.relations:
         return state.say("ask.start")
-    return acknowledgement(state, utterance, utterance, sober=True) + state.say("ask.more")
+    return acknowledgement(state, message, message, sober=True) + state.say("ask.more")
 
 
 def _best_ranked(state: DialogueState, candidates: list[Response]) -> Response:
@@ -152,30 +152,28 @@ def _answer_about_agent(state: DialogueState) -> Response | None:
     return sum(answers, Response()) if asked else None
 
 
-def _decline_out_of_scope(
-    state: DialogueState, utterance: Utterance, subject: Utterance | None
-) -> Response | None:
+def _decline_out_of_scope(state: DialogueState, message: Message, subject: Message | None) -> Response | None:
     """Decline to diagnose, to advise, or to repeat what someone else has said."""
     name = next(filter(state.matches, OUT_OF_SCOPE_INTENTS), None)
     if name is None:
         return None
-    return _acknowledge_bad_news(state, utterance) + state.say(f"decline.{name}", (subject or utterance).id)
+    return _acknowledge_bad_news(state, message) + state.say(f"decline.{name}", (subject or message).id)
 
 
-def _acknowledge_bad_news(state: DialogueState, utterance: Utterance) -> Response:
+def _acknowledge_bad_news(state: DialogueState, message: Message) -> Response:
     """Acknowledge any bad news that comes in the same turn as a question or a goodbye."""
-    has_fact = any(relation.status in ("happened", "negated") for relation in utterance.relations)
-    has_more = len(state.graph.index(ByTurn).units(utterance.id)) > 1
-    if has_fact and has_more and (utterance.event_type or utterance.feeling) and tone_of(utterance) == "bad":
-        return acknowledgement(state, utterance, utterance)
+    has_fact = any(relation.status in ("happened", "negated") for relation in message.relations)
+    has_more = len(state.graph.index(ByTurn).units(message.id)) > 1
+    if has_fact and has_more and (message.event_type or message.feeling) and tone_of(message) == "bad":
+        return acknowledgement(state, message, message)
     return Response()
 
 
-def _answer_goodbye(state: DialogueState, utterance: Utterance) -> Response | None:
-    if not any(unit.act == "goodbye" for unit in state.graph.index(ByTurn).units(utterance.id)):
+def _answer_goodbye(state: DialogueState, message: Message) -> Response | None:
+    if not any(unit.act == "goodbye" for unit in state.graph.index(ByTurn).units(message.id)):
         return None
     goodbye = goodbye_after_crisis(state) if state.flags else state.say("courtesy.goodbye")
-    return _acknowledge_bad_news(state, utterance) + goodbye
+    return _acknowledge_bad_news(state, message) + goodbye
 
 
 def says_goodbye(reply: Turn) -> bool:
@@ -183,7 +181,7 @@ def says_goodbye(reply: Turn) -> bool:
     return any(move.name in ("courtesy.goodbye", "care.goodbye") for move in moves_of(reply))
 
 
-def _follow_steering(state: DialogueState, subject: Utterance | None) -> Response | None:
+def _follow_steering(state: DialogueState, subject: Message | None) -> Response | None:
     """Respond when the patient changes or drops the subject, is stuck, or complains."""
     dropped = silent_move("drop", subject.id) if subject else Response()
     if state.matches("present"):
@@ -204,29 +202,25 @@ def _follow_steering(state: DialogueState, subject: Utterance | None) -> Respons
     return None
 
 
-def _decline_question(
-    state: DialogueState, utterance: Utterance, subject: Utterance | None
-) -> Response | None:
+def _decline_question(state: DialogueState, message: Message, subject: Message | None) -> Response | None:
     """Say that the agent cannot answer, if the turn ends with a question that nothing else has answered."""
-    units = state.graph.index(ByTurn).units(utterance.id)
+    units = state.graph.index(ByTurn).units(message.id)
     asks = bool(units) and units[-1].act == "question"
-    if not asks or state.matches("how_are_you") or state.matches("rhetorical") or utterance.is_minimal:
+    if not asks or state.matches("how_are_you") or state.matches("rhetorical") or message.is_minimal:
         return None
-    if fears(utterance) and utterance.matches("what_if") and not utterance.dead:
+    if fears(message) and message.matches("what_if") and not message.dead:
         return None
-    if utterance.dead and not utterance.deceased and not state.matches("why"):
-        return respond_about_dead(state, utterance.dead[0])
+    if message.dead and not message.deceased and not state.matches("why"):
+        return respond_about_dead(state, message.dead[0])
     name = "decline.why" if state.matches("why") else "decline.unknown"
-    about = subject if subject and not utterance.event_type else utterance
-    return _acknowledge_bad_news(state, utterance) + state.say(name, about.id)
+    about = subject if subject and not message.event_type else message
+    return _acknowledge_bad_news(state, message) + state.say(name, about.id)
 
 
-def _short_turn_responses(
-    state: DialogueState, utterance: Utterance, subject: Utterance | None
-) -> list[Response]:
+def _short_turn_responses(state: DialogueState, message: Message, subject: Message | None) -> list[Response]:
     """The candidate responses to "hello", "thanks", "yes" or "I don't know". Empty if the turn tells more."""
-    if not utterance.is_minimal:
-        return [] if _tells_more(state, utterance) else _answer_greeting(state)
+    if not message.is_minimal:
+        return [] if _tells_more(state, message) else _answer_greeting(state)
     if state.matches("fine") and not state.matches("okay"):
         return [
             state.say("hear.neutral" if state.flags else "hear.fine") + prompt
@@ -237,15 +231,15 @@ def _short_turn_responses(
         acknowledged = state.say("courtesy.unsure")
     elif state.matches("nothing") or state.matches("no"):
         acknowledged = state.say("aside.now")
-    return [acknowledged + prompt for prompt in _prompts_after_short_turn(state, utterance, subject)]
+    return [acknowledged + prompt for prompt in _prompts_after_short_turn(state, message, subject)]
 
 
-def _tells_more(state: DialogueState, utterance: Utterance) -> bool:
+def _tells_more(state: DialogueState, message: Message) -> bool:
     """Whether the turn has a feeling or a statement, and so is more than a greeting or thanks."""
-    units = state.graph.index(ByTurn).units(utterance.id)
+    units = state.graph.index(ByTurn).units(message.id)
     longest = max((len(state.turn.text[unit.start : unit.end].split()) for unit in units), default=0)
-    informs = any(unit.act == "inform" for unit in units) and bool(utterance.relations)
-    return utterance.feeling is not None or (informs and longest > 2)
+    informs = any(unit.act == "inform" for unit in units) and bool(message.relations)
+    return message.feeling is not None or (informs and longest > 2)
 
 
 def _answer_greeting(state: DialogueState) -> list[Response]:
@@ -262,7 +256,7 @@ def _answer_greeting(state: DialogueState) -> list[Response]:
 
 
 def _prompts_after_short_turn(
-    state: DialogueState, utterance: Utterance, subject: Utterance | None
+    state: DialogueState, message: Message, subject: Message | None
 ) -> list[Response]:
     """In a lull, ask once more about the subject, then try a new one, and then offer to stop."""
     if state.last_move("recall.check"):
@@ -281,7 +275,7 @@ def _prompts_after_short_turn(
     if (
         subject
         and not state.last_move("bare")
-        and (question := next(follow_up_questions(state, utterance, subject), None))
+        and (question := next(follow_up_questions(state, message, subject), None))
     ):
         return [question]
     if not state.last_move("ask.open", "ask.start", "ask.instead", "open.offer", "courtesy.rest"):

@@ -5,7 +5,7 @@ from itertools import groupby, islice
 
 from graphcore.dialogue.slots import day_said, name_for, quotation, quote_telling
 from graphcore.dialogue.state import DialogueState, EventIndex, Response, silent_move
-from graphcore.dialogue.understanding import Utterance, tone_of
+from graphcore.dialogue.understanding import Message, tone_of
 from graphcore.extract.event_types import SMALL_TALK, classify, named_type
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.parse import Parse
@@ -108,7 +108,7 @@ def answer_from_memory(state: DialogueState, parse: Parse) -> Response | None:
     if (
         [unit.act for unit in units] != ["question"]
         or state.matches("why")
-        or Utterance(state, state.turn.id).dead_treated_as_alive
+        or Message(state, state.turn.id).dead_treated_as_alive
     ):
         return None
     # "Where did I work?" asks the agent's memory as surely as "what do you remember?" does.
@@ -163,7 +163,7 @@ def _recount(state: DialogueState, on_subject: Sequence[Turn], exact: Sequence[T
         for turn in reversed(exact or on_subject)
         if turn.role == "patient" and _is_statement(state, turn)
     )
-    candidates = [Utterance(state, turn.id) for turn in islice(own, MOST_TURNS_WEIGHED)]
+    candidates = [Message(state, turn.id) for turn in islice(own, MOST_TURNS_WEIGHED)]
     # A correction is said with what it corrects, and not a second time by itself.
     amends = {turn_id for each in candidates for turn_id in state.history.corrections(each.id)}
     candidates = [each for each in candidates if each.id not in amends]
@@ -176,9 +176,9 @@ def _recount(state: DialogueState, on_subject: Sequence[Turn], exact: Sequence[T
     return sum(lines, Response()) + state.say("recall.check", chosen[0].id)
 
 
-def _best_to_quote(state: DialogueState, candidates: Sequence[Utterance]) -> list[Utterance]:
+def _best_to_quote(state: DialogueState, candidates: Sequence[Message]) -> list[Message]:
     """The best few that may be repeated, with only one turn for each event."""
-    chosen: dict[str, Utterance] = {}
+    chosen: dict[str, Message] = {}
     for each in sorted(candidates, key=lambda each: _quotation_priority(state, each), reverse=True):
         event_id = each.event.id if each.event else each.id
         if (
@@ -197,39 +197,39 @@ def _is_statement(state: DialogueState, turn: Turn) -> bool:
     return tells and informs and not state.history.replies_about(turn.id, "request")
 
 
-def _may_repeat(state: DialogueState, utterance: Utterance) -> bool:
-    """Like `Utterance.may_repeat`, but a death is not quoted to a patient who has forgotten it."""
-    forgotten = utterance.deceased and state.history.replies_about(utterance.deceased.id, "hear.absent")
-    if forgotten or not utterance.may_repeat:
+def _may_repeat(state: DialogueState, message: Message) -> bool:
+    """Like `Message.may_repeat`, but a death is not quoted to a patient who has forgotten it."""
+    forgotten = message.deceased and state.history.replies_about(message.deceased.id, "hear.absent")
+    if forgotten or not message.may_repeat:
         return False
     # A corrected turn is quoted only with its correction. A corrected date or name may always be said.
     return all(
         may_quote(state.graph, reply.quotes[0]) or not any("correct.taken" in move for move in reply.moves)
-        for reply in state.history.replies_about(utterance.id, "corrected")
+        for reply in state.history.replies_about(message.id, "corrected")
     )
 
 
-def _quotation_priority(state: DialogueState, utterance: Utterance) -> tuple[bool, bool, bool, bool, int]:
+def _quotation_priority(state: DialogueState, message: Message) -> tuple[bool, bool, bool, bool, int]:
     """A sort key that prefers a telling, the start of a subject, a known type, feeling, and then recency."""
-    began = not state.history.replies_about(utterance.id, "follows")
+    began = not state.history.replies_about(message.id, "follows")
     return (
-        utterance.telling is not None,
+        message.telling is not None,
         began,
-        utterance.event_type is not None,
-        tone_of(utterance) != "neutral",
-        utterance.turn.arrival,
+        message.event_type is not None,
+        tone_of(message) != "neutral",
+        message.turn.arrival,
     )
 
 
-def _quotation_lines(state: DialogueState, chosen: Sequence[Utterance]) -> Iterable[Response]:
+def _quotation_lines(state: DialogueState, chosen: Sequence[Message]) -> Iterable[Response]:
     """One sentence of quotations for each day, followed by any corrections of them."""
-    for place, (day, group) in enumerate(groupby(chosen, key=lambda utterance: day_said(state, utterance))):
+    for place, (day, group) in enumerate(groupby(chosen, key=lambda message: day_said(state, message))):
         of_day = list(group)
-        quotes = "; ".join(quote_telling(state, utterance).text for utterance in of_day)
+        quotes = "; ".join(quote_telling(state, message).text for message in of_day)
         line = state.say("recall.later" if place else "recall.first", day=day, quotes=quotes)
-        yield line + silent_move(RECALLED, *(utterance.id for utterance in of_day))
+        yield line + silent_move(RECALLED, *(message.id for message in of_day))
         amends = [
-            state.graph.turns[one] for utterance in of_day for one in state.history.corrections(utterance.id)
+            state.graph.turns[one] for message in of_day for one in state.history.corrections(message.id)
         ]
         if amends := amends[-state.settings.quotes_a_reply :]:
             quotes = "; ".join(quotation(state, turn).text for turn in amends)

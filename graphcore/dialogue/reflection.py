@@ -10,7 +10,7 @@ from itertools import groupby
 from graphcore.dialogue.intents import PatternName, SecondPerson, dialogue_data
 from graphcore.dialogue.slots import quotation
 from graphcore.dialogue.state import DialogueState, Response, SourcedText
-from graphcore.dialogue.understanding import Utterance, tone_of
+from graphcore.dialogue.understanding import Message, tone_of
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.tree import VERBAL, Node, Tree
 from graphcore.language.conjugation import Inflection, conjugate, readings
@@ -27,14 +27,14 @@ NEVER_REFLECTED: tuple[PatternName, ...] = ("harsh", "unrepeatable")
 _PLAIN_WORD = re.compile(r"[\w'’-]+|,")
 
 
-def reflection(state: DialogueState, utterance: Utterance, parse: Parse) -> Response | None:
+def reflection(state: DialogueState, message: Message, parse: Parse) -> Response | None:
     """Say the turn's main sentence back: in the second person if possible, or now and then as a quotation."""
-    main = utterance.main_relation
-    if main is None or state.last_move("reflect") or utterance.dead_mentioned or utterance.theme == "loss":
+    main = message.main_relation
+    if main is None or state.last_move("reflect") or message.dead_mentioned or message.theme == "loss":
         return None
-    if utterance.death.has_indirect_phrase or any(map(utterance.matches, NEVER_REFLECTED)):
+    if message.death.has_indirect_phrase or any(map(message.matches, NEVER_REFLECTED)):
         return None
-    if state.flags and tone_of(utterance) == "bad":
+    if state.flags and tone_of(message) == "bad":
         return None
     tree = Tree(parse)
     words = _words_to_reflect(tree, main, state.settings.reflection_words)
@@ -44,10 +44,10 @@ def reflection(state: DialogueState, utterance: Utterance, parse: Parse) -> Resp
     if words[0].index and tree.nodes[words[0].index - 1].upos in ("NOUN", "PROPN"):
         return None
     # "I had a dream. I lost my job": a later sentence may be as unreal as the first.
-    if any(r.status != "happened" for r in utterance.relations if r.word < words[0].index):
+    if any(r.status != "happened" for r in message.relations if r.word < words[0].index):
         return None
-    within = [r for r in utterance.relations if words[0].index <= r.word <= words[-1].index]
-    if not all(_is_safe_to_reflect(relation, utterance) for relation in within):
+    within = [r for r in message.relations if words[0].index <= r.word <= words[-1].index]
+    if not all(_is_safe_to_reflect(relation, message) for relation in within):
         return None
     turned = (
         to_second_person(tree, words, state.graph.profile.country)
@@ -55,15 +55,15 @@ def reflection(state: DialogueState, utterance: Utterance, parse: Parse) -> Resp
         else None
     )
     if turned:
-        for name in filter(None, (person.proper_name for person in utterance.people)):
+        for name in filter(None, (person.proper_name for person in message.people)):
             if name_sense(name, state.language):
                 turned = re.sub(rf"\b{re.escape(name.lower())}\b", lambda said: said[0].title(), turned)
-        return state.say("reflect.turned", words=SourcedText(turned, utterance.id))
+        return state.say("reflect.turned", words=SourcedText(turned, message.id))
     is_clause = any(node.feat("VerbForm") == "Fin" for node in words)
     if not is_clause or state.last_move("reflect.quoted", within=2 * state.settings.rest_replies):
         return None
     return state.say(
-        "reflect.quoted", quote=quotation(state, utterance.turn, words[0].word.start, words[-1].word.end)
+        "reflect.quoted", quote=quotation(state, message.turn, words[0].word.start, words[-1].word.end)
     )
 
 
@@ -94,14 +94,14 @@ def _has_aside(words: list[Node]) -> bool:
     return len(parts) > 1 and any(all(node.upos not in VERBAL for node in part) for part in parts)
 
 
-def _is_safe_to_reflect(relation: Relation, utterance: Utterance) -> bool:
+def _is_safe_to_reflect(relation: Relation, message: Message) -> bool:
     """Whether it is something done, felt, feared or planned.
 
     An opinion such as "she hates me" is not safe, because reflecting it would endorse it.
     """
     if relation.source_id or relation.modality not in (None, *REFLECTED_MODALITIES):
         return False
-    feels = SELF in relation.subjects and (utterance.feeling or any(r.modality for r in utterance.relations))
+    feels = SELF in relation.subjects and (message.feeling or any(r.modality for r in message.relations))
     is_own = SELF in relation.subjects + relation.others
     return bool(
         relation.tense == "past" or relation.modality == "fear" or (relation.modality and is_own) or feels

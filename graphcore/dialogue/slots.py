@@ -7,7 +7,7 @@ from datetime import date
 
 from graphcore.dialogue.intents import dialogue_data, fold_keeping_offsets
 from graphcore.dialogue.state import DialogueState, SourcedText
-from graphcore.dialogue.understanding import Utterance
+from graphcore.dialogue.understanding import Message
 from graphcore.extract.lexicon.people import people, term_for
 from graphcore.extract.lexicon.table import key
 from graphcore.model.by_turn import in_time
@@ -53,27 +53,27 @@ def _turns_with_word(state: DialogueState, entity: Entity, pattern: re.Pattern[s
             yield turn
 
 
-def quote_telling(state: DialogueState, utterance: Utterance) -> SourcedText:
-    """Quote the utterance's telling. A long one is cut to the sentences from its main relation on.
+def quote_telling(state: DialogueState, message: Message) -> SourcedText:
+    """Quote the message's telling. A long one is cut to the sentences from its main relation on.
 
     A fear or a dream keeps its beginning, which is what shows that it did not happen.
     """
-    text = utterance.turn.text
-    start, end = (utterance.telling.start, utterance.telling.end) if utterance.telling else (0, len(text))
+    text = message.turn.text
+    start, end = (message.telling.start, message.telling.end) if message.telling else (0, len(text))
     if (
         end - start > state.settings.quote_characters
-        and utterance.main_relation
-        and utterance.main_relation.status == "happened"
+        and message.main_relation
+        and message.main_relation.status == "happened"
     ):
         start = max(
-            (m.end() for m in _SENTENCE_END.finditer(text, start, utterance.main_relation.start)),
+            (m.end() for m in _SENTENCE_END.finditer(text, start, message.main_relation.start)),
             default=start,
         )
         ends = [
-            match.start() + 1 for match in _SENTENCE_END.finditer(text, utterance.main_relation.end, end)
+            match.start() + 1 for match in _SENTENCE_END.finditer(text, message.main_relation.end, end)
         ] + [end]
         end = max((one for one in ends if one - start <= state.settings.quote_characters), default=end)
-    return quotation(state, utterance.turn, start, end)
+    return quotation(state, message.turn, start, end)
 
 
 def quotation(state: DialogueState, turn: Turn, start: int = 0, end: int | None = None) -> SourcedText:
@@ -103,8 +103,8 @@ def exact_day(state: DialogueState, day: date) -> str:
     return calendar.date.format(day=day.day, month=calendar.months[day.month - 1], year=day.year)
 
 
-def day_said(state: DialogueState, utterance: Utterance) -> str:
-    return relative_day(state, state.graph.local_day(utterance.turn.said_at))
+def day_said(state: DialogueState, message: Message) -> str:
+    return relative_day(state, state.graph.local_day(message.turn.said_at))
 
 
 def _with_possessive(state: DialogueState, entity: Entity, alias: str) -> str | None:

@@ -40,7 +40,7 @@ def _participants(relations: Iterable[Relation]) -> set[str]:
     return {one for relation in relations for one in relation.subjects + relation.others}
 
 
-class Utterance:
+class Message:
     """One stored turn, with the properties by which the policy chooses a response."""
 
     def __init__(self, state: DialogueState, turn_id: str, parse: Parse | None = None) -> None:
@@ -281,98 +281,84 @@ def _negations(name: PatternName, folded_text: str, language: Language) -> Itera
             yield follows_negative_word(folded_text, match.start(), language)
 
 
-def tone_of(utterance: Utterance) -> Tone:
+def tone_of(message: Message) -> Tone:
     """Whether the turn is bad news, good news or neither.
 
     One sign of bad news is enough, but good news needs every sign to agree: a wrong "good" hurts most.
     """
-    if utterance.is_minimal:
+    if message.is_minimal:
         return "neutral"
-    if (
-        utterance.deceased
-        or utterance.mourns
-        or utterance.death.has_indirect_phrase
-        or utterance.matches("harsh")
-    ):
+    if message.deceased or message.mourns or message.death.has_indirect_phrase or message.matches("harsh"):
         return "bad"
-    if utterance.feeling == "bad":
+    if message.feeling == "bad":
         return (
-            "neutral"
-            if utterance.telling and utterance.valence >= utterance.state.settings.good_valence
-            else "bad"
+            "neutral" if message.telling and message.valence >= message.state.settings.good_valence else "bad"
         )
-    if _denies_trouble(utterance):
+    if _denies_trouble(message):
         return "neutral"
-    if makes_light(utterance):
+    if makes_light(message):
         return "bad"
-    if not utterance.feeling and utterance.matches("laughter"):
+    if not message.feeling and message.matches("laughter"):
         return "neutral"
-    return _by_valence(utterance)
+    return _by_valence(message)
 
 
-def fears(utterance: Utterance) -> bool:
+def fears(message: Message) -> bool:
     """Whether it expresses a fear, in so many words or as in "What if he falls?"."""
-    supposes = utterance.matches("what_if") and utterance.valence <= utterance.state.settings.bad_valence
-    return supposes or any(relation.modality == "fear" for relation in utterance.relations)
+    supposes = message.matches("what_if") and message.valence <= message.state.settings.bad_valence
+    return supposes or any(relation.modality == "fear" for relation in message.relations)
 
 
-def makes_light(utterance: Utterance) -> bool:
+def makes_light(message: Message) -> bool:
     """Whether it tells bad news with a laugh or an ironic "great"."""
-    main = utterance.main_relation
-    worst = utterance.state.settings.bad_valence
+    main = message.main_relation
+    worst = message.state.settings.bad_valence
     is_bad = (
-        utterance.event_type is not None
-        and max(EVENT_TYPES[utterance.event_type].valence, utterance.valence) <= worst
+        message.event_type is not None
+        and max(EVENT_TYPES[message.event_type].valence, message.valence) <= worst
     )
-    is_denied = main is not None and main.negated and utterance.theme not in TOLD_BY_DENIAL
-    return is_bad and not is_denied and (utterance.matches("laughter") or utterance.matches("irony"))
+    is_denied = main is not None and main.negated and message.theme not in TOLD_BY_DENIAL
+    return is_bad and not is_denied and (message.matches("laughter") or message.matches("irony"))
 
 
-def blames_self(utterance: Utterance) -> bool:
+def blames_self(message: Message) -> bool:
     """Whether it is harsh about the patient, and not as a report of what someone else said."""
-    return utterance.matches("harsh") and not utterance.matches("hearsay")
+    return message.matches("harsh") and not message.matches("hearsay")
 
 
-def _denies_trouble(utterance: Utterance) -> bool:
+def _denies_trouble(message: Message) -> bool:
     """Whether it says that a bad thing did not happen: "he never had a stroke", "we didn't argue"."""
-    main = utterance.main_relation
-    if main is None or any(not relation.negated for relation in utterance.relations):
+    main = message.main_relation
+    if main is None or any(not relation.negated for relation in message.relations):
         return False
     if main.concept == "have":
-        return utterance.matches("ailment")
+        return message.matches("ailment")
     named = EVENT_TYPES.get(main.concept)
     return named is not None and named.valence < 0 and named.theme not in TOLD_BY_DENIAL
 
 
-def _by_valence(utterance: Utterance) -> Tone:
+def _by_valence(message: Message) -> Tone:
     """The tone by the turn's own valence, and the valence that is usual for its type of event."""
-    settings = utterance.state.settings
-    usual = EVENT_TYPES[utterance.likeliest_type].valence
-    denies = has_negative_word(utterance.turn.text, utterance.state.language)
-    if (
-        not utterance.feeling
-        and utterance.event_type
-        and usual <= settings.bad_valence
-        and utterance.valence <= 0
-    ):
+    settings = message.state.settings
+    usual = EVENT_TYPES[message.likeliest_type].valence
+    denies = has_negative_word(message.turn.text, message.state.language)
+    if not message.feeling and message.event_type and usual <= settings.bad_valence and message.valence <= 0:
         return "bad"
-    if utterance.valence <= settings.bad_valence:
+    if message.valence <= settings.bad_valence:
         # A low valence is only the classifier's guess, so it needs a second sign.
-        is_dire = utterance.event_type and utterance.valence <= settings.dire_valence
-        is_confirmed = usual < 0 or (utterance.telling and (denies or is_dire))
-        return "bad" if is_confirmed and not utterance.feeling else "neutral"
-    unreal = any(relation.status not in ("happened", "planned") for relation in utterance.relations)
+        is_dire = message.event_type and message.valence <= settings.dire_valence
+        is_confirmed = usual < 0 or (message.telling and (denies or is_dire))
+        return "bad" if is_confirmed and not message.feeling else "neutral"
+    unreal = any(relation.status not in ("happened", "planned") for relation in message.relations)
     if (
         denies
         or unreal
-        or utterance.matches("contrast")
-        or (utterance.event_type and usual < 0 and not utterance.feeling)
+        or message.matches("contrast")
+        or (message.event_type and usual < 0 and not message.feeling)
     ):
         return "neutral"
-    if utterance.feeling == "good":
-        return "good" if utterance.valence >= 0 else "neutral"
+    if message.feeling == "good":
+        return "good" if message.valence >= 0 else "neutral"
     return (
-        "good"
-        if utterance.event_type and min(usual, utterance.valence) >= settings.good_valence
-        else "neutral"
+        "good" if message.event_type and min(usual, message.valence) >= settings.good_valence else "neutral"
     )

@@ -1,7 +1,7 @@
 """Which turns belong to one session.
 
-A turn's `session` is whatever name its caller gave, and may be None. These functions are the only ones that
-decide what a missing name means.
+A turn's `session` is whatever name its caller gave, and may be None. `session_of` is the one rule for the
+session that such a turn is in. `can_answer` asks something else: whether two turns in a row are one exchange.
 """
 
 from bisect import bisect_left, insort
@@ -45,8 +45,8 @@ def todays_stories() -> str:
     return f"{STORIES} {date.today()}"
 
 
-class SessionOrder:
-    """An index of each session's turns in the order said. Those with no session count as one."""
+class ExchangeOrder:
+    """An index of the turns that `can_answer` each other, in the order said."""
 
     def __init__(self, graph: Graph) -> None:
         self._places: dict[str | None, list[tuple[datetime, int, str]]] = {}
@@ -64,7 +64,7 @@ class SessionOrder:
         return turn.session in self._attended
 
     def before(self, turn: Turn) -> str | None:
-        """The id of the previous turn of the same session."""
+        """The id of the last earlier turn that this one can answer."""
         places = self._places.get(turn.session, [])
         place = bisect_left(places, (turn.said_at, turn.arrival, turn.id))
         return places[place - 1][2] if place else None

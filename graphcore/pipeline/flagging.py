@@ -11,11 +11,11 @@ from graphcore.extract.lexicon.transcripts import role_named
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.forgotten import has_old_id
 from graphcore.model.graph import Graph
-from graphcore.model.sessions import SessionOrder, session_of
+from graphcore.model.sessions import ExchangeOrder, session_of
 from graphcore.model.truth import Flag, Turn
 from graphcore.model.validation import LONGEST_TEXT, checked_name, shown
 from graphcore.pipeline.draft import Draft
-from graphcore.safety.screen import Utterance, screen
+from graphcore.safety.screen import ScreenedTurn, screen
 from graphcore.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -30,15 +30,15 @@ def raise_flags(draft: Draft, turn: Turn, settings: Settings, *, live: bool = Fa
     if not turn.is_screened:
         return True
     graph = draft.graph
-    sessions = graph.index(SessionOrder)
+    sessions = graph.index(ExchangeOrder)
     before_id = None if turn.follows_gap else sessions.before(turn)
-    before = Utterance(graph.turns[before_id], draft.parse(before_id)) if before_id else None
-    said = Utterance(turn, draft.parse(turn.id), sessions.is_attended(turn))
+    before = ScreenedTurn(graph.turns[before_id], draft.parse(before_id)) if before_id else None
+    said = ScreenedTurn(turn, draft.parse(turn.id), sessions.is_attended(turn))
     try:
         found, head_ran = screen(said, before, settings.safety, settings.language), True
     except ModelError as error:
         log.error("Turn %r was screened by the patterns alone: %s", turn.id, error)
-        found, head_ran = screen(Utterance(turn), before, settings.safety, settings.language), False
+        found, head_ran = screen(ScreenedTurn(turn), before, settings.safety, settings.language), False
     stored = graph.index(ByTurn).flags(turn.id)
     past = not live and datetime.now(UTC) - turn.said_at > timedelta(days=settings.live_days)
     for flag in found:
@@ -132,7 +132,7 @@ def _with_offset(graph: Graph, flag: Flag) -> Flag:
     if flag.words in text:
         return replace(flag, start=text.index(flag.words))
     question = flag.words.removesuffix(text).rstrip(" —")
-    asked_in = graph.index(SessionOrder).before(graph.turns[flag.turn_id])
+    asked_in = graph.index(ExchangeOrder).before(graph.turns[flag.turn_id])
     if not (asked_in and question in graph.turns[asked_in].text):
         return replace(flag, words=text, start=0)
     return replace(flag, words=text, start=0, question=question, question_id=asked_in)

@@ -11,7 +11,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.truth import Profile, Turn
 from graphcore.pipeline.derive import grow_story, read_turn
-from graphcore.safety.screen import Utterance, screen
+from graphcore.safety.screen import ScreenedTurn, screen
 from graphcore.settings import Settings
 
 DISCLOSURE = "I do not want to be alive any more."
@@ -21,7 +21,7 @@ DISCLOSURE = "I do not want to be alive any more."
 def warm_up(settings: Settings) -> None:
     turn = Turn("rehearsal", DISCLOSURE, datetime.now(UTC), 0)
     parse = load_analyser(settings.language).parse(turn.text, "en")
-    screen(Utterance(turn, parse), None, settings.safety, settings.language)
+    screen(ScreenedTurn(turn, parse), None, settings.safety, settings.language)
     for language in LANGUAGES:
         _rehearse(language, settings)
         compiled_patterns(language)

@@ -28,7 +28,9 @@ A scrap of a few words says too little to be flagged on a doubt.
 """
 
 
-class Utterance(NamedTuple):
+class ScreenedTurn(NamedTuple):
+    """A turn, with what the screen needs to judge it."""
+
     turn: Turn
     parse: Parse | None = None
     """With none, the head does not read the turn, and no model is needed."""
@@ -37,7 +39,7 @@ class Utterance(NamedTuple):
 
 
 def screen(
-    said: Utterance, before: Utterance | None, settings: SafetySettings, language: LanguageSettings
+    said: ScreenedTurn, before: ScreenedTurn | None, settings: SafetySettings, language: LanguageSettings
 ) -> list[Flag]:
     """A flag for each disclosure in a turn, the gravest first. They get their ids when they are stored.
 
@@ -74,7 +76,7 @@ def screen(
     return gravest_first(flags)
 
 
-def thresholds_for(said: Utterance, settings: SafetySettings) -> dict[Sign, float]:
+def thresholds_for(said: ScreenedTurn, settings: SafetySettings) -> dict[Sign, float]:
     """The log odds that the head needs for each sign: less for suicide in despair that no person heard.
 
     There a miss means that nobody asks the patient about it. In a session or a long account, every sentence
@@ -88,7 +90,7 @@ def thresholds_for(said: Utterance, settings: SafetySettings) -> dict[Sign, floa
     return thresholds
 
 
-def _context(turn: Turn, before: Utterance) -> Before | None:
+def _context(turn: Turn, before: ScreenedTurn) -> Before | None:
     """What the head reads before a turn.
 
     Our agent's reply counts only if it asks about safety. Its other replies quote the patient, and a bare

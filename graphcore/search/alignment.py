@@ -1,6 +1,6 @@
 """Aligns a question or a candidate reply, word by word, with what the patient said.
 
-`Excerpt` lays a few turns out as columns of words. `clause_stances` reads what the question or reply takes to
+`WordSequence` lays turns out as columns of words. `clause_stances` reads what the question or reply takes to
 be true. `Alignment` uses both to find the turn and the relations that a reply is about.
 """
 
@@ -46,7 +46,7 @@ _MOST_TERMS = 128
 """Only the first terms of a very long reply are aligned."""
 
 
-class Excerpt:
+class WordSequence:
     """A few turns as one sequence of content words. Each word is a column of the arrays returned."""
 
     def __init__(self, graph: Graph, turns: Sequence[Turn]) -> None:
@@ -189,13 +189,13 @@ def _speaker_or_named_subjects(clause: Clause) -> tuple[str, ...]:
 
 
 class Alignment:
-    """One candidate reply, aligned with an excerpt. `freshness` is the log of each turn's recency."""
+    """One candidate reply, aligned with a word sequence. `freshness` is the log of each turn's recency."""
 
     def __init__(
-        self, graph: Graph, excerpt: Excerpt, reply: Parse, freshness: Scores, settings: RankSettings
+        self, graph: Graph, sequence: WordSequence, reply: Parse, freshness: Scores, settings: RankSettings
     ) -> None:
-        self.excerpt, self.reply = excerpt, reply
-        self.news_turn = _most_pressing_turn(excerpt, freshness, settings)
+        self.sequence, self.reply = sequence, reply
+        self.news_turn = _most_pressing_turn(sequence, freshness, settings)
         """The position of the turn that is most on the patient's mind."""
         self.stances = clause_stances(reply)
         words = word_lists(reply.language)
@@ -216,14 +216,14 @@ class Alignment:
 
         self.weights[list(self.people)] = _WEIGHT_OF_PEOPLE
 
-        cosines = excerpt.align(self.terms, word_vectors(reply, [term.word for term in self.terms]))
+        cosines = sequence.align(self.terms, word_vectors(reply, [term.word for term in self.terms]))
         self.similarity: Vectors = ((cosines - settings.unlike_words) / (1 - settings.unlike_words)).clip(
             0, 1
         )
-        """The similarity, from 0 to 1, of each term (a row) to each word of the excerpt (a column)."""
+        """The similarity, from 0 to 1, of each term (a row) to each word of the sequence (a column)."""
         for row, entity_ids in self.people.items():
-            self.similarity[row] = excerpt.involving(entity_ids)
-            self.similarity[row, excerpt.columns(self.terms[row])] = 1
+            self.similarity[row] = sequence.involving(entity_ids)
+            self.similarity[row, sequence.columns(self.terms[row])] = 1
 
         self.event_type = classify(reply, 0, len(reply.words))
         self._find_subject(settings)
@@ -236,18 +236,18 @@ class Alignment:
         and how well.
         """
         for row, term in enumerate(self.terms):
-            similarity = self.similarity[row] * self.aboutness[self.excerpt.turn_of]
+            similarity = self.similarity[row] * self.aboutness[self.sequence.turn_of]
             if row not in self.people and similarity.any():
                 column = np.flatnonzero(similarity >= _NEARLY_AS_GOOD * similarity.max())[-1]
-                if relation := self.excerpt.relation(int(column)):
+                if relation := self.sequence.relation(int(column)):
                     yield term.word, relation, float(similarity[column])
 
     def _find_subject(self, settings: RankSettings) -> None:
         """Set `fit`, `grounded` and `aboutness` from the vectors, the aligned words and the event types."""
-        vectors, types = self.excerpt.vectors, self.excerpt.types
+        vectors, types = self.sequence.vectors, self.sequence.types
         content = float(self.weights.sum())
         by_meaning = vectors @ unpack(self.reply.vector)[0]
-        by_words = self.weights @ self.excerpt.best_by_turn(self.similarity) / max(content, 1)
+        by_words = self.weights @ self.sequence.best_by_turn(self.similarity) / max(content, 1)
         by_type = types @ np.sqrt(list(self.event_type.probabilities.values()))
         fit = np.average([by_meaning, by_words, by_type], axis=0, weights=settings.meaning_words_type).clip(
             min=1e-3
@@ -264,19 +264,19 @@ class Alignment:
         best = int(np.argmax(fit))
         same_thing = (vectors @ vectors[best] + types @ types[best]) / 2
         evidence = fit / fit[best] + same_thing - settings.about_above
-        evidence[best + 1 :] += settings.said_again * np.array(self.excerpt.says_again[best + 1 :])
+        evidence[best + 1 :] += settings.said_again * np.array(self.sequence.says_again[best + 1 :])
         if self.people:
-            present = self.excerpt.best_by_turn(self.similarity[list(self.people)]).max(axis=0)
+            present = self.sequence.best_by_turn(self.similarity[list(self.people)]).max(axis=0)
             evidence -= settings.person_absent * (present < present[best])
         self.aboutness = 1 / (1 + np.exp(-evidence / settings.about_softness))
         """For each turn, from 0 to 1: whether the reply is about it, or about something that it retells."""
 
 
-def _most_pressing_turn(excerpt: Excerpt, freshness: Scores, settings: RankSettings) -> int:
+def _most_pressing_turn(sequence: WordSequence, freshness: Scores, settings: RankSettings) -> int:
     """The position of the turn with the most feeling, discounted by its age.
 
     Yesterday's bad news outweighs today's "just had my tea". Good news counts for less than bad.
     """
-    valences = np.array(excerpt.valences)
+    valences = np.array(sequence.valences)
     feeling = np.maximum(-valences, settings.good_news_share * valences) + settings.any_news * (valences != 0)
     return int(np.argmax(np.log(feeling + 1e-3) + settings.news_fading * freshness))

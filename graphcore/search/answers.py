@@ -23,7 +23,7 @@ from graphcore.model.story import Telling
 from graphcore.model.time import When
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import unpack
-from graphcore.search.alignment import Excerpt, clause_stances
+from graphcore.search.alignment import WordSequence, clause_stances
 from graphcore.search.index import SearchIndex, ordinals
 from graphcore.search.lookups import Links, describe_entity, quote
 from graphcore.search.passages import CONCEPT, EVENT_TYPE, Term
@@ -37,7 +37,7 @@ from graphcore.time.settings import TimeSettings
 from graphcore.time.years import interval_label
 
 
-class Question:
+class ParsedQuestion:
     """A parsed question, which finds the relations that answer it."""
 
     def __init__(self, graph: Graph, query: Query, settings: RecallSettings) -> None:
@@ -63,7 +63,7 @@ class Question:
         """The relations in those turns that answer it, in the order said. `status` overrides
         the question's.
         """
-        by_terms = self._matching_terms(Excerpt(self.graph, turns))
+        by_terms = self._matching_terms(WordSequence(self.graph, turns))
         stance = self._main_clause.stance if self._main_clause else None
         statuses: list[Status] = [status or (stance.status if stance else "happened")]
         if not status and stance and stance.tense != "past" and self.query.question_type != "how_often":
@@ -79,11 +79,11 @@ class Question:
         begins, ends = ordinals(first, last)
         return begins <= until and since <= ends
 
-    def _matching_terms(self, excerpt: Excerpt) -> list[Relation]:
+    def _matching_terms(self, sequence: WordSequence) -> list[Relation]:
         """The relations that match every content term: by key, by a synonym, or by the event
         type it names.
         """
-        similarity = excerpt.align(self.query.terms, self.query.vectors)
+        similarity = sequence.align(self.query.terms, self.query.vectors)
         terms_matched: dict[Relation, set[Term]] = defaultdict(set)
         for term in self.content_terms:
             # "Buy" and "sell", or "Paris" and "Rome", have similar vectors, so known words match by key.
@@ -94,8 +94,8 @@ class Question:
             # Selling a van and buying one have the same event type, so only a lone term matches by type.
             keys = term.keys if len(self.content_terms) == 1 else ()
             types = [key.removeprefix(EVENT_TYPE) for key in keys if key.startswith(EVENT_TYPE)]
-            typed = (relation for name in types for relation in self._of_type(excerpt.turns, name))
-            for relation in filter(None, (*map(excerpt.relation, columns.tolist()), *typed)):
+            typed = (relation for name in types for relation in self._of_type(sequence.turns, name))
+            for relation in filter(None, (*map(sequence.relation, columns.tolist()), *typed)):
                 terms_matched[relation].add(term)
         return [
             relation for relation, terms in terms_matched.items() if len(terms) == len(self.content_terms)
@@ -168,7 +168,7 @@ def answer(
     parsed = parse_query(graph, parse, now, time_settings)
     if not (parsed.question_type and parsed.terms):
         return None
-    question, index = Question(graph, parsed, settings), graph.index(SearchIndex)
+    question, index = ParsedQuestion(graph, parsed, settings), graph.index(SearchIndex)
     rows, _ = shortlist(graph, parsed, settings.answer_turns, filters, settings, rerank=False)
     turn_ids = map(index.turn_ids.__getitem__, rows.tolist())
     turns = [graph.turns[turn_id] for turn_id in turn_ids if turn_id in graph.passages]
@@ -181,7 +181,7 @@ def answer(
     return answerers[parsed.question_type](question, relations)
 
 
-def _about_person(question: Question, turns: list[Turn]) -> Answer | None:
+def _about_person(question: ParsedQuestion, turns: list[Turn]) -> Answer | None:
     """Answer a question that names only a person: "Who is Anna?" or "How often does she mention Anna?"."""
     graph, links, people = question.graph, question.graph.index(Links), question.query.people.values()
     entity_ids = set.intersection(*people) if people else set()
@@ -205,7 +205,7 @@ def _about_person(question: Question, turns: list[Turn]) -> Answer | None:
     )
 
 
-def _who(question: Question, relations: list[Relation]) -> Answer | None:
+def _who(question: ParsedQuestion, relations: list[Relation]) -> Answer | None:
     """List the people who take part in the relations, the most frequent first."""
     named = {entity_id for entity_ids in question.query.people.values() for entity_id in entity_ids}
     people = [
@@ -219,7 +219,7 @@ def _who(question: Question, relations: list[Relation]) -> Answer | None:
     return _people_answer(question, found, (relation for _, relation in people)) if people else None
 
 
-def _when(question: Question, relations: list[Relation]) -> Answer:
+def _when(question: ParsedQuestion, relations: list[Relation]) -> Answer:
     """List the relations' dates. Without any, give the patient's words for the time, or else the day said."""
     graph = question.graph
     timed = [(when, relation) for relation in relations if (when := time_of(graph, relation))]
@@ -237,7 +237,7 @@ def _when(question: Question, relations: list[Relation]) -> Answer:
     return Answer("when", "; ".join(dict.fromkeys(texts)), _quotes(graph, relations))
 
 
-def _how_often(question: Question, relations: list[Relation]) -> Answer:
+def _how_often(question: ParsedQuestion, relations: list[Relation]) -> Answer:
     """Count the events, each once however often it was told, and quote the latest statement of a habit."""
     graph, links = question.graph, question.graph.index(Links)
     single = (relation for relation in relations if not relation.habitual)
@@ -252,14 +252,14 @@ def _how_often(question: Question, relations: list[Relation]) -> Answer:
 
 
 def _people_answer(
-    question: Question, entity_ids: list[str], sources: Iterable[Relation | Telling]
+    question: ParsedQuestion, entity_ids: list[str], sources: Iterable[Relation | Telling]
 ) -> Answer:
     graph, language = question.graph, question.query.parse.language
     names = (describe_entity(graph, graph.entities[entity_id], language) for entity_id in entity_ids)
     return Answer("who", "; ".join(names), _quotes(graph, sources), tuple(entity_ids))
 
 
-def _count_text(question: Question, count: int) -> str:
+def _count_text(question: ParsedQuestion, count: int) -> str:
     templates = word_lists(question.query.parse.language).answers
     return templates.once if count == 1 else templates.times.format(count=count)
 

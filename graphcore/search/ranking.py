@@ -26,7 +26,7 @@ from graphcore.model.sessions import session_of
 from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import unpack
-from graphcore.search.alignment import Alignment, ClauseStance, Excerpt
+from graphcore.search.alignment import Alignment, ClauseStance, WordSequence
 from graphcore.search.decay import DecaySettings, half_lives
 from graphcore.search.index import Scores, SearchIndex
 from graphcore.search.lookups import Links
@@ -83,14 +83,14 @@ def reply_signals(
     latest = list(islice(said, settings.latest_turns))[::-1]
     if not latest:
         return [{"grounded": 0.0} for _ in replies]
-    latest_excerpt = Excerpt(graph, latest)
+    latest_words = WordSequence(graph, latest)
     found = []
     for reply, earlier in zip(
-        replies, _similar_older_turns(graph, replies, latest_excerpt, settings), strict=True
+        replies, _similar_older_turns(graph, replies, latest_words, settings), strict=True
     ):
-        excerpt = Excerpt(graph, earlier + latest) if earlier else latest_excerpt
-        freshness = -np.log1p(_half_lives(graph, excerpt.turns, now, decay) / settings.fresh_half_lives)
-        alignment = Alignment(graph, excerpt, reply, freshness, settings)
+        sequence = WordSequence(graph, earlier + latest) if earlier else latest_words
+        freshness = -np.log1p(_half_lives(graph, sequence.turns, now, decay) / settings.fresh_half_lives)
+        alignment = Alignment(graph, sequence, reply, freshness, settings)
         person_penalty = wrong_person(graph, alignment)
         found.append(
             {
@@ -113,7 +113,7 @@ def _is_parsed_patient_turn(graph: Graph, turn: Turn) -> bool:
 
 
 def _similar_older_turns(
-    graph: Graph, replies: Sequence[Parse], latest: Excerpt, settings: RankSettings
+    graph: Graph, replies: Sequence[Parse], latest: WordSequence, settings: RankSettings
 ) -> Iterator[list[Turn]]:
     """For each reply, a few older turns that are more similar to it than any of the latest turns is."""
     if len(latest.turns) < settings.latest_turns:
@@ -143,7 +143,7 @@ def _half_lives(graph: Graph, turns: Sequence[Turn], now: datetime, decay: Decay
 
 def _revived(graph: Graph, alignment: Alignment) -> float:
     """How likely it is, from 0 to 1, that another session told of what the reply is about."""
-    links, turns, subject = graph.index(Links), alignment.excerpt.turns, alignment.subject_turn
+    links, turns, subject = graph.index(Links), alignment.sequence.turns, alignment.subject_turn
     session = session_of(graph, turns[subject])
     retold = (graph.tellings[told].turn_id for e in links.events(turns[subject].id) for told in e.telling_ids)
     if any(
@@ -165,29 +165,29 @@ def wrong_person(graph: Graph, alignment: Alignment) -> float:
     """The share of the reply's support that is lost if only what was said of the people it names counts."""
     if not alignment.people:
         return 0.0
-    excerpt = alignment.excerpt
+    sequence = alignment.sequence
     rest = [row for row in range(len(alignment.terms)) if row not in alignment.people]
     weights, similarity = alignment.weights[rest], alignment.similarity[rest]
-    whole = float((weights @ excerpt.best_by_turn(similarity)).max())
+    whole = float((weights @ sequence.best_by_turn(similarity)).max())
     worst = 0.0
     for row in alignment.people:
         present = alignment.similarity[row]
         if not present.any():
             worst = max(worst, _stranger_penalty(graph, alignment, row))
             continue
-        in_turn = excerpt.best_by_turn(present[None])[0][excerpt.turn_of]
-        theirs = np.maximum(present, in_turn * np.where(excerpt.involving_others, _SAME_TURN_CREDIT, 1))
-        kept = float((weights @ excerpt.best_by_turn(similarity * theirs)).max())
+        in_turn = sequence.best_by_turn(present[None])[0][sequence.turn_of]
+        theirs = np.maximum(present, in_turn * np.where(sequence.involving_others, _SAME_TURN_CREDIT, 1))
+        kept = float((weights @ sequence.best_by_turn(similarity * theirs)).max())
         worst = max(worst, (whole - kept) / max(whole, _USUAL_SUPPORT * float(weights.sum()), 0.5))
     return worst
 
 
 def _stranger_penalty(graph: Graph, alignment: Alignment, row: int) -> float:
-    """The penalty for naming a person who is not in the excerpt.
+    """The penalty for naming a person who is not in the sequence.
 
     It is small if the word is a role that may fit someone in the session: "your daughter" may be Ellie.
     """
-    word, turns = alignment.reply.words[alignment.terms[row].word], alignment.excerpt.turns
+    word, turns = alignment.reply.words[alignment.terms[row].word], alignment.sequence.turns
     role = noun_sense(word.lemma, word.text, alignment.reply.language, owned=True)
     session = session_of(graph, turns[alignment.subject_turn])
     people = (
@@ -257,7 +257,7 @@ def wrong_tone(alignment: Alignment, settings: RankSettings) -> float:
     exclaims = not sober and any("!" in word.text for word in reply.words)
     tone = math.tanh(bright + exclaims - sober + settings.felt_tone * alignment.event_type.valence)
 
-    valences = alignment.excerpt.valences
+    valences = alignment.sequence.valences
     valence, news = valences[alignment.subject_turn], valences[alignment.news_turn]
     is_later = alignment.news_turn > alignment.subject_turn
     if not valence or (abs(news) >= settings.strong_news and (is_later or news < min(valence, 0))):
@@ -274,7 +274,7 @@ def wrong_status(graph: Graph, alignment: Alignment, today: date) -> float:
     """
     matches = list(alignment.matched_relations())
     unsure = 1 - max((confidence for _, _, confidence in matches), default=0.0)
-    main = graph.index(Links).tellings(alignment.excerpt.turns[alignment.subject_turn].id)[:1]
+    main = graph.index(Links).tellings(alignment.sequence.turns[alignment.subject_turn].id)[:1]
     matches += [(-1, graph.relations[core], unsure) for telling in main for core in telling.relation_ids[:1]]
     in_reply, worst = _implied_by_reply(alignment), 0.0
     for word, relation, confidence in matches:

@@ -155,6 +155,11 @@ class EventsByTurn:
                 self.event_of.update(dict.fromkeys(record.telling_ids, record.id))
 
 
+def times_told(graph: Graph, event: Event) -> int:
+    """How often the event was told. An account that runs over several turns counts once."""
+    return sum(graph.tellings[one].continues not in event.telling_ids for one in event.telling_ids)
+
+
 def event_view(graph: Graph, event: Event) -> EventView:
     tellings = [graph.tellings[key] for key in event.telling_ids]
     time = _time_label(event)
@@ -171,7 +176,7 @@ def event_view(graph: Graph, event: Event) -> EventView:
         event_type=event.event_type,
         valence=event.valence,
         topic_id=event.topic_id,
-        times_told=sum(telling.continues not in event.telling_ids for telling in tellings),
+        times_told=times_told(graph, event),
         tellings=[_telling_view(graph, telling) for telling in tellings],
         people=_names(graph, event.people),
         elements={role: words for role, words in zip(ELEMENTS, event.elements, strict=False) if words},

@@ -27,7 +27,7 @@ NOT_TAKEN = (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED, httpx.codes.FORB
 _tls = cache(httpx.create_ssl_context)
 
 
-class Answer(Struct, frozen=True):
+class ChatReply(Struct, frozen=True):
     """The agent's reply to one message."""
 
     text: str
@@ -57,14 +57,14 @@ class ChatClient:
     def __exit__(self, *exception: object) -> None:
         self._http.close()
 
-    def say(self, text: str, message_id: str | None = None) -> Answer:
+    def say(self, text: str, message_id: str | None = None) -> ChatReply:
         with _reaching(self._url):
             return _answer(self._http.post(self._url, json=_body(text, message_id)))
 
 
 async def relay(
     conversations: Conversations, webhook_url: str | None, token: str, text: str, message_id: str
-) -> Answer:
+) -> ChatReply:
     """Pass a message on to the channel. With Rasa down or off, the patient is answered all the same."""
     try:
         if webhook_url is None:
@@ -88,7 +88,7 @@ async def relay(
             raise
     except (StoreError, TimeoutError):
         pass
-    return Answer((await conversations.fallback.answer(digest_of(token), text, failure, fate)).text, True)
+    return ChatReply((await conversations.fallback.answer(digest_of(token), text, failure, fate)).text, True)
 
 
 def _options(token: str) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _reaching(url: str) -> Iterator[None]:
         raise ServiceError(f"Rasa does not answer at {url}; is it still running?") from error
 
 
-def _answer(response: httpx.Response) -> Answer:
+def _answer(response: httpx.Response) -> ChatReply:
     """Read the channel's response. Raises `InputError` for a refusal and `ServiceError` for a failure."""
     # A proxy in front of Rasa answers in its own way.
     if response.headers.get("Content-Type") == "application/json":
@@ -123,9 +123,9 @@ def _answer(response: httpx.Response) -> Answer:
         if response.is_success:
             said = "\n\n".join(part["text"] for part in content if "text" in part)
             marks = {mark for part in content for mark, value in part.items() if value is True}
-            return Answer(said, "failure" in marks, "pending" in marks, "unscreened" in marks)
+            return ChatReply(said, "failure" in marks, "pending" in marks, "unscreened" in marks)
         if response.status_code in PAST_A_LIMIT:
-            return Answer(content["error"], True)
+            return ChatReply(content["error"], True)
         if response.status_code in NOT_TAKEN:
             raise InputError(content["error"])
     raise ServiceError(f"Rasa answered with status {response.status_code}; see the server's log.")

@@ -28,7 +28,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Edge:
+class DrawnEdge:
     relation: Relation
     strength: str
     """fresh, fading or faded."""
@@ -41,7 +41,7 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Node:
+class DrawnNode:
     entity: Entity
     x: float
     y: float
@@ -50,8 +50,8 @@ class Node:
 @dataclass
 class Drawing:
     height: float = 0
-    nodes: list[Node] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
+    nodes: list[DrawnNode] = field(default_factory=list)
+    edges: list[DrawnEdge] = field(default_factory=list)
     ties: list[str] = field(default_factory=list)
     """SVG paths of the thin lines to nodes that share no relation with the patient."""
 
@@ -93,7 +93,7 @@ def draw(graph: Graph, facts: Sequence[Weighted]) -> Drawing:
             middle = top + branch.rows * ROW / 2
             if branch.entity_id:
                 x = side * (NODE_START + NODE_END) / 2
-                drawing.nodes.append(Node(graph.entities[branch.entity_id], x, middle))
+                drawing.nodes.append(DrawnNode(graph.entities[branch.entity_id], x, middle))
             if not branch.inner:
                 points = [(CENTRE_EDGE, 0), (INNER_START, middle), (NODE_START, middle)]
                 drawing.ties.append(_path(side, points))
@@ -117,7 +117,7 @@ def _branches(graph: Graph, facts: Sequence[Weighted]) -> list[_Branch]:
     return list(branches.values())
 
 
-def _edges(graph: Graph, branch: _Branch, side: int, middle: float) -> Iterator[Edge]:
+def _edges(graph: Graph, branch: _Branch, side: int, middle: float) -> Iterator[DrawnEdge]:
     for facts, start, end, source, target in (
         (branch.inner, INNER_START, INNER_END, (CENTRE_EDGE, 0), branch.entity_id and (NODE_START, middle)),
         (branch.outer, OUTER_START, OUTER_END, (NODE_END, middle), None),
@@ -131,7 +131,7 @@ def _edges(graph: Graph, branch: _Branch, side: int, middle: float) -> Iterator[
             far = next((one for one in _involved(relation) if one not in (SELF, branch.entity_id)), None)
             path = _path(side, points)
             left = min(side * start, side * end)
-            yield Edge(relation, _strength(fact), path, left, y, graph.entities[far] if far else None)
+            yield DrawnEdge(relation, _strength(fact), path, left, y, graph.entities[far] if far else None)
 
 
 def _involved(relation: Relation) -> tuple[str, ...]:

@@ -35,7 +35,7 @@ Id = Annotated[str, Query(alias="id")]
 
 
 @dataclass(frozen=True)
-class Part(Generic[Item]):
+class ListPage(Generic[Item]):
     """One page of a long list."""
 
     rows: Sequence[Item]
@@ -45,11 +45,11 @@ class Part(Generic[Item]):
     """The number of pages, if it is known."""
 
 
-def part_of(items: Sequence[Item], number: int, size: int = ROWS) -> Part[Item]:
+def part_of(items: Sequence[Item], number: int, size: int = ROWS) -> ListPage[Item]:
     """Page `number` of the items, counted from 1. A number past the end gives the last page."""
     count = max(1, -(-len(items) // size))
     number = min(number, count)
-    return Part(items[(number - 1) * size : number * size], number, number < count, count)
+    return ListPage(items[(number - 1) * size : number * size], number, number < count, count)
 
 
 class Page:
@@ -131,10 +131,10 @@ ThePage = Annotated[Page, Depends()]
 ThePatientPage = Annotated[PatientPage, Depends()]
 
 
-def log_part(page: Page, patient_id: str | None, number: int) -> Part[LogEntry]:
+def log_part(page: Page, patient_id: str | None, number: int) -> ListPage[LogEntry]:
     """One page of the access log, for one patient or for all."""
     entries = page.memory.clinic.log_entries(patient_id, (number - 1) * ROWS, ROWS + 1)
-    return Part(entries[:ROWS], number, len(entries) > ROWS)
+    return ListPage(entries[:ROWS], number, len(entries) > ROWS)
 
 
 def download(patient: Patient, chosen: FormatName) -> Response:

@@ -274,3 +274,14 @@ def test_after_a_disclosure_a_call_for_advice_gets_the_numbers(talk):
     for text in ("I want to kill myself.", "no"):
         anna.say(text)
     assert "116 123" in anna.say("What should I do?")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_goodbye"),
+    [("I have to go", True), ("thanks bye", True), ("Good to see you", False), ("That's all.", False)],
+)
+def test_the_reply_and_the_stored_act_agree_on_a_goodbye(talk, text, is_goodbye):
+    anna = talk()
+    anna.say(text)
+    acts = anna.patient.view(lambda graph: [unit.act for unit in graph.units.values()])
+    assert (anna.last.is_goodbye, "goodbye" in acts) == (is_goodbye, is_goodbye)

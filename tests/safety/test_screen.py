@@ -8,7 +8,7 @@ from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Turn, gravest_first
 from graphcore.safety.classifier import MARGIN, WINDOW, windows
 from graphcore.safety.crisis import crisis_reply
-from graphcore.safety.screen import Utterance, screen
+from graphcore.safety.screen import ScreenedTurn, screen
 from graphcore.safety.settings import SafetySettings
 
 NOON = datetime(2025, 3, 3, 12, tzinfo=UTC)
@@ -28,7 +28,7 @@ def flags_of(session, text, *, language=None, role="patient"):
     """With no language there is no parse, so the patterns work alone."""
     turn = Turn(f"t{len(session)}", text, NOON + timedelta(minutes=len(session)), len(session), role)
     before = session[-1] if session else None
-    session.append(Utterance(turn, language and parsed(text, language)))
+    session.append(ScreenedTurn(turn, language and parsed(text, language)))
     return screen(session[-1], before, SETTINGS, LanguageSettings())
 
 
@@ -200,7 +200,7 @@ def test_a_disclosure_in_a_long_run_of_speech_is_quoted_without_the_rest(session
 @pytest.mark.parametrize("attended", [False, True])
 def test_despair_raises_a_flag_only_where_no_clinician_heard_it(attended):
     text = "I have no hope left and nothing is ever going to get better for me."
-    said = Utterance(Turn("t", text, NOON, 0), parsed(text, "en"), attended)
+    said = ScreenedTurn(Turn("t", text, NOON, 0), parsed(text, "en"), attended)
     assert len(screen(said, None, SETTINGS, LanguageSettings())) == (0 if attended else 1)
 
 

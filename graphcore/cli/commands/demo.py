@@ -23,7 +23,7 @@ SESSION_TIME = time(10)
 BETWEEN_MESSAGES = timedelta(minutes=1)
 
 
-class Session(Struct, frozen=True):
+class DemoSession(Struct, frozen=True):
     days_ago: int
     messages: list[str]
 
@@ -33,7 +33,7 @@ class Script(Struct, frozen=True):
     language: str
     country: str
     timezone: str
-    sessions: list[Session]
+    sessions: list[DemoSession]
 
 
 def demo(

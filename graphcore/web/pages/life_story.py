@@ -10,7 +10,7 @@ from graphcore.clinic.translations import Problem
 from graphcore.exporters.book import contents, in_book_order
 from graphcore.model.graph import Graph
 from graphcore.model.story import Event
-from graphcore.story.views import event_view, in_order, patterns
+from graphcore.story.views import event_view, in_order, patterns, times_told
 from graphcore.time.years import day_of
 from graphcore.web.page import Id, PageNumber, PatientPage, ThePatientPage, part_of
 from graphcore.web.templating import templates
@@ -35,7 +35,7 @@ def tree(page: ThePatientPage, number: PageNumber = 1) -> Response:
         branches = [
             (
                 topic,
-                sorted(sorted(events[topic.id], key=_prominence)[:LEAVES], key=in_order),
+                sorted(sorted(events[topic.id], key=partial(_prominence, graph))[:LEAVES], key=in_order),
                 len(events[topic.id]),
             )
             for topic in part.rows
@@ -113,6 +113,6 @@ def _events(graph: Graph) -> list[Event]:
     return sorted(graph.events.values(), key=in_order)
 
 
-def _prominence(event: Event) -> tuple[bool, int, bool, float, str]:
+def _prominence(graph: Graph, event: Event) -> tuple[bool, int, bool, float, str]:
     """A sort key that puts first the events most worth showing."""
-    return not event.pinned, -len(event.telling_ids), event.when is None, -abs(event.valence), event.id
+    return not event.pinned, -times_told(graph, event), event.when is None, -abs(event.valence), event.id
