@@ -5,7 +5,7 @@ out. A question or a summary by itself asserts nothing.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import dropwhile, groupby, takewhile
+from itertools import dropwhile, groupby, takewhile, zip_longest
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from graphcore.extract.acts import FORMULAS
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.completion import BORROWED_END, Completion, assembled
+from graphcore.extract.dating import numbers_in
 from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.questions import Prompt, can_be_confirmed, find_prompts, invites_yes_or_no, sums_up
 from graphcore.extract.restating import Sentence, as_statement, confirmed, filled
@@ -44,14 +45,18 @@ def complete_answer(
     prompts, first = find_prompts(question), next(dropwhile(_is_hesitation, tree.nodes), None)
     if not (prompts and first):
         return None
+    if prompts[-1].gap and first.upos in ("NOUN", "PROPN", "X") and numbers_in([first], tree):
+        first.upos = "NUM"  # The parser takes a number that is a whole turn for a name.
     if is_apart := not prompts[-1].gap and _is_set_apart(first, prompts[-1], tree, tags):
         first.upos = "INTJ"
         first.attach(None, "discourse")
     span = next((span for span in tags.spans if span.confidence >= least_confidence), None)
     if span and (answer := _short_answer(span.words, tree)):
-        facts = [(one, span) for one in _statements(prompts, answer, question, tags, span)]
+        facts = [(one, span) for one in _statements(prompts, answer, question, tree, tags, span)]
     elif judge and not span and (answer := _untagged_answer(prompts[-1], question, tree, tags)):
-        judged = ((one, _judged(one, judge)) for one in _statements(prompts, answer, question, tags, None))
+        judged = (
+            (one, _judged(one, judge)) for one in _statements(prompts, answer, question, tree, tags, None)
+        )
         facts = [
             (one, verdict) for one, verdict in judged if verdict and verdict.confidence >= least_confidence
         ]
@@ -182,7 +187,12 @@ def _is_content(word: Node) -> bool:
 
 
 def _statements(
-    prompts: list[Prompt], answer: list[Node], question: TurnAnalysis, tags: Tags, span: FactSpan | None
+    prompts: list[Prompt],
+    answer: list[Node],
+    question: TurnAnalysis,
+    tree: Tree,
+    tags: Tags,
+    span: FactSpan | None,
 ) -> list[Sentence]:
     """What the answer says, a whole clause at a time. Empty if that is not clear."""
     likely, last = tags.subjects[answer[0].index] if span else None, prompts[-1]
@@ -201,7 +211,7 @@ def _statements(
             return []
         words = as_statement(prompt, question, likely)
         denies = span is not None and span.statuses["negated"] > span.statuses["happened"]
-        return list(filter(None, [filled(prompt, words, answer, question.tree, denies=denies)]))
+        return list(filter(None, [filled(prompt, words, answer, tree, denies=denies)]))
     is_no = any(word.cues & {"disagreement", "negation"} for word in answer)
     is_yes = any("agreement" in word.cues for word in answer) and not _offers_choice(last, question.tree)
     # "No comment" and "I don't know" deny nothing.
@@ -280,7 +290,7 @@ def _completion(
         if one.words.start > answer[-1].index
     ]
     meant = question.referents.mentions
-    subjects = {word: _subject_of(word, tree) for word in said}
+    subjects = {word: _subject_of(word, (tree, question.tree)) for word in said}
     completed_tags = replace(
         tags,
         spans=spans,
@@ -295,7 +305,7 @@ def _completion(
     return Completion(assembled(sentences, tree.parse), completed_tags, lead_in, opening, is_answer=True)
 
 
-def _subject_of(word: Node, tree: Tree) -> Subject:
+def _subject_of(word: Node, trees: Sequence[Tree]) -> Subject:
     """What the tagger would say of the subject of the word's clause, which it has not read."""
     parts = (
         part for above in (word, *word.ancestors()) for part in (*above.kids("nsubj", "aux", "cop"), above)
@@ -303,11 +313,8 @@ def _subject_of(word: Node, tree: Tree) -> Subject:
     marked = next((part for part in parts if part.rel == "nsubj" or part.feat("VerbForm") == "Fin"), None)
     if marked and marked.feat("Person") == "1":
         return Subject(1, 0, 0)
-    return (
-        Subject(0, 1, 0)
-        if marked and marked.upos == "NOUN" and is_person(marked, tree)
-        else Subject(0, 0.5, 0.5)
-    )
+    is_anothers = any(marked in tree.nodes and is_person(marked, tree) for tree in trees if marked)
+    return Subject(0, 1, 0) if is_anothers else Subject(0, 0.5, 0.5)
 
 
 def _sentences(tree: Tree, answer: list[Node], in_its_place: list[Sentence]) -> list[Sentence]:
@@ -334,7 +341,7 @@ def _sentences(tree: Tree, answer: list[Node], in_its_place: list[Sentence]) -> 
 def _give_offsets(borrowed: Sequence[Node]) -> None:
     """Give the words negative offsets, with a space between any two that were not written as one."""
     end = BORROWED_END
-    for node, before in zip(reversed(borrowed), [*reversed(borrowed[:-1]), None], strict=True):
+    for node, before in zip_longest(reversed(borrowed), reversed(borrowed[:-1])):
         word = node.word
         is_joined = before and 0 < before.word.end == word.start and _is_as_said(before) and _is_as_said(node)
         node.word = replace(word, start=end - len(word.text), end=end)

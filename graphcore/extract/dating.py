@@ -137,7 +137,9 @@ def note_birth_date(analysis: TurnAnalysis, today: date) -> None:
     for cue, first in pairwise(words):
         if speaker and "birth_year" in cue.cues and "birth_year" not in first.cues and not _is_anothers(cue):
             times = [time for time in analysis.expressions if time.start <= first.index < time.end]
-            years = [1900 + year if year in SHORT_YEARS else year for year in _values([first], analysis.tree)]
+            years = [
+                1900 + year if year in SHORT_YEARS else year for year in numbers_in([first], analysis.tree)
+            ]
             born = resolve(times, today, "past", None, None) if times else None
             if born is None and years and 0 < today.year - years[0] <= OLDEST:
                 born = When(date(years[0], 1, 1), date(years[0], 12, 31), "said")
@@ -152,7 +154,7 @@ def _is_anothers(cue: Node) -> bool:
     return any(owner.feat("Person") != "1" and "birth_year" not in owner.cues for owner in owners)
 
 
-def _values(numbers: list[Node], tree: Tree) -> list[int]:
+def numbers_in(numbers: list[Node], tree: Tree) -> list[int]:
     times = time_grammar.grammar_of(tree.language)
     texts = [token.text for token in tokenize([number.word for number in numbers], times.contractions)]
     return [int(found.value) for found in times.numbers.read(texts) if found.value.isdecimal()]
@@ -181,4 +183,4 @@ def _age(clause: Clause) -> int | None:
         ]
     else:
         return None
-    return next((value for value in _values(numbers, clause.tree) if value <= OLDEST), None)
+    return next((value for value in numbers_in(numbers, clause.tree) if value <= OLDEST), None)

@@ -23,6 +23,7 @@ _ASIDES = ("discourse", "vocative", "reparandum")
 class Prompt:
     """One question, or one clause of a summary."""
 
+    tree: Tree
     top: Node
     """Its predicate or, if it has none, its main word."""
     clause: Clause | None
@@ -56,12 +57,12 @@ def _prompt(unit: list[Node], question: TurnAnalysis, *, is_marked: bool) -> Pro
     tops = (word for word in unit if word.head not in unit)
     top = max(tops, key=lambda word: (word.upos != "PUNCT", len(word.children)))
     clause = next((clause for clause in question.clauses if clause.node is top), None)
-    while clause and (inner := _put_by(clause, question)):
+    while clause and (inner := _put_by(clause, question)) and inner.node in unit:
         clause, top = inner, inner.node
     words = [word for word in unit if word is top or _is_part(word, top)]
     spine = {word for part in _spine(clause) for word in part.words} if clause else set(words)
     gaps = (word for word in words if word in spine and _is_gap(word, top, words))
-    return Prompt(top, clause, words, next(gaps, None), is_marked)
+    return Prompt(question.tree, top, clause, words, next(gaps, None), is_marked)
 
 
 def _put_by(clause: Clause, question: TurnAnalysis) -> Clause | None:
@@ -120,7 +121,7 @@ def can_be_confirmed(prompt: Prompt, question: TurnAnalysis) -> bool:
     if clause is None:
         return True
     subjects, stance = question.participants.subjects(clause), question.stances.of(clause)
-    if "conversation" in clause.cues or {"would", "could"} & set(clause.operators):
+    if "conversation" in clause.cues or _supposes(clause):
         return False
     if prompt.is_marked or prompt.gap:
         return True
@@ -131,6 +132,12 @@ def can_be_confirmed(prompt: Prompt, question: TurnAnalysis) -> bool:
     )
     advises = is_request(clause) or stance.tense == "future" or "able" in (*clause.operators, clause.frame)
     return concerns_them and not advises and stance.modality in (None, "wish", "fear", "belief", "question")
+
+
+def _supposes(clause: Clause) -> bool:
+    is_conditional = clause.finite is not None and clause.finite.feat("Mood") == "Cnd"
+    has_condition = any("condition" in child.marks for child in clause.children if child.link == "adverbial")
+    return is_conditional or has_condition or not {"would", "could"}.isdisjoint(clause.operators)
 
 
 def invites_yes_or_no(prompt: Prompt, question: TurnAnalysis) -> bool:

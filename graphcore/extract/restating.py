@@ -90,10 +90,16 @@ def _to_first_person(word: Node, role: str, tree: Tree) -> None:
     word.word = replace(word.word, text=text, lemma=text.lower(), feats={**word.word.feats, "Person": "1"})
 
 
+def _attach(word: Node, head: Node | None, dep: str) -> None:
+    """Attach the word, unless a wrong tree would make it depend on itself."""
+    if head is None or word not in (head, *head.ancestors()):
+        word.attach(head, dep)
+
+
 def _added(text: str, upos: str, head: Node | None, dep: str, lemma: str = "", **feats: str) -> Node:
     """A word that neither turn has, such as the "not" that a "no" stands for."""
     node = Node(0, Word(text, ROOT, ROOT, lemma or text.lower(), upos, feats, ROOT, dep))
-    node.attach(head, dep)
+    _attach(node, head, dep)
     return node
 
 
@@ -132,7 +138,7 @@ def _with_verb(prompt: Prompt, words: Sentence, tree: Tree) -> tuple[Node, Sente
     if top.upos == "ADJ":
         return top, [_speaker(top, tree), _own_verb(answering.be, "AUX", top, tree), *words]
     verb = _own_verb(answering.have, "VERB", None, tree)
-    top.attach(verb, "obj")
+    _attach(top, verb, "obj")
     return verb, [_speaker(verb, tree), verb, *words]
 
 
@@ -163,7 +169,7 @@ def _denied(words: Sentence, top: Node, tree: Tree) -> Sentence:
 def filled(prompt: Prompt, words: Sentence, answer: Sentence, tree: Tree, *, denies: bool) -> Sentence:
     """The statement with the answer in the place that was asked about. Empty if it has no clear place.
 
-    `denies` says that the tagger takes the answer for a denial: "Not since June", "Neanche un goccio".
+    `tree` is the answer's. `denies` says that the tagger takes the answer for a denial: "Not since June".
     """
     head = min(answer, key=lambda word: (word.upos not in CONTENT, len([*word.ancestors()])))
     is_number = head.upos == "NUM" and not any(word.upos in ("ADP", "NOUN", "AUX", "VERB") for word in answer)
@@ -177,6 +183,8 @@ def filled(prompt: Prompt, words: Sentence, answer: Sentence, tree: Tree, *, den
     ]
     if not (slot or cases or head.preposition) and is_person(head, tree):
         return []  # "Did your father hit you?" "My mother."
+    if not (prompt.gap or prompt.is_marked or cases or is_number or head.timed):
+        return []  # Nothing shows that a question was asked.
     above = slot.head if slot else top
     removed = {*_replaced_words(prompt, slot, words, head), *cases}
     if is_number and slot is not top:
@@ -189,15 +197,16 @@ def filled(prompt: Prompt, words: Sentence, answer: Sentence, tree: Tree, *, den
     if not any(word.upos == "ADP" and word.head is head for word in phrase):
         phrase = [*{case.form: case for case in cases}.values(), *phrase]
         for case in cases:
-            case.attach(head, "case")
-    words = [word for word in words if word not in removed]
+            _attach(case, head, "case")
+    if not (words := [word for word in words if word not in removed]):
+        return []
     if slot is top:
         for word in top.kids(*_OF_THE_CLAUSE):
-            word.attach(head, word.dep)
+            _attach(word, head, word.dep)
         head.attach(None, "root")
         top = head
     else:
-        head.attach(above, _relation(head, slot, phrase))
+        _attach(head, above, _relation(head, slot, phrase))
     _attach_rest(answer, head, top, tree, denies=denies)
     words = _in_order(words, phrase, head, top, tells_age=is_number and "asks_age" in prompt.top.cues)
     words = [word for word in words if word in answer or "ever" not in word.cues]
@@ -220,8 +229,8 @@ def _in_order(words: Sentence, phrase: Sentence, head: Node, top: Node, *, tells
     if not (tells_age and later and "simultaneous" in later[0].cues):
         return main + later
     clauses[0].attach(None, "root")
-    top.attach(clauses[0], "advcl")
-    later[0].attach(top, "mark")
+    _attach(top, clauses[0], "advcl")
+    _attach(later[0], top, "mark")
     return [*later[1:], later[0], *main]
 
 
@@ -250,7 +259,7 @@ def _slot(prompt: Prompt, words: Sentence, head: Node, tree: Tree, *, is_number:
         path = [gap, *gap.ancestors()]
         return next(word for word in path if word is top or (word.head and _is_predicate(word.head, word)))
     if top.upos not in VERBAL:
-        is_alike = head.upos != "ADV" and not head.timed and head.preposition in (None, top.preposition)
+        is_alike = head.upos != "ADV" and not head.timed
         return top if is_alike else None
     is_bare = head.upos in ("NOUN", "PROPN") and not (head.preposition or head.timed or is_person(head, tree))
     return next((word for word in top.kids("obj") if word in words), None) if is_bare or is_number else None
@@ -272,11 +281,11 @@ def _replaced_words(prompt: Prompt, slot: Node | None, words: Sentence, head: No
         kept = [word for child in top.kids(*_OF_THE_CLAUSE) for word in _phrase_of(child, words)]
         return set(words).difference(kept)
     suggested = (
-        top.kids("obl", "advmod", "conj", "xcomp")
+        top.kids("obl", "advmod", "xcomp")
         if prompt.gap is None and head.upos in ("NOUN", "PROPN") and not head.timed
         else []
     )
-    heads = [word for word in (slot, *suggested) if word and "negation" not in word.cues]
+    heads = [word for word in (slot, *suggested, *top.kids("conj")) if word and "negation" not in word.cues]
     return {word for one in heads if one is slot or one.upos != "VERB" for word in _phrase_of(one, words)}
 
 
@@ -286,22 +295,22 @@ def _filled_in_form(
     """Answer a form's "Age?", "How many children?" or "Date of birth?". Others with no verb give no words."""
     cues, answering = {cue for word in words for cue in word.cues}, tree.grammar.answering
     if "birth_year" in cues:
-        head.attach(prompt.top, "appos")
+        _attach(head, prompt.top, "appos")
         return [*words, *answer]
     is_age = "asks_age" in cues
-    is_count = prompt.gap and is_person(prompt.top, tree)
+    is_count = prompt.gap and is_person(prompt.top, prompt.tree)
     if not (is_number and (is_age or is_count)) or any(word.upos == "ADP" for word in words):
         return []
     if is_age and not tree.grammar.age_with_have:
         head.attach(None, "root")
         return [_speaker(head, tree), _own_verb(answering.be, "AUX", head, tree), *answer]
     verb, noun = _own_verb(answering.have, "VERB", None, tree), _years(tree) if is_age else prompt.top
-    noun.attach(verb, "obj")
+    _attach(noun, verb, "obj")
     return [_speaker(verb, tree), verb, *_with_noun(head, answer, noun)[1]]
 
 
 def _with_noun(number: Node, phrase: Sentence, noun: Node) -> tuple[Node, Sentence]:
-    number.attach(noun, "nummod")
+    _attach(number, noun, "nummod")
     place = max(phrase.index(word) for word in phrase if word.upos == "NUM") + 1
     return noun, [*phrase[:place], noun, *phrase[place:]]
 
@@ -328,8 +337,8 @@ def _attach_rest(answer: Sentence, head: Node, top: Node, tree: Tree, *, denies:
             and (not denies or word.upos == "INTJ" or tree.grammar.negative_concord)
         ):
             word.upos = "INTJ"
-            word.attach(top, "discourse")
+            _attach(word, top, "discourse")
         elif "negation" in word.cues and word.rel == "advmod" and word is not head:
-            word.attach(top, "advmod")
+            _attach(word, top, "advmod")
         elif word is not head and word.head not in (*answer, head):
-            word.attach(head, "conj" if word.upos == head.upos else word.dep.replace("root", "dep"))
+            _attach(word, head, "conj" if word.upos == head.upos else word.dep.replace("root", "dep"))
