@@ -118,7 +118,11 @@ class Memory:
     def unconsolidated(self) -> list[str]:
         """The patients who have had turns since `consolidate`, or whose graph older rules derived."""
         profiles = (graph.profile for one in self.patients() if (graph := self._read_uncached(one)))
-        return [one.id for one in profiles if one.provisional or one.derived_with != rules_version()]
+        return [
+            one.id
+            for one in profiles
+            if one.provisional or one.stale_from or one.derived_with != rules_version()
+        ]
 
     def apply_retention(
         self, *, now: datetime | None = None, days: int | None = None, dry_run: bool = False

@@ -9,9 +9,13 @@ from itertools import count
 from threading import Event, Semaphore
 
 import pytest
+from msgspec.structs import replace
 
 from graphcore import InputError, NotFoundError, StoreError
+from graphcore.language.analyser import Analyser
 from graphcore.model.graph import Graph
+from graphcore.model.truth import Turn
+from graphcore.model.vectors import pack, unpack
 from graphcore.pipeline import rederive, writer
 from graphcore.search.index import SearchIndex
 from tests.clinics import NOW, STORY, graph_of, told
@@ -202,6 +206,23 @@ def test_a_consolidation_undoes_nothing_that_was_done_meanwhile(clinic, meanwhil
     assert (anna.flags()[0].acknowledged_by, anna.people()[0].name) == ("nurse", "Annie")
 
 
+def test_a_correction_does_not_bring_back_what_a_rebuild_replaced_meanwhile(clinic, meanwhile, monkeypatch):
+    anna, parse_spans = clinic.patient(), Analyser.parse_spans
+
+    def by_an_older_model(analyser, *given):
+        parse = parse_spans(analyser, *given)
+        return replace(parse, model="older", vector=pack(-unpack(parse.vector)))
+
+    with monkeypatch.context() as older:
+        older.setattr(Analyser, "parse_spans", by_an_older_model)
+        anna.add_many(told(STORY), consolidate=True)
+    meanwhile(clinic.open().patient(anna.id).rebuild)
+    anna.correct({"kind": "pin", "targets": [anna.timeline()[0].id]})
+    corrected = anna.view(lambda graph: dict(graph.passages))
+    anna.rebuild()
+    assert anna.view(lambda graph: graph.passages == corrected)
+
+
 def test_a_disclosure_is_flagged_though_the_flag_that_covered_it_was_being_forgotten(clinic, meanwhile):
     anna = clinic.patient()
     anna.add_many(told(["I want to kill myself.", "I slept badly."]))
@@ -254,6 +275,18 @@ def test_a_view_does_not_change_while_it_is_held(clinic):
 
     assert anna.view(read) == (4, 4)
     assert len(anna.relations()) == 5
+
+
+def test_a_view_of_some_records_does_not_change_after_a_read_that_needs_more(clinic):
+    clinic.patient("anna").add_many(told(STORY))
+    anna = clinic.patient("anna", clinic.open())
+
+    def read(graph):
+        anna.search("sister")
+        clinic.patient("anna").add("I slept.")
+        return len(graph.turns), anna.view(lambda again: len(again.turns), [Turn])
+
+    assert anna.view(read, [Turn]) == (4, 4)
 
 
 def test_reads_do_not_wait_for_writes_that_wait_for_the_stores_lock(clinic, monkeypatch):
@@ -440,3 +473,11 @@ def test_any_process_can_tell_who_awaits_consolidation(clinic):
     assert other.unconsolidated() == [anna.id]
     anna.consolidate()
     assert other.unconsolidated() == []
+
+
+def test_a_bots_question_that_arrives_after_its_answer_awaits_consolidation(clinic):
+    anna = clinic.patient()
+    question, answer = told([("agent", "Do you smoke?"), "Yes."])
+    anna.add_many([answer], consolidate=True)
+    anna.add(**question)
+    assert (anna.relations(), clinic.memory.unconsolidated()) == ([], [anna.id])

@@ -102,6 +102,7 @@ class CachedPatient:
         """Lend the stored graph, with at least those kinds of record. It does not change while it is held.
 
         A snapshot taken within another is the same one, so that a page made of several reads is consistent.
+        Only if it needs kinds of record that the other lacks may it be newer.
         """
         outer = self._snapshots.get(get_ident())
         if outer and outer.kinds.issuperset(kinds):
@@ -114,7 +115,9 @@ class CachedPatient:
             try:
                 yield replica
             finally:
-                self._snapshots.pop(get_ident(), None)
+                # The outer one holds again, unless a write has ended this thread's snapshots.
+                if self._snapshots.pop(get_ident(), None) and outer:
+                    self._snapshots[get_ident()] = outer
 
     @contextmanager
     def reading(self, kinds: Kinds = KINDS) -> Iterator[Replica | None]:

@@ -172,6 +172,8 @@ def catch_up(draft: Draft, before: Graph, now: Graph, settings: Settings) -> boo
         stated_fields(before.profile) != stated_fields(now.profile)
         or before.corrections != now.corrections
         or not before.turns.items() <= now.turns.items()
+        # A passage changes when its turn is parsed again, and the draft was derived from the old parse.
+        or not before.passages.items() <= now.passages.items()
         or before.marks != now.marks
         or any(turn.id in drafted.turns or turn.session in draft.imported_sessions for turn in new)
         or any(drafted.flags.get(flag.id) != before.flags.get(flag.id) for flag in flags)
