@@ -15,6 +15,7 @@ import sys
 import time
 import traceback
 import zlib
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -155,6 +156,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=10, help="for each target")
     parser.add_argument("--here", help="fuzz this one target in this process, with libFuzzer's own output")
     given = parser.parse_args()
+    if find_spec("atheris") is None:
+        sys.exit('Fuzzing needs the extra "fuzz": run pip install ".[fuzz]" in the folder of Lifeweave.')
     if given.here:
         fuzz(given.here, given.folder / given.here, round(60 * given.minutes))
     from benchmarks.robustness.fuzz_targets import TARGETS

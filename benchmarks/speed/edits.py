@@ -10,7 +10,6 @@ import argparse
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable
 from datetime import date
 from functools import partial
 from itertools import islice
@@ -18,7 +17,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.support.locomo import locomo_turns
-from benchmarks.support.timing import seconds_each
+from benchmarks.support.timing import seconds, seconds_each
 from graphcore import Correction, Memory, Patient
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph, Record
@@ -30,10 +29,6 @@ TIMED_TURNS = 50
 CORRECTION_GOAL, FORGET_GOAL = 30, 300
 
 
-def seconds(work: Callable[[], object]) -> float:
-    return seconds_each(lambda call: call(), [work])[0]
-
-
 def people_by_mentions(graph: Graph) -> list[tuple[str, int]]:
     counts = Counter(one for told in graph.relations.values() for one in {*told.subjects, *told.others})
     return [(one, count) for one, count in counts.most_common() if graph.entities[one].kind == "person"]
@@ -42,7 +37,9 @@ def people_by_mentions(graph: Graph) -> list[tuple[str, int]]:
 def corrections(graph: Graph) -> dict[str, Correction]:
     people = people_by_mentions(graph)
     named = [(one, count) for one, count in people if graph.entities[one].proper_name]
-    (often, most), (seldom, few), (other, _) = named[0], named[5], named[6]
+    if len(named) < 3:
+        sys.exit("The history names fewer than three people: give more --turns.")
+    (often, most), *_, (seldom, few), (other, _) = named[:7]
     told = sorted(one.id for one in graph.relations.values() if seldom in (*one.subjects, *one.others))
     events, topics = sorted(graph.events), sorted(graph.topics)
     retold = max((graph.events[one] for one in events), key=lambda event: len(event.telling_ids))

@@ -14,6 +14,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -130,9 +131,7 @@ def reads(ways: Ways) -> Features:
 
 
 def files(ways: Ways) -> Features:
-    turn_id = (
-        next(event for event in ways.patient.timeline() if event.status == "happened").tellings[0].turn_id
-    )
+    turn_id = ways.new_turn()
     photos = [("files", (f"{number}.jpg", photo(number))) for number in range(PHOTOS)]
     yield f"{PHOTOS} photos", {"page": ways.form("media", photos, turn=turn_id)}
     yield "book", {"page": ways.page("book")}
@@ -171,7 +170,7 @@ def writes(ways: Ways) -> Features:
         "story",
         {"page": ways.form("story", turn_id=uuid.uuid4().hex, text=STORY, year=1968, theme="Water")},
     )
-    first, second, third = (event.id for event in patient.timeline()[:3])
+    first, second, third = islice(cycle(event.id for event in patient.timeline()), 3)
     yield (
         "correct",
         {

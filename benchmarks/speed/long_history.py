@@ -18,7 +18,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.support.locomo import locomo_turns
-from benchmarks.support.timing import milliseconds, seconds_each
+from benchmarks.support.timing import milliseconds, seconds
 from graphcore import Memory, Patient
 
 SHORT_HISTORY = 500
@@ -28,10 +28,6 @@ MOST_GROWTH = 2.0
 """Of an `add`, from the short history to the long one."""
 MOST_WAITED = 0.5
 """The share of a long write's time that the slowest turn beside it may take."""
-
-
-def seconds(work: Callable[[], object]) -> float:
-    return seconds_each(lambda call: call(), [work])[0]
 
 
 def beside_a_chat(
@@ -58,6 +54,8 @@ def main() -> None:
     parser.add_argument("--store", help="default: a temporary SQLite file")
     parser.add_argument("--turns", type=int, default=10_000)
     options = parser.parse_args()
+    if options.turns <= SHORT_HISTORY + SAMPLES:
+        parser.error(f"--turns must be more than {SHORT_HISTORY + SAMPLES}")
     turns = locomo_turns(options.data)
     with tempfile.TemporaryDirectory() as folder:
         location = options.store or f"{folder}/history.db"
@@ -68,19 +66,25 @@ def main() -> None:
                 patient.add_many(islice(turns, SHORT_HISTORY), consolidate=True)
                 short = milliseconds(lambda turn: patient.add(**turn), islice(turns, SAMPLES))
                 rest = list(islice(turns, options.turns - SHORT_HISTORY - SAMPLES))
-                kept = [
-                    beside_a_chat("import", lambda: patient.add_many(rest, consolidate=True), patient, turns),
-                    beside_a_chat("consolidate", patient.consolidate, patient, turns),
+                writes: dict[str, Callable[[], object]] = {
+                    "import": lambda: patient.add_many(rest, consolidate=True),
+                    "consolidate": patient.consolidate,
+                }
+                broken = [
+                    f"a turn or a read waited for {name}, or a turn was lost"
+                    for name, write in writes.items()
+                    if not beside_a_chat(name, write, patient, turns)
                 ]
                 long = milliseconds(lambda turn: patient.add(**turn), islice(turns, SAMPLES))
                 print(f"add: {short:.1f} ms at {SHORT_HISTORY} turns, {long:.1f} ms at {options.turns}")
                 with Memory.open(location) as other:
                     first = seconds(lambda: other.patient(patient.id).add(**next(turns)))
                 print(f"the first add when the patient is not in the cache: {first:.2f} s")
-                kept.append(long < MOST_GROWTH * short)
+                if long >= MOST_GROWTH * short:
+                    broken.append("add slows down as the history grows")
             finally:
                 patient.erase()
-    sys.exit(0 if all(kept) else f"A promise is broken: {kept}")
+    sys.exit(f"Broken: {'; '.join(broken)}." if broken else 0)
 
 
 if __name__ == "__main__":

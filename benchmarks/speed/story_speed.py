@@ -12,6 +12,7 @@ import resource
 import sys
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 from itertools import cycle, islice
 from statistics import median
 from time import perf_counter
@@ -20,6 +21,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from graphcore.extract.extractor import extract
+from graphcore.extract.tagger import tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
@@ -55,10 +57,10 @@ def turns() -> Iterator[tuple[Turn, Parse]]:
 
 def time_turn(graph: Graph, turn: Turn, parse: Parse) -> tuple[float, float]:
     graph.put([turn])
-    extraction = extract(graph, turn, parse, None, SETTINGS.extract)
+    extraction = extract(graph, turn, parse, partial(tag, before=[]), None, SETTINGS.extract)
     graph.put(extraction.records)
     start = perf_counter()
-    tellings = find_tellings(graph, turn, parse, extraction, SETTINGS.extract.time)
+    tellings = find_tellings(graph, turn, parse, extraction, SETTINGS.extract)
     found = perf_counter()
     graph.put(tellings)
     graph.put(grow(graph, tellings, APART))

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -45,6 +45,8 @@ def main() -> None:
     parser.add_argument("--store", help="default: a temporary SQLite file")
     parser.add_argument("--sizes", type=int, nargs="+", default=[500, 10_000])
     options = parser.parse_args()
+    if any(later - earlier <= SAMPLES for earlier, later in pairwise(sorted(options.sizes))):
+        parser.error(f"the sizes must be more than {SAMPLES} apart, since that many turns are timed at each")
     turns, sample = locomo_turns(options.data), conversations(options.data)[-1]
     by_size = []
     with (

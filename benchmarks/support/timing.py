@@ -18,3 +18,7 @@ def seconds_each(call: Callable[[Any], object], arguments: Iterable[Any]) -> lis
 def milliseconds(call: Callable[[Any], object], arguments: Iterable[Any]) -> float:
     """The median."""
     return 1000 * median(seconds_each(call, arguments))
+
+
+def seconds(work: Callable[[], object]) -> float:
+    return seconds_each(lambda call: call(), [work])[0]
