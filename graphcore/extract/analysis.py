@@ -9,6 +9,7 @@ from graphcore.extract.quotes import attribution, find_quotes, trailing_saying
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
 from graphcore.extract.salience import Salience
 from graphcore.extract.settings import ExtractSettings
+from graphcore.extract.spans import whole_spans
 from graphcore.extract.stance import Stances
 from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import Tags
@@ -33,7 +34,8 @@ class TurnAnalysis:
         for node, personhood in zip(tree.nodes, tags.people if tags else (), strict=False):
             node.personhood = personhood
         spans = tags.spans if tags else []
-        self.fact_spans = [span for span in spans if span.confidence >= settings.fact_confidence]
+        confident = [span for span in spans if span.confidence >= settings.fact_confidence]
+        self.fact_spans = whole_spans(confident, tree, syntax.clauses)
         self.voice = voice
         self.linker = linker
         self.expressions, self.anchors = syntax.expressions, syntax.anchors

@@ -14,6 +14,7 @@ from graphcore.extract.deaths import is_figurative
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.grammar import Frame
 from graphcore.extract.negation import is_negated
+from graphcore.extract.null_subjects import is_request
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.stance import MODALITY_OF, Stance
 from graphcore.extract.statements import Statement, governors, is_folded, statement_of, within
@@ -24,6 +25,8 @@ GRAMMAR_ODDS = 4.0
 """How much likelier the grammar's status is made before it is compared with the tagger's others."""
 PLAIN_TURN = 16
 """In words. The tree of a longer turn is too often wrong to add facts that the tagger did not mark."""
+SHORTEST_CLAUSE = 3
+"""In words. The tagger is trusted that a longer span is more than the set phrase in it."""
 _INTRODUCING: tuple[Frame, ...] = ("think", "know", "hearsay", "wonder")
 """With a finite complement these only introduce it: "I think she left"."""
 _ENTAILING: tuple[Frame, ...] = ("stop", "decide", "motion", "going")
@@ -45,26 +48,11 @@ def facts_among(analysis: TurnAnalysis) -> list[Statement]:
     """The statements that should become relations, in order."""
     facts = [
         replace(fact, importance=span.importance)
-        for span in _whole_spans(analysis)
+        for span in analysis.fact_spans
         for fact in _facts_in(span, analysis)
         if OUTSIDER not in fact.subjects and not (fact.concept == "death" and is_figurative(fact.clause))
     ]
     return sorted(facts, key=lambda fact: fact.node.index)
-
-
-def _whole_spans(analysis: TurnAnalysis) -> list[FactSpan]:
-    """The tagger's spans, joined where it parted a verb from its infinitive: "I want | to leave"."""
-    spans: list[FactSpan] = []
-    for span in analysis.fact_spans:
-        before = spans[-1].words if spans else range(0)
-        parted = before.stop == span.words.start and any(
-            inner.node.index in span.words and inner.governing and not inner.finite
-            for clause in analysis.clauses
-            if clause.node.index in before
-            for inner in clause.complements
-        )
-        spans.append(replace(spans.pop(), words=range(before.start, span.words.stop)) if parted else span)
-    return spans
 
 
 def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
@@ -83,12 +71,26 @@ def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
         ),
     )
     fact = statement_of(_content(top, span, analysis), analysis, top, words)
+    if _is_about_the_conversation(fact, top):
+        return
     yield replace(fact, stance=_tagged_stance(fact, top, span, analysis))
     for clause in inside:
         if clause is not fact.clause and clause not in governors(fact.clause):
             further = statement_of(clause, analysis, clause, within(clause, words))
             if _stands_alone(further, fact, analysis):
                 yield further
+
+
+def _is_about_the_conversation(fact: Statement, top: Clause) -> bool:
+    """Whether it is a set phrase, a command, or a wish to talk of nothing that it names."""
+    grammar = top.tree.grammar
+    is_set_phrase = is_formula(top) and (len(fact.words) < SHORTEST_CLAUSE or "conversation" in top.cues)
+    is_wish_to_talk = fact.stance.modality == "wish" and fact.clause.among(grammar.talking)
+    return (
+        is_set_phrase
+        or (is_wish_to_talk and not fact.others)
+        or (grammar.marks_imperative and is_request(top))
+    )
 
 
 def _content(clause: Clause, span: FactSpan, analysis: TurnAnalysis) -> Clause:
@@ -101,7 +103,7 @@ def _content(clause: Clause, span: FactSpan, analysis: TurnAnalysis) -> Clause:
         return clause
     inner, participants = _content(inner, span, analysis), analysis.participants
     introduces = bool(inner.finite) and clause.frame in _INTRODUCING
-    if participants.subjects(inner) not in ((), participants.subjects(clause)):
+    if len({participants.subjects(inner), participants.subjects(clause)} - {()}) > 1:
         gain = participants.plausibility(inner) - participants.plausibility(clause)
         return inner if gain > 0 or (gain == 0 and introduces) else clause
     outer_status, inner_status = (analysis.stances.of(one).status for one in (clause, inner))
@@ -152,7 +154,7 @@ def _is_plainly_unasserted(fact: Statement, analysis: TurnAnalysis) -> bool:
     """
     clause, stance = fact.clause, fact.stance
     is_hedged = stance.modality == "belief"
-    return stance.status in ("reported", "hypothetical") and (
+    return stance.status != "happened" and (
         (clause.governing in _UNASSERTING and not is_hedged)
         or (clause in analysis.quotes)
         or (bool(clause.cues & {"hearsay", "attribution"}))

@@ -44,7 +44,7 @@ _OBJECT_CONTROL: tuple[Frame, ...] = (
 """After these frames the object is the subject of an infinitive: "told ME to go"."""
 _OBJECT_CONTROL_UNLESS_CLIMBING: tuple[Frame, ...] = ("wish", "must", "plan", "fail")
 """It is in "I want HIM to go", and not in "LO voglio vedere"."""
-SURE = 0.85
+SURE = 0.7
 """From this probability the tagger overrules the tree on whether a clause is about the speaker."""
 
 
@@ -136,17 +136,42 @@ class Participants:
 
     def _find_subjects(self, clause: Clause) -> Ids:
         """The subjects by the tree, unless the tagger is sure of another kind: speech is often misparsed."""
-        word, likely = subject_word(clause), self._likely_subject(clause)
+        word, likely, speaker = subject_word(clause), self._likely_subject(clause), self._voice.speaker
+        if word is None and (same := self._told_of_before(clause)):
+            return same
         found = self._spoken(clause, word) if word else self._unspoken(clause)
         is_someone = any(map(self._linker.is_person, found))
-        is_plain = word and is_someone and (word.upos == "PRON" or is_person(word, clause.tree))
-        if is_plain or clause in self._quotes or not (clause.finite or clause.link == "main"):
+        is_pronoun = word and word.upos == "PRON" and (is_someone or not clause.tree.grammar.null_subjects)
+        is_plain = is_pronoun or (word and is_someone and is_person(word, clause.tree))
+        # The tagger judges a whole fact at once, and so says nothing of the clauses inside it.
+        is_inside = clause.link != "main" and clause.parent and self._likely_subject(clause.parent) == likely
+        if (
+            is_plain
+            or is_inside
+            or (found and clause.governing and not clause.finite)
+            or clause in self._quotes
+        ):
             return found
-        if likely.speaker >= SURE and self._voice.speaker not in found:
-            return (self._voice.speaker,)
-        if likely.person >= SURE and not (is_someone or self._voice.speaker in found):
-            return self._ranked(clause) or found
+        if likely.speaker >= SURE and speaker not in found:
+            return (speaker,)
+        agreement = agreement_of(clause)
+        is_first_person = agreement and agreement.sure and agreement.person == 1
+        if likely.person >= SURE and not is_first_person and (speaker in found or not is_someone):
+            return tuple(one for one in self._ranked(clause) if one != speaker) or found
         return found
+
+    def _told_of_before(self, clause: Clause) -> Ids:
+        """The person whose story a sentence with no subject goes on with: "Dad was a miner. Worked nights".
+
+        Not if its verb marks the person, or if it tells of the speaker's own things or feelings.
+        """
+        agreement = agreement_of(clause)
+        goes_on = clause.node.sentence and clause.parent is None and clause.tense == "past"
+        if not goes_on or (agreement and agreement.sure) or clause.among(clause.tree.grammar.stative):
+            return ()
+        is_own = any(word.feat("Person") == "1" for word in clause.words if word.upos in ("PRON", "DET"))
+        last = self._salience.last_subjects()
+        return () if is_own or self._voice.speaker in last else last
 
     def _spoken(self, clause: Clause, word: Node) -> Ids:
         voice, agreement = self.voice(clause), agreement_of(clause)
@@ -252,8 +277,8 @@ class Participants:
         if noun is None or parent is None:
             return ()
         subjects = self.subjects(parent)
-        if noun is parent.node and not noun.preposition:
-            return subjects if parent.copular else ()
+        if noun is parent.node and subjects and not noun.preposition:
+            return subjects
         return self._referents.of(noun, self.voice(parent), subjects if noun.rel != "nsubj" else ())
 
     def _find_others(self, clause: Clause) -> Iterator[Other]:

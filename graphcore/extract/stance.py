@@ -119,9 +119,11 @@ class Stances:
     def _completing(self, clause: Clause, parent: Clause, above: Stance) -> Stance:
         frame = clause.governing
         if frame in _CLAIMING and (clause.finite or frame == "accuse"):
-            holders = () if frame == "hearsay" or parent.passive else self._subjects(parent)
+            is_nobodys = frame == "hearsay" or parent.passive or parent.among(clause.tree.grammar.impersonal)
+            holders = () if is_nobodys else self._subjects(parent)
             claim = Stance(above.tense, negated=frame == "deny" or (frame == "think" and above.negated))
-            if self._speaker not in holders:
+            # "Mi sa che" and "it feels like" give the speaker's own belief.
+            if self._speaker not in holders and (holders or frame != "think"):
                 return claim.claimed_by(next(iter(holders), None))
             return _framed(frame, parent, claim)
         if clause.finite:
@@ -185,7 +187,8 @@ def _with_own_words(clause: Clause, stance: Stance) -> Stance:
     elif adverbs & {"possibility", "almost"} and not clause.copular:
         stance = stance.under("possibility")
     if stance.tense == "future":
-        stance = stance.under("plan")
+        # "Si sarà sposata" is a guess about the past.
+        stance = stance.under("possibility" if clause.perfect else "plan")
     return stance.claimed_by(None) if "hearsay" in clause.cues else stance
 
 

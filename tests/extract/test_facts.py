@@ -160,6 +160,16 @@ def test_a_verb_that_the_tagger_parts_from_its_infinitive_gives_one_relation():
     assert lines(read("en", tree, "hypothetical", cuts=[2])) == [("I", "want to rest", "")]
 
 
+def test_a_piece_that_the_tagger_parts_from_its_clause_is_no_second_fact():
+    tree = f"I I PRON 2 nsubj; sold sell VERB 0 root {PAST}; the the DET 4 det; van van NOUN 2 obj"
+    assert lines(read("en", tree, cuts=[2])) == [("I", "sold", "the van")]
+
+
+def test_a_sentence_with_no_subject_goes_on_about_the_person_before():
+    tree = f"Tom Tom PROPN 2 nsubj; rang ring VERB 0 root {PAST} | Sang sing VERB 0 root {PAST}"
+    assert lines(read("en", tree, cuts=[2])) == [("Tom", "rang", ""), ("Tom", "sang", "")]
+
+
 @pytest.mark.parametrize(("auxiliary", "tense"), [("would", "past"), ("will", "present")])
 def test_a_would_or_will_that_the_tagger_takes_for_a_fact_is_a_habit(auxiliary, tense):
     tree = (
