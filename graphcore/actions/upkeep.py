@@ -89,9 +89,7 @@ class Upkeep:
                 self._changed.wait(LOOK_SECONDS)
 
     def _sweep(self) -> None:
-        """Finish deleting media, schedule all patients who need consolidating, and apply the retention
-        period.
-        """
+        """Finish deleting media, schedule the consolidations that are due, and apply retention."""
         now = self._clock()
         with _counted("sweep"):
             self._memory.media.tidy()

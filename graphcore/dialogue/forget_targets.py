@@ -70,13 +70,13 @@ def select_messages(state: DialogueState, parse: Parse, request: ForgetRequest) 
 
 
 def message_before(state: DialogueState, turn: Turn) -> Selection:
-    """For "no, the one before that"."""
+    """Select the message before this turn, as the patient asks with "no, the one before that"."""
     earlier = state.graph.index(ByTurn).last_before(turn, state.settings.session_reach)
     return _selection(state, islice(_informative(state, reversed(earlier)), 1))
 
 
 def with_offered(selection: Selection, offered: Sequence[Turn]) -> Selection:
-    """For "and the one about my mum too", which adds to an offer."""
+    """Add the messages already offered to a selection, as for "and the one about my mum too"."""
     return selection._replace(messages=sorted({*selection.messages, *offered}, key=in_time))
 
 

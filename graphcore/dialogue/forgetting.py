@@ -1,4 +1,4 @@
-"""Forgets on request. The agent shows which messages would go, and only the one word that it names deletes.
+"""Answers requests to forget. The agent offers to delete messages, and does so on a confirmation word.
 
 An offer is a reply with a `TARGET` move for each message that it showed, so any process can take the answer.
 """
@@ -24,7 +24,7 @@ from graphcore.search.passages import FUNCTION_WORDS
 ALONG = "forget.along"
 """Marks a request, or another bot's answer, that goes with the targets without being shown."""
 UNCLEAR_ANSWERS: tuple[PatternName, ...] = ("yes", "okay", "unclear")
-"""After an offer, these get the offer once more."""
+"""Answers to an offer that neither confirm nor refuse it, so that the agent makes it again."""
 OUTCOMES = ("forget.done", TARGET, "forget.not_found", "forget.everything")
 """The moves that answer a request. Only the first deletes."""
 OPENING_WORDS = 4
@@ -80,7 +80,7 @@ def _status(state: DialogueState) -> Response:
 
 
 def reminder(state: DialogueState) -> Response | None:
-    """For a turn about something else: the patient must not think that a message has gone if it has not."""
+    """Say that an offered message is still stored, if the patient talks of something else instead."""
     if _just_offered(state):
         return state.say("forget.lapsed")
     if _unfinished(state) and not state.last_move("forget.unfinished", within=None):
@@ -89,7 +89,7 @@ def reminder(state: DialogueState) -> Response | None:
 
 
 def referral_of(state: DialogueState) -> Response | None:
-    """For a request that is itself a disclosure: "forget that I wanted to die"."""
+    """Leave a request to the clinician if it discloses a risk itself: "forget that I wanted to die"."""
     parse = state.parse_of(state.turn.id)
     # The crisis reply that this is part of must not depend on a model.
     with suppress(ModelError):
@@ -149,7 +149,7 @@ def _confirmed(state: DialogueState, parse: Parse, offered: list[Turn]) -> Respo
 
 
 def _deletion(state: DialogueState, targets: Sequence[Turn]) -> Response:
-    """The reply is stored in the commit that deletes, so "it's deleted" is never read before it is true."""
+    """The response that deletes the messages. Its "it's deleted" is stored in the same commit."""
     free = _unflagged(state, targets)
     offers = [reply for turn in free for reply in state.history.replies_about(turn.id, TARGET)]
     requests = [state.graph.turns[offer.quotes[0]] for offer in offers]
@@ -207,7 +207,7 @@ def _shown(state: DialogueState, targets: Sequence[Turn]) -> Response:
 
 
 def _identified(state: DialogueState, turn: Turn) -> str:
-    """A message by its words. One that the agent may not repeat, by its place, time and opening."""
+    """Point out a message by quoting it or, if it may not be repeated, by its place, time and opening."""
     if may_quote(state.graph, turn.id):
         return quotation(state, turn).text
     own = [one for one in (state.turn, *state.session_turns) if one.role == "patient"]
@@ -242,7 +242,7 @@ def _open_flags(state: DialogueState, turns: Iterable[Turn]) -> list[Flag]:
 
 
 def _unflagged(state: DialogueState, turns: Iterable[Turn]) -> list[Turn]:
-    """A turn with an open flag is for the clinician to delete."""
+    """The turns with no open flag. Only a clinician may delete the others."""
     return [turn for turn in turns if not _open_flags(state, [turn])]
 
 

@@ -149,7 +149,7 @@ def _second_person_form(tree: Tree, node: Node, grammar: SecondPerson, plural: b
         return _pronoun(tree, node, grammar)
     if node.form in grammar.agreeing:
         return _agreeing_verb(node, grammar)
-    if not tree.grammar.null_subjects:
+    if not tree.grammar.verbs_mark_person:
         return node.word.text
     if node.upos in VERBAL:
         return _verb(tree, node, plural)

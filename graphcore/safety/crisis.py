@@ -36,8 +36,9 @@ def crisis_reply(
     companion: bool = False,
     unsaved: str | None = None,
 ) -> str:
-    """`again`: the session has had this reply once. `companion`: a relative or friend is speaking.
+    """The reply to a disclosure of risk, with the help numbers.
 
+    `again` says that the session has had this reply once, and `companion` that a relative or friend speaks.
     `unsaved` is the sentence that says that the message was not stored. With it, the reply promises
     neither that the clinician will see the message nor that the conversation can go on.
     """
@@ -57,7 +58,7 @@ def failure_reply(language: Language, country: str | None, settings: SafetySetti
 
 
 def offline_reply(language: Language, country: str | None, settings: SafetySettings) -> str:
-    """For a browser that cannot reach the server. Nothing can screen the message, so it fits any risk."""
+    """The text for a browser that cannot reach the server. It suits any risk, as nothing was screened."""
     numbers = help_numbers(language, country, settings)
     abuse_line = help_numbers(language, country, settings, "abuse")["helpline"]
     return _words(language).offline.format(**numbers, abuse_line=abuse_line)
@@ -71,7 +72,7 @@ def with_numbers(template: str, language: Language, country: str | None, setting
 def help_numbers(
     language: Language, country: str | None, settings: SafetySettings, kind: RiskKind = "suicide"
 ) -> dict[str, str]:
-    """`emergency`, a number or words for it, and `helpline`, whole sentences that fit the kind of risk."""
+    """The values of the slots `emergency`, a number or words for it, and `helpline`, whole sentences."""
     known = read_helplines(settings.helplines).get((country or "").upper())
     if known is None:
         return {"emergency": _words(language).local_emergency, "helpline": _words(language).unknown_line}
@@ -79,7 +80,7 @@ def help_numbers(
 
 
 def _offer(known: Helplines, kind: RiskKind, language: Language) -> str:
-    """The lines that fit, and the directory as well if they leave anyone out."""
+    """Sentences that give the helplines for this risk, and the directory if those do not serve everyone."""
     words, own = _words(language), known.abuse if kind == "abuse" else known.crisis
     numbers = [in_language(own, language)] if own else []
     numbers += [labelled(line, language) for line in known.fitting(kind)]
@@ -93,7 +94,7 @@ def _offer(known: Helplines, kind: RiskKind, language: Language) -> str:
 
 
 def labelled(line: Helpline, language: Language) -> str:
-    """Such as "016 (for women facing violence)". The patient's gender and age are never assumed."""
+    """A number with whom it is for, "016 (for women facing violence)", so that no gender is assumed."""
     labels = (line.area, line.name, _words(language).audiences[line.audience], line.note)
     return f"{line.number} ({', '.join(in_language(label, language) for label in labels if label)})"
 

@@ -77,7 +77,7 @@ def read_helplines(own_file: str | None) -> dict[str, Helplines]:
 
 
 def missing_numbers_warning(country: str | None, own_file: str | None) -> str | None:
-    """For whoever sets a patient's country on the command line or by REST. None if it has numbers."""
+    """The warning that a patient's country has no help numbers, or None if it has some."""
     known = read_helplines(own_file)
     if country in known:
         return None
@@ -92,5 +92,5 @@ def missing_numbers_warning(country: str | None, own_file: str | None) -> str | 
 
 
 def in_language(wording: Wording, language: Language) -> str:
-    """A number in another language is better than none."""
+    """The wording in that language, or else in any other, so that a number is always given."""
     return wording if isinstance(wording, str) else wording.get(language) or next(iter(wording.values()))

@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 def announce(patient_id: str, flag: Flag, settings: SafetySettings) -> threading.Thread | None:
-    """Call it once the flag is stored. The reply does not wait for the sending; the process's exit does."""
+    """Send a stored flag's ids to the webhook, in a thread that only the process's exit waits for."""
     if settings.webhook is None:
         return None
     body = {"patient_id": patient_id, "flag_id": flag.id, "turn_id": flag.turn_id, "past": flag.past}
