@@ -118,6 +118,21 @@ def test_every_edit_leaves_the_records_that_a_rebuild_gives(clinic, seed):
             assert edited == records(patient), edit
 
 
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 3))))
+def test_so_does_an_edit_after_another_process_added_turns_out_of_order(clinic, seed):
+    random = Random(seed)
+    language, turns = some_life(random)
+    late = [turns.pop(random.randrange(len(turns))) for _ in range(3)] + [turns.pop()]
+    patient = clinic.patient(language=language)
+    patient.add_many(turns, consolidate=True)
+    for turn in late:
+        clinic.open().patient(patient.id).add(**turn)
+        if edit := edit_somehow(random, patient):
+            edited = records(patient)
+            patient.rebuild()
+            assert edited == records(patient), edit
+
+
 @pytest.fixture
 def work(monkeypatch):
     """The ids of the turns that are read, and "story" for each consolidation of the whole story."""
