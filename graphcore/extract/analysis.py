@@ -1,5 +1,7 @@
 """Works out the participants, stance and times of a turn's clauses, and holds them for the later steps."""
 
+from collections.abc import Iterable
+
 from graphcore.extract.acts import is_formula, is_question
 from graphcore.extract.clauses import Clause, ClauseTimes, with_verbless_facts
 from graphcore.extract.linking import EntityLinker
@@ -42,6 +44,7 @@ class TurnAnalysis:
         self.clauses = with_verbless_facts(
             syntax.clauses, tree, self.anchors, [one.words for one in self.fact_spans]
         )
+        self._by_predicate = {clause.node: clause for clause in self.clauses}
         self.times = ClauseTimes(tree, self.clauses, self.expressions)
         self.referents = Referents(tree, turn_id, voice.speaker, linker, salience, settings)
         self.quotes = find_quotes(tree, self.clauses)
@@ -71,6 +74,10 @@ class TurnAnalysis:
                 resumes or waiting[0] not in clause_of or clause_of[waiting[0]].node.index <= node.index
             ):
                 self._notice(waiting[0], clause_of.get(waiting.pop(0)))
+
+    def clauses_among(self, words: Iterable[Node]) -> list[Clause]:
+        """The clauses whose predicates are among the words."""
+        return [self._by_predicate[word] for word in words if word in self._by_predicate]
 
     def asks(self, clause: Clause) -> bool:
         """Whether the clause is asked.

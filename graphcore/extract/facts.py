@@ -15,10 +15,12 @@ from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.grammar import Frame
 from graphcore.extract.negation import is_negated
 from graphcore.extract.null_subjects import is_request
+from graphcore.extract.predicates import concept_of
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.stance import MODALITY_OF, Stance
 from graphcore.extract.statements import Statement, governors, is_folded, statement_of, within
 from graphcore.extract.tagger import FactSpan
+from graphcore.extract.wording import worded
 from graphcore.model.personal import Status
 
 GRAMMAR_ODDS = 4.0
@@ -57,10 +59,9 @@ def facts_among(analysis: TurnAnalysis) -> list[Statement]:
 
 def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
     """The span's own statement, and any other that is too weighty to be left inside it."""
-    inside = [clause for clause in analysis.clauses if clause.node.index in span.words]
-    if not inside:
-        return
     words = analysis.tree.nodes[span.words.start : span.words.stop]
+    if not (inside := analysis.clauses_among(words)):
+        return
     top = max(
         (clause for clause in inside if clause.parent not in inside or clause.link == "main"),
         key=lambda clause: (
@@ -70,15 +71,13 @@ def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
             len(within(clause, words)),
         ),
     )
-    fact = statement_of(_content(top, span, analysis), analysis, top, words)
+    fact = statement_of(_content(top, span, analysis), analysis, words)
     if _is_about_the_conversation(fact, top):
         return
-    yield replace(fact, stance=_tagged_stance(fact, top, span, analysis))
+    yield worded(replace(fact, stance=_tagged_stance(fact, top, span, analysis)), top, analysis)
     for clause in inside:
-        if clause is not fact.clause and clause not in governors(fact.clause):
-            further = statement_of(clause, analysis, clause, within(clause, words))
-            if _stands_alone(further, fact, analysis):
-                yield further
+        if clause not in (fact.clause, *governors(fact.clause)) and _stands_alone(clause, fact, analysis):
+            yield worded(statement_of(clause, analysis, within(clause, words)), clause, analysis)
 
 
 def _is_about_the_conversation(fact: Statement, top: Clause) -> bool:
@@ -127,9 +126,9 @@ def _tagged_stance(fact: Statement, top: Clause, span: FactSpan, analysis: TurnA
     status = _likeliest(span, stance.status)
     if clause is not top and top.frame in _ENTAILING and status == analysis.stances.of(top).status:
         return stance
-    if status in ("happened", "negated", "planned") and _is_plainly_unasserted(fact, analysis):
-        return stance
-    if stance.reported and _is_plainly_unasserted(fact, analysis):
+    if _is_plainly_unasserted(fact, analysis) and (
+        stance.reported or status not in ("hypothetical", "reported")
+    ):
         return stance
     if status == "hypothetical" and clause.frame in MODALITY_OF:
         stance = stance.under(MODALITY_OF[clause.frame])
@@ -138,11 +137,7 @@ def _tagged_stance(fact: Statement, top: Clause, span: FactSpan, analysis: TurnA
     if status in ("happened", "negated") and {"will", "would"}.intersection(clause.operators):
         # "On Sundays we would go to chapel" and "I'll take a tablet for that" tell of habits.
         stance = replace(stance, habitual=True, tense="past" if "would" in clause.operators else "present")
-    if (
-        status in ("happened", "planned")
-        and stance.negated
-        and (is_negated(clause) or clause.governing == "deny")
-    ):
+    if status in ("happened", "planned") and is_negated(clause):
         return replace(stance.with_status(status), negated=True)
     return stance.with_status(status)
 
@@ -156,20 +151,22 @@ def _is_plainly_unasserted(fact: Statement, analysis: TurnAnalysis) -> bool:
     is_hedged = stance.modality == "belief"
     return stance.status != "happened" and (
         (clause.governing in _UNASSERTING and not is_hedged)
-        or (clause in analysis.quotes)
-        or (bool(clause.cues & {"hearsay", "attribution"}))
-        or ("condition" in clause.marks)
+        or clause in analysis.quotes
+        or not clause.cues.isdisjoint(("hearsay", "attribution"))
+        or "condition" in clause.marks
     )
 
 
-def _stands_alone(further: Statement, fact: Statement, analysis: TurnAnalysis) -> bool:
+def _stands_alone(clause: Clause, fact: Statement, analysis: TurnAnalysis) -> bool:
     """Whether a second clause in one span is a life event or, in a plain turn, a fact of its own."""
-    clause = further.clause
-    if not further.subjects or is_folded(clause, analysis) or is_formula(clause):
+    subjects = analysis.participants.subjects(clause)
+    if not subjects or is_folded(clause, analysis) or is_formula(clause):
         return False
-    if further.concept in EVENT_TYPES and clause.finite and further.stance.status == "happened":
-        return True
-    is_anothers = further.subjects != fact.subjects and clause.link == "complement"
-    return len(analysis.tree.nodes) <= PLAIN_TURN and (
-        is_anothers or (clause.link == "conjunct") or (bool(clause.finite))
+    if len(analysis.tree.nodes) > PLAIN_TURN:
+        is_event = clause.finite is not None and concept_of(clause) in EVENT_TYPES
+        return is_event and analysis.stances.of(clause).status == "happened"
+    return (
+        bool(clause.finite)
+        or clause.link == "conjunct"
+        or (clause.link == "complement" and subjects != fact.subjects)
     )

@@ -3,14 +3,13 @@
 The tagger judges word by word, and may leave out a clause's last words or cut it in two.
 """
 
-from collections.abc import Iterable, Sequence, Set
-from itertools import takewhile
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from graphcore.extract.clauses import Clause
 from graphcore.extract.tagger import FactSpan
-from graphcore.extract.tree import Node, Tree
+from graphcore.extract.tree import Tree
 
 SHORTEST_FRAGMENT = 4
 """In words. A shorter piece of a clause that is a fact already is no fact by itself."""
@@ -21,33 +20,38 @@ _LEADING = ("nsubj", "aux", "cop", "expl", "obj", "iobj", "det", "nmod", "case")
 
 def whole_spans(spans: Sequence[FactSpan], tree: Tree, clauses: Sequence[Clause]) -> list[FactSpan]:
     """The spans, each with the loose words and pieces of its clause that stand next to it."""
-    predicate_of = {
-        word.index: _with_governor(clause).node.index for clause in clauses for word in clause.words
-    }
+    predicate_of = {word: _with_governor(clause).node.index for clause in clauses for word in clause.words}
     predicates = {clause.node.index for clause in clauses}
     tagged = {index for span in spans for index in span.words}
 
     def is_piece(words: range) -> bool:
-        owners = {predicate_of.get(index) for index in words}
-        is_weak = len(words) < SHORTEST_FRAGMENT or (
-            words.start - 1 in tagged and not predicates.isdisjoint(words)
+        """Whether it is a few words, or an infinitive, of a clause whose predicate is in another span."""
+        owners = {predicate_of.get(tree.nodes[index]) for index in words}
+        is_infinitive = words.start - 1 in tagged and not predicates.isdisjoint(words)
+        return (
+            (len(words) < SHORTEST_FRAGMENT or is_infinitive)
+            and owners <= tagged
+            and owners.isdisjoint(words)
         )
-        return is_weak and owners <= tagged.difference(words)
+
+    def is_loose(index: int, words: range) -> bool:
+        word = tree.nodes[index]
+        may_join = index >= words.stop or word.rel in _LEADING or "negation" in word.cues
+        return (
+            may_join and index not in taken and word.upos not in _BREAKS and predicate_of.get(word) in words
+        )
 
     spans = [span for span in spans if not is_piece(span.words)]
     taken = {index for span in spans for index in span.words}
     whole = []
     for span in spans:
         start, stop = span.words.start, span.words.stop
-        loose = {
-            tree.nodes[index] for index, at in predicate_of.items() if at in span.words and index not in taken
-        }
-        leading = {word for word in loose if word.rel in _LEADING or "negation" in word.cues}
-        words = range(
-            start - _count(reversed(tree.nodes[:start]), leading), stop + _count(tree.nodes[stop:], loose)
-        )
-        whole.append(replace(span, words=words))
-        taken.update(words)
+        while start and is_loose(start - 1, span.words):
+            start -= 1
+        while stop < len(tree.nodes) and is_loose(stop, span.words):
+            stop += 1
+        whole.append(replace(span, words=range(start, stop)))
+        taken.update(range(start, stop))
     return whole
 
 
@@ -56,8 +60,3 @@ def _with_governor(clause: Clause) -> Clause:
     while clause.parent and clause.governing and not clause.finite:
         clause = clause.parent
     return clause
-
-
-def _count(words: Iterable[Node], wanted: Set[Node]) -> int:
-    """How many of the first words are wanted ones, with no pause or conjunction among them."""
-    return len([*takewhile(lambda word: word in wanted and word.upos not in _BREAKS, words)])

@@ -1,29 +1,24 @@
 """From clauses to statements (Personal Space Graph: entity-relation extraction)."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.extract.analysis import TurnAnalysis
-from graphcore.extract.arguments import given_name, relative_word, subject_word
+from graphcore.extract.arguments import given_name, subject_word
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame
 from graphcore.extract.identity import name
-from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.participants import Ids, Other
 from graphcore.extract.predicates import completion, concept_of, event_named_by
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.stance import Stance, is_future
 from graphcore.extract.tree import CONTENT, Node
-from graphcore.extract.wording import fluent, spelt_out, wording
-from graphcore.model.personal import is_person_or_pet
 from graphcore.time.find import TimeExpression
 
 _AUXILIARY_FRAMES: tuple[Frame, ...] = ("aspect", "habit", "able", "must", "should", "may", "wish", "plan")
 """Verbs of these frames are folded into their complement: "keeps insulting me" is one relation."""
-_DESCRIBING = ("acl", "case", "nummod")
-"""A subject with one of these says more than its name: "two of my sisters"."""
 
 
 class Statement(Struct):
@@ -34,7 +29,6 @@ class Statement(Struct):
     words: list[Node]
     lemma: str
     concept: str
-    predicate: str
     completion: list[str]
     subjects: Ids
     objects: Ids
@@ -48,8 +42,9 @@ class Statement(Struct):
     names_an_event: bool = False
     """Its predicate is an event noun: "the funeral was in May", "after the divorce"."""
     subject_words: str = ""
+    predicate: str = ""
     complement: tuple[str, ...] = ()
-    """For both, see `Relation`."""
+    """For these three, see `Relation`. `wording.py` gives them."""
 
     @property
     def everyone(self) -> Ids:
@@ -104,39 +99,21 @@ def _chain(clause: Clause, analysis: TurnAnalysis) -> list[Clause]:
     return chain
 
 
-def statement_of(
-    clause: Clause, analysis: TurnAnalysis, top: Clause | None = None, words: Sequence[Node] = ()
-) -> Statement:
-    """The statement that a clause makes.
-
-    A tagged fact is given its `words`, and the main clause among them: "I WANT to leave".
-    """
-    chain, subjects = _chain(clause, analysis), analysis.participants.subjects(clause)
-    top = top or chain[0]
-    words = words or sorted((word for part in chain for word in part.words), key=lambda word: word.index)
-    others = _others(clause, set(words), analysis)
-    objects = [
-        one for part in chain for one in analysis.participants.others(part) if one.direct and one in others
-    ]
+def statement_of(clause: Clause, analysis: TurnAnalysis, words: Sequence[Node] = ()) -> Statement:
+    """The statement that a clause makes, as yet with no wording. A tagged fact is given its `words`."""
+    chain, participants = _chain(clause, analysis), analysis.participants
+    words = words or [word for part in chain for word in part.words]
+    subjects, others = participants.subjects(clause), others_named(clause, words, analysis)
+    objects = [one for part in chain for one in participants.others(part) if one.direct and one in others]
     if (given := given_name(clause)) and (phrase := analysis.referents.phrase(given)):
         name(analysis.referents, subjects, phrase)
     times, stance = analysis.times.of(clause), analysis.stances.of(clause)
-
-    told_in = top if analysis.participants.subjects(top) == subjects else clause
-    told = words if told_in is top else within(clause, words)
-    subject_words, said_as = _subject_phrase(told_in, told, subjects, analysis)
-    rest = [
-        word for word in told if word not in subject_words and not _repeats_subject(word, told_in, subjects)
-    ]
-    others_told = [one for one in others if one.node in rest or one.node is clause.node.head]
-    line = wording(told_in, rest, {one.node for one in others}, _named(others_told, rest, subjects, analysis))
     statement = Statement(
         clause,
         clause.node,
         list(words),
         _lemma(clause),
         concept_of(clause),
-        line.predicate,
         completion(clause) + [part.node.lemma for part in chain[chain.index(clause) + 1 :]],
         subjects,
         _ids(objects),
@@ -144,8 +121,6 @@ def statement_of(
         replace(stance, habitual=stance.habitual or any(time.habitual for time in times)),
         times,
         clause.node.index in analysis.anchors,
-        subject_words=said_as,
-        complement=line.complement,
     )
     return _as_event_noun(statement, analysis) or statement
 
@@ -156,63 +131,22 @@ def within(clause: Clause, words: Sequence[Node]) -> list[Node]:
     return [word for word in words if word in below]
 
 
-def _others(clause: Clause, words: Set[Node], analysis: TurnAnalysis) -> list[Other]:
+def others_named(clause: Clause, words: Sequence[Node], analysis: TurnAnalysis) -> list[Other]:
     """The clause's other participants, and those of the clauses inside and above it that the words name."""
-    participants = analysis.participants
+    participants, said = analysis.participants, set(words)
     subjects = participants.subjects(clause)
     found = [one for one in participants.others(clause) if one.node not in clause.frame_nouns]
-    found = [one for one in found if one.node in words or one.direct or clause.link == "relative"]
-    for part in analysis.clauses:
-        if part.node in words and part is not clause:
-            word = None if part in governors(clause) else subject_word(part)
+    found = [one for one in found if one.node in said or one.direct or clause.link == "relative"]
+    for part in analysis.clauses_among(words):
+        if part is not clause:
+            word = subject_word(part)
             more = [Other(one, word, direct=False) for one in participants.subjects(part) if word]
             found += [
                 one
-                for one in (*participants.others(part), *more)
-                if one.node in words and one.entity_id not in subjects and one.node not in part.frame_nouns
+                for one in (*participants.others(part), *(() if part in governors(clause) else more))
+                if one.node in said and one.entity_id not in subjects and one.node not in part.frame_nouns
             ]
     return [one for one in found if one.entity_id != OUTSIDER]
-
-
-def _subject_phrase(
-    clause: Clause, words: Sequence[Node], subjects: Ids, analysis: TurnAnalysis
-) -> tuple[set[Node], str]:
-    """The words of the clause's subject, and their text unless the subjects' names say it better."""
-    tree, word, speaker = clause.tree, subject_word(clause), analysis.voice.speaker
-    agreement, pronoun = agreement_of(clause), word and tree.pronoun(word)
-    form = pronoun or agreement
-    we = tree.grammar.we if subjects == (speaker,) and form and form.person == 1 and form.plural else ""
-    meant = analysis.referents.mentions.get(word.index, ()) if word else ()
-    stands_in = pronoun or word is relative_word(clause)
-    if word is None or word is clause.node or (subjects and not stands_in and not {*meant} & {*subjects}):
-        return set(), we
-    phrase = set(word.subtree()).intersection(words)
-    entities = filter(None, map(analysis.linker.get, subjects))
-    is_named = all(is_person_or_pet(one) and one.owner_id in (None, speaker) for one in entities)
-    is_described = any(part.rel in _DESCRIBING or "negation" in part.cues for part in phrase)
-    if subjects and (stands_in or is_named) and not is_described:
-        return phrase, we
-    return phrase, spelt_out(fluent([one for one in words if one in phrase], tree, keep=word), tree)
-
-
-def _repeats_subject(word: Node, clause: Clause, subjects: Ids) -> bool:
-    """Whether it is a further pronoun for the subject: "my boss, HE shouts"."""
-    pronoun = clause.tree.pronoun(word) if subjects and word.head is clause.node else None
-    return pronoun is not None and word.rel == "nsubj" and not pronoun.clitic
-
-
-def _named(
-    others: list[Other], words: Sequence[Node], subjects: Ids, analysis: TurnAnalysis
-) -> dict[Node, Ids]:
-    """The words that read better as their entities' names: pronouns, and a relative clause's noun."""
-    named: dict[Node, Ids] = {}
-    for other in others:
-        node, entity = other.node, analysis.linker.get(other.entity_id)
-        if entity is None or entity.kind == "unresolved" or entity.id in (*subjects, analysis.voice.speaker):
-            continue
-        if analysis.tree.pronoun(node) or node not in words:
-            named[node] = (*named.get(node, ()), entity.id)
-    return named
 
 
 def _lemma(clause: Clause) -> str:

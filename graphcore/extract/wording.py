@@ -4,14 +4,20 @@ The wording is the clause as said, less its hesitations, and with names for pron
 never picked out, so a particle, a negation or a second verb stays even where the parse is wrong.
 """
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from itertools import dropwhile, groupby, takewhile
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from graphcore.extract.acts import FORMULAS
-from graphcore.extract.arguments import amount_of
+from graphcore.extract.analysis import TurnAnalysis
+from graphcore.extract.arguments import amount_of, relative_word, subject_word
 from graphcore.extract.clauses import Clause
+from graphcore.extract.null_subjects import agreement_of
+from graphcore.extract.participants import Ids, Other
+from graphcore.extract.statements import Statement, others_named, within
 from graphcore.extract.tree import CONTENT, Node, Tree
+from graphcore.model.personal import is_person_or_pet
 
 LONGEST_REPEAT = 3
 """In words: "in the, in the kitchen"."""
@@ -19,38 +25,83 @@ _ASIDES = ("discourse", "reparandum", "vocative")
 _IN_VERB_GROUP = ("AUX", "ADV", "PART", "PRON")
 _BEFORE_NOUN = ("det", "amod", "nummod", "compound", "nmod", "flat")
 _JOINING = ("PUNCT", "CCONJ", "SCONJ")
+_CONNECTING = {"consequence", "contrast", "simultaneous"}
+_DESCRIBING = ("acl", "case", "nummod")
+"""A subject with one of these says more than its name: "two of my sisters"."""
 
 
-class Wording(NamedTuple):
-    predicate: str
-    """The verb group, up to the preposition of the first participant: "litigo spesso con"."""
-    complement: tuple[str, ...]
-    """See `Relation.complement`."""
+def worded(statement: Statement, top: Clause, analysis: TurnAnalysis) -> Statement:
+    """The statement with its wording. `top` is the main clause among its words: "I WANT to leave"."""
+    tree, subjects = analysis.tree, analysis.participants.subjects(statement.clause)
+    clause = top if analysis.participants.subjects(top) == subjects else statement.clause
+    words = statement.words if clause is top else within(clause, statement.words)
+    others = others_named(statement.clause, words, analysis)
+    subject, subject_words = _subject(clause, words, subjects, analysis)
+    words = _fluent([word for word in words if word not in subject], tree, keep=clause.node)
 
-
-def wording(
-    clause: Clause, words: Sequence[Node], participants: Set[Node], named: Mapping[Node, Sequence[str]]
-) -> Wording:
-    """Divide the `words` of a clause, without its subject, into a predicate and what follows it.
-
-    `participants` are the head words of the other participants. Those in `named` give way to these entities.
-    """
-    tree = clause.tree
-    fronted, words = _split_at_verb(fluent(words, tree, keep=clause.node), clause, participants)
+    participants, named = {other.node for other in others}, _named(others, words, subjects, analysis)
+    fronted, words = _split_at_verb(words, clause, participants)
     end = _end_of_predicate(words, clause, participants)
     predicate, rest = words[:end], words[end:]
     if not any(word.upos in CONTENT or word.timed or word in named for word in fronted):
         fronted = []
     # A clitic stays with its verb, and a relative clause's noun lies outside it.
     elsewhere = [one for word, ids in named.items() if word not in (*rest, *fronted) for one in ids]
-    elsewhere = elsewhere if len(participants) == 1 else []
-    parts = filter(None, (elsewhere, [*_pieces(rest, named, tree)], [*_pieces(fronted, named, tree)]))
-    return Wording(
-        spelt_out(predicate, tree).rstrip(",;:"), tuple(piece for part in parts for piece in (",", *part))[1:]
+    parts = (
+        elsewhere if len(participants) == 1 else [],
+        _pieces(rest, named, tree),
+        _pieces(fronted, named, tree),
+    )
+    return replace(
+        statement,
+        subject_words=subject_words,
+        predicate=_spelt_out(predicate, tree).rstrip(",;:"),
+        complement=tuple(piece for part in parts if part for piece in (",", *part))[1:],
     )
 
 
-def fluent(words: Sequence[Node], tree: Tree, keep: Node | None = None) -> list[Node]:
+def _subject(
+    clause: Clause, words: list[Node], subjects: Ids, analysis: TurnAnalysis
+) -> tuple[set[Node], str]:
+    """The words of the clause's subject, and their text unless the subjects' names say it better."""
+    tree, word, speaker = clause.tree, subject_word(clause), analysis.voice.speaker
+    pronoun = word and tree.pronoun(word)
+    form = pronoun or agreement_of(clause)
+    we = tree.grammar.we if subjects == (speaker,) and form and form.person == 1 and form.plural else ""
+    # "My boss, HE shouts" has a subject twice.
+    phrase = {
+        one for one in clause.node.kids("nsubj") if subjects and tree.pronoun(one) and not tree.is_clitic(one)
+    }
+    stands_in = pronoun or word is relative_word(clause)
+    is_overruled = (
+        word and not stands_in and set(subjects).isdisjoint(analysis.referents.mentions.get(word.index, ()))
+    )
+    if word is None or (subjects and is_overruled):
+        return phrase, we
+    phrase |= set(word.subtree()).intersection(words)
+    entities = filter(None, map(analysis.linker.get, subjects))
+    is_named = all(is_person_or_pet(one) and one.owner_id in (None, speaker) for one in entities)
+    is_described = any(part.rel in _DESCRIBING or "negation" in part.cues for part in phrase)
+    if subjects and (stands_in or is_named) and not is_described:
+        return phrase, we
+    said = [one for one in words if one in word.subtree()]
+    return phrase, _spelt_out(_fluent(said, tree, keep=word), tree)
+
+
+def _named(others: list[Other], words: list[Node], subjects: Ids, analysis: TurnAnalysis) -> dict[Node, Ids]:
+    """The words that read better as names: pronouns, and a noun that lies outside the words."""
+    named: dict[Node, Ids] = {}
+    for other in others:
+        node, entity = other.node, analysis.linker.get(other.entity_id)
+        is_known = (
+            entity and entity.kind != "unresolved" and entity.id not in (*subjects, analysis.voice.speaker)
+        )
+        if is_known and (analysis.tree.pronoun(node) or node not in words):
+            named[node] = (*named.get(node, ()), other.entity_id)
+    return named
+
+
+def _fluent(words: Sequence[Node], tree: Tree, keep: Node) -> list[Node]:
     """The words without fillers, repeats and false starts, or whatever joins them to the clauses around."""
     kept = [word for word in words if word is keep or not _is_filler(word)]
     kept = _without_repeats(kept, keep)
@@ -66,7 +117,7 @@ def fluent(words: Sequence[Node], tree: Tree, keep: Node | None = None) -> list[
     return kept
 
 
-def spelt_out(words: Sequence[Node], tree: Tree) -> str:
+def _spelt_out(words: Sequence[Node], tree: Tree) -> str:
     """The words with no capital that only opened the sentence, and with "am" for an opening "'m"."""
     if not words:
         return ""
@@ -87,7 +138,7 @@ def _is_filler(word: Node) -> bool:
     return word.upos == "INTJ" or word.rel in _ASIDES or bool(follows_head and _is_filler(word.head or word))
 
 
-def _without_repeats(words: list[Node], keep: Node | None) -> list[Node]:
+def _without_repeats(words: list[Node], keep: Node) -> list[Node]:
     """Of words said twice in a row, keep the second telling. "Twenty twenty" is no repeat."""
     spoken = [word for word in words if word.upos != "PUNCT"]
     forms = [word.form if word.upos != "NUM" else word.index for word in spoken]
@@ -102,7 +153,7 @@ def _without_repeats(words: list[Node], keep: Node | None) -> list[Node]:
 
 
 def _only_joins(word: Node) -> bool:
-    joins = word.upos in _JOINING or word.rel == "mark" or word.cues & {"consequence", "contrast"}
+    joins = word.upos in _JOINING or word.rel == "mark" or word.cues & _CONNECTING
     return bool(joins) and not word.cues & {"negation", "without"}
 
 
@@ -154,11 +205,13 @@ def _start_of_phrase(words: list[Node], place: int, phrase: list[Node]) -> int:
     return place - len([*takewhile(phrase.__contains__, reversed(words[1:place]))])
 
 
-def _pieces(words: list[Node], named: Mapping[Node, Sequence[str]], tree: Tree) -> Iterator[str]:
+def _pieces(words: list[Node], named: Mapping[Node, Sequence[str]], tree: Tree) -> list[str]:
     """The words as stretches of text, and entity ids in the place of those that are `named`."""
     inner = [place for place, word in enumerate(words) if word.upos not in ("PUNCT", "CCONJ")]
     words = words[inner[0] : inner[-1] + 1] if inner else []
+    pieces: list[str] = []
     for ids, run in groupby(words, named.get):
         stretch = list(run)
         opens_sentence = stretch[0].index == tree.parse.sentences[stretch[0].sentence][0]
-        yield from ids or [spelt_out(stretch, tree) if opens_sentence else tree.said(stretch)]
+        pieces += ids or [_spelt_out(stretch, tree) if opens_sentence else tree.said(stretch)]
+    return pieces
