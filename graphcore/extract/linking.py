@@ -19,6 +19,8 @@ from graphcore.model.time import When, birth_anchor
 
 LATEST_NAMESAKES = 20
 """How many entities of one name or concept are candidates. Each "a friend" makes one more."""
+_FORMER = ("former", "old")
+"""With these qualifiers a role is another person's than now: "my old boss"."""
 
 
 class Traits(NamedTuple):
@@ -254,9 +256,13 @@ class EntityLinker:
             return alike[0] if sole and (unique or kin or alike[0].id in salient) else None
         if wanted.indefinite:
             return None
+        others = ("new",) if kin else ("new", *_FORMER)
         if wanted.qualifier:
             same = [entity for entity in alike if entity.qualifier == wanted.qualifier]
-            return next(iter(same or (alike if len(alike) == 1 and wanted.qualifier != "new" else ())), None)
+            return next(
+                iter(same or (alike if len(alike) == 1 and wanted.qualifier not in others else ())), None
+            )
+        alike = [entity for entity in alike if kin or entity.qualifier not in _FORMER or entity.id in salient]
         if alike and (unique or len(alike) == 1 or alike[0].id in salient):
             return alike[0]
         # With two sisters and neither salient, "my sister" is linked to neither of them.

@@ -94,12 +94,17 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         concept = phrase.sense.concept
     else:
         sense = noun_sense(noun.lemma, noun.form, tree.language, owned=bool(possessor))
-        modifiers = [] if sense and sense.kind == "person" else _classifiers(noun, tree)
+        is_a_person = bool(sense and sense.kind == "person")
+        modifiers = _role_classifiers(noun, tree) if is_a_person else _classifiers(noun, tree)
         if _names_nothing(noun, sense, tree, owned=bool(possessor), classified=bool(modifiers)):
             return None
         parts = [noun, *modifiers, *(case for word in modifiers for case in word.kids("case"))]
         own_concept = sense.concept if sense else _concept(noun, tree, settings)
         concept = " ".join([*(_concept(word, tree, settings) for word in modifiers), own_concept])
+        if sense and sense.relationship and modifiers:
+            # A work colleague is a colleague, but a host mother is not one's mother.
+            concept = concept if sense.kin else own_concept
+            sense = replace(sense, kin=False, unique=False, includes=())
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"
@@ -107,7 +112,9 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
     if is_someone and not sense and possessor:
         kind = "person"
     qualifiers = (
-        tree.tables.qualifier.get(word.form) for word in noun.kids("amod", "det") if word not in parts
+        tree.tables.qualifier.get(word.form)
+        for word in noun.kids("amod", "det", "compound")
+        if word not in parts
     )
     description = Description(
         kind,
@@ -188,6 +195,13 @@ def _classifiers(noun: Node, tree: Tree) -> list[Node]:
     ]
 
 
+def _role_classifiers(noun: Node, tree: Tree) -> list[Node]:
+    """The noun just before a word for a person, after its article or possessive: "my HOST mother"."""
+    compounds = [word for word in noun.kids("compound") if word.index == noun.index - 1 and not word.aside]
+    is_one_phrase = bool(noun.kids("det") or possessor_of(noun, tree))
+    return [word for word in compounds if is_one_phrase and word.form not in tree.tables.qualifier]
+
+
 def _owner_after_of(noun: Node, tree: Tree) -> Node | None:
     if f"noun {noun.lemma}" in tree.tables.frame:
         return None
@@ -212,7 +226,8 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     if _is_title(parts[0], tree):
         gender = titles(tree.language)[parts[0].form.rstrip(".")] or _grammatical_gender(parts[0])
     if any(_is_a_persons_name(part, tree) for part in parts):
-        return Description("person", proper_name=said, gender=gender)
+        # A name in a question is as often the patient's own.
+        return Description("person", proper_name=said, gender=gender, generic=name.personhood is None)
     first = name.head if name.rel == "conj" and name.head and not name.preposition else name
     common = noun_sense(parts[-1].lemma, parts[-1].form, tree.language)
     if not place and common and common.kind in ("place", "organisation"):
@@ -277,6 +292,8 @@ def is_name(node: Node, tree: Tree) -> bool:
 def _is_a_name_itself(node: Node, tree: Tree) -> bool:
     if node.upos not in ("PROPN", "NOUN", "X", "ADJ") or node.form.rstrip(".") in titles(tree.language):
         return False
+    if node.word.text.islower() and (node.form in tree.tables.possessive or _capitalises_names(tree)):
+        return False
     sense, known = noun_sense(node.lemma, node.form, tree.language), name_sense(node.form, tree.language)
     if sense and _is_common_here(node, sense, bool(known), tree):
         return False
@@ -293,10 +310,18 @@ def _is_a_name_itself(node: Node, tree: Tree) -> bool:
     return not (named_type(node.form, tree.language) or (possessor_of(node, tree) and sense))
 
 
+def _capitalises_names(tree: Tree) -> bool:
+    """Whether the turn is written with care, so that a word in lower case is no name."""
+    words = tree.parse.words
+    is_punctuated = words[-1].upos == "PUNCT" and len(tree.parse.sentences) > 1
+    return is_punctuated and not any(words[start].text.islower() for start, _ in tree.parse.sentences)
+
+
 def _is_common_here(node: Node, sense: Sense, also_a_name: bool, tree: Tree) -> bool:
     """Whether a word is a common noun despite its tag: "Mum", a month, or a noun that opens a sentence."""
     takes_part = node.rel == "nsubj" or node.preposition in tree.grammar.company_prepositions
-    if sense.relationship or (
+    is_a_role = sense.relationship or (sense.concept in roles() and bool(node.kids("det")))
+    if is_a_role or (
         sense.kind == "time" and (not also_a_name or (node.word.text.islower() and not takes_part))
     ):
         return True
@@ -360,13 +385,26 @@ def role_beside(name: Node, tree: Tree) -> Node | None:
 
 def name_parts(name: Node, tree: Tree) -> list[Node]:
     """The words of the name, in order, with its title."""
-    if _is_title(name, tree):
-        name = tree.nodes[name.index + 1]
-    siblings = [word for word in tree.nodes[name.index + 1 : name.index + 2] if word.rel == "flat"]
-    joined = [part for part in (*name.kids("flat", "compound", "amod"), *siblings) if is_name(part, tree)]
-    parts = sorted({name, *joined}, key=lambda part: part.index)
+    first = last = name.index + _is_title(name, tree)
+    while first and _are_one_name(tree.nodes[first - 1], tree.nodes[first], tree):
+        first -= 1
+    while last + 1 < len(tree.nodes) and _are_one_name(tree.nodes[last], tree.nodes[last + 1], tree):
+        last += 1
+    joined = [part for part in name.kids("flat", "compound", "amod") if is_name(part, tree)]
+    parts = sorted({*tree.nodes[first : last + 1], *joined}, key=lambda part: part.index)
     before = tree.nodes[parts[0].index - 1 : parts[0].index]
     return [word for word in before if word.form in tree.grammar.saints or _is_title(word, tree)] + parts
+
+
+def _are_one_name(left: Node, right: Node, tree: Tree) -> bool:
+    """Whether the parser joined two adjacent words, or the second is a surname: not "told Anna Tom left"."""
+    is_surname = is_tagged_a_person(right) and right.word.text.istitle() and not _first_name(right, tree)
+    is_joined = right.rel == "flat" or (left.rel == "compound" and left.head is right) or is_surname
+    return (
+        is_joined
+        and left.sentence == right.sentence
+        and all(_is_a_name_itself(one, tree) for one in (left, right))
+    )
 
 
 def _first_name(node: Node, tree: Tree) -> bool:

@@ -114,6 +114,9 @@ class Referents:
         new_id = derived_id("entity", self._turn_id, phrase.head.word.start)
         if description.owner_id == OUTSIDER:
             return (OUTSIDER,)
+        owner = self.linker.get(description.owner_id) if description.owner_id not in (None, SELF) else None
+        if owner and (owner.generic or owner.kind == "unresolved") and not description.proper_name:
+            description = replace(description, generic=description.kind == "person")
         found = (self.linker.link(description, new_id, self.salience.in_mind(), self._speaker),)
         self.mentions.update((part.index, found) for part in phrase.parts)
         self.phrases[phrase.head.index] = phrase
@@ -245,7 +248,7 @@ class Referents:
         )
         if by_article and not phrase.description.indefinite and voice.speaker not in subjects:
             people = tuple(filter(self.linker.is_person, subjects or self._affected(phrase.head, voice)))
-            if people and not phrase.description.plural:
+            if not phrase.description.plural and (people or voice.speaker != OUTSIDER):
                 return people
         return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
 

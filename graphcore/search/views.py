@@ -165,7 +165,7 @@ def _relationship(graph: Graph, person: Entity) -> str | None:
         role = roles().get(entity.concept or "")
         if not (role and role.relationship and entity.owner_id):
             if steps:
-                steps.append(entity.name)
+                steps.append(entity.name if entity.kind != "unresolved" else "someone")
             break
         steps.append(" ".join(filter(None, (entity.qualifier, role.concept))))
         entity = graph.entities.get(entity.owner_id)
