@@ -3,6 +3,8 @@
 This includes telling names from common nouns, and pairing a name with its role: "my sister Anna".
 """
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -20,6 +22,8 @@ from graphcore.model.personal import EntityKind, Gender
 _PHRASE_REACH = 4
 PERSONHOOD = 0.4
 """From this probability of the tagger's, a noun or a name means an individual in the patient's life."""
+PERSONHOOD_IN_PASSING = 0.75
+"""The same, to be listed in the who's-who without being a subject. Most false people are such words."""
 SYLLABLE = 3
 """An unknown lower-case word of at most this many letters is taken for a stray syllable."""
 
@@ -108,8 +112,7 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"
-    is_someone = any(map(is_tagged_a_person, parts))
-    if is_someone and not sense and possessor:
+    if not sense and possessor and any(map(is_tagged_a_person, parts)):
         kind = "person"
     qualifiers = (
         tree.tables.qualifier.get(word.form)
@@ -125,13 +128,30 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         gender=(sense.gender if sense else None) or _grammatical_gender(noun),
         plural=_is_plural(noun, concept, tree) or bool(sense and sense.plural),
         indefinite=any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det", "nummod")),
-        generic=kind == "person" and not (is_someone or (possessor and sense and sense.kin)),
+        generic=kind == "person" and not (_is_of_the_life(parts) or (possessor and sense and sense.kin)),
     )
     return NounPhrase(description, noun, possessor, frozenset(parts))
 
 
 def is_tagged_a_person(word: Node) -> bool:
     return word.personhood is not None and word.personhood >= PERSONHOOD
+
+
+def _is_of_the_life(words: Sequence[Node]) -> bool:
+    """Whether the words mean someone for the who's-who. A question has no tags, so there a subject does."""
+    is_subject = any(word.rel == "nsubj" for word in words)
+    needed = PERSONHOOD if is_subject else PERSONHOOD_IN_PASSING
+    return any(is_subject if word.personhood is None else word.personhood >= needed for word in words)
+
+
+def is_nonspecific(phrase: NounPhrase, tree: Tree) -> bool:
+    """Whether a word for a person is denied or supposed: "no brothers", "I don't have kids", "if a mate rang"."""
+    noun, described = phrase.head, phrase.description
+    if described.kind != "person" or described.proper_name or phrase.possessor or not noun.head:
+        return False
+    is_bare_object = noun.rel == "obj" and noun.head.lemma in tree.grammar.having and not noun.kids("det")
+    words = noun.head.children if described.indefinite or is_bare_object else noun.kids("det")
+    return any(word.cues & {"negation", "condition"} for word in words)
 
 
 def _names_nothing(noun: Node, sense: Sense | None, tree: Tree, *, owned: bool, classified: bool) -> bool:
@@ -226,8 +246,9 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     if _is_title(parts[0], tree):
         gender = titles(tree.language)[parts[0].form.rstrip(".")] or _grammatical_gender(parts[0])
     if any(_is_a_persons_name(part, tree) for part in parts):
-        # A name in a question is as often the patient's own.
-        return Description("person", proper_name=said, gender=gender, generic=name.personhood is None)
+        # A titled name is someone's in the life, but in a question it is how the patient is addressed.
+        is_listed = name.personhood is not None if _is_title(parts[0], tree) else _is_of_the_life(parts)
+        return Description("person", proper_name=said, gender=gender, generic=not is_listed)
     first = name.head if name.rel == "conj" and name.head and not name.preposition else name
     common = noun_sense(parts[-1].lemma, parts[-1].form, tree.language)
     if not place and common and common.kind in ("place", "organisation"):

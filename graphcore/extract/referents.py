@@ -12,6 +12,7 @@ from graphcore.extract.linking import EntityLinker
 from graphcore.extract.noun_phrases import (
     Description,
     NounPhrase,
+    is_nonspecific,
     is_person,
     read_noun_phrase,
     stands_for_kin,
@@ -117,6 +118,8 @@ class Referents:
         owner = self.linker.get(description.owner_id) if description.owner_id not in (None, SELF) else None
         if owner and (owner.generic or owner.kind == "unresolved") and not description.proper_name:
             description = replace(description, generic=description.kind == "person")
+        if is_nonspecific(phrase, self._tree):
+            description = replace(description, owner_id=None, generic=True)
         found = (self.linker.link(description, new_id, self.salience.in_mind(), self._speaker),)
         self.mentions.update((part.index, found) for part in phrase.parts)
         self.phrases[phrase.head.index] = phrase

@@ -92,6 +92,13 @@ def test_with_two_sisters_and_neither_in_mind_my_sister_is_given_to_neither(memo
             + "My sister hit me.",
             [("Anna", "sister"), ("Clara", "sister")],
         ),
+        (
+            "en",
+            "My mother is ill. | My host mother cooked for me.",
+            [("host mother", None), ("mother", "mother")],
+        ),
+        ("en", "My boss likes me. | My old boss sacked me.", [("boss", "boss"), ("boss", "old boss")]),
+        ("en", "Sergeant Doyle trained me. | Doyle rang me last week.", [("Sergeant Doyle", None)]),
         ("es", "Mi mujer trabaja de noche. | Discutí con mi esposa.", [("mujer", "wife")]),
         ("it", "La signora Rossi mi porta la spesa. | Ho litigato con Carla Rossi.", [("Carla Rossi", None)]),
     ],
@@ -111,13 +118,19 @@ def test_one_person_is_listed_once_and_two_are_never_joined(memory, language, tu
         ("en", "Thank you, Dr Singh. I slept better."),
         ("en", "I voted for Margaret Thatcher."),
         ("en", "I need to see a doctor."),
+        ("en", "I don't have a brother. | I have no children. | I never had kids."),
+        ("en", "If a friend rang, I would go."),
+        ("en", "His wife is ill."),
+        ("es", "No tengo ninguna hermana."),
+        ("es", "C:Don Aurelio nació en el campo. | Sí, nací en un rancho."),
+        ("it", "Non ho figli. | Non ho nessun fratello."),
         ("it", "Oddio, ho dimenticato il Lexotan."),
         ("it", "Abitavo in via Giuseppe Verdi."),
         ("es", "Ay, Dios mío, me tomé dos Orfidal."),
         ("es", "Sí, señora, vivo en la calle Pablo Neruda."),
     ],
 )
-def test_a_name_or_a_title_alone_makes_no_person_of_the_life(memory, language, turns):
+def test_not_every_name_or_role_is_a_person_of_the_life(memory, language, turns):
     assert after(memory, language, turns).people() == []
 
 
@@ -220,6 +233,7 @@ def test_a_correction_that_cannot_apply_is_refused(memory):
     [
         ("it", "A mia sorella è morto il marito.", ["sister's husband"]),
         ("es", "Se le murió el marido a mi hermana.", ["sister's husband"]),
+        ("it", "Mio padre sta bene. | In quella famiglia è morto il padre.", [None]),
         ("es", "C:¿Cuándo murió su padre? | En 1990.", ["father"]),
         ("en", "My neighbour thought my husband had died.", []),
     ],
