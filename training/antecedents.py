@@ -31,7 +31,7 @@ from training.sessions import Fact, Session, read_sessions
 from training.weights import save_weights
 
 SEED = 7
-ROUNDS, HIDDEN, EPOCHS, BATCH, RATE, DECAY = 2, 32, 30, 128, 5e-3, 0.1
+ROUNDS, HIDDEN, EPOCHS, BATCH, RATE, DECAY = 2, 32, 60, 128, 1e-2, 0.5
 WORDS_A_FACT = 60
 """A session with fewer facts about other people than one in so many words is not worth parsing."""
 START = datetime(2026, 1, 7, tzinfo=UTC)

@@ -291,6 +291,8 @@ def _completion(
     ]
     meant = question.referents.mentions
     subjects = {word: _subject_of(word, (tree, question.tree)) for word in said}
+    entities = filter(None, (question.linker.get(one) for ids in meant.values() for one in ids))
+    someones = {entity.id for entity in entities if entity.kind == "person" and not entity.generic}
     completed_tags = replace(
         tags,
         spans=spans,
@@ -298,7 +300,7 @@ def _completion(
         people=[
             tags.people[word.index]
             if word in own
-            else float(word in asked and any(map(question.linker.is_person, meant.get(word.index, ()))))
+            else float(word in asked and not someones.isdisjoint(meant.get(word.index, ())))
             for word in nodes
         ],
     )

@@ -145,13 +145,21 @@ def _is_of_the_life(words: Sequence[Node]) -> bool:
 
 
 def is_nonspecific(phrase: NounPhrase, tree: Tree) -> bool:
-    """Whether a word for a person is denied or supposed: "no brothers", "I don't have kids", "if a mate rang"."""
-    noun, described = phrase.head, phrase.description
-    if described.kind != "person" or described.proper_name or phrase.possessor or not noun.head:
+    """Whether a person is denied, supposed or wanted: "no brothers", "if a mate rang", "I want kids"."""
+    noun, described, verb = phrase.head, phrase.description, phrase.head.head
+    if described.kind != "person" or described.proper_name or phrase.possessor or not verb:
         return False
-    is_bare_object = noun.rel == "obj" and noun.head.lemma in tree.grammar.having and not noun.kids("det")
-    words = noun.head.children if described.indefinite or is_bare_object else noun.kids("det")
-    return any(word.cues & {"negation", "condition"} for word in words)
+    governors = (verb, verb.head) if verb.rel == "xcomp" and verb.head else (verb,)
+    frames = {
+        tree.tables.frame.get(word.lemma) for word in governors if word.lemma not in tree.grammar.having
+    }
+    is_wanted = noun.rel != "nsubj" and not frames.isdisjoint(("wish", "must"))
+    is_bare = described.plural and not noun.kids("det") and (is_wanted or verb.lemma in tree.grammar.having)
+    if not (described.indefinite or (is_bare and noun.rel == "obj")):
+        return any("negation" in word.cues for word in noun.kids("det"))
+    return is_wanted or any(
+        word.cues & {"negation", "condition"} for word in (*verb.children, *noun.children)
+    )
 
 
 def _names_nothing(noun: Node, sense: Sense | None, tree: Tree, *, owned: bool, classified: bool) -> bool:
@@ -347,7 +355,7 @@ def _is_common_here(node: Node, sense: Sense, also_a_name: bool, tree: Tree) -> 
     ):
         return True
     is_named = node.upos == "PROPN" and is_tagged_a_person(node)
-    opens = node.index == tree.parse.sentences[node.sentence][0]
+    opens = any(node.index == start for start, _ in tree.parse.sentences)
     return opens and sense.kind != "person" and not (also_a_name or node.kids("flat") or is_named)
 
 

@@ -79,7 +79,7 @@ def last_subjects(memory, language, turns):
         ("it", "Mia madre vive a Bari. | C:Mm. | Ha avuto un infarto a marzo.", "madre"),
         ("it", "Quando è tornato, Marco ha urlato. Poi ha rotto un piatto.", "Marco"),
         ("es", "C:¿Y su hermano? | Trabaja en un banco.", "hermano"),
-        ("es", "Mi hija vive con mi madre. Estudia medicina.", "hija"),
+        ("es", "Mi madre está jubilada. Mi hija vive en Lugo. Estudia medicina.", "hija"),
     ],
 )
 def test_the_person_spoken_of_is_the_subject(memory, language, turns, subject):
