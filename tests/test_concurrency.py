@@ -19,6 +19,7 @@ from graphcore.model.vectors import pack, unpack
 from graphcore.pipeline import rederive, writer
 from graphcore.search.index import SearchIndex
 from tests.clinics import NOW, STORY, graph_of, told
+from tests.test_importing import MORE, TALK, spoken, take, texts
 
 pytestmark = pytest.mark.slow
 
@@ -229,6 +230,24 @@ def test_a_disclosure_is_flagged_though_the_flag_that_covered_it_was_being_forgo
     meanwhile(lambda: anna.add("I am going to end my life.", turn_id="live", said_at=LATER, session="s"))
     anna.forget("t0")
     assert [flag.turn_id for flag in anna.flags()] == ["live"]
+
+
+def test_a_flag_raised_on_a_turn_while_it_is_being_forgotten_goes_with_it(clinic, meanwhile):
+    anna = clinic.patient()
+    question, *rest = told([("clinician", "Are you thinking of killing yourself?"), "Yes.", "I slept badly."])
+    anna.add_many(rest)
+    raised = []
+    meanwhile(lambda: anna.add(**question) and raised.extend(anna.flags()))
+    anna.forget("t1")
+    assert ([flag.turn_id for flag in raised], anna.flags()) == (["t1"], [])
+
+
+def test_a_session_and_its_longer_copy_imported_at_once_are_stored_once(clinic, meanwhile):
+    anna = clinic.patient()
+    anna.save()
+    meanwhile(lambda: take(clinic.open().patient(anna.id), TALK))
+    take(anna, TALK + MORE)
+    assert texts(anna) == spoken(TALK + MORE)
 
 
 @pytest.mark.parametrize("name", ["consolidate", "import"])

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from graphcore.errors import InputError, ModelError
 from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.forgotten import is_imported
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
 from graphcore.model.sessions import can_answer
@@ -175,7 +176,9 @@ def catch_up(draft: Draft, before: Graph, now: Graph, settings: Settings) -> boo
         # A passage changes when its turn is parsed again, and the draft was derived from the old parse.
         or not before.passages.items() <= now.passages.items()
         or before.marks != now.marks
-        or any(turn.id in drafted.turns or turn.session in draft.imported_sessions for turn in new)
+        or any(turn.id in drafted.turns for turn in new)
+        or _bear_on_import(new, draft.imported_sessions)
+        or any(flag.turn_id in draft.forgotten for flag in flags)
         or any(drafted.flags.get(flag.id) != before.flags.get(flag.id) for flag in flags)
         or _depend_on_forgotten(new, draft.forgotten, before)
     ):
@@ -185,6 +188,13 @@ def catch_up(draft: Draft, before: Graph, now: Graph, settings: Settings) -> boo
     if draft.forgotten and flags:
         draft.put(without_forgotten_questions(draft.graph))
     return True
+
+
+def _bear_on_import(new: list[Turn], imported_sessions: set[str]) -> bool:
+    """Whether the write is an import, and new turns are in its sessions or in others that it may repeat."""
+    return bool(imported_sessions) and any(
+        turn.session in imported_sessions or is_imported(turn.session) for turn in new
+    )
 
 
 def _depend_on_forgotten(new: list[Turn], forgotten: set[str], before: Graph) -> bool:
