@@ -27,7 +27,7 @@ GRAMMAR_ODDS = 4.0
 """How much likelier the grammar's status is made before it is compared with the tagger's others."""
 PLAIN_TURN = 16
 """In words. The tree of a longer turn is too often wrong to add facts that the tagger did not mark."""
-SHORTEST_CLAUSE = 3
+SHORTEST_CLAUSE = 5
 """In words. The tagger is trusted that a longer span is more than the set phrase in it."""
 _INTRODUCING: tuple[Frame, ...] = ("think", "know", "hearsay", "wonder")
 """With a finite complement these only introduce it: "I think she left"."""
@@ -74,22 +74,24 @@ def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
     fact = statement_of(_content(top, span, analysis), analysis, words)
     if _is_about_the_conversation(fact, top):
         return
+    spine = (fact.clause, *governors(fact.clause))
+    further = [one for one in inside if one not in spine and _stands_alone(one, fact, analysis)]
+    apart = {word for one in further if one.link == "conjunct" for word in one.node.subtree()}
+    if apart and fact.clause.node not in apart:
+        fact = statement_of(fact.clause, analysis, [word for word in words if word not in apart])
     yield worded(replace(fact, stance=_tagged_stance(fact, top, span, analysis)), top, analysis)
-    for clause in inside:
-        if clause not in (fact.clause, *governors(fact.clause)) and _stands_alone(clause, fact, analysis):
-            yield worded(statement_of(clause, analysis, within(clause, words)), clause, analysis)
+    for clause in further:
+        yield worded(statement_of(clause, analysis, within(clause, words)), clause, analysis)
 
 
 def _is_about_the_conversation(fact: Statement, top: Clause) -> bool:
-    """Whether it is a set phrase, a command, or a wish to talk of nothing that it names."""
-    grammar = top.tree.grammar
-    is_set_phrase = is_formula(top) and (len(fact.words) < SHORTEST_CLAUSE or "conversation" in top.cues)
-    is_wish_to_talk = fact.stance.modality == "wish" and fact.clause.among(grammar.talking)
-    return (
-        is_set_phrase
-        or (is_wish_to_talk and not fact.others)
-        or (grammar.marks_imperative and is_request(top))
-    )
+    """Whether it is a set phrase, a bare "I think", or a request or vague wish to talk or not to."""
+    clause = fact.clause
+    if clause.among(top.tree.grammar.talking):
+        is_requested = is_request(top.parent if top.parent and top.link == "relative" else top)
+        return is_requested or (fact.stance.modality == "wish" and not fact.others)
+    introduces = clause.frame == "think" and any(inner.node not in fact.words for inner in clause.complements)
+    return len(fact.words) < SHORTEST_CLAUSE and (introduces or is_formula(top))
 
 
 def _content(clause: Clause, span: FactSpan, analysis: TurnAnalysis) -> Clause:

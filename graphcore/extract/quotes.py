@@ -49,14 +49,17 @@ def _quoted_ranges(tree: Tree) -> list[tuple[int, int]]:
     opening: Node | None = None
     for node in tree.nodes:
         text, following = node.word.text, tree.after(node)
-        if opening and text in _CLOSING[opening.word.text] and node.rel != "case":
+        spaced = node.index == 0 or tree.nodes[node.index - 1].word.end < node.word.start
+        # A lone apostrophe opens a quotation only after a space, and closes one only against a word.
+        if (
+            opening
+            and text in _CLOSING[opening.word.text]
+            and not (text in "'’" and (spaced or node.rel == "case"))
+        ):
             ranges.append((opening.index, node.index))
             opening = None
-        elif not opening and text in _CLOSING and following:
-            # A lone apostrophe opens a quotation only after a space and against its first word.
-            spaced = node.index == 0 or tree.nodes[node.index - 1].word.end < node.word.start
-            if text not in "'‘" or (spaced and following.word.start == node.word.end):
-                opening = node
+        elif not opening and text in _CLOSING and following and (text not in "'‘" or spaced):
+            opening = node
     if opening and opening.word.text not in "'‘":
         ranges.append((opening.index, tree.parse.sentences[tree.nodes[opening.index + 1].sentence][1]))
     return ranges

@@ -34,21 +34,22 @@ def whole_spans(spans: Sequence[FactSpan], tree: Tree, clauses: Sequence[Clause]
             and owners.isdisjoint(words)
         )
 
-    def is_loose(index: int, words: range) -> bool:
+    def is_loose(index: int, words: range, own: set[int]) -> bool:
         word = tree.nodes[index]
         may_join = index >= words.stop or word.rel in _LEADING or "negation" in word.cues
-        return (
-            may_join and index not in taken and word.upos not in _BREAKS and predicate_of.get(word) in words
-        )
+        return may_join and index not in taken and word.upos not in _BREAKS and predicate_of.get(word) in own
 
     spans = [span for span in spans if not is_piece(span.words)]
     taken = {index for span in spans for index in span.words}
     whole = []
     for span in spans:
         start, stop = span.words.start, span.words.stop
-        while start and is_loose(start - 1, span.words):
+        # A span that is only a subject takes in its predicate.
+        subjects = (word for word in tree.nodes[start:stop] if word.rel == "nsubj" and word in predicate_of)
+        own = predicates.intersection(span.words) or {predicate_of[word] for word in subjects} - taken
+        while start and is_loose(start - 1, span.words, own):
             start -= 1
-        while stop < len(tree.nodes) and is_loose(stop, span.words):
+        while stop < len(tree.nodes) and is_loose(stop, span.words, own):
             stop += 1
         whole.append(replace(span, words=range(start, stop)))
         taken.update(range(start, stop))

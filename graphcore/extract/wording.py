@@ -6,6 +6,7 @@ never picked out, so a particle, a negation or a second verb stays even where th
 
 from collections.abc import Mapping, Sequence, Set
 from itertools import dropwhile, groupby, takewhile
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -52,12 +53,20 @@ def worded(statement: Statement, top: Clause, analysis: TurnAnalysis) -> Stateme
         _pieces(rest, named, tree),
         _pieces(fronted, named, tree),
     )
+    negator = tree.grammar.answering.negator if _is_denied_elsewhere(statement, analysis) else ""
     return replace(
         statement,
         subject_words=subject_words,
-        predicate=_spelt_out(predicate, tree).rstrip(",;:"),
+        predicate=f"{negator} {_spelt_out(predicate, tree)}".strip(" ,;:"),
         complement=tuple(piece for part in parts if part for piece in (",", *part))[1:],
     )
+
+
+def _is_denied_elsewhere(statement: Statement, analysis: TurnAnalysis) -> bool:
+    """Whether the word that denies it lies outside its own: "I don't think HE CARES"."""
+    is_denied = statement.stance.negated and analysis.stances.of(statement.clause).negated
+    ends = any(clause.frame in ("stop", "fail", "deny") for clause in analysis.clauses_among(statement.words))
+    return is_denied and not (ends or any(word.cues & {"negation", "without"} for word in statement.words))
 
 
 def _subject(
@@ -72,20 +81,20 @@ def _subject(
     phrase = {
         one for one in clause.node.kids("nsubj") if subjects and tree.pronoun(one) and not tree.is_clitic(one)
     }
+    if word is None:
+        return phrase, we
     stands_in = pronoun or word is relative_word(clause)
-    is_overruled = (
-        word and not stands_in and set(subjects).isdisjoint(analysis.referents.mentions.get(word.index, ()))
-    )
-    if word is None or (subjects and is_overruled):
-        return phrase, we
-    phrase |= set(word.subtree()).intersection(words)
+    meant = analysis.referents.mentions.get(word.index, ())
+    if subjects and not stands_in and set(subjects).isdisjoint(meant) and word.index > clause.node.index:
+        return phrase, we  # The tagger overruled the tree, which took an object for the subject.
+    said = sorted(set(word.subtree()).intersection(words), key=attrgetter("index"))
     entities = filter(None, map(analysis.linker.get, subjects))
-    is_named = all(is_person_or_pet(one) and one.owner_id in (None, speaker) for one in entities)
-    is_described = any(part.rel in _DESCRIBING or "negation" in part.cues for part in phrase)
-    if subjects and (stands_in or is_named) and not is_described:
-        return phrase, we
-    said = [one for one in words if one in word.subtree()]
-    return phrase, _spelt_out(_fluent(said, tree, keep=word), tree)
+    is_named = all(
+        is_person_or_pet(one) and one.owner_id in (None, speaker) and one.id in meant for one in entities
+    )
+    is_described = any(part.rel in _DESCRIBING or "negation" in part.cues for part in said)
+    as_said = not subjects or is_described or not (stands_in or is_named)
+    return {*phrase, *said}, _spelt_out(_fluent(said, tree, keep=word), tree) if as_said else we
 
 
 def _named(others: list[Other], words: list[Node], subjects: Ids, analysis: TurnAnalysis) -> dict[Node, Ids]:

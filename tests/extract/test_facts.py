@@ -170,6 +170,29 @@ def test_a_sentence_with_no_subject_goes_on_about_the_person_before():
     assert lines(read("en", tree, cuts=[2])) == [("Tom", "rang", ""), ("Tom", "sang", "")]
 
 
+def test_a_denial_outside_the_words_is_shown_in_the_line():
+    tree = (
+        f"I I PRON 4 nsubj; do do AUX 4 aux {PRESENT}; not not PART 4 advmod; think think VERB 0 root;"
+        f"Tom Tom PROPN 6 nsubj; cares care VERB 4 ccomp {PRESENT}"
+    )
+    assert lines(read("en", tree, "hypothetical", cuts=[4])) == [("Tom", "not cares", "")]
+
+
+def test_two_verbs_in_one_span_share_no_words():
+    tree = (
+        f"I I PRON 2 nsubj; cook cook VERB 0 root {PRESENT}; and and CCONJ 4 cc;sew sew VERB 2 conj {PRESENT}"
+    )
+    assert lines(read("en", tree)) == [("I", "cook", ""), ("I", "sew", "")]
+
+
+def test_a_clipped_word_opens_no_quotation():
+    tree = (
+        f"' ' PUNCT 4 punct; cos cos SCONJ 4 mark; I I PRON 4 nsubj; fell fall VERB 0 root {PAST};"
+        "' ' PUNCT 7 punct; round round ADP 7 case; here here ADV 4 advmod"
+    )
+    assert [one.subjects for one in read("en", tree).relations.values()] == [("self",)]
+
+
 @pytest.mark.parametrize(("auxiliary", "tense"), [("would", "past"), ("will", "present")])
 def test_a_would_or_will_that_the_tagger_takes_for_a_fact_is_a_habit(auxiliary, tense):
     tree = (
