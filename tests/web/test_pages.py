@@ -347,3 +347,11 @@ def test_erasing_needs_the_name_and_leaves_no_trace_of_it(visitor, memory, tmp_p
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert all(path.name.startswith("clinic.db") for path in files)
     assert not any(re.search(b"Zebedee|marmoset", path.read_bytes()) for path in files)
+
+
+def test_a_short_answer_is_shown_with_its_question(ruth, visitor):
+    ruth.add("When did your uncle die?", role="clinician")
+    ruth.add("In 2019.")
+    uncle = next(one for one in ruth.people() if one.name == "uncle")
+    for address in (patient_url("ruth", "search", q="uncle"), patient_url("ruth", "person", id=uncle.id)):
+        assert "<q>When did your uncle die?</q></small>" in visitor.open(address)
