@@ -5,7 +5,7 @@ keeps its own words and its own parse.
 """
 
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from graphcore.model.vectors import WIDTH
 
 LONGEST_HALF = 24
 """In words: how much is parsed again on each side of the cut."""
+VERB_REACH = 5
+"""A turn that has a conjugated verb within so many words opens with a clause of its own."""
 _FULL_STOPS = (".", "!", "?")
 _LOOSE = ("conj", "parataxis", "discourse", "punct", "cc")
 """The relations that join two clauses which can be understood apart."""
@@ -71,7 +73,7 @@ def join(
     # A speech recogniser ends every turn with a full stop: "I was diagnosed with." "Diabetes."
     is_rest = head[0].text.islower() or (is_open and not any(word.upos in VERBAL for word in head))
     is_stopped = marks in _FULL_STOPS and not is_rest
-    if is_stopped or "?" in marks or not (is_open or (interrupted and head[0].upos != "CCONJ")):
+    if is_stopped or "?" in marks or not (is_open or (interrupted and _lacks_a_clause(tail, head))):
         return None
     begun = first_turn.text[tail[0].start : tail[-1].end]
     joined = parser(f"{begun} {turn.text[head[0].start : head[-1].end]}", parse.language)
@@ -87,6 +89,14 @@ def join(
     lead_in = Excerpt(first_turn.id, tail[0].start + joined.words[min(start, cut - 1)].start, tail[-1].end)
     opening = range(head[0].start, head[max(0, end - 1 - cut)].end)
     return RunOn(_spliced(joined, cut, parse, head), lead_in, opening)
+
+
+def _lacks_a_clause(tail: list[Word], head: list[Word]) -> bool:
+    """Whether one half cannot stand alone. Two whole clauses gain nothing from being parsed together."""
+    opening = takewhile(lambda word: word.upos not in ("PUNCT", "CCONJ", "SCONJ"), head[:VERB_REACH])
+    has_own_verb = any(word.feats.get("VerbForm") == "Fin" for word in opening)
+    is_hanging = tail[-1].upos in ("AUX", "PART", "PRON") or not any(word.upos in VERBAL for word in tail)
+    return head[0].upos not in ("CCONJ", "SCONJ") and (is_hanging or not has_own_verb)
 
 
 def _needs_more(word: Word) -> bool:
