@@ -77,9 +77,11 @@ def _subject(
     pronoun = word and tree.pronoun(word)
     form = pronoun or agreement_of(clause)
     we = tree.grammar.we if subjects == (speaker,) and form and form.person == 1 and form.plural else ""
-    # "My boss, HE shouts" has a subject twice.
     phrase = {
-        one for one in clause.node.kids("nsubj") if subjects and tree.pronoun(one) and not tree.is_clitic(one)
+        part
+        for one in words
+        if _names_subject(one, clause, subjects, analysis)
+        for part in (one, *one.kids("det", "nmod:poss"))
     }
     if word is None:
         return phrase, we
@@ -95,6 +97,16 @@ def _subject(
     is_described = any(part.rel in _DESCRIBING or "negation" in part.cues for part in said)
     as_said = not subjects or is_described or not (stands_in or is_named)
     return {*phrase, *said}, _spelt_out(_fluent(said, tree, keep=word), tree) if as_said else we
+
+
+def _names_subject(word: Node, clause: Clause, subjects: Ids, analysis: TurnAnalysis) -> bool:
+    """Whether the word means the subject, however it was parsed: "my BOSS, HE shouts"."""
+    if not subjects or word.index >= clause.node.index or word.preposition or clause.tree.is_clitic(word):
+        return False
+    is_pronoun = word.rel == "nsubj" and word.head is clause.node and clause.tree.pronoun(word)
+    return bool(is_pronoun) or (
+        word.dep != "nmod:poss" and analysis.referents.mentions.get(word.index) == subjects
+    )
 
 
 def _named(others: list[Other], words: list[Node], subjects: Ids, analysis: TurnAnalysis) -> dict[Node, Ids]:
@@ -120,7 +132,7 @@ def _fluent(words: Sequence[Node], tree: Tree, keep: Node) -> list[Node]:
         for word in kept
         if word.upos != "PUNCT" or present.issuperset(tree.nodes[max(0, word.index - 1) : word.index + 2])
     ]
-    kept = list(dropwhile(lambda word: word is not keep and _only_joins(word), kept))
+    kept = list(dropwhile(lambda word: word is not keep and _only_joins(word, tree), kept))
     while kept and kept[-1] is not keep and _dangles(kept[-1]):
         kept.pop()
     return kept
@@ -161,9 +173,9 @@ def _without_repeats(words: list[Node], keep: Node) -> list[Node]:
     return [word for word in words if word not in repeated]
 
 
-def _only_joins(word: Node) -> bool:
+def _only_joins(word: Node, tree: Tree) -> bool:
     joins = word.upos in _JOINING or word.rel == "mark" or word.cues & _CONNECTING
-    return bool(joins) and not word.cues & {"negation", "without"}
+    return bool(joins or word.form in tree.grammar.relatives) and not word.cues & {"negation", "without"}
 
 
 def _dangles(last: Node) -> bool:
