@@ -5,10 +5,12 @@ from itertools import groupby
 import numpy as np
 
 from graphcore.extract.acts import is_question
+from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import STATUSES, FactSpan, Subject, Tags
 from graphcore.language.units import find_units
 from graphcore.model.parse import ROOT, Parse, Word
 from graphcore.model.vectors import WIDTH, pack
+from graphcore.time.settings import TimeSettings
 
 
 def parse_of(language, *sentences):
@@ -34,12 +36,12 @@ def parse_of(language, *sentences):
     return " ".join(word.text for word in words), parse
 
 
-def tags_of(syntax):
+def tags_of(parse):
     """What a tagger would say that leaves everything to the grammar.
 
     Each clause but a question is a fact with no likeliest status or subject, and each name is a person's.
     """
-    parse = syntax.tree.parse
+    syntax = Syntax(parse, TimeSettings())
     owner = {word.index: clause for clause in syntax.clauses for word in clause.words}
     runs = [[*run] for _, run in groupby(range(len(parse.words)), owner.get)]
     statuses = dict.fromkeys(STATUSES, 1 / len(STATUSES))

@@ -3,8 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import repeat
-from operator import add
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -15,10 +13,8 @@ from rich.progress import track
 from torch import Tensor
 from torch.nn import functional
 
-from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import (
     BUCKETS,
-    CLAUSE_KEYS,
     COLUMNS,
     CONTEXT_WORDS,
     FACT_TAGGER,
@@ -27,7 +23,6 @@ from graphcore.extract.tagger import (
     STATUSES,
     WORD_KEYS,
     Said,
-    clause_keys,
     word_keys,
 )
 from graphcore.language.analyser import load_analyser
@@ -36,7 +31,6 @@ from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import Language, Parse
 from graphcore.model.text import fold
 from graphcore.model.vectors import WIDTH
-from graphcore.time.settings import TimeSettings
 from training.disfluency import disfluent
 from training.sessions import NOBODY, SPEAKER, Fact, Session, read_sessions
 from training.weights import save_weights
@@ -87,8 +81,7 @@ def encode(session: Session, parser: Parser) -> list[Example]:
     for (role, _), parse in zip(session.turns, parses, strict=True):
         first = len(keys)
         is_patients = role == "patient"
-        clauses = clause_keys(Syntax(parse, TimeSettings())) if is_patients else repeat((0,) * CLAUSE_KEYS)
-        keys += map(add, word_keys(Said(parse, is_patients)), clauses)
+        keys += word_keys(Said(parse, is_patients))
         if is_patients:
             turns += [
                 (start, min(start + LONGEST_TURN, len(keys)))
@@ -193,9 +186,7 @@ def _loss(tagger: WordTagger, batch: Sequence[Example]) -> Tensor:
     heard = (in_turn | (torch.rand(len(batch), 1) > NO_CONTEXT))[..., None]
     keys = keys.long() * heard
     keys[..., :WORD_KEYS] *= torch.rand(len(batch), rows, 1) > UNKNOWN_WORDS
-    keys[..., -CLAUSE_KEYS:] *= in_turn[..., None]
-    with torch.autocast("cpu", torch.bfloat16):
-        scores = tagger(vectors.float() * heard, keys)
+    scores = tagger(vectors.float() * heard, keys)
     scores, allowed = scores[in_turn].float(), allowed[in_turn]
     loss = torch.zeros(())
     for name, columns in COLUMNS.items():
@@ -205,11 +196,10 @@ def _loss(tagger: WordTagger, batch: Sequence[Example]) -> Tensor:
 
 
 def training_sessions(data: Path) -> list[Session]:
-    """The sessions that are not held out, and a disfluent copy of each that was written for the project."""
+    """The sessions that are not held out, and disfluent copies of half of those written for the project."""
     sessions = [session for session in read_sessions(data) if not session.held_out]
-    return sessions + [
-        disfluent(one, Random(one.id)) for one in sessions if one.id.startswith(f"{one.language}/")
-    ]
+    written = [one for one in sessions if one.id.startswith(f"{one.language}/")]
+    return sessions + [disfluent(one, Random(one.id)) for one in written[::2]]
 
 
 def build(data: Path) -> None:

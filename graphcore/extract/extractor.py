@@ -66,7 +66,7 @@ def extract(
     graph: Graph,
     turn: Turn,
     parse: Parse,
-    tagger: Callable[[Syntax], Tags],
+    tagger: Callable[[Parse], Tags],
     previous: tuple[Turn, Parse] | None,
     settings: ExtractSettings,
     adjacent: AdjacentParts = NO_ADJACENT_PARTS,
@@ -98,12 +98,12 @@ def extract(
         linker.discard_changes_to_known()
         salience.end_question()
     syntax = Syntax(parse, settings.time)
-    tags = tagger(syntax)
+    tags = tagger(parse)
     completed = None
     if run_on:
-        completed = run_on.completion(tagger(Syntax(run_on.parse, settings.time)), tags)
+        completed = run_on.completion(tagger(run_on.parse), tags)
     elif question and before:
-        judge = (lambda text: tagger(Syntax(parser(text, parse.language), settings.time))) if parser else None
+        judge = (lambda text: tagger(parser(text, parse.language))) if parser else None
         completed = complete_answer(question, before.id, syntax.tree, tags, settings.fact_confidence, judge)
     if completed:
         syntax = Syntax(completed.parse, settings.time)

@@ -14,12 +14,10 @@ from zlib import crc32
 import numpy as np
 from msgspec import Struct
 
-from graphcore.extract.acts import is_formula, is_question
 from graphcore.extract.event_types import named_type
 from graphcore.extract.grammar import tables_of
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.senses import noun_sense, verb_concept
-from graphcore.extract.syntax import Syntax, subject_kind
 from graphcore.language.scheme import Floats, Integers
 from graphcore.model.parse import ROOT, Language, Parse
 from graphcore.model.personal import Status
@@ -38,8 +36,8 @@ OUTPUTS: dict[str, tuple[str, ...]] = {
     "person": ("no", "yes"),
 }
 """The network chooses one value of each of these for each word."""
-KEYS, WORD_KEYS, CLAUSE_KEYS, BUCKETS = 16, 4, 4, 16_384
-"""Each word has so many hashed features. The first few name words, and the last few describe its clause."""
+KEYS, WORD_KEYS, BUCKETS = 12, 4, 16_384
+"""Each word has so many hashed features. The first few name words."""
 CONTEXT_WORDS, CONTEXT_TURNS = 32, 6
 """At most this much of the conversation before a turn is read with it."""
 
@@ -94,58 +92,27 @@ class Tags(Struct, frozen=True):
     """For each word, the probability that it names an individual in the patient's life."""
 
 
-def tag(syntax: Syntax, before: Sequence[Said]) -> Tags:
+def tag(parse: Parse, before: Sequence[Said]) -> Tags:
     """Tag a turn. `before` are the turns that led up to it, in order."""
     # Deferred, so that commands which only read do not load the heads.
     from graphcore.language.heads import label_words
 
-    if not syntax.tree.nodes:
+    if not parse.words:
         return Tags([], [], [])
-    scores = label_words(FACT_TAGGER, *_input(syntax, before))
+    scores = label_words(FACT_TAGGER, *_input(parse, before))
     return decode(scores[CONTEXT_WORDS:])
 
 
-def _input(syntax: Syntax, before: Sequence[Said]) -> tuple[Floats, Integers]:
+def _input(parse: Parse, before: Sequence[Said]) -> tuple[Floats, Integers]:
     """The vectors and keys of `CONTEXT_WORDS` earlier words, zero where there are fewer, and of the turn."""
-    parse = syntax.tree.parse
     end = CONTEXT_WORDS + len(parse.words)
     vectors, keys = np.zeros((end, WIDTH), np.float32), np.zeros((end, KEYS), np.int64)
-    keys[CONTEXT_WORDS:, -CLAUSE_KEYS:] = clause_keys(syntax)
     for said in (Said(parse, by_speaker=True), *reversed(before)):
         if count := min(end, len(said.parse.words)):
             vectors[end - count : end] = unpack(said.parse.vectors[-count * 2 * WIDTH :])
-            keys[end - count : end, :-CLAUSE_KEYS] = word_keys(said, len(said.parse.words) - count)
+            keys[end - count : end] = word_keys(said, len(said.parse.words) - count)
             end -= count
     return vectors, keys
-
-
-def clause_keys(syntax: Syntax) -> list[tuple[int, ...]]:
-    """For each word, the hashed verdicts of the grammar on its clause. The tagger learns to weigh them."""
-    tree, stances = syntax.tree, syntax.rough_stances()
-    asked = [is_question(tree, tree.nodes[start]) for start, _ in tree.parse.units]
-    clause_of = {word: clause for clause in syntax.clauses for word in clause.words}
-    verdicts = {
-        clause: (
-            _bucket(
-                "stance",
-                (stance := stances.of(clause)).reported,
-                stance.modality,
-                stance.negated,
-                stance.tense,
-            ),
-            _bucket("subject", subject_kind(clause)),
-            _bucket("link", clause.link, clause.governing, is_formula(clause)),
-        )
-        for clause in syntax.clauses
-    }
-    rows: list[tuple[int, ...]] = []
-    last = None
-    for word in tree.nodes:
-        clause = clause_of.get(word)
-        role = _bucket("role", clause and clause.node is word, clause is last, word.timed, asked[word.unit])
-        rows.append((*(verdicts[clause] if clause else (0, 0, 0)), role))
-        last = clause
-    return rows
 
 
 def word_keys(said: Said, first: int = 0) -> list[tuple[int, ...]]:
