@@ -67,11 +67,8 @@ class Clause:
     @property
     def perfect(self) -> bool:
         perfects = self.tree.grammar.perfect_auxiliaries
-        verbs = self.auxiliaries if self.copular else [*self.auxiliaries, self.node]
-        last = max(verbs, key=lambda verb: verb.index, default=None)
-        if last is None or self.gerund or last.feat("VerbForm") in ("Fin", None):
-            return False
-        return any(aux.lemma in perfects and aux is not last for aux in self.auxiliaries)
+        has_participle = any(verb.feat("VerbForm") == "Part" for verb in (*self.auxiliaries, self.node))
+        return has_participle and not self.gerund and any(aux.lemma in perfects for aux in self.auxiliaries)
 
     @property
     def tense(self) -> Tense | None:
@@ -95,7 +92,7 @@ class Clause:
     def operators(self) -> list[Frame]:
         """The frames of its modal auxiliaries."""
         frames = self.tree.tables.frame
-        found = (frames.get(f"aux {aux.lemma}") or frames.get(f"aux {aux.form}") for aux in self.auxiliaries)
+        found = (frames.get(f"aux {aux.lemma}") for aux in self.auxiliaries)
         return [frame for frame in found if frame]
 
     @cached_property
@@ -123,15 +120,13 @@ class Clause:
     def frame_nouns(self) -> list[Node]:
         """The nouns that are part of the predicate, and so no participants: "ho PAURA di cadere"."""
         frames = self.tree.tables.frame
-        nouns = self.node.kids("obj", "nsubj", "obl") if self.complements and self._is_light() else []
-        return [noun for noun in nouns if f"noun {noun.lemma}" in frames]
+        nouns = self.node.kids("obj", "nsubj", "obl")
+        return [noun for noun in nouns if self.complements and f"noun {noun.lemma}" in frames]
 
     @cached_property
     def marks(self) -> set[Cue]:
         """The cues of the words that introduce it."""
-        marks = self.node.kids("mark", "case") + [
-            adverb for adverb in self.node.kids("advmod") if adverb.index < self.node.index and adverb.cues
-        ]
+        marks = [word for word in self.node.kids("mark", "case", "advmod") if word.index < self.node.index]
         # Without their accents, "sí" is "si" and "qué" is "que".
         return {
             cue
@@ -261,9 +256,8 @@ class ClauseTimes:
         ]
 
     def _shared(self, clause: Clause) -> list[TimeExpression]:
-        for child in clause.children:
-            at_once = child.link == "adverbial" and "simultaneous" in child.marks
-            if self.own(child) and (at_once or (child.link == "complement" and _runs_with(child))):
+        for child in clause.complements:
+            if self.own(child) and _runs_with(child):
                 return self.own(child)
         parent = clause.parent
         if parent is None:

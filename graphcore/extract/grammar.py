@@ -25,7 +25,7 @@ Frame = Literal[
 
 Marker = Literal[
     "negation", "not_negation", "without", "possibility", "almost", "wish", "hearsay", "attribution", "habit",
-    "later", "condition", "comparison", "concession", "simultaneous", "sequence", "complement", "contrast",
+    "later", "condition", "comparison", "concession", "simultaneous", "complement", "contrast",
     "disjunction", "question_word", "connective", "consequence", "degree", "joking", "waking", "birth_year",
     "figurative", "conversation",
     "summing_up", "recalling", "spared", "still", "ever", "asks_age", "asks_time", "tag",

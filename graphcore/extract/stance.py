@@ -62,8 +62,6 @@ class Stance(Struct, frozen=True):
 
     def with_status(self, status: Status) -> "Stance":
         """The stance with that status, and as much of the rest as fits it."""
-        if status == self.status:
-            return self
         if status == "reported":
             return self.claimed_by(None)
         own = replace(self, reported=False, source_id=None)
@@ -114,7 +112,7 @@ class Stances:
             return replace(above, negated=neither or "without" in clause.marks)
         if clause.link == "conjunct" and parent.link == "complement":
             return replace(self._inherited(parent), negated=False)
-        return Stance(above.tense, modality="dream" if above.modality == "dream" else None)
+        return Stance(above.tense)
 
     def _completing(self, clause: Clause, parent: Clause, above: Stance) -> Stance:
         frame = clause.governing
@@ -139,7 +137,7 @@ def _framed(frame: Frame | None, carrier: Clause, stance: Stance) -> Stance:
     past = stance.tense == "past"
     match frame:
         case "stop":
-            return replace(stance, negated=not stance.negated, tense="present" if past else stance.tense)
+            return replace(stance, negated=not stance.negated, tense="present")
         case "fail":
             return replace(stance, negated=not stance.negated)
         case "like" | "wish" if stance.modality == "condition":
@@ -163,7 +161,7 @@ def is_future(going: Clause) -> bool:
     """Whether a verb of going marks the future ("am going to see") and not motion ("went to see")."""
     if going.tree.grammar.progressive_going_to:
         return going.gerund or going.node.form.startswith("gon")
-    return bool(going.finite) and (going.tense == "present" or going.imperfect) and "habit" not in going.cues
+    return (going.tense == "present" or going.imperfect) and "habit" not in going.cues
 
 
 def _with_own_words(clause: Clause, stance: Stance) -> Stance:

@@ -151,8 +151,8 @@ def others_named(clause: Clause, words: Sequence[Node], analysis: TurnAnalysis) 
 
 def _lemma(clause: Clause) -> str:
     """The predicate's lemma. Where that would be a pronoun ("was with me"), the copula's."""
-    copulas = clause.node.kids("cop") if clause.node.upos == "PRON" else []
-    return (copulas[0] if copulas else clause.node).word.lemma.lower()
+    word = next(iter(clause.auxiliaries), clause.node) if clause.node.upos == "PRON" else clause.node
+    return word.word.lemma.lower()
 
 
 def _owners_of_events(others: list[Other], subjects: Ids, analysis: TurnAnalysis) -> Ids:
