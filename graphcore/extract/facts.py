@@ -23,10 +23,10 @@ from graphcore.extract.tagger import FactSpan
 from graphcore.extract.wording import worded
 from graphcore.model.personal import Status
 
-GRAMMAR_ODDS = 4.0
-"""How much likelier the grammar's status is made before it is compared with the tagger's others."""
 PLAIN_TURN = 16
 """In words. The tree of a longer turn is too often wrong to add facts that the tagger did not mark."""
+PLAIN_ODDS, GRAMMAR_ODDS = 16.0, 2.0
+"""How much likelier than the tagger has it the grammar's status is made, in a plain turn and in any other."""
 SHORTEST_CLAUSE = 5
 """In words. The tagger is trusted that a longer span is more than the set phrase in it."""
 _INTRODUCING: tuple[Frame, ...] = ("think", "know", "hearsay", "wonder")
@@ -62,21 +62,21 @@ def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
     words = analysis.tree.nodes[span.words.start : span.words.stop]
     if not (inside := analysis.clauses_among(words)):
         return
+    inside = [clause for clause in inside if not is_formula(clause)] or inside
     top = max(
         (clause for clause in inside if clause.parent not in inside or clause.link == "main"),
         key=lambda clause: (
-            not is_formula(clause),
             bool(clause.finite),
             analysis.participants.plausibility(clause),
             len(within(clause, words)),
         ),
     )
     fact = statement_of(_content(top, span, analysis), analysis, words)
-    if _is_about_the_conversation(fact, top):
+    if _is_about_the_conversation(fact, top, analysis):
         return
     spine = (fact.clause, *governors(fact.clause))
     further = [one for one in inside if one not in spine and _stands_alone(one, fact, analysis)]
-    apart = {word for one in further if one.link == "conjunct" for word in one.node.subtree()}
+    apart = {word for one in further if one.link in ("conjunct", "main") for word in one.node.subtree()}
     if apart and fact.clause.node not in apart:
         fact = statement_of(fact.clause, analysis, [word for word in words if word not in apart])
     yield worded(replace(fact, stance=_tagged_stance(fact, top, span, analysis)), top, analysis)
@@ -84,12 +84,13 @@ def _facts_in(span: FactSpan, analysis: TurnAnalysis) -> Iterator[Statement]:
         yield worded(statement_of(clause, analysis, within(clause, words)), clause, analysis)
 
 
-def _is_about_the_conversation(fact: Statement, top: Clause) -> bool:
+def _is_about_the_conversation(fact: Statement, top: Clause, analysis: TurnAnalysis) -> bool:
     """Whether it is a set phrase, a bare "I think", or a request or vague wish to talk or not to."""
-    clause = fact.clause
+    clause = next((inner for inner in fact.clause.complements if not inner.finite), fact.clause)
     if clause.among(top.tree.grammar.talking):
         is_requested = is_request(top.parent if top.parent and top.link == "relative" else top)
-        return is_requested or (fact.stance.modality == "wish" and not fact.others)
+        is_wished = analysis.stances.of(clause).modality == "wish"
+        return is_requested or (is_wished and not analysis.participants.others(clause))
     introduces = clause.frame == "think" and any(inner.node not in fact.words for inner in clause.complements)
     return len(fact.words) < SHORTEST_CLAUSE and (introduces or is_formula(top))
 
@@ -112,11 +113,12 @@ def _content(clause: Clause, span: FactSpan, analysis: TurnAnalysis) -> Clause:
         return inner
     if inner_status == outer_status:
         return inner if introduces or is_folded(clause, analysis) else clause
-    return clause if _likeliest(span, inner_status) == outer_status else inner
+    return clause if _likeliest(span, inner_status, analysis) == outer_status else inner
 
 
-def _likeliest(span: FactSpan, by_grammar: Status) -> Status:
-    odds = span.statuses | {by_grammar: span.statuses[by_grammar] * GRAMMAR_ODDS}
+def _likeliest(span: FactSpan, by_grammar: Status, analysis: TurnAnalysis) -> Status:
+    tilt = PLAIN_ODDS if len(analysis.tree.nodes) <= PLAIN_TURN else GRAMMAR_ODDS
+    odds = span.statuses | {by_grammar: span.statuses[by_grammar] * tilt}
     return max(odds, key=odds.__getitem__)
 
 
@@ -125,7 +127,7 @@ def _tagged_stance(fact: Statement, top: Clause, span: FactSpan, analysis: TurnA
     clause, stance = fact.clause, fact.stance
     if analysis.asks(clause):
         stance = stance.under("question")
-    status = _likeliest(span, stance.status)
+    status = _likeliest(span, stance.status, analysis)
     if clause is not top and top.frame in _ENTAILING and status == analysis.stances.of(top).status:
         return stance
     if _is_plainly_unasserted(fact, analysis) and (
@@ -162,7 +164,7 @@ def _is_plainly_unasserted(fact: Statement, analysis: TurnAnalysis) -> bool:
 def _stands_alone(clause: Clause, fact: Statement, analysis: TurnAnalysis) -> bool:
     """Whether a second clause in one span is a life event or, in a plain turn, a fact of its own."""
     subjects = analysis.participants.subjects(clause)
-    if not subjects or is_folded(clause, analysis) or is_formula(clause):
+    if not subjects or is_folded(clause, analysis):
         return False
     if len(analysis.tree.nodes) > PLAIN_TURN:
         is_event = clause.finite is not None and concept_of(clause) in EVENT_TYPES
@@ -170,5 +172,6 @@ def _stands_alone(clause: Clause, fact: Statement, analysis: TurnAnalysis) -> bo
     return (
         bool(clause.finite)
         or clause.link == "conjunct"
+        or "without" in clause.marks
         or (clause.link == "complement" and subjects != fact.subjects)
     )

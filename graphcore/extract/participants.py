@@ -142,7 +142,9 @@ class Participants:
         found = self._spoken(clause, word) if word else self._unspoken(clause)
         is_someone = any(map(self._linker.is_person, found))
         is_pronoun = word and word.upos == "PRON" and (is_someone or not clause.tree.grammar.null_subjects)
-        is_plain = is_pronoun or (word and is_someone and is_person(word, clause.tree))
+        is_plain = is_pronoun or (
+            word and (clause.governing or (is_someone and is_person(word, clause.tree)))
+        )
         # The tagger judges a whole fact at once, and so says nothing of the clauses inside it.
         is_inside = clause.link != "main" and clause.parent and self._likely_subject(clause.parent) == likely
         if (
@@ -157,7 +159,9 @@ class Participants:
         agreement = agreement_of(clause)
         is_first_person = agreement and agreement.sure and agreement.person == 1
         if likely.person >= SURE and not is_first_person and (speaker in found or not is_someone):
-            return tuple(one for one in self._ranked(clause) if one != speaker) or found
+            ranked = tuple(one for one in self._ranked(clause) if one != speaker)
+            is_known = any(one.kind != "unresolved" for one in filter(None, map(self._linker.get, ranked)))
+            return ranked if is_known or not found else found
         return found
 
     def _told_of_before(self, clause: Clause) -> Ids:

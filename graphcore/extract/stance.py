@@ -66,7 +66,7 @@ class Stance(Struct, frozen=True):
             return self.claimed_by(None)
         own = replace(self, reported=False, source_id=None)
         if status == "hypothetical":
-            return own.under("possibility")
+            return own.under("intention" if self.modality == "plan" else "possibility")
         if status == "planned":
             return replace(own, negated=False, modality="plan", tense="future")
         tense = "present" if self.tense == "future" else self.tense
