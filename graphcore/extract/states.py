@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from graphcore.extract.grammar import tables_of
 from graphcore.extract.relations import completion_of
 from graphcore.extract.statements import Statement
 from graphcore.model.graph import Graph, Record
@@ -112,8 +113,10 @@ def _denies(new: Relation, old: Relation) -> bool:
     covers = set(general.others) <= set(particular.others) and (
         general.others or not particular.others or general.habitual or new.negated
     )
+    # "I don't have time" names no entity, and yet does not end all having.
+    is_empty = not general.others and fold(general.lemma) in tables_of(general.language).light_verbs
     for_a_day = new.negated and new.when is not None and new.when.first == new.when.last and not new.habitual
-    return same_words and bool(covers) and not for_a_day
+    return same_words and bool(covers) and not (for_a_day or (is_empty and not completion_of(general)))
 
 
 def _long_ago(change: Relation) -> bool:

@@ -41,6 +41,7 @@ def test_a_state_that_ends_is_superseded_and_kept(memory, language, turns):
         ("en", "I trust Nina. | I don't trust Tom."),
         ("en", "I have a van. | I might sell the van."),
         ("en", "I have a van. | I sold the piano."),
+        ("en", "I have a van. | I don't have time for my hobbies. | I don't have much time."),
         ("en", "I feel lonely. | I don't feel hungry."),
         ("en", "I live in Hull. | I moved to London in 1970."),
         ("en", "I drink. | My wife says I don't drink."),
