@@ -172,9 +172,11 @@ def _short_answer(span: range, tree: Tree) -> list[Node]:
 
 
 def _wavers(tree: Tree) -> bool:
-    """Whether the turn opens with both a yes and a no."""
+    """Whether the turn opens with both a yes and a no, or takes its answer back with a last "as if"."""
     opening = takewhile(lambda word: _is_hesitation(word) or _is_formula(word), tree.nodes)
-    return {"agreement", "disagreement"} <= {cue for word in opening for cue in word.cues}
+    last = next((word for word in reversed(tree.nodes) if word.upos != "PUNCT"), tree.nodes[-1])
+    is_ironic = {"comparison", "condition"} <= last.cues
+    return is_ironic or {"agreement", "disagreement"} <= {cue for word in opening for cue in word.cues}
 
 
 def _is_formula(word: Node) -> bool:
