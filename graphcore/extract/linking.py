@@ -229,8 +229,9 @@ class EntityLinker:
             named = [one for one in namesakes if one.id != speaker and _is_named(one, wanted)]
         if (found := _which_namesake(wanted, named, salient)) or not wanted.concept:
             return found, named
-        narrower = wanted.sense.includes if wanted.sense and not wanted.plural else ()
-        keys = [_concept_key(concept) for concept in (wanted.concept, *narrower, *_broader(wanted.concept))]
+        narrower = wanted.sense.includes if wanted.sense else ()
+        related = () if wanted.plural else (*narrower, *_broader(wanted.concept))
+        keys = [_concept_key(concept) for concept in (wanted.concept, *related)]
         alike = [entity for entity in self._look_up(*keys, fold(wanted.noun or "")) if _fits(entity, wanted)]
         if wanted.kind != "person" or wanted.plural:
             return next((one for one in alike if not (wanted.proper_name and one.proper_name)), None), []

@@ -119,6 +119,9 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         for word in noun.kids("amod", "det", "compound")
         if word not in parts
     )
+    plural = _is_plural(noun, concept, tree) or bool(sense and sense.plural)
+    # The tagger judges only individuals, and a relative with a possessive needs no judging.
+    is_plain = plural or bool(sense and (sense.collective or (possessor and sense.kin)))
     description = Description(
         kind,
         tree.said(parts).lower() if not noun.word.text.isupper() else tree.said(parts),
@@ -126,9 +129,9 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         concept,
         qualifier=next(filter(None, qualifiers), None) if kind == "person" else None,
         gender=(sense.gender if sense else None) or _grammatical_gender(noun),
-        plural=_is_plural(noun, concept, tree) or bool(sense and sense.plural),
+        plural=plural,
         indefinite=any(word.form in tree.grammar.indefinite_articles for word in noun.kids("det", "nummod")),
-        generic=kind == "person" and not (_is_of_the_life(parts) or (possessor and sense and sense.kin)),
+        generic=kind == "person" and not (is_plain or _is_of_the_life(parts)),
     )
     return NounPhrase(description, noun, possessor, frozenset(parts))
 

@@ -13,7 +13,7 @@ class ExtractSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The tagger must be so sure of a fact. Raise it for fewer wrong relations, and more missing ones."""
     event_confidence: float = 0.3
     """The same, for the surest fact of an episode."""
-    antecedent_confidence: float = 0.5
+    antecedent_confidence: float = 0.6
     """The ranker must be surer than this of whom a pronoun means, or the pronoun stays unresolved."""
     pronoun_reach: int = 40
     """How many clauses and turns back a pronoun may find its antecedent."""

@@ -151,7 +151,7 @@ def is_listed(entity: Entity) -> bool:
     if entity.kind != "person":
         return entity.kind == "animal" and bool(entity.proper_name)
     if is_group(entity):
-        return bool(entity.owner_id)
+        return bool(entity.owner_id) and not entity.generic
     return not entity.generic or (entity.died and bool(entity.owner_id))
 
 

@@ -121,7 +121,7 @@ def test_one_person_is_listed_once_and_two_are_never_joined(memory, language, tu
         ("en", "I don't have a brother. | I have no children. | I never had kids."),
         ("en", "If a friend rang, I would go."),
         ("en", "I want a baby. | I want kids."),
-        ("en", "His wife is ill."),
+        ("en", "His wife is ill. | His friends drink."),
         ("es", "No tengo ninguna hermana."),
         ("es", "C:Don Aurelio nació en el campo. | Sí, nací en un rancho."),
         ("it", "Non ho figli. | Non ho nessun fratello."),
