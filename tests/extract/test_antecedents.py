@@ -6,11 +6,15 @@ from graphcore.extract.antecedents import FEATURES, ranker_weights
 from graphcore.extract.grammar import Pronoun
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.salience import Salience, Scene
+from graphcore.language.analyser import load_analyser
+from graphcore.language.settings import LanguageSettings
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity
 from graphcore.model.truth import Profile
 from tests.extract.expectations import say
+from training.antecedents import examples_of, fit
+from training.sessions import Fact, Session
 
 SHE = Pronoun(frozenset({"she"}), 3, gender="Fem")
 THEY = Pronoun(frozenset({"they"}), 3, plural=True, refers_to="either")
@@ -115,3 +119,13 @@ def test_an_unknown_she_stays_one_person(memory):
 
 def test_the_shipped_ranker_has_the_features_that_the_code_gives():
     assert ranker_weights()["hidden.weight"].shape[1] == len(FEATURES)
+
+
+def test_training_marks_the_labelled_person_and_learns_to_choose_them():
+
+    text = "My sister rang my aunt. She lost her job."
+    fact = Fact(0, text.index("She"), len(text) - 1, 0, ("happened",), "keep", "")
+    session = Session("one", "en", [("patient", text)], [fact], [["sister"], ["aunt"]])
+    (example,) = examples_of(session, load_analyser(LanguageSettings(device="cpu")).parse)
+    assert example.features[example.right, FEATURES.index("is_last_subject")].tolist() == [1]
+    assert example.right[fit([example])(example.features).argmax()]
