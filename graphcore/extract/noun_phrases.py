@@ -23,7 +23,9 @@ _PHRASE_REACH = 4
 PERSONHOOD = 0.4
 """From this probability of the tagger's, a noun or a name means an individual in the patient's life."""
 PERSONHOOD_IN_PASSING = 0.75
-"""The same, to be listed in the who's-who without being a subject. Most false people are such words."""
+"""The same, to list a word that is no subject. Most false people are such words."""
+PERSONHOOD_OF_OBJECT = 0.08
+"""The same, for a first name as a direct object, which the tagger underrates: "I visited Helen"."""
 SYLLABLE = 3
 """An unknown lower-case word of at most this many letters is taken for a stray syllable."""
 
@@ -108,11 +110,13 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         if sense and sense.relationship and modifiers:
             # A work colleague is a colleague, but a host mother is not one's mother.
             concept = concept if sense.kin else own_concept
-            sense = replace(sense, kin=False, unique=False, includes=())
+            sense = replace(
+                sense, kin=False, unique=False, includes=(), plural=sense.plural or sense.collective
+            )
     kind: EntityKind = sense.kind if sense and sense.kind != "time" else "thing"
     if kind == "thing" and named_type(noun.lemma, tree.language):
         kind = "event"
-    if not sense and possessor and any(map(is_tagged_a_person, parts)):
+    if not sense and any(map(is_tagged_a_person, parts)):
         kind = "person"
     qualifiers = (
         tree.tables.qualifier.get(word.form)
@@ -142,7 +146,8 @@ def is_tagged_a_person(word: Node) -> bool:
 
 def _is_of_the_life(words: Sequence[Node]) -> bool:
     """Whether the words mean someone for the who's-who. A question has no tags, so there a subject does."""
-    is_subject = any(word.rel == "nsubj" for word in words)
+    firsts = (word.head if word.rel == "conj" and word.head else word for word in words)
+    is_subject = any(word.rel == "nsubj" for word in firsts)
     needed = PERSONHOOD if is_subject else PERSONHOOD_IN_PASSING
     return any(is_subject if word.personhood is None else word.personhood >= needed for word in words)
 
@@ -256,15 +261,20 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     gender = _article_gender(parts[0]) or (first_name.gender if first_name else None)
     if _is_title(parts[0], tree):
         gender = titles(tree.language)[parts[0].form.rstrip(".")] or _grammatical_gender(parts[0])
+    is_a_named_object = first_name and parts[0].word.text.istitle() and parts[0].rel == "obj"
+    if is_a_named_object and (parts[0].personhood or 0) >= PERSONHOOD_OF_OBJECT:
+        return Description("person", proper_name=said, gender=gender)
     if any(_is_a_persons_name(part, tree) for part in parts):
         # A titled name is someone's in the life, but in a question it is how the patient is addressed.
-        is_listed = name.personhood is not None if _is_title(parts[0], tree) else _is_of_the_life(parts)
+        is_titled = _is_title(parts[0], tree) and name.personhood is not None
+        is_listed = is_titled or _is_of_the_life(parts)
         return Description("person", proper_name=said, gender=gender, generic=not is_listed)
     first = name.head if name.rel == "conj" and name.head and not name.preposition else name
     common = noun_sense(parts[-1].lemma, parts[-1].form, tree.language)
     if not place and common and common.kind in ("place", "organisation"):
         return Description(common.kind, proper_name=said)  # "The Albert Hall".
-    if place or first.preposition in tree.grammar.place_prepositions | tree.grammar.direction_prepositions:
+    locatives = tree.grammar.place_prepositions | tree.grammar.direction_prepositions
+    if place or (first.preposition in locatives and first.rel != "obj"):
         return as_a_place
     if first_name and not first_name.ambiguous:
         return Description("person", proper_name=said, gender=gender, generic=True)
@@ -330,7 +340,9 @@ def _is_a_name_itself(node: Node, tree: Tree) -> bool:
     if sense and _is_common_here(node, sense, bool(known), tree):
         return False
     if is_tagged_a_person(node) and (known or not sense):
-        return bool(known) or not possessor_of(node, tree)
+        return bool(known) or not (
+            possessor_of(node, tree) or (node.kids("det") and node.word.text.islower())
+        )
     if node.upos != "PROPN":
         return bool(
             known and not known.ambiguous and not node.kids("det") and (node.upos != "ADJ" or not sense)
@@ -369,6 +381,12 @@ def is_person(node: Node, tree: Tree) -> bool:
         return _is_a_persons_name(node, tree)
     sense = noun_sense(node.lemma, node.form, tree.language, owned=bool(possessor_of(node, tree)))
     return bool(sense and sense.kind == "person")
+
+
+def is_unknown_noun(node: Node, tree: Tree) -> bool:
+    """Whether it is a common noun with an article that the lexicon lacks, as it does many trades."""
+    has_article = node.upos == "NOUN" and bool(node.kids("det"))
+    return has_article and noun_sense(node.lemma, node.form, tree.language) is None
 
 
 def possessor_of(noun: Node, tree: Tree) -> Node | None:

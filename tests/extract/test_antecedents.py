@@ -78,7 +78,11 @@ def last_subjects(memory, language, turns):
     [
         ("en", "My son, he has lost his job.", "son"),
         ("en", "C:How is your mother? | She broke her hip in May.", "mother"),
-        ("en", "My wife is a nurse. | " + "I drink too much. | " * 14 + "She works nights.", "wife"),
+        (
+            "en",
+            "My wife is a nurse. She earns well. | " + "I drink too much. | " * 14 + "She works nights.",
+            "wife",
+        ),
         ("en", "My sister rang. My boss came round. He sacked me. She lent me money.", "sister"),
         ("it", "Mia madre vive a Bari. | C:Mm. | Ha avuto un infarto a marzo.", "madre"),
         ("it", "Quando è tornato, Marco ha urlato. Poi ha rotto un piatto.", "Marco"),

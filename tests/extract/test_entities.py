@@ -140,6 +140,7 @@ def test_not_every_name_or_role_is_a_person_of_the_life(memory, language, turns)
     [
         ("en", "My friends visit me. | My friends cook for me. | I miss my friend Sue.", "Sue", "friends"),
         ("en", "My family moved to York. | My aunt stayed behind.", "aunt", "family"),
+        ("en", "My host family fed me. | My aunt wrote to me.", "aunt", "host family"),
         ("it", "I miei vivono a Bari. | Mia sorella vive a Roma.", "sorella", "miei"),
         ("es", "Mis hijos viven lejos. | La gente me mira. | Mi vecina me ayuda.", "vecina", "hijos"),
     ],
@@ -294,7 +295,7 @@ def test_the_latest_namesakes_are_the_same_in_whatever_order_the_records_come(me
         ("it", "Mi sono sposata nella chiesa di San Matteo.", set()),
         ("it", "Lavoravo nel porto di Calarossa.", set()),
         ("es", "Me casé en la iglesia de Santa Clara.", set()),
-        ("es", "Fuimos al pueblo de Carmen.", {"Carmen"}),
+        ("es", "Fuimos al pueblo de mi prima Carmen.", {"Carmen"}),
     ],
 )
 def test_what_a_place_is_called_after_is_no_person(memory, language, text, people):
