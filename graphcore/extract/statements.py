@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from graphcore.extract.acts import FORMULAS
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.arguments import given_name, subject_word
 from graphcore.extract.clauses import Clause
@@ -53,7 +54,7 @@ class Statement(Struct):
     @property
     def has_content(self) -> bool:
         """False for a bare "yes" or "I did", which means nothing without its question."""
-        return any(word.upos in CONTENT and "stalling" not in word.cues for word in self.words) or (
+        return any(word.upos in CONTENT and word.cues.isdisjoint(FORMULAS) for word in self.words) or (
             self.clause.copular and bool(self.clause.finite)
         )
 
