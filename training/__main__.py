@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphcore.language.files import parser_digest
-from training import antecedents, event_head, facts, forget_head, history, lexicon, risk, story
+from training import antecedents, episodes, event_head, facts, forget_head, history, lexicon, risk, story
 from training.graphs import export_graphs
 from training.parser.build import build_parser, build_tables
 
@@ -17,6 +17,7 @@ STEPS: dict[str, Callable[[Path], None]] = {
     "history": history.build,
     "heads": event_head.build,
     "facts": facts.build,
+    "episodes": episodes.build,
     "antecedents": antecedents.build,
     "forget": forget_head.build,
     "risk": risk.build,

@@ -1,18 +1,39 @@
-"""Cuts a turn into episodes, by the tagger's judgement of which facts tell of an event and of which one."""
+"""Cuts a turn into episodes: the stretches that each tell of one event.
+
+The tagger says of each fact whether it is part of an event, and of a new one. A logistic regression, trained
+by `training/episodes.py`, weighs that with the marks of an event's first sentence.
+"""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby, pairwise
+from math import exp, log
+from operator import mul
 from typing import NamedTuple
 
 from graphcore.extract.tagger import FactSpan
+from graphcore.language.files import read_weights
+from graphcore.model.parse import Parse
+from graphcore.time.find import TimeExpression
 
-IN_AN_EVENT = 0.35
-NEW_EPISODE = 0.5
-"""The probabilities from which a fact is part of an event, and opens another than the one being told."""
-GOING_ON = 0.6
-"""An episode that goes on from an earlier turn needs only this share of the usual confidence."""
+OPENING_HEAD = "episodes"
+INTERRUPTS = 0.35
+"""The probability from which a fact opens an event although another is being told."""
+IN_AN_EVENT, ANOTHER_EVENT = 0.15, 0.75
+"""The tagger's probabilities from which a fact joins the event being told, and from which it cannot."""
 SHORT_TURN = 70
 """In words. In a turn this short, all that follows an episode's first fact is part of the episode."""
+_SMOOTHING = 1e-3
+
+
+class OpeningFeatures(NamedTuple):
+    """What says that a fact is the first of an event. Probabilities are given as log-odds."""
+
+    event: float
+    new_episode: float
+    has_time: bool
+    is_past: bool
+    log_words: float
 
 
 class Episode(NamedTuple):
@@ -22,21 +43,48 @@ class Episode(NamedTuple):
     """It continues the episode that an earlier turn was telling."""
 
 
+def opening_features(span: FactSpan, parse: Parse, times: Sequence[TimeExpression]) -> OpeningFeatures:
+    def log_odds(probability: float) -> float:
+        return log((probability + _SMOOTHING) / (1 - probability + _SMOOTHING))
+
+    return OpeningFeatures(
+        log_odds(span.event),
+        log_odds(span.new_episode),
+        has_time=any(time.start in span.words for time in times),
+        is_past=any(parse.words[word].feats.get("Tense") in ("Past", "Imp") for word in span.words),
+        log_words=log(len(span.words)),
+    )
+
+
+def opening_chance(features: OpeningFeatures) -> float:
+    """The probability that a fact is the first of an event."""
+    weights, bias = opening_weights()
+    return 1 / (1 + exp(-bias - sum(map(mul, weights, features))))
+
+
+@cache
+def opening_weights() -> tuple[list[float], float]:
+    weights = read_weights(OPENING_HEAD)
+    return weights["weight"][0].tolist(), weights["bias"].item()
+
+
 def find_episodes(
-    spans: Sequence[FactSpan], units: Sequence[range], least_confidence: float, *, is_open: bool
+    spans: Sequence[tuple[FactSpan, float]], units: Sequence[range], least_chance: float, *, is_open: bool
 ) -> list[Episode]:
     """The turn's episodes, in order.
 
-    `units` are those that inform. `is_open` says that the turns before were telling an episode.
+    Each span comes with its `opening_chance`, and `units` are those that inform. `is_open` says that the
+    turns before were telling an episode.
     """
-    runs: list[list[FactSpan]] = []
-    for span in spans:
-        if span.event >= IN_AN_EVENT:
-            if not runs or span.new_episode >= NEW_EPISODE:
-                runs.append([])
+    goes_on: list[FactSpan] = []
+    runs = [goes_on] if is_open else []
+    for span, chance in spans:
+        may_go_on = bool(runs) and span.new_episode < ANOTHER_EVENT
+        if chance >= (INTERRUPTS if may_go_on else least_chance):
+            runs.append([span])
+        elif may_go_on and span.event >= IN_AN_EVENT:
             runs[-1].append(span)
-    goes_on = runs[0] if is_open and runs and runs[0][0].new_episode < NEW_EPISODE else None
-    runs = [run for run in runs if _confidence(run) >= least_confidence * (GOING_ON if run is goes_on else 1)]
+    runs = [run for run in runs if run]
     if not (runs and units):
         return []
     # Two episodes part where the second's unit begins or, if they share a unit, at its first fact.
@@ -56,10 +104,6 @@ def between_episodes(units: Sequence[range], episodes: Sequence[Episode]) -> lis
     """The runs of units that no episode reaches into."""
     told = {word for episode in episodes for unit in episode.units for word in unit}
     return [list(run) for is_free, run in groupby(units, told.isdisjoint) if is_free]
-
-
-def _confidence(run: Sequence[FactSpan]) -> float:
-    return max(span.confidence * span.event for span in run)
 
 
 def _start(span: FactSpan, earliest: int, units: Sequence[range]) -> int:

@@ -21,7 +21,13 @@ from graphcore.extract.elements import (
     own_time,
     says_again,
 )
-from graphcore.extract.episodes import Episode, between_episodes, find_episodes
+from graphcore.extract.episodes import (
+    Episode,
+    between_episodes,
+    find_episodes,
+    opening_chance,
+    opening_features,
+)
 from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, EventPrediction, classify, may_be_trauma
 from graphcore.extract.milestones import BIRTHS, TYPE_NUMBERS, is_milestone
 from graphcore.extract.salience import exchange_before
@@ -43,8 +49,6 @@ TELLING_ACTS = ("inform", "answer")
 ANECDOTE_WORDS = 18
 """A passage of more words than this is treated as an anecdote, which may tell of several things."""
 ANECDOTE_DOUBT = 0.65
-EPISODE_REACH = 6
-"""An episode may go on after at most so many turns that tell none of it."""
 LIKELY_SMALL_TALK = 0.5
 SIZE_STEP_WORDS = 12
 NAMED_TYPE_SHARE = 0.7
@@ -76,8 +80,11 @@ def find_tellings(
     units = [
         span for unit, span in spans if span and (unit.act in TELLING_ACTS or annotated.relations_in(span))
     ]
-    last = None if is_story else last_telling(graph, exchange_before(graph, turn, settings)[-EPISODE_REACH:])
-    episodes = find_episodes(extraction.spans, units, settings.event_confidence, is_open=last is not None)
+    last = None if is_story else last_telling(graph, exchange_before(graph, turn, settings))
+    facts = [
+        (one, opening_chance(opening_features(one, parse, extraction.times))) for one in extraction.spans
+    ]
+    episodes = find_episodes(facts, units, settings.event_confidence, is_open=last is not None)
     if is_story and not episodes:
         episodes = [Episode([range(*unit) for unit in parse.units], goes_on=False)]
     episodes.sort(key=lambda episode: -_size(annotated, episode.units))

@@ -1,0 +1,55 @@
+"""Trains the head that judges whether a fact is the first of an event: the step `episodes`.
+
+It reads the tagger's probabilities, which are too sure on the sessions that the tagger was trained on. So its
+six weights are fitted on the held-out ones.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from graphcore.extract.episodes import OPENING_HEAD, OpeningFeatures, opening_features, opening_weights
+from graphcore.extract.tagger import CONTEXT_TURNS, Said, tag
+from graphcore.time.find import find_times
+from graphcore.time.settings import TimeSettings
+from training.parses import parse_one
+from training.sessions import Session, read_sessions
+from training.weights import save_weights
+
+
+def examples_of(session: Session) -> Iterator[tuple[OpeningFeatures, bool]]:
+    """Each of the tagger's spans, and whether it is the first to fall on a fact of some labelled event."""
+    said = [Said(parse_one((text, session.language)), role == "patient") for role, text in session.turns]
+    told = {""}
+    for number, (parse, by_speaker) in enumerate(said):
+        if not by_speaker:
+            continue
+        facts, times = [one for one in session.facts if one.turn == number], find_times(parse, TimeSettings())
+        for span in tag(parse, said[max(0, number - CONTEXT_TURNS) : number]).spans:
+            start, end = parse.words[span.words[0]].start, parse.words[span.words[-1]].end
+            shared = ((min(end, fact.end) - max(start, fact.start), fact.event) for fact in facts)
+            _, event = max((one for one in shared if one[0] > 0), default=(0, ""))
+            yield opening_features(span, parse, times), event not in told
+            told.add(event)
+
+
+def build(data: Path) -> None:
+    examples = [one for session in read_sessions(data) if session.held_out for one in examples_of(session)]
+    features, opens = (torch.tensor(column, dtype=torch.float32) for column in zip(*examples, strict=True))
+    line = nn.Linear(len(OpeningFeatures._fields), 1)
+    nn.init.zeros_(line.weight)
+    nn.init.zeros_(line.bias)
+    optimiser = torch.optim.LBFGS(line.parameters(), max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        error = functional.binary_cross_entropy_with_logits(line(features)[:, 0], opens)
+        torch.autograd.backward(error)
+        return error
+
+    optimiser.step(loss)  # type: ignore[no-untyped-call]
+    save_weights(OPENING_HEAD, line.state_dict())
+    opening_weights.cache_clear()
