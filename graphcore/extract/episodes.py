@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from math import exp, log
 from operator import mul
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from graphcore.extract.tagger import FactSpan
 from graphcore.language.files import read_weights
@@ -21,9 +21,15 @@ INTERRUPTS = 0.35
 """The probability from which a fact opens an event although another is being told."""
 IN_AN_EVENT, ANOTHER_EVENT = 0.15, 0.75
 """The tagger's probabilities from which a fact joins the event being told, and from which it cannot."""
+ANOTHER_UNPROMPTED, SURELY_AN_EVENT = 0.2, 0.5
+"""A speaker who adds a turn with no word from the listener has more often moved on. Such a turn is not joined
+from the first of these probabilities, and from the second it is an event of its own."""
 SHORT_TURN = 70
 """In words. In a turn this short, all that follows an episode's first fact is part of the episode."""
 _SMOOTHING = 1e-3
+
+Before = Literal["nothing", "listener", "own turn"]
+"""Whether the turns before were telling an episode and, if so, who spoke last."""
 
 
 class OpeningFeatures(NamedTuple):
@@ -69,21 +75,20 @@ def opening_weights() -> tuple[list[float], float]:
 
 
 def find_episodes(
-    spans: Sequence[tuple[FactSpan, float]], units: Sequence[range], least_chance: float, *, is_open: bool
+    spans: Sequence[tuple[FactSpan, float]], units: Sequence[range], least_chance: float, before: Before
 ) -> list[Episode]:
-    """The turn's episodes, in order.
-
-    Each span comes with its `opening_chance`, and `units` are those that inform. `is_open` says that the
-    turns before were telling an episode.
-    """
+    """The turn's episodes, in order. Each span has its `opening_chance`. The `units` are those that inform."""
     goes_on: list[FactSpan] = []
-    runs = [goes_on] if is_open else []
+    runs = [] if before == "nothing" else [goes_on]
     for span, chance in spans:
-        may_go_on = bool(runs) and span.new_episode < ANOTHER_EVENT
+        is_unprompted = before == "own turn" and runs == [[]]
+        may_go_on = bool(runs) and span.new_episode < (ANOTHER_UNPROMPTED if is_unprompted else ANOTHER_EVENT)
         if chance >= (INTERRUPTS if may_go_on else least_chance):
             runs.append([span])
         elif may_go_on and span.event >= IN_AN_EVENT:
             runs[-1].append(span)
+        elif is_unprompted and span.event * span.confidence >= SURELY_AN_EVENT:
+            runs.append([span])
     runs = [run for run in runs if run]
     if not (runs and units):
         return []

@@ -17,7 +17,7 @@ from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, is_person_or_pet
-from graphcore.model.sessions import can_answer
+from graphcore.model.sessions import can_answer, starts_afresh
 from graphcore.model.time import When
 from graphcore.model.truth import Turn
 
@@ -187,7 +187,7 @@ def exchange_before(graph: Graph, turn: Turn, settings: ExtractSettings) -> list
     """The recent turns that lead up to this one with no break, in order."""
     exchange = [turn]
     for earlier in reversed(recent_turns(graph, turn, settings)):
-        if exchange[0].follows_gap or not can_answer(earlier, turn):
+        if exchange[0].follows_gap or not can_answer(earlier, turn) or starts_afresh(earlier, exchange[0]):
             break
         exchange.insert(0, earlier)
     return exchange[:-1]

@@ -11,7 +11,7 @@ class ExtractSettings(Struct, frozen=True, forbid_unknown_fields=True):
     lexicon: LexiconSettings = field(default_factory=LexiconSettings)
     fact_confidence: float = 0.33
     """The tagger must be so sure of a fact. Raise it for fewer wrong relations, and more missing ones."""
-    event_confidence: float = 0.15
+    event_confidence: float = 0.17
     """A fact must be so likely to be the first of an event. Raise it for fewer events."""
     antecedent_confidence: float = 0.6
     """The ranker must be surer than this of whom a pronoun means, or the pronoun stays unresolved."""

@@ -22,6 +22,7 @@ from graphcore.extract.elements import (
     says_again,
 )
 from graphcore.extract.episodes import (
+    Before,
     Episode,
     between_episodes,
     find_episodes,
@@ -39,6 +40,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation, Unit
+from graphcore.model.sessions import same_speaker
 from graphcore.model.story import STORIES, Telling
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import pack, unpack
@@ -80,11 +82,11 @@ def find_tellings(
     units = [
         span for unit, span in spans if span and (unit.act in TELLING_ACTS or annotated.relations_in(span))
     ]
-    last = None if is_story else last_telling(graph, exchange_before(graph, turn, settings))
-    facts = [
-        (one, opening_chance(opening_features(one, parse, extraction.times))) for one in extraction.spans
-    ]
-    episodes = find_episodes(facts, units, settings.event_confidence, is_open=last is not None)
+    exchange = [] if is_story else exchange_before(graph, turn, settings)
+    last, times = last_telling(graph, exchange), extraction.times
+    before: Before = "nothing" if not last else "own turn" if same_speaker(exchange[-1], turn) else "listener"
+    facts = [(span, opening_chance(opening_features(span, parse, times))) for span in extraction.spans]
+    episodes = find_episodes(facts, units, settings.event_confidence, before)
     if is_story and not episodes:
         episodes = [Episode([range(*unit) for unit in parse.units], goes_on=False)]
     episodes.sort(key=lambda episode: -_size(annotated, episode.units))

@@ -6,11 +6,15 @@ session that such a turn is in. `can_answer` asks something else: whether two tu
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.story import STORIES
 from graphcore.model.truth import Turn
+
+LONG_SILENCE = timedelta(seconds=90)
+CHARACTERS_A_SECOND = 10
+"""Slow speech. A turn's time is that of its start."""
 
 
 def session_of(graph: Graph, turn: Turn) -> str:
@@ -34,6 +38,12 @@ def can_answer(question: Turn, answer: Turn) -> bool:
     suicide must be flagged whenever it comes.
     """
     return question.session == answer.session
+
+
+def starts_afresh(earlier: Turn, turn: Turn) -> bool:
+    """Whether the speaker took up again after a long silence, with no word from anyone in between."""
+    speaking = timedelta(seconds=len(earlier.text) / CHARACTERS_A_SECOND)
+    return same_speaker(earlier, turn) and turn.said_at - earlier.said_at - speaking > LONG_SILENCE
 
 
 def same_speaker(one: Turn, other: Turn) -> bool:
