@@ -17,11 +17,11 @@ from graphcore.model.parse import Parse
 from graphcore.time.find import TimeExpression
 
 OPENING_HEAD = "episodes"
-INTERRUPTS = 0.35
-"""The probability from which a fact opens an event although another is being told."""
+INTERRUPTS, INTERRUPTS_ANECDOTE = 0.35, 0.65
+"""The probabilities from which a fact opens an event while another is told: at all, and within a short turn."""
 IN_AN_EVENT, ANOTHER_EVENT = 0.15, 0.75
 """The tagger's probabilities from which a fact joins the event being told, and from which it cannot."""
-ANOTHER_UNPROMPTED, SURELY_AN_EVENT = 0.2, 0.5
+ANOTHER_UNPROMPTED, SURELY_AN_EVENT = 0.1, 0.5
 """A speaker who adds a turn with no word from the listener has more often moved on. Such a turn is not joined
 from the first of these probabilities, and from the second it is an event of its own."""
 SHORT_TURN = 70
@@ -78,23 +78,26 @@ def find_episodes(
     spans: Sequence[tuple[FactSpan, float]], units: Sequence[range], least_chance: float, before: Before
 ) -> list[Episode]:
     """The turn's episodes, in order. Each span has its `opening_chance`. The `units` are those that inform."""
+    if not units:
+        return []
+    is_short = units[-1].stop <= SHORT_TURN
     goes_on: list[FactSpan] = []
     runs = [] if before == "nothing" else [goes_on]
     for span, chance in spans:
         is_unprompted = before == "own turn" and runs == [[]]
         may_go_on = bool(runs) and span.new_episode < (ANOTHER_UNPROMPTED if is_unprompted else ANOTHER_EVENT)
-        if chance >= (INTERRUPTS if may_go_on else least_chance):
+        is_anecdote = is_short and any(runs)
+        if chance >= (INTERRUPTS_ANECDOTE if is_anecdote else INTERRUPTS if may_go_on else least_chance):
             runs.append([span])
-        elif may_go_on and span.event >= IN_AN_EVENT:
+        elif (may_go_on or is_anecdote) and span.event >= IN_AN_EVENT:
             runs[-1].append(span)
         elif is_unprompted and span.event * span.confidence >= SURELY_AN_EVENT:
             runs.append([span])
     runs = [run for run in runs if run]
-    if not (runs and units):
+    if not runs:
         return []
     # Two episodes part where the second's unit begins or, if they share a unit, at its first fact.
     starts = [_start(run[0], before[-1].words.stop, units) for before, run in pairwise(runs)]
-    is_short = units[-1].stop <= SHORT_TURN
     starts.insert(0, 0 if is_short else _start(runs[0][0], 0, units))
     episodes = []
     for run, start, limit in zip(runs, starts, [*starts[1:], units[-1].stop], strict=True):
