@@ -51,7 +51,7 @@ TELLING_ACTS = ("inform", "answer")
 ANECDOTE_WORDS = 18
 """A passage of more words than this is treated as an anecdote, which may tell of several things."""
 ANECDOTE_DOUBT = 0.65
-LIKELY_SMALL_TALK = 0.5
+LIKELY_SMALL_TALK, CLEAR_TYPE = 0.5, 0.9
 SIZE_STEP_WORDS = 12
 NAMED_TYPE_SHARE = 0.7
 """The share of the probability that goes to a milestone which the core relation names."""
@@ -111,14 +111,17 @@ def last_telling(graph: Graph, turns: Sequence[Turn]) -> Telling | None:
 def _classify_remark(annotated: AnnotatedTurn, units: Sequence[range]) -> EventPrediction | None:
     """The type and valence of words that tell of no event. None for small talk.
 
-    Words that hold no fact count only if they may tell of a trauma, which the agent must never bring up.
+    Words in which the tagger found no fact count if their type is clear, or if they may tell of a trauma,
+    which the agent must never bring up.
     """
     span = range(units[0].start, units[-1].stop)
     if annotated.content.isdisjoint(span):
         return None
     prediction = _classify(annotated, units)
-    is_fact = annotated.relations_in(span) and prediction.probabilities[SMALL_TALK] < LIKELY_SMALL_TALK
-    return prediction if is_fact or may_be_trauma(prediction.probabilities.values()) else None
+    chances = prediction.probabilities
+    is_clear = bool(annotated.relations_in(span)) or chances[prediction.event_type] >= CLEAR_TYPE
+    is_remark = is_clear and chances[SMALL_TALK] < LIKELY_SMALL_TALK
+    return prediction if is_remark or may_be_trauma(chances.values()) else None
 
 
 def _size(annotated: AnnotatedTurn, run: Sequence[range]) -> int:
