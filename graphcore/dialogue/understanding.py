@@ -296,7 +296,7 @@ def tone_of(message: Message) -> Tone:
         )
     if _denies_trouble(message):
         return "neutral"
-    if makes_light(message):
+    if makes_light(message) or _supposes_trouble(message):
         return "bad"
     if not message.feeling and message.matches("laughter"):
         return "neutral"
@@ -305,8 +305,11 @@ def tone_of(message: Message) -> Tone:
 
 def fears(message: Message) -> bool:
     """Whether it expresses a fear, in so many words or as in "What if he falls?"."""
-    supposes = message.matches("what_if") and message.valence <= message.state.settings.bad_valence
-    return supposes or any(relation.modality == "fear" for relation in message.relations)
+    return _supposes_trouble(message) or any(relation.modality == "fear" for relation in message.relations)
+
+
+def _supposes_trouble(message: Message) -> bool:
+    return bool(message.matches("what_if")) and message.valence <= message.state.settings.bad_valence
 
 
 def makes_light(message: Message) -> bool:

@@ -18,12 +18,13 @@ from graphcore.time.find import TimeExpression
 
 OPENING_HEAD = "episodes"
 INTERRUPTS, INTERRUPTS_ANECDOTE = 0.35, 0.65
-"""The probabilities from which a fact opens an event while another is told: at all, and within a short turn."""
+"""The probabilities from which a fact opens an event while another is told: at all, and in a short turn."""
 IN_AN_EVENT, ANOTHER_EVENT = 0.15, 0.75
 """The tagger's probabilities from which a fact joins the event being told, and from which it cannot."""
-ANOTHER_UNPROMPTED, SURELY_AN_EVENT = 0.1, 0.5
-"""A speaker who adds a turn with no word from the listener has more often moved on. Such a turn is not joined
-from the first of these probabilities, and from the second it is an event of its own."""
+ANOTHER_UNPROMPTED = 0.1
+"""The second of those, for a turn that follows the speaker's own: with no prompt, they have often moved on."""
+SURELY_AN_EVENT = 0.5
+"""From this probability a fact that can join no event is one of its own."""
 SHORT_TURN = 70
 """In words. In a turn this short, all that follows an episode's first fact is part of the episode."""
 _SMOOTHING = 1e-3
@@ -77,7 +78,7 @@ def opening_weights() -> tuple[list[float], float]:
 def find_episodes(
     spans: Sequence[tuple[FactSpan, float]], units: Sequence[range], least_chance: float, before: Before
 ) -> list[Episode]:
-    """The turn's episodes, in order. Each span has its `opening_chance`. The `units` are those that inform."""
+    """The turn's episodes, in order, from its spans with their `opening_chance` and its informing units."""
     if not units:
         return []
     is_short = units[-1].stop <= SHORT_TURN
@@ -91,7 +92,7 @@ def find_episodes(
             runs.append([span])
         elif (may_go_on or is_anecdote) and span.event >= IN_AN_EVENT:
             runs[-1].append(span)
-        elif is_unprompted and span.event * span.confidence >= SURELY_AN_EVENT:
+        elif span.event * span.confidence >= SURELY_AN_EVENT:
             runs.append([span])
     runs = [run for run in runs if run]
     if not runs:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.event_types import EVENT_TYPES, named_type
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Relation
 from graphcore.model.story import Telling
@@ -43,6 +43,11 @@ def is_named(telling: Telling) -> bool:
     return not set(family_of(telling.event_type)).isdisjoint(telling.named_types)
 
 
+def _speaks_of_one(telling: Telling) -> bool:
+    """Whether it has a noun for its event type, though not for a particular event: "a wedding"."""
+    return any(named_type(word, telling.language) == telling.event_type for word in telling.keywords)
+
+
 def milestone_of(
     telling: Telling, certainty: float, core: Relation | None, people: Sequence[Entity]
 ) -> Milestone | None:
@@ -54,8 +59,8 @@ def milestone_of(
     plain = len(telling.relation_ids) <= 1
     if not is_milestone(kind) or certainty < (LIKELY if is_named(telling) else SURE):
         return None
-    if kind == "wedding" and not (plain or is_named(telling)):
-        return None  # The classifier takes any celebration near a church for a wedding.
+    if kind == "wedding" and not is_named(telling) and (not plain or _speaks_of_one(telling)):
+        return None  # The classifier takes any celebration for a wedding, and "a wedding" is someone else's.
     subjects, others = (core.subjects, core.others) if core else ((), ())
     own = SELF in subjects
     acting = [person for person in people if person.id in subjects and not own]

@@ -261,8 +261,9 @@ def _proper(name: Node, parts: list[Node], tree: Tree) -> Description:
     gender = _article_gender(parts[0]) or (first_name.gender if first_name else None)
     if _is_title(parts[0], tree):
         gender = titles(tree.language)[parts[0].form.rstrip(".")] or _grammatical_gender(parts[0])
-    is_a_named_object = first_name and parts[0].word.text.istitle() and parts[0].rel == "obj"
-    if is_a_named_object and (parts[0].personhood or 0) >= PERSONHOOD_OF_OBJECT:
+    is_object = parts[0].rel == "obj" and (parts[0].personhood or 0) >= PERSONHOOD_OF_OBJECT
+    is_company = parts[0].rel == "obl" and parts[0].preposition in tree.grammar.company_prepositions
+    if first_name and parts[0].word.text.istitle() and (is_object or is_company):
         return Description("person", proper_name=said, gender=gender)
     if any(_is_a_persons_name(part, tree) for part in parts):
         # A titled name is someone's in the life, but in a question it is how the patient is addressed.

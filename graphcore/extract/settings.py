@@ -9,7 +9,7 @@ from graphcore.time.settings import TimeSettings
 class ExtractSettings(Struct, frozen=True, forbid_unknown_fields=True):
     time: TimeSettings = field(default_factory=TimeSettings)
     lexicon: LexiconSettings = field(default_factory=LexiconSettings)
-    fact_confidence: float = 0.33
+    fact_confidence: float = 0.3
     """The tagger must be so sure of a fact. Raise it for fewer wrong relations, and more missing ones."""
     event_confidence: float = 0.17
     """A fact must be so likely to be the first of an event. Raise it for fewer events."""

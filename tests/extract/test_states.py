@@ -78,10 +78,13 @@ def test_habits(memory, language, turn, habitual):
     assert [relation["habitual"] for relation in relations(memory, language, turn)] == [habitual]
 
 
-def test_a_name_that_is_also_a_month_is_a_person(memory):
-    graph = say(memory.patient("anna", language="es"), "Fui al mar con Julio")
+@pytest.mark.parametrize(
+    ("language", "text"), [("es", "Fui al mar con Julio"), ("en", "I went to the shops with April")]
+)
+def test_a_name_that_is_also_a_month_is_a_person(memory, language, text):
+    graph = say(memory.patient("anna", language=language), text)
     assert graph["relations"][0]["when"] is None
-    assert [entity["name"] for entity in graph["entities"] if entity["kind"] == "person"] == ["Julio"]
+    assert [entity["name"] for entity in graph["entities"] if entity["kind"] == "person"] == text.split()[-1:]
 
 
 def test_an_event_named_only_for_its_time_is_not_the_turns_event(memory):

@@ -91,4 +91,6 @@ def test_rouge_l_agrees_with_the_plain_recurrence(ours, theirs):
 def test_long_retellings_merge_and_stories_on_like_subjects_do_not(tell):
     stories = read_retold().told
     life = tell(*(story.text for story in stories)).settle()
-    assert sorted(life.line()) == [[first, first + len(stories) // 2] for first in range(len(stories) // 2)]
+    # A long story may hold several events, and not each of them need be told twice.
+    joined = {tuple(sorted(set(turns))) for turns in life.line() if len(set(turns)) > 1}
+    assert joined == {(first, first + len(stories) // 2) for first in range(len(stories) // 2)}

@@ -47,7 +47,7 @@ def test_a_summary_is_the_sentence_that_tells_the_event(tell):
 @pytest.mark.parametrize(
     ("text", "status", "mark"),
     [
-        ("I never had cancer.", "negated", "denied"),
+        ("I didn't get the test for cancer last week.", "negated", "denied"),
         ("I will have a test for cancer next month.", "planned", "planned"),
     ],
 )

@@ -103,7 +103,7 @@ def test_the_papers_own_methods_can_be_chosen(tmp_path, count, bilayer):
         assert life.settle().patient.tree() == tree
 
 
-def test_an_undated_plan_comes_last_and_a_denial_gets_no_year(tell):
+def test_an_undated_plan_comes_last_and_what_never_happened_is_no_event(tell):
     life = tell(
         "I am going to get married.",
         "I moved to Hove in 2020.",
@@ -111,7 +111,7 @@ def test_an_undated_plan_comes_last_and_a_denial_gets_no_year(tell):
         born=date(1950, 1, 1),
     )
     assert life.settle().line()[-1] == [0]
-    assert life.event(2).time == "?"
+    assert [2] not in life.line()
 
 
 def test_a_public_event_that_is_only_named_guides_the_guess_and_waits_for_review(tell):
