@@ -22,7 +22,7 @@ INTERRUPTS, INTERRUPTS_ANECDOTE = 0.35, 0.65
 IN_AN_EVENT, ANOTHER_EVENT = 0.15, 0.75
 """The tagger's probabilities from which a fact joins the event being told, and from which it cannot."""
 ANOTHER_UNPROMPTED = 0.1
-"""The second of those, for a turn that follows the speaker's own: with no prompt, they have often moved on."""
+"""The second of those, for a turn that follows the speaker's own: unprompted, they have often moved on."""
 SURELY_AN_EVENT = 0.5
 """From this probability a fact that can join no event is one of its own."""
 SHORT_TURN = 70

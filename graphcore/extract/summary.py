@@ -94,9 +94,13 @@ def _scored(
         key for index in annotated.mentions.keys() & words for key in annotated.mentions[index]
     } & participants
     relevance = float(vector @ whole) + OPENING * (words.start == opening)
-    relevance += TRIGGER * bool(core and core.word in words) + ELEMENT * len(held) / max(1, len(participants))
+    relevance += ELEMENT * len(held) / max(1, len(participants))
+    if core and core.word in words:
+        relevance += TRIGGER
     relevance += ELEMENT * (not annotated.timing.isdisjoint(words))
-    return Sentence(words, vector, relevance - DANGLING * bool(_unnamed(annotated, words)))
+    if _unnamed(annotated, words):
+        relevance -= DANGLING
+    return Sentence(words, vector, relevance)
 
 
 def _unnamed(annotated: AnnotatedTurn, indexes: Sequence[int]) -> dict[int, str]:
