@@ -7,7 +7,8 @@ from math import log2
 from pathlib import Path
 
 from graphcore.data.files import DATA
-from graphcore.extract.annotated_turn import CONTENT, term_of
+from graphcore.extract.annotated_turn import term_of
+from graphcore.extract.tree import CONTENT
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES
 from training.parser.trees import read_treebank
