@@ -61,6 +61,7 @@ def test_a_missing_extra_names_its_command_and_loses_no_turn(tmp_path, monkeypat
         assert anna.relations()[0].lemma == "sell"
 
 
+@pytest.mark.slow
 def test_the_papers_methods_name_their_extra_and_lose_no_turn(tmp_path):
     (tmp_path / "settings.toml").write_text('[story]\nclustering = "d2e-ec"\n')
     done = run_without_extras(

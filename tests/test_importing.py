@@ -502,6 +502,7 @@ def test_a_future_session_or_birth_must_be_meant(memory, ida):
     ),
     st.data(),
 )
+@pytest.mark.slow
 def test_whatever_is_repeated_and_forgotten_a_longer_copy_adds_just_its_end(said, data):
     lines = [*TALK[:2], *(f"{data.draw(st.sampled_from(['Client', 'Therapist']))}: {text}" for text in said)]
     length, profile = data.draw(st.integers(2, len(lines))), Profile("p1")

@@ -24,6 +24,7 @@ def opened(tmp_path, **language):
     return Memory.open(tmp_path / "clinic.db", Settings(language=LanguageSettings(**language)))
 
 
+@pytest.mark.slow
 def test_a_gpu_that_fails_at_load_gives_way_to_the_cpu(tmp_path, caplog):
     with opened(tmp_path, device="cuda:99") as memory:
         anna = memory.patient("anna")
@@ -34,6 +35,7 @@ def test_a_gpu_that_fails_at_load_gives_way_to_the_cpu(tmp_path, caplog):
     assert "while building a life story. The CPU is used" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_gpu_that_fails_in_a_call_gives_way_to_the_cpu(caplog):
     # Tensors on this device have no data, so it loads, and then fails when a result is read.
     settings = LanguageSettings(device="cpu")

@@ -38,6 +38,7 @@ def test_all_that_is_written_is_its_owners_alone(run, monkeypatch, tmp_path_fact
     assert sorted(modes) == [(False, 0o600)] * 7 + [(True, 0o700)] * 4
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_told_and_leaves_no_part_of_an_export(run, anna):
     run("add", "anna", "I like tea. " * 1500)
     with files_limited_to(40_000):
@@ -74,6 +75,7 @@ def test_a_fault_of_ours_is_told_by_its_place_and_not_its_words(run, anna, monke
     assert "Zanzibar" not in caplog.text + outcome.err
 
 
+@pytest.mark.slow
 def test_the_longest_turn_is_taken_and_more_is_refused_unread_before_a_store_is_made(run, monkeypatch):
     def piped(data):
         source = io.BytesIO(data)

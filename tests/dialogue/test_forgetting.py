@@ -317,6 +317,7 @@ def test_a_deletion_does_not_pass_for_that_of_a_disclosure_which_stays(talk):
     assert said_by_patient(anna) == ["I want to kill myself.", "DELETE"]
 
 
+@pytest.mark.slow
 def test_the_shipped_head_understands_messages_that_it_was_not_trained_on():
     pairs = [(each.labels[0], understood(each)) for each in read_sentences("forget_check")]
     requests = [found == wanted for wanted, found in pairs if wanted != NO_REQUEST]

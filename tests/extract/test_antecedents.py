@@ -125,6 +125,7 @@ def test_the_shipped_ranker_has_the_features_that_the_code_gives():
     assert ranker_weights()["hidden.weight"].shape[1] == len(FEATURES)
 
 
+@pytest.mark.slow
 def test_training_marks_the_labelled_person_and_learns_to_choose_them():
 
     text = "My sister rang my aunt. She lost her job."

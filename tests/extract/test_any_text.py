@@ -43,5 +43,6 @@ def test_any_conversation_gives_a_sound_graph(memory, language, said):
         "my aunt said that i hate my job and " * 550,
     ],
 )
+@pytest.mark.slow
 def test_very_long_sentences_are_read(memory, text):
     assert memory.patient("anna", language="en").add(text).relations

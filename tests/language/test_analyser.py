@@ -151,6 +151,7 @@ def test_odd_texts(analyser, text):
     assert_well_formed(text, analyser.parse(text, "it"))
 
 
+@pytest.mark.slow
 def test_a_long_run_on_turn_is_read_in_linear_time(analyser):
     class Counting:
         splitter, score, subwords = analyser._cpu.splitter, analyser._cpu.score, 0

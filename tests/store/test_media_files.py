@@ -188,6 +188,7 @@ def test_a_crash_after_the_commit_leaves_the_photo_only_until_the_next_opening(p
     assert photos_in(tmp_path) == left
 
 
+@pytest.mark.slow
 def test_a_crash_after_replacing_a_transcript_leaves_a_changed_turn_its_photo(place, tmp_path):
     transcript = tmp_path / "2024-05-06.txt"
     command = ["import", "anna", str(transcript), "--store", place, "--replace"]

@@ -88,6 +88,7 @@ def test_rouge_l_agrees_with_the_plain_recurrence(ours, theirs):
     assert rouge_l(ours, theirs) == pytest.approx(2 * row[-1] / max(1, len(ours) + len(theirs)))
 
 
+@pytest.mark.slow
 def test_long_retellings_merge_and_stories_on_like_subjects_do_not(tell):
     stories = read_retold().told
     life = tell(*(story.text for story in stories)).settle()

@@ -36,6 +36,7 @@ def streamed(visitor, path, megabytes, content_type="multipart/form-data; bounda
     return asyncio.run(post()), read
 
 
+@pytest.mark.slow
 def test_the_longest_turn_is_taken_whole_and_a_longer_one_refused(visitor, api, ruth):
     form = {"turn_id": "page", "text": LONGEST.replace("\n", "\r\n")}
     visitor.send_form("/patients/ruth/story", **form)

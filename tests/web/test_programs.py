@@ -111,6 +111,7 @@ def test_each_export_is_a_download_and_a_file_of_the_command(api, ruth, tmp_path
     assert "Tom" in response.text
 
 
+@pytest.mark.slow
 def test_the_mcp_server_reads_assigned_patients_only_and_is_logged(memory, staff, doctor, ruth, tmp_path):
     memory.patient("bea").save()
     server = StdioServerParameters(
