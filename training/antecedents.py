@@ -5,7 +5,7 @@ example. What is mentioned lately depends on the ranker's own earlier choices, s
 with a ranker that takes the latest candidate, and again with the one that this trains.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
@@ -17,10 +17,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from graphcore.extract.antecedents import FEATURES, NOBODY, RANKER, SPEAKER, STRANGER, Choice, ranker_weights
+from graphcore.extract.run_on import Parser
 from graphcore.language.analyser import load_analyser
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.graph import Graph
-from graphcore.model.parse import Language, Parse
 from graphcore.model.personal import Entity
 from graphcore.model.text import fold
 from graphcore.model.truth import Profile, Turn
@@ -35,8 +35,6 @@ ROUNDS, HIDDEN, EPOCHS, BATCH, RATE, DECAY = 2, 32, 60, 128, 1e-2, 0.5
 WORDS_A_FACT = 60
 """A session with fewer facts about other people than one in so many words is not worth parsing."""
 START = datetime(2026, 1, 7, tzinfo=UTC)
-
-Parser = Callable[[str, Language], Parse]
 
 
 class Example(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from graphcore.extract.episodes import OPENING_HEAD, OpeningFeatures, opening_features, opening_weights
@@ -17,6 +17,7 @@ from graphcore.time.find import find_times
 from graphcore.time.settings import TimeSettings
 from training.parses import parse_one
 from training.sessions import Session, read_sessions
+from training.story import minimise
 from training.weights import save_weights
 
 
@@ -39,17 +40,10 @@ def examples_of(session: Session) -> Iterator[tuple[OpeningFeatures, bool]]:
 def build(data: Path) -> None:
     examples = [one for session in read_sessions(data) if session.held_out for one in examples_of(session)]
     features, opens = (torch.tensor(column, dtype=torch.float32) for column in zip(*examples, strict=True))
-    line = nn.Linear(len(OpeningFeatures._fields), 1)
-    nn.init.zeros_(line.weight)
-    nn.init.zeros_(line.bias)
-    optimiser = torch.optim.LBFGS(line.parameters(), max_iter=200, line_search_fn="strong_wolfe")
 
-    def loss() -> Tensor:
-        optimiser.zero_grad()
-        error = functional.binary_cross_entropy_with_logits(line(features)[:, 0], opens)
-        torch.autograd.backward(error)
-        return error
+    def loss(weight: Tensor, bias: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(features @ weight[0] + bias, opens)
 
-    optimiser.step(loss)  # type: ignore[no-untyped-call]
-    save_weights(OPENING_HEAD, line.state_dict())
+    weight, bias = minimise(loss, torch.zeros(1, features.shape[1]), torch.zeros(1), steps=200)
+    save_weights(OPENING_HEAD, {"weight": weight, "bias": bias})
     opening_weights.cache_clear()

@@ -28,13 +28,12 @@ from graphcore.dialogue.forget_requests import (
 )
 from graphcore.dialogue.settings import ReplySettings
 from graphcore.extract.event_types import SMALL_TALK
-from graphcore.language.analyser import load_analyser
 from graphcore.language.heads import SPELLING_BUCKETS, Span, span_of
 from graphcore.language.networks import Tagger
-from graphcore.language.settings import LanguageSettings
-from graphcore.model.parse import LANGUAGES, Language, Parse
+from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.text import fold
 from training.labelled import Sentence, read_prose, read_sentences
+from training.parses import parse_one
 from training.talk import read_talk
 from training.weights import save_weights
 
@@ -171,14 +170,10 @@ def _letters(text: str) -> str:
     return re.sub(r"\W", "", fold(text))
 
 
-def _parse(text: str, language: Language) -> Parse:
-    return load_analyser(LanguageSettings(device="cpu")).parse(text, language)
-
-
 def encode(message: Message) -> Encoded:
     named = _NAMED.search(message.text) if message.label != NO_REQUEST else None
     start, end = (named.start(), named.end() - 2) if named else (0, 0)
-    parse = _parse(_NAMED.sub(r"\1", message.text), message.language)
+    parse = parse_one((_NAMED.sub(r"\1", message.text), message.language))
     marks = [start <= word.start < end for word in parse.words]
     return Encoded(span_of(parse, 0, len(parse.words)), FORGET_LABELS.index(message.label), marks)
 
@@ -225,7 +220,7 @@ def is_held_out(sentence: Sentence) -> bool:
 
 def understood(sentence: Sentence) -> str:
     """The label that the shipped head gives."""
-    request = read_request(_parse(sentence.text, sentence.language))
+    request = read_request(parse_one((sentence.text, sentence.language)))
     return request.scope if request.probability >= ReplySettings().sure_request else NO_REQUEST
 
 

@@ -3,14 +3,11 @@
 It uses a GPU if there is one. An eighth of the turns is held out, to measure each stage.
 """
 
-import os
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -23,19 +20,19 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphcore.language.analyser import load_analyser
 from graphcore.language.files import encoder_folder
 from graphcore.language.heads import SPELLING_BUCKETS
 from graphcore.language.networks import AdaptedEncoder, Tagger, load_encoder
-from graphcore.language.settings import ENCODER, LanguageSettings
+from graphcore.language.settings import ENCODER
 from graphcore.language.subwords import Splitter
-from graphcore.model.parse import Language, Parse
+from graphcore.model.parse import Parse
 from graphcore.model.truth import TIMINGS
 from graphcore.model.vectors import WIDTH, unpack
 from graphcore.safety import classifier
 from graphcore.safety.classifier import MARGIN, OUTPUTS, RISK, SIGN_SCORES, SMOOTHED, TIMING_SCORES, WINDOW
 from graphcore.safety.settings import SafetySettings
 from graphcore.safety.signs import SIGNS
+from training.parses import Text, parse_all
 from training.risk_examples import DESPAIR, HARMLESS, SEED, Example, risk_examples
 from training.weights import save_weights
 
@@ -59,8 +56,6 @@ HIDDEN_SUBWORDS = 0.05
 """The share of subwords that the second stage sees blanked, so that it leans on no single one."""
 LENGTHS_A_STEP = 4
 """A batch holds texts of one length, which is a narrow sample, so a step takes several batches."""
-
-Text = tuple[str, Language]
 
 
 class Recipe(Struct, frozen=True):
@@ -115,20 +110,6 @@ class SecondStage(nn.Module):
         with torch.autocast(ids.device.type, torch.bfloat16):
             scores: Tensor = self.adapted(subwords, sources)
         return scores.float()
-
-
-def parse_all(texts: Collection[Text]) -> dict[Text, Parse]:
-    """As the product parses on a CPU, a process to a core."""
-    with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_use_one_core) as pool:
-        return dict(zip(texts, pool.map(_parse, texts, chunksize=64), strict=True))
-
-
-def _use_one_core() -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"
-
-
-def _parse(text: Text) -> Parse:
-    return load_analyser(LanguageSettings(device="cpu")).parse(*text)
 
 
 def texts_of(examples: Iterable[Example]) -> set[Text]:

@@ -98,7 +98,7 @@ def find_episodes(
     if not runs:
         return []
     # Two episodes part where the second's unit begins or, if they share a unit, at its first fact.
-    starts = [_start(run[0], before[-1].words.stop, units) for before, run in pairwise(runs)]
+    starts = [_start(run[0], earlier[-1].words.stop, units) for earlier, run in pairwise(runs)]
     starts.insert(0, 0 if is_short else _start(runs[0][0], 0, units))
     episodes = []
     for run, start, limit in zip(runs, starts, [*starts[1:], units[-1].stop], strict=True):

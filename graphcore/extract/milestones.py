@@ -43,7 +43,7 @@ def is_named(telling: Telling) -> bool:
     return not set(family_of(telling.event_type)).isdisjoint(telling.named_types)
 
 
-def _speaks_of_one(telling: Telling) -> bool:
+def _has_generic_noun(telling: Telling) -> bool:
     """Whether it has a noun for its event type, though not for a particular event: "a wedding"."""
     return any(named_type(word, telling.language) == telling.event_type for word in telling.keywords)
 
@@ -59,7 +59,7 @@ def milestone_of(
     plain = len(telling.relation_ids) <= 1
     if not is_milestone(kind) or certainty < (LIKELY if is_named(telling) else SURE):
         return None
-    if kind == "wedding" and not is_named(telling) and (not plain or _speaks_of_one(telling)):
+    if kind == "wedding" and not is_named(telling) and (not plain or _has_generic_noun(telling)):
         return None  # The classifier takes any celebration for a wedding, and "a wedding" is someone else's.
     subjects, others = (core.subjects, core.others) if core else ((), ())
     own = SELF in subjects

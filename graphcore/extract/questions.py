@@ -8,7 +8,7 @@ from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame
 from graphcore.extract.null_subjects import is_impersonal, is_request
-from graphcore.extract.tree import CONTENT, VERBAL, Node, Tree
+from graphcore.extract.tree import ASIDES, CONTENT, VERBAL, Node, Tree
 
 LONGEST_AFTERTHOUGHT = 8
 """In words. After a question that is followed by more, a "yes" may be to what followed."""
@@ -16,7 +16,6 @@ LONGEST_PROMPT = 16
 """In words. After a longer question or summary, a "yes" may be to any part of it."""
 _ASKING: tuple[Frame, ...] = ("say", "know", "wonder", "hearsay")
 """The frames of the verbs that only put a question or a summary: "can you TELL me where you live?"."""
-_ASIDES = ("discourse", "vocative", "reparandum")
 
 
 @dataclass
@@ -97,7 +96,7 @@ def _is_part(word: Node, top: Node) -> bool:
         )
         if (opens and word.index < top.index) or word.upos == "CCONJ" or word.cues & {"tag", "thanking"}:
             return False
-    return not any(node.rel in (*_ASIDES, "parataxis") for node in path[: path.index(top)])
+    return not any(node.rel in (*ASIDES, "parataxis") for node in path[: path.index(top)])
 
 
 def _is_gap(word: Node, top: Node, words: list[Node]) -> bool:

@@ -13,6 +13,8 @@ from graphcore.model.text import fold
 NOMINAL = ("NOUN", "PROPN", "PRON", "NUM")
 CONTENT = ("VERB", "NOUN", "PROPN", "ADJ", "NUM")
 VERBAL = ("VERB", "AUX")
+ASIDES = ("discourse", "vocative", "reparandum")
+"""The relations of words that are no part of what their clause says."""
 
 _CUT_MARKS = ("~", "-", "--")
 _GENDERS: dict[str | None, Gender] = {"Fem": "Fem", "Masc": "Masc"}

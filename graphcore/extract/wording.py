@@ -17,12 +17,11 @@ from graphcore.extract.clauses import Clause
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.participants import Ids, Other
 from graphcore.extract.statements import Statement, others_named, within
-from graphcore.extract.tree import CONTENT, Node, Tree
+from graphcore.extract.tree import ASIDES, CONTENT, Node, Tree
 from graphcore.model.personal import is_person_or_pet
 
 LONGEST_REPEAT = 3
 """In words: "in the, in the kitchen"."""
-_ASIDES = ("discourse", "reparandum", "vocative")
 _IN_VERB_GROUP = ("AUX", "ADV", "PART", "PRON")
 _BEFORE_NOUN = ("det", "amod", "nummod", "compound", "nmod", "flat")
 _JOINING = ("PUNCT", "CCONJ", "SCONJ")
@@ -154,9 +153,9 @@ def _is_filler(word: Node) -> bool:
         return True
     in_set_phrase = bool(word.cues.intersection(FORMULAS))
     if word.upos in (*CONTENT, "AUX") or "negation" in word.cues:
-        return in_set_phrase and word.rel in ("parataxis", *_ASIDES)
+        return in_set_phrase and word.rel in ("parataxis", *ASIDES)
     follows_head = in_set_phrase and word.head is not None and word.head.cues & word.cues
-    return word.upos == "INTJ" or word.rel in _ASIDES or bool(follows_head and _is_filler(word.head or word))
+    return word.upos == "INTJ" or word.rel in ASIDES or bool(follows_head and _is_filler(word.head or word))
 
 
 def _without_repeats(words: list[Node], keep: Node) -> list[Node]:
