@@ -63,8 +63,10 @@ def named_type(lemma: str, language: Language) -> str | None:
 
 
 def may_be_trauma(probabilities: Iterable[float]) -> bool:
-    """Judge by the probability of every type, in the order of `EVENT_TYPES`."""
-    return sum(compress(probabilities, (kind.trauma for kind in EVENT_TYPES.values()))) >= POSSIBLE_TRAUMA
+    """Whether a trauma is the likeliest type, or likely enough. They come in the order of `EVENT_TYPES`."""
+    chances = list(probabilities)
+    traumas = list(compress(chances, (kind.trauma for kind in EVENT_TYPES.values())))
+    return max(traumas) == max(chances) or sum(traumas) >= POSSIBLE_TRAUMA
 
 
 def classify(parse: Parse, first_word: int, end_word: int) -> EventPrediction:

@@ -2,7 +2,7 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from graphcore.extract.event_types import EVENT_TYPES, classify, event_words, named_type
+from graphcore.extract.event_types import EVENT_TYPES, classify, event_words, may_be_trauma, named_type
 from graphcore.language.analyser import load_analyser
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import LANGUAGES
@@ -60,3 +60,11 @@ def test_each_range_of_a_turn_is_read_for_itself():
     assert (wedding.event_type, death.event_type) == ("wedding", "death")
     assert wedding.valence > 0 > death.valence
     assert classify(parse, 2, 2).event_type == "small_talk"
+
+
+@pytest.mark.parametrize(
+    ("chances", "is_trauma"),
+    [({"abuse": 0.2}, True), ({"quarrel": 0.5, "abuse": 0.3}, True), ({"quarrel": 0.7, "abuse": 0.1}, False)],
+)
+def test_a_trauma_counts_if_it_is_the_likeliest_type_or_likely_enough(chances, is_trauma):
+    assert may_be_trauma(chances.get(name, 0.005) for name in EVENT_TYPES) is is_trauma
