@@ -28,7 +28,7 @@ SPEAKER, NOBODY = "SELF", "-"
 Worth = Literal["either", "keep", "key"]
 
 _MARK = re.compile(r"«([^|«»]*)\|([^«»]*)»")
-_ROLES: dict[str, Role] = {"P": "patient", "C": "clinician", "A": "agent"}
+ROLES: dict[str, Role] = {"P": "patient", "C": "clinician", "A": "agent"}
 
 
 class Fact(Struct, frozen=True):
@@ -77,8 +77,8 @@ def _written_session(session_id: str, language: Language, text: str) -> Session:
         label, _, rest = line.partition(":")
         if label == "person":
             session.people.append([name.strip() for name in rest.split(",")])
-        elif label in _ROLES:
-            _add_turn(session, _ROLES[label], rest.strip())
+        elif label in ROLES:
+            _add_turn(session, ROLES[label], rest.strip())
     return session
 
 
