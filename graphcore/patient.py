@@ -13,6 +13,7 @@ from graphcore.clinic.album import Album
 from graphcore.clinic.confirmation import Versions, given_answers
 from graphcore.clinic.media_library import MediaLibrary
 from graphcore.clinical.brief import brief
+from graphcore.clinical.face_sheet import FaceSheet, face_sheet
 from graphcore.errors import InputError, NotFoundError
 from graphcore.model.clinic import Consent
 from graphcore.model.graph import KINDS, Bookkeeping, Graph, Record
@@ -251,6 +252,10 @@ class Patient:
             lambda graph: brief(graph, moment(now, graph.profile), settings.recall, settings.decay),
             _UNSEARCHED,
         )
+
+    def face_sheet(self, *, now: Now = None) -> FaceSheet:
+        """Standing facts such as home, work and medicines, each with its words and its history."""
+        return self.view(lambda graph: face_sheet(graph, moment(now, graph.profile)), _UNSEARCHED)
 
     def tree(self, *, now: Now = None) -> story.Tree:
         return self.view(story.tree, _STORY)

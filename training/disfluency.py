@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from graphcore.model.parse import Language
 from graphcore.model.text import fold
-from training.sessions import Fact, Session
+from training.histories import Place
+from training.word_labels import Conversation
 
 FILLERS: dict[Language, list[str]] = {
     "en": [
@@ -104,11 +105,12 @@ class Transcriber:
         return self._random.choice((fold(word), word.title(), word[:place] + word[place + 1 :]))
 
 
-def disfluent(session: Session, random: Random) -> Session:
-    """Return a copy of the session with hesitations and slips, and its facts' offsets moved to match."""
+def disfluent(conversation: Conversation, random: Random) -> Conversation:
+    """Return a copy with hesitations and slips, and with its labels' offsets moved to match."""
+    session = conversation.session
     transcriber = Transcriber(session.language, random)
-    turns, facts = [], list[Fact]()
-    for number, (role, text) in enumerate(session.turns):
+    turns, moves = [], []
+    for role, text in session.turns:
         typed, places = "", []
         for word in _WORD.finditer(text):
             before, written = transcriber.retyped(word[0])
@@ -117,12 +119,24 @@ def disfluent(session: Session, random: Random) -> Session:
                 places.append((word, len(typed), len(typed) + len(written)))
                 typed += written + " "
         turns.append((role, typed.rstrip()))
-        for fact in session.facts:
-            inside = [
-                (start, end)
-                for word, start, end in (places if fact.turn == number else ())
-                if word.start() < fact.end and word.end() > fact.start
-            ]
-            if inside:
-                facts.append(replace(fact, start=inside[0][0], end=inside[-1][1]))
-    return replace(session, turns=turns, facts=facts)
+        moves.append(places)
+
+    def moved(turn: int, start: int, end: int) -> Place:
+        """An empty place if its words were lost."""
+        inside = [(a, b) for word, a, b in moves[turn] if word.start() < end and word.end() > start] or [
+            (0, 0)
+        ]
+        first, last = inside[0][0], inside[-1][1]
+        return Place(turn, first, first + len(turns[turn][1][first:last].rstrip(".,;:!? ")))
+
+    facts = [replace(one, **moved(one.turn, one.start, one.end)._asdict()) for one in session.facts]
+    claims = conversation.claims and [
+        replace(
+            one,
+            words=moved(*one.words),
+            named_at=one.named_at and moved(*one.named_at),
+            amounts=[moved(*place) for place in one.amounts],
+        )
+        for one in conversation.claims
+    ]
+    return conversation._replace(session=replace(session, turns=turns, facts=facts), claims=claims)

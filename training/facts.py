@@ -1,11 +1,12 @@
-"""Trains the fact tagger on the labelled sessions: `python -m training --data FOLDER facts`."""
+"""Trains the fact tagger on the labelled sessions and histories: `python -m training --data FOLDER facts`."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -20,7 +21,6 @@ from graphcore.extract.tagger import (
     FACT_TAGGER,
     KEYS,
     OUTPUTS,
-    STATUSES,
     WORD_KEYS,
     Said,
     word_keys,
@@ -29,11 +29,13 @@ from graphcore.language.analyser import load_analyser
 from graphcore.language.networks import WordTagger
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import Language, Parse
-from graphcore.model.text import fold
 from graphcore.model.vectors import WIDTH
 from training.disfluency import disfluent
-from training.sessions import NOBODY, SPEAKER, Fact, Session, read_sessions
+from training.histories import read_histories
+from training.sessions import HELD_OUT_ONE_IN, Session, read_sessions
+from training.splicing import Splicer
 from training.weights import save_weights
+from training.word_labels import Conversation, anything, word_labels
 
 SEED = 7
 EPOCHS, RATE, DECAY, DROPOUT = 6, 3e-3, 0.05, 0.25
@@ -46,8 +48,11 @@ NO_CONTEXT = 0.05
 """The share of turns that are read as if they opened a conversation."""
 LOSS_WEIGHTS = {
     "span": 1.0, "worth": 0.3, "status": 0.6, "subject": 0.5, "event": 0.5, "new_episode": 0.3, "person": 2.0,
+    "value": 2.5, "amount": 2.0, "field": 1.5, "state": 1.5, "change": 1.0, "holder": 1.0,
 }  # fmt: skip
 LONGEST_TURN = 400
+SPLICED = 250
+"""So many sessions are put together from the turns of others."""
 
 Parser = Callable[[str, Language], Parse]
 
@@ -67,86 +72,49 @@ class Example(NamedTuple):
     session: Encoded
     first: int
     end: int
+    earliest: int
+    """The first row that may be read with it: another day's words are not."""
+    asked_from: int
+    """The first row of the listener's turn just before it, or else `first`."""
 
 
 def new_tagger(dropout: float = 0.0) -> WordTagger:
     return WordTagger(BUCKETS, sum(map(len, OUTPUTS.values())), dropout)
 
 
-def encode(session: Session, parser: Parser) -> list[Example]:
-    padding = LONGEST_TURN + CONTEXT_WORDS
+def encode(conversation: Conversation, parser: Parser) -> list[Example]:
+    session, days, padding = conversation.session, conversation.days, LONGEST_TURN + CONTEXT_WORDS
     parses = [parser(text, session.language) for _, text in session.turns]
     keys = [(0,) * KEYS] * padding
-    turns = []
-    for (role, _), parse in zip(session.turns, parses, strict=True):
+    turns, earliest, asked_from = [], padding, padding
+    for number, ((role, _), parse) in enumerate(zip(session.turns, parses, strict=True)):
         first = len(keys)
-        is_patients = role == "patient"
-        keys += word_keys(Said(parse, is_patients))
-        if is_patients:
+        if days and days[number] != days[number - 1]:
+            earliest = asked_from = first
+        keys += word_keys(Said(parse, role == "patient"))
+        if role == "patient":
             turns += [
-                (start, min(start + LONGEST_TURN, len(keys)))
+                (
+                    start,
+                    min(start + LONGEST_TURN, len(keys)),
+                    earliest,
+                    asked_from if start == first else start,
+                )
                 for start in range(first, len(keys), LONGEST_TURN)
             ]
+        asked_from = len(keys) if role == "patient" else first
     packed = bytearray(padding * 2 * WIDTH) + b"".join(parse.vectors for parse in parses)
-    allowed = np.concatenate([_anything(padding), *_labels(session, parses)])
     encoded = Encoded(
         torch.frombuffer(packed, dtype=torch.float16).view(-1, WIDTH),
         torch.tensor(keys, dtype=torch.int16),
-        torch.from_numpy(allowed),
+        torch.from_numpy(np.concatenate([anything(padding), *word_labels(conversation, parses)])),
     )
-    return [Example(encoded, first, end) for first, end in turns]
-
-
-def _anything(words: int) -> np.ndarray:
-    return np.ones((words, sum(map(len, OUTPUTS.values()))), dtype=bool)
-
-
-def _labels(session: Session, parses: Sequence[Parse]) -> Iterator[np.ndarray]:
-    """For each turn, the outputs that would be right for each of its words."""
-    names = {fold(word) for person in session.people for name in person for word in _naming_words(name)}
-    last_event = ""
-    for number, parse in enumerate(parses):
-        allowed = _anything(len(parse.words))
-        _allow(allowed, range(len(allowed)), span="outside", person="no")
-        nouns = (
-            index for index, word in enumerate(parse.words) if word.upos in ("NOUN", "PROPN", "X", "ADJ")
-        )
-        _allow(allowed, [index for index in nouns if fold(parse.words[index].text) in names], person="yes")
-        for fact in sorted(
-            (fact for fact in session.facts if fact.turn == number), key=lambda one: one.start
-        ):
-            words = [
-                index
-                for index, word in enumerate(parse.words)
-                if word.start < fact.end and word.end > fact.start
-            ]
-            _allow(allowed, words, span="inside", worth=fact.worth, subject=_subject(fact))
-            _allow(allowed, words[:1], span="begins")
-            _allow(allowed, words, event="yes" if fact.event else "no")
-            allowed[words, COLUMNS["status"]] = [status in fact.status for status in STATUSES]
-            if fact.event:
-                _allow(allowed, words, new_episode="no" if fact.event == last_event else "yes")
-                last_event = fact.event
-        yield allowed
-
-
-def _naming_words(name: str) -> list[str]:
-    """The words of a short name, and the first and last of a description such as "lady next door"."""
-    words = name.split()
-    return words if len(words) <= 2 else [words[0], *(word for word in words[1:] if word.istitle())]
-
-
-def _allow(allowed: np.ndarray, words: Sequence[int], **values: str) -> None:
-    for name, value in values.items():
-        allowed[list(words), COLUMNS[name]] = [one == value for one in OUTPUTS[name]]
-
-
-def _subject(fact: Fact) -> str:
-    return "speaker" if fact.subject == SPEAKER else "other" if fact.subject == NOBODY else "person"
+    return [Example(encoded, *turn) for turn in turns]
 
 
 def fit(examples: Sequence[Example], epochs: int = EPOCHS) -> WordTagger:
     torch.manual_seed(SEED)
+    torch.set_flush_denormal(True)
     random, tagger = Random(SEED), new_tagger(DROPOUT).train()
     optimiser = torch.optim.AdamW(tagger.parameters(), betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
     for epoch in range(epochs):
@@ -178,16 +146,17 @@ def _batches(examples: Sequence[Example], random: Random) -> list[list[Example]]
 
 def _loss(tagger: WordTagger, batch: Sequence[Example]) -> Tensor:
     """A shorter turn is given more of the words before it, so that none needs padding."""
-    lengths = torch.tensor([example.end - example.first for example in batch])
-    rows = CONTEXT_WORDS + int(lengths.max())
-    windows = ([part[end - rows : end] for part in session] for session, _, end in batch)
+    first, end, earliest, asked_from = torch.tensor([example[1:] for example in batch]).T[..., None]
+    rows = CONTEXT_WORDS + int((end - first).max())
+    windows = ([part[one.end - rows : one.end] for part in one.session] for one in batch)
     vectors, keys, allowed = (torch.stack(parts) for parts in zip(*windows, strict=True))
-    in_turn = torch.arange(rows) >= rows - lengths[:, None]
-    heard = (in_turn | (torch.rand(len(batch), 1) > NO_CONTEXT))[..., None]
+    places = end - rows + torch.arange(rows)
+    heard = places >= torch.where(torch.rand(len(batch), 1) > NO_CONTEXT, earliest, first)
+    scored, heard = heard & (places >= asked_from), heard[..., None]
     keys = keys.long() * heard
     keys[..., :WORD_KEYS] *= torch.rand(len(batch), rows, 1) > UNKNOWN_WORDS
     scores = tagger(vectors.float() * heard, keys)
-    scores, allowed = scores[in_turn].float(), allowed[in_turn]
+    scores, allowed = scores[scored].float(), allowed[scored]
     loss = torch.zeros(())
     for name, columns in COLUMNS.items():
         right = functional.log_softmax(scores[:, columns], -1).masked_fill(~allowed[:, columns], -1e4)
@@ -195,15 +164,33 @@ def _loss(tagger: WordTagger, batch: Sequence[Example]) -> Tensor:
     return loss / (WORDS_A_BATCH / 2)
 
 
-def training_sessions(data: Path) -> list[Session]:
-    """The sessions that are not held out, and disfluent copies of half of those written for the project."""
+def training_conversations(data: Path) -> list[Conversation]:
+    """Those that are not held out, disfluent copies of half of the project's own, and some spliced ones."""
     sessions = [session for session in read_sessions(data) if not session.held_out]
-    written = [one for one in sessions if one.id.startswith(f"{one.language}/")]
-    return sessions + [disfluent(one, Random(one.id)) for one in written[::2]]
+    histories = {history.id: history for history in read_histories(data) if not history.held_out}
+    labelled = [
+        Conversation(one, told.claims if (told := histories.get(one.id)) else None) for one in sessions
+    ]
+    labelled += [
+        Conversation(Session(one.id, one.language, one.turns, [], []), one.claims, False, one.days)
+        for one in histories.values()
+        if one.days
+    ]
+    own = [
+        one for one in labelled if one.session.id[:3] in (f"{one.session.language}{mark}" for mark in "/-")
+    ]
+    retyped = [
+        disfluent(one, Random(one.session.id))
+        for one in own
+        if crc32(one.session.id.encode()) // HELD_OUT_ONE_IN % 2
+    ]
+    splicer, random = Splicer(sessions), Random(SEED)
+    return [*labelled, *retyped, *(Conversation(splicer.session(random)) for _ in range(SPLICED))]
 
 
 def build(data: Path) -> None:
     parser = cache(load_analyser(LanguageSettings(device="cpu")).parse)
-    sessions = track(training_sessions(data), "Parsing")
-    examples = [example for session in sessions for example in encode(session, parser)]
+    conversations = track(training_conversations(data), "Parsing")
+    examples = [example for conversation in conversations for example in encode(conversation, parser)]
+    parser.cache_clear()
     save_weights(FACT_TAGGER, fit(examples).state_dict())

@@ -15,18 +15,12 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from graphcore.model.claims import Change, Field, State
 from graphcore.model.parse import Language
 from graphcore.model.truth import Role
 from training.sessions import HELD_OUT_ONE_IN, ROLES, Session, read_sessions
 
 LABELS = Path(__file__).parent / "conversations" / "claims"
-
-Field = Literal[
-    "born", "age", "died", "name", "lives_in", "lives_with", "partner", "occupation", "education",
-    "condition", "symptom", "medication", "substance", "goal", "interest", "habit", "measure",
-]  # fmt: skip
-State = Literal["now", "past", "ended", "never"]
-Change = Literal["", "new", "also", "fix"]
 
 _TURN = re.compile(r"(\d+) (\d{4}-\d\d-\d\d) ([PCA]): (.+)")
 _PLACE = re.compile(r"(\d+)(?::(\d+)-(\d+)| (.+))?")

@@ -16,6 +16,7 @@ from graphcore.extract.stance import Stances
 from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import Tags
 from graphcore.extract.tree import Node
+from graphcore.model.personal import is_person_or_pet
 
 
 class TurnAnalysis:
@@ -38,6 +39,7 @@ class TurnAnalysis:
         spans = tags.spans if tags else []
         confident = [span for span in spans if span.confidence >= settings.fact_confidence]
         self.fact_spans = whole_spans(confident, tree, syntax.clauses)
+        self.turn_id = turn_id
         self.voice = voice
         self.linker = linker
         self.expressions, self.anchors = syntax.expressions, syntax.anchors
@@ -78,6 +80,18 @@ class TurnAnalysis:
     def clauses_among(self, words: Iterable[Node]) -> list[Clause]:
         """The clauses whose predicates are among the words."""
         return [self._by_predicate[word] for word in words if word in self._by_predicate]
+
+    def others_meant_by(self, word: Node) -> list[str]:
+        """The people or pets, besides the speaker, that a word means or, if a predicate, has as subjects."""
+        subjects = (
+            one for clause in self.clauses_among([word]) for one in self.participants.subjects(clause)
+        )
+        return self.others_among(subjects) or self.others_among(self.referents.mentions.get(word.index, ()))
+
+    def others_among(self, entity_ids: Iterable[str]) -> list[str]:
+        """Those of the entities that are people or pets, besides the speaker."""
+        entities = filter(None, map(self.linker.get, entity_ids))
+        return [one.id for one in entities if is_person_or_pet(one) and one.id != self.voice.speaker]
 
     def asks(self, clause: Clause) -> bool:
         """Whether the clause is asked.

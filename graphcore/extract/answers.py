@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from graphcore.extract.acts import FORMULAS
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.completion import BORROWED_END, Completion, assembled
-from graphcore.extract.dating import numbers_in
+from graphcore.extract.dating import numbers_among
 from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.questions import Prompt, can_be_confirmed, find_prompts, invites_yes_or_no, sums_up
 from graphcore.extract.restating import Sentence, as_statement, confirmed, filled
@@ -45,7 +45,11 @@ def complete_answer(
     prompts, first = find_prompts(question), next(dropwhile(_is_hesitation, tree.nodes), None)
     if not (prompts and first):
         return None
-    if prompts[-1].gap and first.upos in ("NOUN", "PROPN", "X") and numbers_in([first], tree):
+    if (
+        prompts[-1].gap
+        and first.upos in ("NOUN", "PROPN", "X")
+        and numbers_among([first.word], tree.language)
+    ):
         first.upos = "NUM"  # The parser takes a number that is a whole turn for a name.
     if is_apart := not prompts[-1].gap and _is_set_apart(first, prompts[-1], tree, tags):
         first.upos = "INTJ"

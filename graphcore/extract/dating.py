@@ -1,8 +1,7 @@
-"""Dates statements by their time expressions, and births by a stated age or date: "I am 74"."""
+"""Dates statements by their time expressions."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
-from itertools import pairwise
+from datetime import date
 
 from dateutil.relativedelta import relativedelta
 from msgspec.structs import replace
@@ -13,8 +12,9 @@ from graphcore.extract.clauses import Clause
 from graphcore.extract.milestones import ELDERS
 from graphcore.extract.null_subjects import agreement_of
 from graphcore.extract.statements import Statement
-from graphcore.extract.tree import VERBAL, Node, Tree
+from graphcore.extract.tree import VERBAL
 from graphcore.model.ids import SELF
+from graphcore.model.parse import Language, Word
 from graphcore.model.time import OWN_BIRTH, When
 from graphcore.time import grammar as time_grammar
 from graphcore.time.find import TimeExpression
@@ -25,9 +25,6 @@ YOUNGEST = 3
 """The least age of a speaker, in years. A later date of birth is taken for a misreading."""
 YOUNGEST_PARENT = 25
 """The least age of a speaker's parent, in years."""
-OLDEST = 115
-SHORT_YEARS = range(25, 100)
-"""The two-digit years of birth that are read as 19xx."""
 
 
 def when_of(
@@ -117,70 +114,9 @@ def _whose_age(time: TimeExpression, statement: Statement, analysis: TurnAnalysi
     )
 
 
-def note_ages(statements: list[Statement], analysis: TurnAnalysis, today: date) -> None:
-    """Set `born` on each person whose present age is stated: "I am 74", "mia madre ha novant'anni"."""
-    for statement in statements:
-        stance, clause = statement.stance, statement.clause
-        holds_now = stance.tense == "present" and stance.status == "happened" and len(statement.subjects) == 1
-        age = _age(clause) if holds_now else None
-        person = analysis.linker.get(statement.subjects[0]) if age and not analysis.asks(clause) else None
-        if age and person and person.kind in ("self", "person") and not person.plural:
-            last = today - relativedelta(years=age)
-            first = last - relativedelta(years=1) + timedelta(days=1)
-            analysis.linker.set_born(person, When(first, last, "age"))
-
-
-def note_birth_date(analysis: TurnAnalysis, today: date) -> None:
-    """Set the speaker's `born` from a date after a `birth_year` cue: "soy del 48", "date of birth: 1948"."""
-    speaker = analysis.linker.get(analysis.voice.speaker)
-    words = [word for word in analysis.tree.nodes if word.upos != "PUNCT" and word.rel != "cop"]
-    for cue, first in pairwise(words):
-        if speaker and "birth_year" in cue.cues and "birth_year" not in first.cues and not _is_anothers(cue):
-            times = [time for time in analysis.expressions if time.start <= first.index < time.end]
-            years = [
-                1900 + year if year in SHORT_YEARS else year for year in numbers_in([first], analysis.tree)
-            ]
-            born = resolve(times, today, "past", None, None) if times else None
-            if born is None and years and 0 < today.year - years[0] <= OLDEST:
-                born = When(date(years[0], 1, 1), date(years[0], 12, 31), "said")
-            if born and born.first and born.last and today.year - born.last.year >= YOUNGEST:
-                analysis.linker.set_born(speaker, born)
-
-
-def _is_anothers(cue: Node) -> bool:
-    owners = (
-        owner for word in (cue, *cue.ancestors()) for owner in word.kids("nmod:poss", "det:poss", "nsubj")
-    )
-    return any(owner.feat("Person") != "1" and "birth_year" not in owner.cues for owner in owners)
-
-
-def numbers_in(numbers: list[Node], tree: Tree) -> list[int]:
-    times = time_grammar.grammar_of(tree.language)
-    texts = [token.text for token in tokenize([number.word for number in numbers], times.contractions)]
-    return [int(found.value) for found in times.numbers.read(texts) if found.value.isdecimal()]
-
-
-def _age(clause: Clause) -> int | None:
-    """The age in years that the clause states, if any."""
-    grammar, node = clause.tree.grammar, clause.node
-    if clause.among(grammar.having) and grammar.age_with_have:
-        # "Ho vent'anni di esperienza" is no age.
-        years = [
-            word
-            for word in node.kids("obj", "obl")
-            if word.lemma in grammar.age_words and not word.kids("nmod", "case")
-        ]
-        numbers = [number for word in years for number in word.kids("nummod")]
-    elif clause.copular and clause.finite and not node.preposition and not grammar.age_with_have:
-        measures = [node, *node.kids("obl", "nmod")] if node.lemma in grammar.age_words else []
-        bare = (
-            [*node.kids("compound", "nummod"), node, *node.kids("flat")]
-            if node.upos == "NUM" and not node.kids("nmod")
-            else []
-        )
-        numbers = bare + [
-            number for word in measures for number in word.kids("nummod") if word.lemma in grammar.age_words
-        ]
-    else:
-        return None
-    return next((value for value in numbers_in(numbers, clause.tree) if value <= OLDEST), None)
+def numbers_among(words: Sequence[Word], language: Language) -> list[int]:
+    """The whole numbers that the words give, in figures or spelt out."""
+    times = time_grammar.grammar_of(language)
+    texts = [token.text for token in tokenize(words, times.contractions)]
+    found = {one.start: int(one.value) for one in times.numbers.read(texts) if one.value.isdecimal()}
+    return list(found.values())

@@ -2,23 +2,27 @@
 
 There are three questions, which need different evidence:
 
-- Is this person dead? `mark_deaths` sets `Entity.died`. An aside is enough: "my late wife".
+- Is this person dead? That is a claim. `stated_deaths` finds those that the words put beyond doubt, even
+  in an aside: "my late wife". The tagger judges the others: "I lost my daughter".
 - Does this turn tell of a death, so that a reply should offer condolences? See `DeathReport`.
 - Is this telling about a death, or about the mourning for one? See `is_about_death`.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame, has_keyword
-from graphcore.extract.lexicon.people import roles
+from graphcore.extract.lexicon.people import roles, term_for
+from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.milestones import DEATHS
 from graphcore.extract.negation import has_negative_word
+from graphcore.extract.noun_phrases import Description
 from graphcore.extract.statements import Statement
+from graphcore.extract.tree import Node
+from graphcore.model.ids import derived_id
 from graphcore.model.parse import Language
 from graphcore.model.personal import Relation
 from graphcore.model.story import Telling
@@ -38,6 +42,20 @@ _ONLY_IN_MIND: tuple[Frame, ...] = (
     "accuse",
 )
 """The frames under which a death is only imagined, feared or alleged."""
+_BESIDE_A_DENIAL = (
+    "nsubj",
+    "aux",
+    "cop",
+    "expl",
+    "punct",
+    "discourse",
+    "vocative",
+    "cc",
+    "conj",
+    "parataxis",
+    "mark",
+)
+_LOST_SPOUSE = {"widow": "husband", "widower": "wife"}
 
 
 @dataclass(frozen=True)
@@ -89,24 +107,24 @@ def _is_done(relation: Relation) -> bool:
     return relation.modality is None or (relation.modality == "obligation" and relation.tense == "past")
 
 
-def mark_deaths(statements: list[Statement], analysis: TurnAnalysis) -> None:
-    """Set `died` on those whom the turn says or implies to be dead, and clear it where it denies that."""
+class StatedDeath(NamedTuple):
+    word: Node
+    people: list[str]
+    is_denied: bool = False
+
+
+def stated_deaths(statements: list[Statement], analysis: TurnAnalysis) -> Iterator[StatedDeath]:
+    """The deaths that the turn tells or presupposes in so many words, and those that it denies outright."""
     death = analysis.tree.grammar.death
     for statement in statements:
         clause, stance = statement.clause, statement.stance
         if stance.modality or clause.governing in _ONLY_IN_MIND:
             continue
-        # "She didn't die in hospital" denies the hospital.
-        outright = not (
-            statement.others
-            or statement.times
-            or clause.node.kids("obl", "advcl")
-            or clause.node.kids("advmod")[1:]
-        )
         if stance.negated and stance.tense == "present" and _says_alive(statement):
-            _set_died(analysis, statement.subjects, died=True)
-        elif not stance.negated or outright:
-            _set_died(analysis, tuple(_said_to_have_died(statement, analysis)), died=not stance.negated)
+            yield StatedDeath(clause.node, analysis.others_among(statement.subjects))
+        elif not stance.negated or _denies_outright(statement):
+            people = analysis.others_among(_said_to_have_died(statement))
+            yield StatedDeath(clause.node, people, stance.negated)
     unreal = {statement.clause for statement in statements if statement.stance.status == "hypothetical"}
     clause_of = {word: clause for clause in analysis.clauses for word in clause.words}
     for index, phrase in analysis.referents.phrases.items():
@@ -115,9 +133,43 @@ def mark_deaths(statements: list[Statement], analysis: TurnAnalysis) -> None:
         if entity is None or (around and (around in unreal or not _is_real(around, analysis))):
             continue
         if entity.owner_id and phrase.possessor and phrase.head.lemma in death.nouns:
-            _set_died(analysis, (entity.owner_id,), died=True)
-        if any(word.lemma in death.adjectives for word in phrase.head.kids("amod")):
-            _set_died(analysis, (entity.id,), died=True)
+            yield StatedDeath(phrase.head, analysis.others_among([entity.owner_id]))
+        for word in phrase.head.kids("amod"):
+            if word.lemma in death.adjectives:
+                yield StatedDeath(word, analysis.others_among([entity.id]))
+
+
+def _denies_outright(statement: Statement) -> bool:
+    """Whether the clause says nothing else. "She didn't die alone" denies only that she was alone."""
+    rest = [word for word in statement.clause.node.children if word.rel not in _BESIDE_A_DENIAL]
+    return not statement.times and all("negation" in word.cues for word in rest)
+
+
+def who_died(word: Node, analysis: TurnAnalysis) -> list[str]:
+    """The people whose death a word tells, given that it tells of one.
+
+    They must be next to it in the tree. In "Mum was at the funeral" nobody is.
+    """
+    clauses = analysis.clauses_among([word])
+    if any(analysis.stances.of(clause).status == "hypothetical" for clause in clauses):
+        return []
+    sense = noun_sense(word.lemma, word.form, analysis.tree.language)
+    if sense and sense.concept in _LOST_SPOUSE:
+        widowed = [one for clause in clauses for one in analysis.participants.subjects(clause)]
+        return analysis.others_among(
+            _spouse(word, one, _LOST_SPOUSE[sense.concept], analysis) for one in widowed[:1]
+        )
+    others = (one for clause in clauses for one in analysis.participants.others(clause))
+    lost = analysis.others_among(one.entity_id for one in others if one.direct)
+    beside = [*word.kids("nmod"), *([word.head] if word.head and word.rel in ("amod", "acl") else ())]
+    nearest = [word] if word.upos != "NOUN" else []
+    return lost or next(filter(None, map(analysis.others_meant_by, [*nearest, *beside])), [])
+
+
+def _spouse(word: Node, widowed: str, concept: str, analysis: TurnAnalysis) -> str:
+    role, noun = roles()[concept], term_for(concept, analysis.tree.language)
+    description = Description("person", noun, role, concept, owner_id=widowed, gender=role.gender)
+    return analysis.linker.link(description, derived_id("entity", analysis.turn_id, word.word.start + 1))
 
 
 def _says_alive(statement: Statement) -> bool:
@@ -144,28 +196,13 @@ def _is_real(clause: Clause, analysis: TurnAnalysis) -> bool:
     return not in_mind and analysis.stances.of(clause).modality in (None, "plan", "obligation")
 
 
-def _said_to_have_died(statement: Statement, analysis: TurnAnalysis) -> Iterator[str]:
+def _said_to_have_died(statement: Statement) -> Sequence[str]:
     """The ids of those whose death the statement's predicate reports."""
     clause, stance = statement.clause, statement.stance
     death = clause.tree.grammar.death
     over = stance.tense == "past" or clause.copular or clause.node.feat("VerbForm") == "Part"
     if is_figurative(clause) or clause.gerund or stance.habitual or not over:
-        return
-    gently = clause.among(death.of_lone_subject) and not (statement.others or clause.node.kids("obj", "iobj"))
-    if clause.among(death.of_subject) or gently or (clause.among(death.of_object) and clause.passive):
-        yield from statement.subjects
-    elif clause.among(death.of_object) and not stance.negated:
-        yield from statement.objects
-    elif clause.among(death.of_kin_object) and not stance.negated:
-        entities = list(filter(None, map(analysis.linker.get, statement.others)))
-        mislaid = any(entity.kind == "place" for entity in entities)
-        for entity in entities:
-            role = roles().get(entity.concept or "")
-            if entity.id in statement.objects and role and role.kin and not mislaid:
-                yield entity.id
-
-
-def _set_died(analysis: TurnAnalysis, ids: tuple[str, ...], *, died: bool) -> None:
-    for entity in filter(None, map(analysis.linker.get, ids)):
-        if entity.kind in ("person", "animal") and entity.id != analysis.voice.speaker:
-            analysis.linker.put(replace(entity, died=died))
+        return ()
+    if clause.among(death.of_subject) or (clause.among(death.of_object) and clause.passive):
+        return statement.subjects
+    return statement.objects if clause.among(death.of_object) and not stance.negated else ()

@@ -23,11 +23,17 @@ class EntityCorrections:
         self._merged_into: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._split_off: dict[tuple[str, str], str] = {}
+        self.rejected: set[str] = set()
+        """The ids of the claims that were marked as false. One may have told of a birth or a death."""
 
     def update(self, records: Sequence[Record]) -> None:
         corrections = [record for record in records if isinstance(record, Correction)]
         for correction in sorted(corrections, key=lambda correction: (correction.made_at, correction.id)):
             first, *rest = correction.targets
+            if correction.kind == "reject":
+                self.rejected.update(correction.targets)
+            elif correction.kind == "confirm":
+                self.rejected.difference_update(correction.targets)
             if kind_of(first) != "entity":
                 continue
             if correction.kind == "merge":
@@ -50,6 +56,7 @@ class EntityCorrections:
         """The id of each entity or relation that is corrected, with what becomes of it."""
         return {
             *((one, ("merge", self.kept(one))) for one in self._merged_into),
+            *((one, ("reject",)) for one in self.rejected),
             *((one, ("rename", name)) for one, name in self._names.items()),
             *((told, ("split", one, self.split_off(told, one))) for told, one in self._split_off),
         }

@@ -1,4 +1,4 @@
-"""The entry point of extraction: from one turn's parse to its units, entities and relations."""
+"""The entry point of extraction: from one turn's parse to its units, entities, relations and claims."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,15 +7,15 @@ from graphcore.extract.acts import act_of
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.answers import complete_answer
 from graphcore.extract.antecedents import Choice
+from graphcore.extract.claims import ClaimReader, note_births_and_deaths
 from graphcore.extract.completion import Completion
-from graphcore.extract.dating import note_ages, note_birth_date
-from graphcore.extract.deaths import mark_deaths
 from graphcore.extract.dreams_and_jokes import (
     NO_ADJACENT_PARTS,
     AdjacentParts,
     ends_in_dream,
     mark_dreams_and_jokes,
 )
+from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.facts import facts_among
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import EntityLinker
@@ -29,6 +29,7 @@ from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.states import superseded
 from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import FactSpan, Tags
+from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
@@ -56,10 +57,11 @@ class Extraction:
     """See `EntityLinker.lookups`."""
     choices: list[Choice] = field(default_factory=list)
     """What the antecedent ranker was asked, from which it is trained."""
+    claims: list[Claim] = field(default_factory=list)
 
     @property
     def records(self) -> list[Record]:
-        return [*self.units, *self.entities, *self.relations, *self.revised]
+        return [*self.units, *self.entities, *self.relations, *self.revised, *self.claims]
 
 
 def extract(
@@ -120,12 +122,12 @@ def extract(
     statements = with_loose_times(statements, analysis)
     today = graph.local_day(turn.said_at)
     statements, dated = date_what_was_told(statements, analysis, question, completed, graph, turn, settings)
-    mark_deaths(statements, analysis)
-    note_ages(candidates, analysis, today)
-    note_birth_date(analysis, today)
 
     relations = make_relations(statements, candidates, analysis, turn, graph, time_reached(graph, so_far))
     relations = list(map(completed.placed, relations))
+    corrections = graph.index(EntityCorrections)
+    claims = ClaimReader(analysis, turn, today, before, relations, corrections).claims(tags, statements)
+    note_births_and_deaths(claims, linker, corrections.rejected)
     everyone = [
         one
         for relation in relations
@@ -137,7 +139,12 @@ def extract(
     relations = [ended.pop(relation.id, relation) for relation in relations]
     units = _units(turn, analysis, statements, completed, set(everyone))
     entities = linker.changes(
-        [*everyone, analysis.voice.speaker, *(one for unit in units for one in unit.named)]
+        [
+            *everyone,
+            analysis.voice.speaker,
+            *(claim.holder_id for claim in claims),
+            *(one for unit in units for one in unit.named),
+        ]
     )
     stored = {entity.id for entity in entities}
     mentions = {
@@ -158,6 +165,7 @@ def extract(
         ends_in_dream(analysis, adjacent),
         linker.lookups,
         list(analysis.referents.choices.values()),
+        claims,
     )
 
 

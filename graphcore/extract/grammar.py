@@ -74,14 +74,10 @@ class Death(Struct, frozen=True, forbid_unknown_fields=True):
 
     of_subject: Words
     """Predicates whose subject is dead: "die"."""
-    of_lone_subject: Words
-    """The same, but only with no other participant: "è mancata", and not "mi è mancata"."""
     alive: Words
     """Predicates that state a death when negated: "no longer alive"."""
     of_object: Words
     """Verbs whose object is dead: "bury"."""
-    of_kin_object: Words
-    """The same, but only if the object is a relative: "lose"."""
     nouns: Words
     """Nouns whose possessor is dead: "Tom's grave"."""
     adjectives: Words
@@ -173,6 +169,8 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     company_prepositions: Words
     vague_nouns: Words
     """Nouns that name no entity: "thing"."""
+    vague_values: Words
+    """Words that name no one job, medicine or home: "my tablets"."""
     vague_alone: Words
     """Vague unless they are a determined subject or object: "of course", but "finished the course"."""
     units: Words

@@ -3,6 +3,7 @@
 It reads a turn after the words said just before it, and says for each word whether it is part of a fact of
 the patient's life. For a fact it gives the worth, the status, whose it is, and whether it is part of an event
 and goes on with the episode before. For a noun or a name it says whether it means someone in that life.
+It also marks the value and the amount of each claim, with its field and state.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,8 @@ from graphcore.extract.grammar import tables_of
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.senses import noun_sense, verb_concept
 from graphcore.language.scheme import Floats, Integers
-from graphcore.model.parse import ROOT, Language, Parse
+from graphcore.model.claims import CHANGES, FIELDS, STATES, Change, Field, State
+from graphcore.model.parse import ROOT, Language, Parse, Word
 from graphcore.model.personal import Status
 from graphcore.model.text import fold
 from graphcore.model.vectors import WIDTH, unpack
@@ -34,8 +36,17 @@ OUTPUTS: dict[str, tuple[str, ...]] = {
     "event": ("no", "yes"),
     "new_episode": ("no", "yes"),
     "person": ("no", "yes"),
+    "value": ("outside", "begins", "inside", "points"),
+    "amount": ("no", "yes"),
+    "field": FIELDS,
+    "state": STATES,
+    "change": CHANGES,
+    "holder": ("speaker", "other"),
 }
-"""The network chooses one value of each of these for each word."""
+"""The network chooses one value of each of these for each word.
+
+A word `points` if it stands for a value that an earlier turn named: "it", "yes".
+"""
 KEYS, WORD_KEYS, BUCKETS = 12, 4, 16_384
 """Each word has so many hashed features. The first few name words."""
 CONTEXT_WORDS, CONTEXT_TURNS = 32, 6
@@ -47,6 +58,8 @@ SPLIT_ODDS = 0.8
 """A candidate ends before a word whose odds of beginning a fact, against continuing one, are higher."""
 SLIGHT_DISCOUNT = 0.3
 """How much of its confidence a candidate loses if it is sure to be slight."""
+IN_A_CLAIM = 0.2
+"""A word with this probability of being in a value or an amount is part of a candidate."""
 
 _ENDS = list(accumulate(map(len, OUTPUTS.values())))
 COLUMNS = {name: slice(end - len(OUTPUTS[name]), end) for name, end in zip(OUTPUTS, _ENDS, strict=True)}
@@ -81,6 +94,19 @@ class FactSpan(Struct, frozen=True):
     """Given that it is part of an event: that this is not the event which was last being told."""
 
 
+class ClaimWords(Struct, frozen=True):
+    """Words that may be a claim's value or amount, with the tagger's judgements of that claim."""
+
+    words: tuple[Word, ...]
+    points: bool
+    """They only stand for the value."""
+    confidence: float
+    field: Field
+    state: State
+    change: Change
+    is_speakers: bool
+
+
 class Tags(Struct, frozen=True):
     """The tagger's judgements of one turn."""
 
@@ -90,6 +116,10 @@ class Tags(Struct, frozen=True):
     """For each word, the subject of its clause."""
     people: list[float]
     """For each word, the probability that it names an individual in the patient's life."""
+    values: Sequence[ClaimWords] = ()
+    amounts: Sequence[ClaimWords] = ()
+    asked: Sequence[ClaimWords] = ()
+    """The values in the listener's last turn that this one confirms, denies or gives an amount for."""
 
 
 def tag(parse: Parse, before: Sequence[Said]) -> Tags:
@@ -100,7 +130,11 @@ def tag(parse: Parse, before: Sequence[Said]) -> Tags:
     if not parse.words:
         return Tags([], [], [])
     scores = label_words(FACT_TAGGER, *_input(parse, before))
-    return decode(scores[CONTEXT_WORDS:])
+    words = _probabilities(scores)
+    question = before[-1].parse.words[-CONTEXT_WORDS:] if before and not before[-1].by_speaker else ()
+    asked = _values(words[CONTEXT_WORDS - len(question) : CONTEXT_WORDS], question)
+    own = words[CONTEXT_WORDS:]
+    return Tags(*_facts(own), _values(own, parse.words), _amounts(own, parse.words), asked)
 
 
 def _input(parse: Parse, before: Sequence[Said]) -> tuple[Floats, Integers]:
@@ -157,26 +191,66 @@ def _bucket(*feature: object) -> int:
     return 1 + crc32(fold(str(feature)).encode(errors="replace")) % (BUCKETS - 1)
 
 
-def decode(scores: Floats) -> Tags:
-    """Turn the network's scores, as [word, output], into judgements."""
+def _probabilities(scores: Floats) -> Floats:
+    """The network's scores, as [word, output], scaled so that each judgement's add up to one."""
     odds = np.exp(scores.clip(-30, 30))
     totals = np.add.reduceat(odds, [column.start for column in COLUMNS.values()], axis=1)
-    words = odds / totals.repeat([len(values) for values in OUTPUTS.values()], axis=1)
+    words: Floats = odds / totals.repeat([len(values) for values in OUTPUTS.values()], axis=1)
+    return words
+
+
+def _facts(words: Floats) -> tuple[list[FactSpan], list[Subject], list[float]]:
     spans = []
-    for span in _candidates(words[:, COLUMNS["span"]].tolist()):
+    for span in _candidates(words[:, COLUMNS["span"]].tolist(), IN_A_SPAN):
         # A clause has one subject and one status, so its words pool their evidence.
         pooled = slice(COLUMNS["worth"].start, COLUMNS["new_episode"].stop)
         mean = words[span.start : span.stop].mean(axis=0)
         words[span.start : span.stop, pooled] = mean[pooled]
         spans.append(_fact_span(span, mean.tolist()))
     subjects = [Subject(*row) for row in words[:, COLUMNS["subject"]].tolist()]
-    return Tags(spans, subjects, words[:, COLUMNS["person"]][:, 1].tolist())
+    return spans, subjects, words[:, COLUMNS["person"]][:, 1].tolist()
 
 
-def _candidates(boundaries: list[list[float]]) -> Iterator[range]:
+def _values(rows: Floats, words: Sequence[Word]) -> list[ClaimWords]:
+    value = rows[:, COLUMNS["value"]]
+    if not len(value) or value[:, 0].min() > 1 - IN_A_CLAIM:
+        return []
+    boundaries = [[outside, begins, inside + points] for outside, begins, inside, points in value.tolist()]
+    return [_claim_words(span, rows, words, 1 - value[:, 0]) for span in _candidates(boundaries, IN_A_CLAIM)]
+
+
+def _amounts(rows: Floats, words: Sequence[Word]) -> list[ClaimWords]:
+    amount = rows[:, COLUMNS["amount"]][:, 1]
+    if amount.max() < IN_A_CLAIM:
+        return []
+    boundaries = [[1 - chance, 0.0, chance] for chance in amount.tolist()]
+    return [_claim_words(span, rows, words, amount) for span in _candidates(boundaries, IN_A_CLAIM)]
+
+
+def _claim_words(span: range, rows: Floats, words: Sequence[Word], chances: Floats) -> ClaimWords:
+    """The words at a candidate's edges stay only if they are half as likely as its likeliest."""
+    best = float(chances[span.start : span.stop].max())
+    first, *_, last = 2 * [index for index in span if chances[index] >= best / 2]
+    mean = rows[first : last + 1].mean(axis=0)
+    _, begins, inside, points = mean[COLUMNS["value"]].tolist()
+    field, state, change, holder = (
+        int(mean[COLUMNS[name]].argmax()) for name in ("field", "state", "change", "holder")
+    )
+    return ClaimWords(
+        tuple(words[first : last + 1]),
+        points > begins + inside,
+        best * float(mean[COLUMNS["field"]][field]),
+        FIELDS[field],
+        STATES[state],
+        CHANGES[change],
+        is_speakers=holder == 0,
+    )
+
+
+def _candidates(boundaries: list[list[float]], least: float) -> Iterator[range]:
     start = None
     for index, (outside, begins, inside) in enumerate([*boundaries, [1.0, 0.0, 0.0]]):
-        in_a_span = 1 - outside >= IN_A_SPAN
+        in_a_span = 1 - outside >= least
         if start is not None and (not in_a_span or begins > SPLIT_ODDS * inside):
             yield range(start, index)
             start = None

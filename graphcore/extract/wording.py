@@ -121,6 +121,12 @@ def _named(others: list[Other], words: list[Node], subjects: Ids, analysis: Turn
     return named
 
 
+def fluent_words(words: Sequence[Node], tree: Tree) -> str:
+    """Some words as they would be written, without fillers, repeats and false starts."""
+    keep = next((word for word in words if word.upos in CONTENT and not word.broken), words[0])
+    return _spelt_out(_fluent(words, tree, keep), tree)
+
+
 def _fluent(words: Sequence[Node], tree: Tree, keep: Node) -> list[Node]:
     """The words without fillers, repeats and false starts, or whatever joins them to the clauses around."""
     kept = [word for word in words if word is keep or not _is_filler(word)]

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, Protocol, TypeVar, cast, get_args
 from zoneinfo import ZoneInfo
 
+from graphcore.model.claims import Claim
 from graphcore.model.forgotten import Forgotten
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
@@ -14,7 +15,7 @@ from graphcore.model.story import Doubt, Event, StoryBasis, Telling, Topic
 from graphcore.model.truth import Correction, Flag, Profile, Turn
 
 Truth = Profile | Turn | Flag | Correction | Forgotten
-Derived = Unit | Entity | Relation | Telling | Topic | Event | Doubt | Passage
+Derived = Unit | Entity | Relation | Claim | Telling | Topic | Event | Doubt | Passage
 Bookkeeping = Revision | Lookups | StoryBasis
 """Derived too, but only to make corrections and forgetting quick. Nothing that is shown needs them."""
 Record = Truth | Derived | Bookkeeping
@@ -55,6 +56,7 @@ class Graph:
         self.units: dict[str, Unit] = self._tables[Unit]
         self.entities: dict[str, Entity] = self._tables[Entity]
         self.relations: dict[str, Relation] = self._tables[Relation]
+        self.claims: dict[str, Claim] = self._tables[Claim]
         self.tellings: dict[str, Telling] = self._tables[Telling]
         self.topics: dict[str, Topic] = self._tables[Topic]
         self.events: dict[str, Event] = self._tables[Event]

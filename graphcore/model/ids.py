@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-IdKind = Literal["unit", "entity", "relation", "telling", "event", "topic"]
+IdKind = Literal["unit", "entity", "relation", "claim", "telling", "event", "topic"]
 
 SELF = "self"
 

@@ -21,7 +21,9 @@ Timing = Literal["imminent", "current", "earlier"]
 """What a disclosure speaks of: a plan or an act at hand, the present, or a time that is over."""
 TIMINGS: tuple[Timing, ...] = get_args(Timing)
 
-CorrectionKind = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do_not_raise"]
+CorrectionKind = Literal[
+    "merge", "split", "rename", "redate", "retheme", "pin", "do_not_raise", "confirm", "reject"
+]
 
 
 class Profile(Struct, frozen=True):

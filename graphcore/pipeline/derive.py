@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from graphcore.claims.standing import ClaimIndex, settled, topic_of
 from graphcore.dialogue.intents import with_goodbye
 from graphcore.errors import LifeweaveError
 from graphcore.extract.anchors import anchors_involved, redated
@@ -32,6 +33,7 @@ from graphcore.extract.tagger import tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.parts import readable_parts
 from graphcore.model.by_turn import in_time
+from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import LANGUAGES, Language, LanguageSpan, Parse
@@ -56,7 +58,7 @@ RULES = rules_version()
 
 THE_START = datetime(1800, 1, 1, tzinfo=UTC)
 """A time before any turn."""
-READING_KINDS = {Turn, Passage, Unit, Entity, Relation, Telling, Revision, Lookups}
+READING_KINDS = {Turn, Passage, Unit, Entity, Relation, Claim, Telling, Revision, Lookups}
 """The turns and what reading them gives."""
 
 log = logging.getLogger(__name__)
@@ -89,6 +91,13 @@ def grow_story(graph: Graph, turn: Turn, tellings: list[Telling], settings: Sett
         graph.put(grow(graph, tellings, settings.story))
 
 
+def settle_claims(graph: Graph, turn: Turn, settings: Settings) -> None:
+    """Store what now holds in the fields that a turn made claims about."""
+    with _contained(turn, settings):
+        claims = (graph.claims[one] for one in graph.index(ClaimIndex).by_turn.get(turn.id, ()))
+        graph.put(list(settled(graph, set(map(topic_of, claims)))))
+
+
 def derive_all(stored: Graph, edit: Edit, parse_of: ParseOf, settings: Settings) -> Graph:
     """Return the graph that reading and consolidating everything would give once the edit is made.
 
@@ -110,6 +119,7 @@ def derive_all(stored: Graph, edit: Edit, parse_of: ParseOf, settings: Settings)
     if moved := after_earlier_mentions(graph.corrections.values(), mentions):
         corrections |= {one.id: one for one in moved}
         graph, _ = _read_again(graph, edit, corrections, parse_of, settings)
+    graph.put(list(settled(graph, list(graph.index(ClaimIndex).by_topic))))
     if stale_from(stored):
         graph.put(consolidate(graph, settings.story, settings.language.device))
     else:
@@ -224,6 +234,7 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
             in_dream = extraction.ends_in_dream
             graph.put(with_goodbye(extraction.units, turn.text, part.language))
             result.written.extend(_put_extraction(graph, turn, extraction))
+            graph.put(extraction.claims)
             result.parts.append((part, extraction))
             found = find_tellings(graph, turn, part, extraction, settings.extract)
             ranked = [replace(one, rank=rank) for rank, one in enumerate(found, len(result.tellings))]

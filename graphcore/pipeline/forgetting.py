@@ -12,10 +12,12 @@ from graphcore.extract.lexicon.vocabulary import rarities
 from graphcore.language.conjugation import readings
 from graphcore.language.morphology import known_lemma
 from graphcore.model.by_turn import in_time
+from graphcore.model.claims import Claim
 from graphcore.model.forgotten import DISTINCTIVE_WORDS, Forgotten, mark_of, mark_of_id, plain_words
 from graphcore.model.graph import Graph
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Language, Parse, Word
+from graphcore.model.personal import Relation
 from graphcore.model.sessions import can_answer
 from graphcore.model.story import StoryBasis
 from graphcore.model.text import fold
@@ -100,7 +102,8 @@ def _answers(draft: Draft, before: list[Turn], after: list[Turn], settings: Sett
     for turn in after:
         read_turn(exchange, turn, draft.parse, settings)
     earlier = {turn.id for turn in before}
-    return any(one.lead_in and one.lead_in.turn_id in earlier for one in exchange.relations.values())
+    told: list[Relation | Claim] = [*exchange.relations.values(), *exchange.claims.values()]
+    return any(one.lead_in and one.lead_in.turn_id in earlier for one in told)
 
 
 def _hand_over_corrections(

@@ -15,7 +15,7 @@ from graphcore.model.sessions import can_answer
 from graphcore.model.story import Telling
 from graphcore.model.truth import Turn, stated_fields
 from graphcore.model.validation import shown
-from graphcore.pipeline.derive import RULES, grow_story, read_turn, with_languages
+from graphcore.pipeline.derive import RULES, grow_story, read_turn, settle_claims, with_languages
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import raise_flags, without_forgotten_questions
 from graphcore.pipeline.parsing import TurnParser
@@ -107,13 +107,14 @@ class Batch:
             raise_flags(self._draft, answer, self._settings, live=self._live)
 
     def extract(self, turn: Turn) -> list[Telling]:
-        """Put the turn's units, entities, relations and search passage in the graph. Return its tellings."""
+        """Put the turn's units, entities, relations, claims and passage in the graph. Return its tellings."""
         graph = self._draft.graph
         will_be_read_again = self._derives_at_end and graph.profile.stale_from is not None
         tellings: list[Telling] = []
         if graph.profile.derived_with == RULES and not will_be_read_again:
             with self._surviving_model_failure():
                 tellings = read_turn(graph, turn, self._draft.parse, self._settings).tellings
+                settle_claims(graph, turn, self._settings)
         return tellings
 
     def update_story(self, turn: Turn, tellings: list[Telling]) -> None:

@@ -19,6 +19,7 @@ from graphcore.extract.salience import recent_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.states import state_keys
 from graphcore.model.by_turn import ByTurn
+from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import turn_of
 from graphcore.model.in_order import InOrder
@@ -30,7 +31,7 @@ from graphcore.model.truth import SOURCES_OF_FACT, Turn
 
 Written = Entity | Relation
 """The kinds of record that a later turn can look up and change."""
-OfTurn = TypeVar("OfTurn", bound=Unit | Telling | Revision)
+OfTurn = TypeVar("OfTurn", bound=Unit | Claim | Telling | Revision)
 
 
 def revisions(graph: Graph, turn: Turn, records: Sequence[Record]) -> Iterator[Revision]:
@@ -59,7 +60,11 @@ class Replay:
         self._stored, self._new, self._settings = stored, new, settings
         self._old = Graph(stored.profile)
         self._written = _written_by_turn(stored)
-        parts: list[Unit | Telling] = [*stored.units.values(), *stored.tellings.values()]
+        parts: list[Unit | Claim | Telling] = [
+            *stored.units.values(),
+            *stored.claims.values(),
+            *stored.tellings.values(),
+        ]
         self._parts = _by_turn(parts)
         self._revisions = _by_turn(stored.revisions.values())
         # Reused records are put in batches, which is much quicker for the indexes.

@@ -8,14 +8,17 @@ from collections.abc import KeysView, Sequence
 from functools import lru_cache
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.extract.lexicon.table import key
 from graphcore.model.by_turn import ByTurn
+from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
-from graphcore.model.lead_in import lead_in
+from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.parse import Language, Parse
 from graphcore.model.personal import Entity, Relation
 from graphcore.model.story import Event, Telling
@@ -100,8 +103,8 @@ class Links:
             counts[record.turn_id] = counts.get(record.turn_id, 0) + 1
 
 
-def quote(graph: Graph, said: Relation | Telling) -> Quote:
-    """Quote the whole units that a relation or a telling lies in.
+def quote(graph: Graph, said: Relation | Telling | Claim) -> Quote:
+    """Quote the whole units that a relation, a telling or a claim lies in.
 
     Less could mislead: "I lose my job" without "I'm afraid" is a false quotation.
     """
@@ -115,6 +118,15 @@ def quote(graph: Graph, said: Relation | Telling) -> Quote:
     words = turn.text[min(starts) : max(ends)].strip()
     before = lead_in(graph, turn.id, said.start, said.end)
     return Quote(turn.id, graph.local_day(turn.said_at), words, turn.role, turn.speaker, before)
+
+
+def quote_claim(graph: Graph, claim: Claim) -> Quote:
+    """Quote a claim's clause, after the question that it answers."""
+    before, asked = claim.lead_in, graph.turns.get(claim.lead_in.turn_id) if claim.lead_in else None
+    if not (before and asked):
+        return quote(graph, claim)
+    words = asked.text[before.start : before.end]
+    return replace(quote(graph, claim), lead_in=LeadIn(asked.id, words, asked.role, asked.speaker))
 
 
 class PeopleIndex:

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from neo4j.time import Date, DateTime
 
+from graphcore.model.claims import Claim
 from graphcore.model.graph import KINDS, Bookkeeping, Record
 from graphcore.model.parse import LanguageSpan, Parse, Word
 from graphcore.model.personal import Entity, Relation, Unit
@@ -37,6 +38,8 @@ EDGES = (
     Edge(Relation, "superseded_by", "SUPERSEDED_BY", Relation),
     Edge(Relation, "turn_id", "SAID_IN", Turn),
     Edge(Entity, "owner_id", "BELONGS_TO", Entity),
+    Edge(Claim, "holder_id", "ABOUT", Entity),
+    Edge(Claim, "turn_id", "SAID_IN", Turn),
     Edge(Unit, "turn_id", "SAID_IN", Turn),
     Edge(Telling, "turn_id", "SAID_IN", Turn),
     Edge(Telling, "relation_ids", "STATES", Relation),

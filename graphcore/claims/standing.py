@@ -1,0 +1,96 @@
+"""Runs the resolver on a patient's graph: for a reader, as of some moment, and after each write."""
+
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from graphcore.claims.resolver import Heard, Resolution, resolve
+from graphcore.model.claims import Claim, Field, is_sure
+from graphcore.model.graph import Graph, Record
+from graphcore.model.sessions import session_of
+from graphcore.model.truth import Correction
+
+Topic = tuple[str, Field]
+"""A holder's id and a field. Ages count under `born`."""
+
+
+class ClaimIndex:
+    """An index of the claims by holder and field, and by turn, and of the clinicians' verdicts on them."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.by_topic: dict[Topic, list[str]] = defaultdict(list)
+        """Ids, in the order said."""
+        self.by_turn: dict[str, list[str]] = defaultdict(list)
+        self.verdicts: dict[str, Correction] = {}
+        """The latest confirmation or rejection of each claim or relation."""
+        self._known: set[str] = set()
+
+    def update(self, records: Sequence[Record]) -> None:
+        for record in records:
+            if type(record) is Claim and record.id not in self._known:
+                self._known.add(record.id)
+                insort(self.by_topic[topic_of(record)], record.id, key=self._place)
+                self.by_turn[record.turn_id].append(record.id)
+            elif type(record) is Correction and record.kind in ("confirm", "reject"):
+                for target in record.targets:
+                    self.verdicts[target] = max(record, self.verdicts.get(target, record), key=_made)
+
+    def _place(self, claim_id: str) -> tuple[datetime, int, int, str]:
+        claim = self._graph.claims[claim_id]
+        turn = self._graph.turns.get(claim.turn_id)
+        offset = claim_id.rpartition(":")[2].rstrip("+")
+        return claim.said_at, turn.arrival if turn else 0, int(offset) if turn else 0, claim_id
+
+
+def _made(correction: Correction) -> tuple[object, ...]:
+    return correction.made_at, correction.id
+
+
+def topic_of(claim: Claim) -> Topic:
+    return claim.holder_id, "born" if claim.field == "age" else claim.field
+
+
+def standing(graph: Graph, holder_id: str, field: Field, now: datetime | None = None) -> Resolution:
+    """What holds of someone in one field, and what held before, by all that had been said up to `now`."""
+    claims = (graph.claims[one] for one in graph.index(ClaimIndex).by_topic.get((holder_id, field), ()))
+    said = (claim for claim in claims if now is None or claim.said_at <= now)
+    return resolve(heard for claim in said if (heard := _heard(graph, claim)))
+
+
+def is_rejected(graph: Graph, claim: Claim) -> bool:
+    """Whether a clinician marked the claim, or the relation of its clause, as false."""
+    verdicts = graph.index(ClaimIndex).verdicts
+    verdict = verdicts.get(claim.id) or verdicts.get(claim.relation_id or "")
+    return verdict is not None and verdict.kind == "reject"
+
+
+def _heard(graph: Graph, claim: Claim) -> Heard | None:
+    """None for a claim that is not to be relied on."""
+    verdict = graph.index(ClaimIndex).verdicts.get(claim.id)
+    confirmed_at = verdict.made_at if verdict and verdict.kind == "confirm" else None
+    if is_rejected(graph, claim) or not (confirmed_at or is_sure(claim)):
+        return None
+    turn, relation = graph.turns[claim.turn_id], graph.relations.get(claim.relation_id or "")
+    day = graph.local_day(claim.said_at)
+    return Heard(claim, day, session_of(graph, turn), relation and relation.when, confirmed_at)
+
+
+def settled(graph: Graph, topics: Iterable[Topic]) -> Iterator[Claim]:
+    """The claims of those topics whose stored findings are out of date, with the new ones."""
+    for topic in topics:
+        holding_of = {one.claim.id: held for held in standing(graph, *topic).holdings for one in held.heard}
+        for claim in map(graph.claims.__getitem__, graph.index(ClaimIndex).by_topic[topic]):
+            held = holding_of.get(claim.id)
+            found = (
+                (held.state == "current", held.text, held.since, held.until)
+                if held
+                else (False, "", None, None)
+            )
+            if found != (claim.current, claim.held_as, claim.held_from, claim.held_until):
+                yield replace(
+                    claim, current=found[0], held_as=found[1], held_from=found[2], held_until=found[3]
+                )

@@ -1,0 +1,251 @@
+"""Makes claims of the values and amounts that the tagger marks.
+
+The field, the state and whether it is the speaker's are the tagger's. The tree says who else it is about.
+"""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from Stemmer import Stemmer
+
+from graphcore.extract.analysis import TurnAnalysis
+from graphcore.extract.births import born_by_age, born_on
+from graphcore.extract.dating import numbers_among
+from graphcore.extract.deaths import StatedDeath, stated_deaths, who_died
+from graphcore.extract.entity_corrections import EntityCorrections
+from graphcore.extract.grammar import grammar_of
+from graphcore.extract.lexicon.substances import substance_keys
+from graphcore.extract.linking import EntityLinker
+from graphcore.extract.statements import Statement
+from graphcore.extract.tagger import ClaimWords, Tags
+from graphcore.extract.tree import CONTENT, Node
+from graphcore.extract.wording import fluent_words
+from graphcore.model.claims import Claim, Field, State, born_after, is_sure
+from graphcore.model.ids import derived_id
+from graphcore.model.parse import Language, Word
+from graphcore.model.personal import Excerpt, Relation
+from graphcore.model.text import fold
+from graphcore.model.truth import Turn
+
+LEAST_CONFIDENCE = 0.25
+"""Less likely claims are not kept. The resolver has a higher bar for those that it relies on."""
+SURE_AMOUNT = 0.4
+AMOUNT_REACH = 80
+"""In characters: how far from its value an amount may stand."""
+PHRASE_GAP = 8
+"""In characters. A value and an amount that are this close are one phrase: "two glasses OF wine"."""
+HOLDER_REACH = 4
+"""In arcs of the tree: how far from a value the person whose it is may be."""
+_FIGURE = re.compile(r"\d+(?:[.,]\d{1,2}(?!\d))?")
+
+
+class _Marked(NamedTuple):
+    """The words of one claim."""
+
+    own: ClaimWords
+    """Those in the turn that carry it: its value, a word that points at one, or a lone amount."""
+    value: Sequence[Word]
+    amounts: Sequence[ClaimWords] = ()
+    is_asked: bool = False
+    """The value is in the listener's question."""
+
+
+@dataclass(frozen=True)
+class ClaimReader:
+    """Reads the claims of one turn."""
+
+    analysis: TurnAnalysis
+    turn: Turn
+    today: date
+    question: Turn | None
+    """The listener's turn that it follows."""
+    relations: Sequence[Relation]
+    corrections: EntityCorrections
+
+    def claims(self, tags: Tags, statements: list[Statement]) -> list[Claim]:
+        """The claims in the order said."""
+        found = [
+            (_death(one), holder) for one in stated_deaths(statements, self.analysis) for holder in one.people
+        ]
+        stated = {holder for _, holder in found}
+        for marked in _marked(tags, has_question=self.question is not None):
+            holders = self._holders(marked.own)
+            found += [(marked, one) for one in holders if marked.own.field != "died" or one not in stated]
+        claims: dict[str, Claim] = {}
+        for marked, holder in sorted(found, key=lambda pair: pair[0].own.words[0].start):
+            claim = self._claim(marked, holder)
+            while claim.id in claims:  # "My parents died" may have two holders, and a "no" deny two things.
+                claim = replace(claim, id=f"{claim.id}+")
+            if claim.field != "age" or claim.born:
+                claims[claim.id] = claim
+        return list(claims.values())
+
+    def _holders(self, words: ClaimWords) -> Sequence[str]:
+        """Whose fact it is. If the tree does not say, there is no claim."""
+        nodes, speaker = self._nodes(words), self.analysis.voice.speaker
+        ring = [node for node in nodes if node.head not in nodes][:1]
+        if ring and words.field == "died":
+            return who_died(ring[0], self.analysis)
+        if ring and words.is_speakers:
+            return [speaker]
+        reached = set(ring)
+        for _ in range(HOLDER_REACH):
+            if people := next(filter(None, map(self.analysis.others_meant_by, ring)), None):
+                return people
+            ring = [one for node in ring for one in (*node.children, node.head) if one and one not in reached]
+            reached.update(ring)
+        return []
+
+    def _claim(self, marked: _Marked, holder: str) -> Claim:
+        own, language = marked.own, self.analysis.tree.language
+        nodes, first, last = self._nodes(own), own.words[0], own.words[-1]
+        relation = next(
+            (one for one in self.relations if one.start < last.end and first.start < one.end), None
+        )
+        spans = [(one.words[0].start, one.words[-1].end) for one in (own, *marked.amounts)]
+        starts, ends = zip(*spans, *([(relation.start, relation.end)] if relation else ()), strict=True)
+        value, lead_in = self._said(own) if marked.value else "", relation and relation.lead_in
+        if marked.is_asked and self.question:
+            value = self.question.text[marked.value[0].start : marked.value[-1].end]
+            lead_in = _asking(self.question, marked.value)
+        born = None
+        if own.field == "age":
+            born = born_by_age(nodes, self.analysis, self.today)
+        elif own.field == "born":
+            born = born_on(nodes, relation, self.analysis, self.today)
+        claim = Claim(
+            derived_id("claim", self.turn.id, first.start),
+            self.turn.id,
+            min(starts),
+            max(ends),
+            self.turn.said_at,
+            (relation and self.corrections.split_off(relation.id, holder)) or holder,
+            own.field,
+            own.state,
+            value,
+            value_keys(own.field, marked.value, language),
+            is_name=any(word.upos == "PROPN" for word in marked.value),
+            change=own.change,
+            confidence=round(own.confidence, 2),
+            born=born,
+            relation_id=relation and relation.id,
+            lead_in=lead_in,
+        )
+        return self._with_amounts(claim, marked) if marked.amounts else claim
+
+    def _with_amounts(self, claim: Claim, marked: _Marked) -> Claim:
+        habits = {
+            word for one in self.analysis.expressions if one.habitual for word in range(one.start, one.end)
+        }
+        often = [one for one in marked.amounts if all(node.index in habits for node in self._nodes(one))]
+        much = [one for one in marked.amounts if one not in often]
+        stretches = sorted((marked.own, *marked.amounts), key=lambda one: one.words[0].start)
+        is_phrase = marked.value == marked.own.words and all(
+            _gap(*two) <= PHRASE_GAP for two in pairwise(stretches)
+        )
+        return replace(
+            claim,
+            amount=" ".join(map(self._said, much)),
+            frequency=" ".join(map(self._said, often)),
+            number=_number([word for one in much for word in one.words], self.analysis.tree.language),
+            phrase=self._said(*stretches) if is_phrase else "",
+        )
+
+    def _nodes(self, *stretches: ClaimWords) -> list[Node]:
+        """The words from the first stretch to the last, in the tree that a short answer may have changed."""
+        start, end = stretches[0].words[0].start, max(one.words[-1].end for one in stretches)
+        return [node for node in self.analysis.tree.nodes if start <= node.word.start < end]
+
+    def _said(self, *stretches: ClaimWords) -> str:
+        nodes = self._nodes(*stretches)
+        return fluent_words(nodes, self.analysis.tree) if nodes else ""
+
+
+def note_births_and_deaths(claims: Sequence[Claim], linker: EntityLinker, rejected: Container[str]) -> None:
+    """Bring `Entity.born` and `Entity.died` into line with a turn's claims, for the turns that follow."""
+    for claim in claims:
+        if claim.field not in ("born", "age", "died") or not (holder := linker.get(claim.holder_id)):
+            continue
+        linker.lookups.add(claim.id)
+        if claim.id in rejected or not is_sure(claim):
+            continue
+        if claim.field == "died" and (claim.state != "never" or claim.change == "fix"):
+            linker.put(replace(holder, died=claim.state != "never"))
+        elif claim.born and claim.state == "now":
+            linker.set_born(holder, born_after(holder.born, claim))
+
+
+def _death(stated: StatedDeath) -> _Marked:
+    state: State = "never" if stated.is_denied else "now"
+    words = (stated.word.word,)
+    return _Marked(
+        ClaimWords(words, False, 1.0, "died", state, "fix" if stated.is_denied else "", False), words
+    )
+
+
+def _marked(tags: Tags, *, has_question: bool) -> Iterator[_Marked]:
+    """Give each amount to the nearest value of its field, and each pointing word the values asked about."""
+    values = [one for one in tags.values if one.confidence >= LEAST_CONFIDENCE]
+    amounts: dict[int, list[ClaimWords]] = {}
+    for amount in (one for one in tags.amounts if one.confidence >= SURE_AMOUNT):
+        near = [one for one in values if one.field == amount.field and _gap(one, amount) <= AMOUNT_REACH]
+        owner = min(near, key=lambda one: (one.state != amount.state, _gap(one, amount)), default=None)
+        if owner is None:
+            values.append(owner := replace(amount, points=True))
+        elif owner.state != amount.state and id(owner) in amounts:
+            # "It was 50 and now it is 100" makes two claims about one thing.
+            values.append(owner := replace(amount, words=owner.words, points=owner.points))
+        amounts.setdefault(id(owner), []).append(amount)
+    asked = [one for one in tags.asked if has_question and one.confidence >= LEAST_CONFIDENCE]
+    for value in values:
+        own_amounts = amounts.get(id(value), [])
+        named = [one for one in asked if value.points and one.field == value.field]
+        yield from (_Marked(value, one.words, own_amounts, is_asked=True) for one in named)
+        if not named:
+            yield _Marked(value, () if value.points else value.words, own_amounts)
+
+
+def _gap(one: ClaimWords, other: ClaimWords) -> int:
+    return max(one.words[0].start - other.words[-1].end, other.words[0].start - one.words[-1].end)
+
+
+def _asking(question: Turn, value: Sequence[Word]) -> Excerpt:
+    """The sentence of the question that holds the value."""
+    before, after = question.text[: value[0].start], question.text[value[-1].end :]
+    start = max(map(before.rfind, (". ", "? ", "! "))) + 1
+    stop = re.search(r"[.?!]|$", after)
+    return Excerpt(question.id, start + bool(start), value[-1].end + (stop.end() if stop else 0))
+
+
+def _number(words: Sequence[Word], language: Language) -> float | None:
+    figures = (found[0] for word in words if (found := _FIGURE.match(word.text)))
+    if figure := next(figures, None):
+        return float(figure.replace(",", "."))
+    return next(iter(numbers_among(words, language)), None)
+
+
+def value_keys(field: Field, words: Sequence[Word], language: Language) -> tuple[str, ...]:
+    """What a value is compared by. A vague one, such as "my tablets" or "my job", has no keys."""
+    if field == "substance" and (
+        keys := substance_keys(one for word in words for one in (word.lemma, word.text))
+    ):
+        return keys
+    stems = (
+        _stem(word.lemma, language)
+        for word in words
+        if word.upos in (*CONTENT, "X", "ADV") and word.dep != "advmod"
+    )
+    return tuple(dict.fromkeys(filter(None, stems)))
+
+
+@lru_cache(maxsize=20_000)
+def _stem(lemma: str, language: Language) -> str:
+    grammar, word = grammar_of(language), fold(lemma)
+    is_vague = word in grammar.vague_values or word in grammar.light_verbs or word in grammar.having
+    return "" if is_vague else str(Stemmer(language, 0).stemWord(word))
