@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -163,7 +163,9 @@ class ClaimReader:
         return [node for node in self.analysis.tree.nodes if start <= node.word.start < end]
 
     def _said(self, *stretches: ClaimWords) -> str:
+        """The words, less those that only lead to them: "UP TO 100", "THE bakery"."""
         nodes = self._nodes(*stretches)
+        nodes = list(dropwhile(_only_leads, nodes)) or nodes
         return fluent_words(nodes, self.analysis.tree) if nodes else ""
 
 
@@ -191,9 +193,12 @@ def _death(stated: StatedDeath) -> _Marked:
 
 def _marked(tags: Tags, *, has_question: bool) -> Iterator[_Marked]:
     """Give each amount to the nearest value of its field, and each pointing word the values asked about."""
-    values = [one for one in tags.values if one.confidence >= LEAST_CONFIDENCE]
+    told = [one for one in tags.amounts if one.confidence >= SURE_AMOUNT]
+    values = [
+        one for one in tags.values if one.confidence >= LEAST_CONFIDENCE and not _is_only_an_amount(one, told)
+    ]
     amounts: dict[int, list[ClaimWords]] = {}
-    for amount in (one for one in tags.amounts if one.confidence >= SURE_AMOUNT):
+    for amount in told:
         near = [one for one in values if one.field == amount.field and _gap(one, amount) <= AMOUNT_REACH]
         owner = min(near, key=lambda one: (one.state != amount.state, _gap(one, amount)), default=None)
         if owner is None:
@@ -211,8 +216,23 @@ def _marked(tags: Tags, *, has_question: bool) -> Iterator[_Marked]:
             yield _Marked(value, () if value.points else value.words, own_amounts)
 
 
+def _is_only_an_amount(value: ClaimWords, amounts: Sequence[ClaimWords]) -> bool:
+    """Whether the words are likelier to be an amount, and name nothing: the "50" of "50 mg of sertraline"."""
+    names_nothing = not any(word.upos in ("NOUN", "PROPN", "VERB") for word in value.words)
+    return names_nothing and any(
+        _gap(value, one) < 0 and one.confidence > value.confidence for one in amounts
+    )
+
+
 def _gap(one: ClaimWords, other: ClaimWords) -> int:
     return max(one.words[0].start - other.words[-1].end, other.words[0].start - one.words[-1].end)
+
+
+def _only_leads(word: Node) -> bool:
+    """Whether it is a preposition, a particle or a definite article, and no part of a time: "AT night"."""
+    return not word.timed and (
+        word.upos == "ADP" or word.dep == "compound:prt" or word.feat("Definite") == "Def"
+    )
 
 
 def _asking(question: Turn, value: Sequence[Word]) -> Excerpt:
