@@ -54,6 +54,8 @@ class Entry(Struct, frozen=True):
     """Another claim contradicts it, and `review` has both."""
     confirmed: bool = False
     """A clinician confirmed or added it."""
+    generic: str | None = None
+    """A medicine's generic name in English, if the patient used another: "sertraline" for "Zoloft"."""
 
 
 class Relative(Struct, frozen=True):
