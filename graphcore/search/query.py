@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import islice
-from string import ascii_lowercase
 
 from Stemmer import Stemmer
 
 from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Parse, Word
-from graphcore.model.text import fold
+from graphcore.model.text import fold, one_edit_away
 from graphcore.model.vectors import Vectors, unpack
 from graphcore.search.index import SearchIndex
 from graphcore.search.lookups import resolve_person
@@ -127,18 +126,6 @@ def _expand_term(index: SearchIndex, parse: Parse, term: Term) -> Term:
         found += [key for analysis in analyses for key in keys(word.text, word.lemma, *analysis)]
     is_word = any(key.startswith(CONCEPT) for key in found)
     if index.postings.keys().isdisjoint(found) and not is_word and len(word.text) >= SHORTEST_MISSPELT:
-        spellings = Stemmer(parse.language, 0).stemWords(_one_edit_away(fold(word.text)[:LONGEST_MISSPELT]))
+        spellings = Stemmer(parse.language, 0).stemWords(one_edit_away(fold(word.text)[:LONGEST_MISSPELT]))
         found += [stem for stem in spellings if stem in index.postings]
     return Term(term.word, tuple(dict.fromkeys(found)))
-
-
-def _one_edit_away(word: str) -> list[str]:
-    """The word with one letter dropped, added or changed, or two swapped. Its first letter stays."""
-    cuts = [(word[:place], word[place:]) for place in range(1, len(word) + 1)]
-    changed = [
-        start + letter + end[gone:]
-        for start, end in cuts
-        for letter in ("", *ascii_lowercase)
-        for gone in (0, 1)
-    ]
-    return changed + [start + end[1] + end[0] + end[2:] for start, end in cuts if len(end) > 1]
