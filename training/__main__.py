@@ -5,7 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphcore.language.files import parser_digest
-from training import antecedents, episodes, event_head, facts, forget_head, history, lexicon, risk, story
+from training import (
+    antecedents,
+    episodes,
+    event_head,
+    facts,
+    forget_head,
+    history,
+    lexicon,
+    risk,
+    search,
+    story,
+)
 from training.graphs import export_graphs
 from training.parser.build import build_parser, build_tables
 
@@ -22,6 +33,7 @@ STEPS: dict[str, Callable[[Path], None]] = {
     "forget": forget_head.build,
     "risk": risk.build,
     "story": story.build,
+    "search": search.build,
 }
 
 

@@ -17,3 +17,5 @@ class Passage(Struct, frozen=True, gc=False):
     """Which of the content words stand in a question."""
     signs: bytes = b""
     """Each content word's vector, at one bit a dimension."""
+    first_person: bool = False
+    """The speaker says "I", "my" or "we", or uses a verb in the first person."""

@@ -28,6 +28,7 @@ OTHER_DATA = (
     "*/transcripts.toml",
     "demo.toml",
     "helplines.toml",
+    "weights/expected_answer*",
     "weights/forget*",
     "weights/risk*",
     "weights/parser*",

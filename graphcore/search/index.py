@@ -40,11 +40,15 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 NO_ROW = -1
 
 _WHOLE_NUMBERS = ("arrival", "day", "session", "speaker", "role", "length", "first_words", "before", "after")
-TURN_COLUMNS = np.dtype([("second", "f8"), *((name, "i4") for name in _WHOLE_NUMBERS)], align=True)
+TURN_COLUMNS = np.dtype(
+    [("second", "f8"), *((name, "i4") for name in _WHOLE_NUMBERS), ("first_person", "?")], align=True
+)
 """`length` counts the turn's terms, and `first_words` the keys that no earlier turn has. `before` and `after`
 are the rows of its neighbours in its session.
 """
-RELATION_COLUMNS = np.dtype([(name, "i4") for name in ("row", "status", "first", "last")])
+RELATION_COLUMNS = np.dtype(
+    [*((name, "i4") for name in ("row", "status", "first", "last")), ("importance", "f8")], align=True
+)
 """`row` is the turn's. `first` and `last` are day ordinals; an undated relation has `first` > `last`."""
 TELLING_COLUMNS = np.dtype([(name, "i4") for name in ("row", "type", "topic")])
 """`row` is the turn's. Topics are numbered from 1, so 0 means none."""
@@ -100,8 +104,10 @@ class VectorRows:
     def products(self, vectors: Vectors) -> Vectors:
         """The dot product of each of `vectors` (a row) with each stored vector (a column)."""
         held = self._bytes[: self._count]
-        products = np.concatenate([held[block].astype(np.float32) @ vectors.T for block in blocks(len(held))])
-        scaled: Vectors = products.T * self._scales[: self._count]
+        floats = (held[block].astype(np.float32) for block in blocks(len(held)))
+        # For so few vectors, a product for each is faster than one product of matrices.
+        products = np.concatenate([[block @ vector for vector in vectors] for block in floats], axis=1)
+        scaled: Vectors = products * self._scales[: self._count]
         return scaled
 
 
@@ -180,7 +186,7 @@ class SearchIndex:
             day, role = self._graph.local_day(turn.said_at).toordinal(), ROLES.index(turn.role)
             speaker = self.speakers.setdefault(fold(turn.speaker or ""), len(self.speakers))
             second = turn.said_at.timestamp()
-            values[turn.id] = (second, turn.arrival, day, number, speaker, role, 0, 0, NO_ROW, NO_ROW)
+            values[turn.id] = (second, turn.arrival, day, number, speaker, role, 0, 0, NO_ROW, NO_ROW, False)
         self.turns.put(values)
         before, after, row_of = self.turns.all["before"], self.turns.all["after"], self.turns.row_of
         for earlier, later in neighbours:
@@ -193,6 +199,7 @@ class SearchIndex:
         rows = [self.turns.row_of[passage.id] for passage in passages]
         self.vectors.put(rows, [passage.vector for passage in passages])
         self.turns.all["length"][rows] = [len(passage.terms) for passage in passages]
+        self.turns.all["first_person"][rows] = [passage.first_person for passage in passages]
         uses: dict[str, list[int]] = defaultdict(list)
         for row, passage in sorted(zip(rows, passages, strict=True), key=lambda pair: self._time(pair[0])):
             for key in set(_keys(self.passages[row])):
@@ -226,7 +233,8 @@ class SearchIndex:
     def _columns_of(self, relation: Relation) -> tuple[float, ...]:
         days = relation.when.days if relation.when else None
         first, last = ordinals(*days) if days else (1, 0)
-        return self.turns.row_of[relation.turn_id], STATUSES.index(relation.status), first, last
+        row, status = self.turns.row_of[relation.turn_id], STATUSES.index(relation.status)
+        return row, status, first, last, relation.importance
 
     def _put_tellings(self, tellings: Collection[Telling]) -> None:
         rows = self._tellings.rows([telling.id for telling in tellings])

@@ -6,6 +6,7 @@ space.
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -90,6 +91,11 @@ def concept_key(prefix: str, concept: str) -> str:
     return prefix + concept.replace(" ", "_")
 
 
+def is_word(keys: Iterable[str]) -> bool:
+    """Whether a term with these keys is in the lexicon."""
+    return any(key.startswith(CONCEPT) for key in keys)
+
+
 def passage(turn: Turn, parse: Parse) -> Passage:
     """Build the record by which a turn is searched."""
     found = terms(parse)
@@ -103,6 +109,7 @@ def passage(turn: Turn, parse: Parse) -> Passage:
         tuple(parse.words[word].start for word in words),
         tuple(i for i, word in enumerate(words) if word in asked),
         np.packbits(word_vectors(parse, words) > 0).tobytes(),
+        any(word.feats.get("Person") == "1" for word in parse.words),
     )
 
 

@@ -1,20 +1,22 @@
 """Analyses a query: its terms, the people and the period that it names, and the type of question it is."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import islice
+from itertools import groupby, islice, takewhile
 
 from Stemmer import Stemmer
 
 from graphcore.extract.lexicon.senses import noun_sense
+from graphcore.language.morphology import known_lemma
 from graphcore.model.graph import Graph
-from graphcore.model.parse import LANGUAGES, Parse, Word
+from graphcore.model.parse import LANGUAGES, Parse
 from graphcore.model.text import fold, one_edit_away
 from graphcore.model.vectors import Vectors, unpack
+from graphcore.search.expected_answer import expected_answer
 from graphcore.search.index import SearchIndex
 from graphcore.search.lookups import resolve_person
-from graphcore.search.passages import CONCEPT, Term, concept_key, keys, terms, word_vectors
+from graphcore.search.passages import CONCEPT, Term, concept_key, is_word, keys, terms, word_vectors
 from graphcore.search.results import QuestionType
 from graphcore.search.word_lists import phrase_starts_at, word_lists
 from graphcore.time.find import find_times
@@ -25,6 +27,8 @@ Period = tuple[date | None, date | None]
 
 SHORTEST_MISSPELT, LONGEST_MISSPELT = 6, 20
 """Only a word of at least the first length is checked for a typo, and only up to the second."""
+SHORTEST_RESPELT = 5
+"""A shorter name with other vowels is usually another name, as with Tim and Tom."""
 MOST_TERMS = 48
 """Only the first terms of a long query are looked up, in case a whole page is pasted."""
 
@@ -37,6 +41,10 @@ class Query:
     """One row for each term."""
     vector: Vectors
     """That of the whole query."""
+    expected: Vectors
+    """That of the words that would answer it."""
+    in_real_words: bool
+    """One of its words, at least, is a known word of its language."""
     speakers: list[int]
     """The speakers whom the query names, by their numbers in the index."""
     people: dict[int, set[str]]
@@ -46,13 +54,23 @@ class Query:
     question_words: int
     """The number of opening words, such as "how often", that give the question's type."""
 
+    @property
+    def is_question(self) -> bool:
+        """It has a question mark or opens as a question does. Any other query is taken as keywords."""
+        parse = self.parse
+        if self.question_type or not parse.words:
+            return bool(self.question_type)
+        first = parse.words[0]
+        opens = first.upos == "AUX" or phrase_starts_at(parse, 0, word_lists(parse.language).framing)
+        return opens or "?" in parse.words[-1].text
+
 
 def parse_query(graph: Graph, parse: Parse, now: datetime, time_settings: TimeSettings) -> Query:
     """Words that only frame the question, name a speaker or give the period do not become terms."""
     index, words = graph.index(SearchIndex), parse.words
     question_type, opening = _question_type(parse)
     period, time_words = _period(graph, parse, now, time_settings)
-    speakers = _speakers(index, words)
+    speakers = _speakers(graph, parse)
 
     content = [term for term in terms(parse) if term.word >= opening and term.word not in speakers]
     framing = word_lists(parse.language).framing
@@ -72,12 +90,20 @@ def parse_query(graph: Graph, parse: Parse, now: datetime, time_settings: TimeSe
         wanted,
         word_vectors(parse, [term.word for term in wanted]),
         unpack(parse.vector)[0],
-        list(speakers.values()),
+        expected_answer(parse),
+        bool(question_type) or any(is_word(term.keys) for term in wanted) or _has_known_word(parse),
+        list(dict.fromkeys(speakers.values())),
         {word: entity_ids for word, entity_ids in named.items() if entity_ids is not None},
         period,
         question_type,
         opening,
     )
+
+
+def _has_known_word(parse: Parse) -> bool:
+    """The parser's vocabulary has the adjectives, which the lexicon lacks."""
+    words = (fold(word.text) for word in parse.words[:MOST_TERMS] if len(word.text) > 2)
+    return any(known_lemma(word, upos, parse.language) for word in words for upos in ("ADJ", "NOUN"))
 
 
 def _question_type(parse: Parse) -> tuple[QuestionType | None, int]:
@@ -105,10 +131,35 @@ def _period(
     return when.days, {word for time in times for word in range(time.start, time.end)}
 
 
-def _speakers(index: SearchIndex, words: Sequence[Word]) -> dict[int, int]:
-    """For each word that is a speaker's first name, that speaker's number."""
-    known = {first: number for name, number in reversed(index.speakers.items()) for first in name.split()[:1]}
-    return {place: known[name] for place, word in enumerate(words) if (name := fold(word.text)) in known}
+def _speakers(graph: Graph, parse: Parse) -> dict[int, int]:
+    """For each word that is part of a speaker's name, that speaker's number.
+
+    A name starts with the first name, which may be spelled another way unless someone else is called that.
+    """
+    known = [(name.split(), number) for name, number in graph.index(SearchIndex).speakers.items() if name]
+    by_spelling = {name[0]: (name, number) for name, number in reversed(known)}
+    by_sound = {_sound(first): speaker for first, speaker in by_spelling.items()}
+    words = [fold(word.text) for word in parse.words]
+    found: dict[int, int] = {}
+    for place, word in enumerate(words):
+        speaker = by_spelling.get(word)
+        if not speaker and parse.words[place].upos == "PROPN" and not resolve_person(graph, parse, place):
+            speaker = by_sound.get(_sound(word))
+        if speaker:
+            name, number = speaker
+            rest = takewhile(name[1:].__contains__, words[place + 1 :])
+            found |= dict.fromkeys(range(place, place + 1 + len(list(rest))), number)
+    return found
+
+
+def _sound(name: str) -> str:
+    """What the spellings of a name share: "Mohammed" and "Muhamad" give "mhmd". A short name stays whole.
+
+    The last letter is kept, since it tells Daniela from Daniel.
+    """
+    letters = re.sub(r"\B[aeiouy]+\B", "", name.replace("k", "c").replace("ph", "f"))
+    sound = "".join(letter for letter, _ in groupby(letters))
+    return sound if len(name) >= SHORTEST_RESPELT else name
 
 
 def _expand_term(index: SearchIndex, parse: Parse, term: Term) -> Term:
@@ -124,8 +175,7 @@ def _expand_term(index: SearchIndex, parse: Parse, term: Term) -> Term:
     if index.postings.keys().isdisjoint(found):
         analyses = ((upos, language) for upos in ("NOUN", "VERB") for language in LANGUAGES)
         found += [key for analysis in analyses for key in keys(word.text, word.lemma, *analysis)]
-    is_word = any(key.startswith(CONCEPT) for key in found)
-    if index.postings.keys().isdisjoint(found) and not is_word and len(word.text) >= SHORTEST_MISSPELT:
+    if index.postings.keys().isdisjoint(found) and not is_word(found) and len(word.text) >= SHORTEST_MISSPELT:
         spellings = Stemmer(parse.language, 0).stemWords(one_edit_away(fold(word.text)[:LONGEST_MISSPELT]))
         found += [stem for stem in spellings if stem in index.postings]
     return Term(term.word, tuple(dict.fromkeys(found)))

@@ -4,19 +4,26 @@ from msgspec import Struct, field
 
 
 class SearchWeights(Struct, frozen=True, forbid_unknown_fields=True):
-    """The weight of each signal in retrieval.py. `python -m benchmarks.accuracy.search --fit` fits them."""
+    """The weight of each signal in signals.py. `python -m benchmarks.accuracy.search --fit` fits them."""
 
-    words: float = 0.5
-    meaning: float = 1.9
-    speaker: float = 1.4
-    first_named: float = 1.2
-    period: float = 3.6
-    dated: float = 0.4
-    dated_for_when: float = 1.7
-    novelty: float = 0.4
-    tokens: float = 4.9
-    tokens_nearby: float = 3.6
-    tokens_in_session: float = 5.4
+    words: float = 0.7
+    meaning: float = 2.4
+    answer: float = 5.2
+    speaker: float = 2.6
+    first_named: float = 0.4
+    period: float = 2.7
+    dated: float = 0.5
+    dated_for_when: float = 0.9
+    novelty: float = 0.3
+    importance: float = 1.8
+    first_person: float = 0.4
+    words_around: float = 2.9
+    answer_word: float = 2.1
+    opening: float = 1.7
+    tokens: float = 3.0
+    tokens_continued: float = 3.2
+    tokens_nearby: float = 2.6
+    tokens_in_session: float = 4.6
 
 
 class RankWeights(Struct, frozen=True, forbid_unknown_fields=True):
@@ -81,22 +88,30 @@ class RankSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     weights: SearchWeights = field(default_factory=SearchWeights)
     rank: RankSettings = field(default_factory=RankSettings)
-    saturation: float = 0.6
+    saturation: float = 1.0
     """BM25's k1."""
-    length_discount: float = 0.3
+    length_discount: float = 0.6
     """BM25's b."""
     neighbour_shares: tuple[float, float, float, float] = (0.8, 0.6, 0.7, 0.5)
     """The credit for a matching word in the turn before, the turn after, two before and two after."""
     own_words: float = 1.0
     """Extra credit for a word in the turn itself, so that a neighbour seldom outranks the turn."""
+    fading: float = 0.93
+    """In `words_around`, the credit for a matching word is multiplied by this for each turn of distance."""
     linked_share: float = 0.85
     """The credit for a pronoun, an alias or an event's type, where the word itself gets 1."""
-    shortlist: int = 80
+    shortlist: int = 64
     """This many turns are reranked by comparing them with the query word by word."""
     stand_in: float = 4.0
     """Extra weight for `words` and `meaning` in choosing the shortlist, in place of the reranking signals."""
     least_meaning: float = 0.2
-    """A turn that shares no word, person or period with the query is a hit only above this cosine."""
+    """A turn that shares no word, person or period with a query about a life is a hit above this cosine."""
+    clear_meaning: float = 0.45
+    """For any other query, such as "submarine engines", it needs this cosine."""
+    same_meaning: float = 0.65
+    """It needs this one if it is a mere scrap, or the query is gibberish or in a fourth language."""
+    about_a_life: float = 0.2
+    """A query is about a life if it has at least this cosine with the mean question about a patient."""
     period_slack_days: float = 4.0
     """The period signal halves every so many days after the period, since things are told after they happen.
     """
@@ -123,6 +138,6 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """A recurring subject has gone quiet once it is absent for `quiet_sessions` and for this many days."""
 
     context_lines: int = 8
-    context_margin: float = 5.0
+    context_margin: float = 6.5
     """Hits that score this much below the best are left out."""
     context_quote_characters: int = 300

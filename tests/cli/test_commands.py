@@ -65,6 +65,7 @@ def test_add_reads_standard_input_and_the_store_from_the_environment(run, monkey
         (("timeline",), "2024-03-11"),
         (("brief", "--now", "2024-03-13"), "I argued with my sister Lucy"),
         (("search", "quarrel with her sister", "-k", "1"), "Yesterday I argued with my sister Lucy."),
+        (("search", "submarine engines"), "Nothing found."),
         (("search", "", "--role", "clinician"), "Tell me about your family."),
         (("turns",), "Therapist (clinician)"),
         (("flags",), "No risk flags."),

@@ -10,8 +10,9 @@ from graphcore.extract.settings import ExtractSettings
 from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
 from graphcore.search.index import SearchIndex
+from graphcore.search.query import parse_query
 from graphcore.search.results import Filters
-from graphcore.search.retrieval import search
+from graphcore.search.retrieval import search, shortlist
 from graphcore.time.settings import TimeSettings
 
 
@@ -60,6 +61,67 @@ def test_a_named_speaker_is_a_signal(found):
     assert found("What did Peter say?")[0] == "son"
 
 
+@pytest.fixture(scope="module")
+def cyclists(life):
+    ilaria, gregor = {"speaker": "Ilaria Monti"}, {"speaker": "Gregor", "role": "companion"}
+    return life(
+        ("hers", 2, "I bought a bicycle.", ilaria),
+        ("his", 1, "I bought a bicycle.", gregor),
+        ("cousin", 0, "My cousin Gregar sold his bicycle.", ilaria),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "speakers", "terms"),
+    [
+        ("Ilaria Monti", ["ilaria monti"], ["buy"]),
+        ("Illaria", ["ilaria monti"], ["buy"]),
+        ("Ilario", [], ["Ilario", "buy"]),
+        ("Gregar", [], ["Gregar", "buy"]),
+    ],
+)
+def test_a_speaker_is_known_by_the_full_name_or_another_spelling_that_is_nobody_elses(
+    cyclists, now, name, speakers, terms
+):
+    parse = load_analyser(Settings().language).parse(f"What did {name} buy?", "en")
+    query = cyclists.view(lambda graph: parse_query(graph, parse, now, TimeSettings()))
+    names = cyclists.view(lambda graph: list(graph.index(SearchIndex).speakers))
+    assert [names[number] for number in query.speakers] == speakers
+    assert [parse.words[term.word].text for term in query.terms] == terms
+
+
+def test_an_answer_several_messages_after_its_question_is_found(life, now):
+    patient = life(
+        ("boiler", 3, "The boiler broke down on Sunday."),
+        ("asked", 1, "Which instrument do you play?", {"role": "agent"}),
+        ("oh", 1, "oh"),
+        ("ha", 1, "haha"),
+        ("well", 1, "well"),
+        ("answered", 1, "mostly my grandad's old Hohner"),
+    )
+    scores = {hit.turn_id: hit.score for hit in patient.search("Which instrument does she play?", now=now)}
+    assert scores["answered"] > 2 * scores["boiler"]
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted"),
+    [
+        ("What is his occupation?", "work"),
+        ("Che mestiere fa?", "work"),
+        ("¿Dónde reside?", "home"),
+        ("Which substances does he use?", "drink"),
+    ],
+)
+def test_a_question_finds_its_kind_of_answer_in_any_language(life, now, question, wanted):
+    patient = life(
+        ("work", 9, "I'm a plasterer."),
+        ("home", 7, "We have a flat in Dundee."),
+        ("drink", 5, "I get through six cans of lager a night."),
+        ("rain", 3, "It has been raining all week."),
+    )
+    assert patient.search(question, 1, now=now)[0].turn_id == wanted
+
+
 def test_a_hit_has_its_text_time_events_and_focus(edna, now):
     [hit] = edna.search("Leeds", 1, now=now)
     assert (hit.text, hit.said_at.date()) == ("My sister Anna lives in Leeds.", date(2026, 1, 10))
@@ -92,6 +154,42 @@ def test_a_period_that_ends_before_it_begins_is_refused(found):
 def test_nothing_is_found_for_nonsense_and_the_latest_for_a_blank(found):
     assert found("xyzzy qwrt") == found("???") == found("sister", 0) == []
     assert found(" ", 2) == ["again", "son"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "submarine engines",
+        "basalto vulcanico",
+        "aranceles del aluminio",
+        "How are turbines cooled?",
+        "asdfghjkl",
+        "zzzzzz",
+    ],
+)
+def test_an_unrelated_query_finds_nothing_even_among_fillers(life, now, query):
+    said = ("I fixed the car on Sunday.", "oh", "lol", "mm-hm", "jk", "My sister took me to the seaside.")
+    patient = life(*((str(number), 1, text) for number, text in enumerate(said)))
+    assert patient.search(query, now=now) == []
+
+
+def test_the_shortlist_for_answers_keeps_turns_that_match_nothing(edna, now):
+    settings = Settings()
+    parse = load_analyser(settings.language).parse("submarine engines", "en")
+
+    def rows(graph):
+        query = parse_query(graph, parse, now, settings.extract.time)
+        return shortlist(graph, query, 5, Filters(), settings.recall)[0]
+
+    assert len(edna.view(rows)) == 5
+
+
+@pytest.mark.parametrize("query", ["lonely", "soledad", "ma mère est morte"])
+def test_a_word_that_was_never_said_finds_its_meaning(life, now, query):
+    patient = life(
+        ("alone", 2, "Since my mother died I have nobody to talk to."), ("cake", 1, "I baked a cake.")
+    )
+    assert patient.search(query, now=now)[0].turn_id == "alone"
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,10 @@ def test_one_click_leads_to_the_exact_words(visitor, ruth, name):
         assert f'<mark id="words">{said}</mark>' in visitor.open(link)
 
 
+def test_a_search_that_matches_nothing_says_so(visitor, ruth):
+    assert "Nothing was found" in visitor.open(f"{AT}/search?q=submarine+engines")
+
+
 def test_search_takes_filters_with_no_query(visitor, ruth):
     def found(query):
         return set(re.findall(r"turn\?id=(\w+)", visitor.open(f"{AT}/search?{query}")))
