@@ -62,6 +62,10 @@ class Holding:
     until: date | None = None
     replaces: "Holding | None" = None
     is_disputed: bool = False
+    ended_by: Claim | None = None
+    """The claim that ended, replaced or corrected it."""
+    resumed_by: Claim | None = None
+    """If it is past or denied: the first claim that it holds after all, or again."""
 
     @property
     def text(self) -> str:
@@ -82,6 +86,11 @@ class Holding:
             earlier += [one] * (one.state != "corrected")
             one = one.replaces
         return earlier
+
+    def overtaking(self, claim: Claim) -> Claim | None:
+        """The later claim by which one of those behind this holding is no longer so."""
+        later = {"now": self.ended_by, "past": None}.get(claim.state, self.resumed_by)
+        return None if later is claim else later
 
     def held_on(self, day: date) -> bool:
         """Whether it is known to have held then."""
@@ -121,9 +130,10 @@ class Ledger(Resolution):
 
     _open: list[Holding] = field(default_factory=list)
     """The current ones, the last mentioned last."""
+    _latest: Claim | None = None
 
     def add(self, heard: Heard) -> None:
-        claim = heard.claim
+        claim = self._latest = heard.claim
         if claim.field == "died":
             self._add_death(heard)
         elif claim.born:
@@ -305,9 +315,12 @@ class Ledger(Resolution):
     ) -> Holding:
         since = heard.told_day or (heard.day if replaces and replaces.state == "past" else None)
         new = Holding([], state, frozenset(), heard.claim, since=since, replaces=replaces)
-        self.holdings.append(new)
         if state == "current":
             self._open.append(new)
+            for old in self.holdings:
+                if old.state != "current" and not old.resumed_by and _is_same(old, heard.claim):
+                    old.resumed_by = heard.claim
+        self.holdings.append(new)
         self._extend(new, heard)
         return new
 
@@ -329,6 +342,7 @@ class Ledger(Resolution):
 
     def _close(self, held: Holding, state: Literal["past", "corrected"], until: date | None = None) -> None:
         held.state, held.until = state, until and max(until, held.since or until)
+        held.ended_by = self._latest
         self._open.remove(held)
         if held.is_disputed and held.named_by.field != "died":
             told = {one.claim.id for one in held.heard}
@@ -350,6 +364,7 @@ class Ledger(Resolution):
                     new.replaces, new.since = one, one.until
         elif vouched:
             self._close(new, "corrected")
+            new.ended_by = vouched[-1].named_by
         else:
             self._dispute(reason, rivals, heard)
             new.is_disputed = True

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from graphcore.claims.resolver import Heard, Resolution, resolve
 from graphcore.model.claims import Claim, Field, is_sure
 from graphcore.model.graph import Graph, Record
+from graphcore.model.personal import Relation
 from graphcore.model.sessions import session_of
 from graphcore.model.truth import Correction
 
@@ -75,8 +76,16 @@ def _heard(graph: Graph, claim: Claim) -> Heard | None:
     if is_rejected(graph, claim) or not (confirmed_at or is_sure(claim)):
         return None
     turn, relation = graph.turns[claim.turn_id], graph.relations.get(claim.relation_id or "")
+    if relation and not confirmed_at and _is_an_exception(claim, relation):
+        return None
     day = graph.local_day(claim.said_at)
     return Heard(claim, day, session_of(graph, turn), relation and relation.when, confirmed_at)
+
+
+def _is_an_exception(claim: Claim, relation: Relation) -> bool:
+    """Whether a denial holds only at some times or in some circumstances: "I don't take it on Sundays"."""
+    denies = claim.state == "never" or (claim.state == "ended" and relation.habitual)
+    return denies and relation.negated and bool(relation.limits)
 
 
 def settled(graph: Graph, topics: Iterable[Topic]) -> Iterator[Claim]:
@@ -85,12 +94,14 @@ def settled(graph: Graph, topics: Iterable[Topic]) -> Iterator[Claim]:
         holding_of = {one.claim.id: held for held in standing(graph, *topic).holdings for one in held.heard}
         for claim in map(graph.claims.__getitem__, graph.index(ClaimIndex).by_topic[topic]):
             held = holding_of.get(claim.id)
-            found = (
-                (held.state == "current", held.text, held.since, held.until)
-                if held
-                else (False, "", None, None)
+            later = held and held.overtaking(claim)
+            found = replace(
+                claim,
+                current=held is not None and held.state == "current",
+                held_as=held.text if held else "",
+                held_from=held and held.since,
+                held_until=held and held.until,
+                overtaken_by=later and later.id,
             )
-            if found != (claim.current, claim.held_as, claim.held_from, claim.held_until):
-                yield replace(
-                    claim, current=found[0], held_as=found[1], held_from=found[2], held_until=found[3]
-                )
+            if found != claim:
+                yield found

@@ -106,6 +106,8 @@ def _subjects(graph: Graph, session_by_turn: dict[str, str]) -> list[_Subject]:
             event = links.event(telling.id)
             if not (event or telling.relation_ids) or (event or telling).event_type == SMALL_TALK:
                 continue
+            if not event and all(graph.relations[one].superseded_by for one in telling.relation_ids):
+                continue
             occasion = event.id if event else graph.relations[telling.relation_ids[0]].fact
             key = (event and event.pattern) or occasion
             subject = subjects[key] = subjects.get(key) or _Subject(event, telling)

@@ -141,7 +141,7 @@ def _ends_what_was_asked(verb: Node, prompt: Prompt, tree: Tree) -> bool:
     grammar, asked = tree.grammar, {word.lemma for word in (prompt.top, *prompt.top.kids("xcomp"))}
     changes = [
         (grammar.death.of_subject, grammar.death.alive),
-        *((one.by, one.ends) for one in grammar.endings),
+        *((one.by, one.ends) for one in grammar.answering.endings),
     ]
     states = {state for by, ends in changes if verb.lemma in by and asked & ends for state in ends}
     rest = tree.nodes[verb.index + 1 :]

@@ -26,7 +26,6 @@ from graphcore.extract.run_on import Parser, RunOn, is_cut_short
 from graphcore.extract.salience import Salience, recent_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement, read_statements
-from graphcore.extract.states import superseded
 from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import FactSpan, Tags
 from graphcore.model.claims import Claim
@@ -45,7 +44,7 @@ class Extraction:
     """The entities that the turn made or changed."""
     relations: list[Relation] = field(default_factory=list)
     revised: list[Relation] = field(default_factory=list)
-    """Earlier turns' relations that this one ends or dates."""
+    """Earlier turns' relations that this one dates."""
     mentions: dict[int, tuple[str, ...]] = field(default_factory=dict)
     """The entities that a word means, by the word's index."""
     times: list[TimeExpression] = field(default_factory=list)
@@ -133,10 +132,6 @@ def extract(
         for relation in relations
         for one in (*relation.subjects, *relation.others, relation.source_id or SELF)
     ]
-    died = {one for one in everyone if (entity := linker.get(one)) and entity.died}
-    pairs = list(zip(statements, relations, strict=True))
-    ended = {old.id: old for old in superseded(graph, pairs, died, linker.lookups)}
-    relations = [ended.pop(relation.id, relation) for relation in relations]
     units = _units(turn, analysis, statements, completed, set(everyone))
     entities = linker.changes(
         [
@@ -157,7 +152,7 @@ def extract(
         units,
         entities,
         relations,
-        list(({one.id: one for one in dated} | ended).values()),
+        dated,
         mentions,
         completed.own_times(analysis.expressions),
         spans_for_episodes(tags.spans, relations, dates_earlier=bool(dated)),

@@ -28,7 +28,8 @@ Marker = Literal[
     "later", "condition", "comparison", "concession", "simultaneous", "complement", "contrast",
     "disjunction", "question_word", "connective", "consequence", "degree", "joking", "waking", "birth_year",
     "figurative", "conversation",
-    "summing_up", "recalling", "spared", "still", "ever", "asks_age", "asks_time", "tag",
+    "summing_up", "recalling", "spared", "still", "ever", "asks_age", "asks_time", "tag", "nowadays",
+    "reason",
 ]  # fmt: skip
 Cue = Act | Marker
 """A label that the phrases listed under `cues` put on the words that they cover."""
@@ -59,14 +60,10 @@ class Pronoun(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Ending(Struct, frozen=True, forbid_unknown_fields=True):
-    """A rule by which an event ends a state of the same subject: retiring (`by`) ends working (`ends`)."""
+    """Events (`by`) that put an end to some states (`ends`): retiring ends working."""
 
     by: Words
     ends: Words
-    shared: bool = False
-    """Only if both are about the same thing: selling the van ends having the van."""
-    places: bool = False
-    """Only a state that names a place, or nothing: leaving a job does not end working on one's anxiety."""
 
 
 class Death(Struct, frozen=True, forbid_unknown_fields=True):
@@ -108,6 +105,8 @@ class Answering(Struct, frozen=True, forbid_unknown_fields=True):
     """The words that make a bare number a time: "IN 1968", "AT 15 YEARS"."""
     do: str | None = None
     """The auxiliary that only questions and negations have, if there is one."""
+    endings: tuple[Ending, ...] = ()
+    """If "no" is ambiguous, the events after which it is an answer: "¿Trabaja?" "No me jubilé"."""
 
 
 class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
@@ -187,6 +186,9 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     reflexive: Words
     """Verbs whose "me" is as a rule the subject itself."""
     having: Words
+    owning: Words
+    parting_with: Words
+    """Predicates that end the `owning` of their object: "sell"."""
     light_verbs: Words
     """Verbs whose object noun carries the meaning: "take a walk"."""
     empty_verbs: Words
@@ -213,7 +215,6 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """Phrases that name a type of event, beyond the ontology's single words."""
     answering: Answering
     death: Death
-    endings: tuple[Ending, ...]
     keywords: dict[Keyword, tuple[str, ...]]
 
 

@@ -6,18 +6,35 @@ and to avoid cheering or consoling when a turn might mean the opposite.
 """
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.grammar import has_keyword
-from graphcore.extract.tree import Node
+from graphcore.extract.grammar import Cue, has_keyword
+from graphcore.extract.tree import CONTENT, Node
 from graphcore.model.parse import Language
 
 NEGATION_REACH = 24
 """How many characters before a word are searched for a negative word."""
 CLAUSE_MARKS = ",.;!?"
+_LIMIT_NOTHING: set[Cue] = {"negation", "still", "nowadays", "reason", "consequence", "stalling", "feedback"}
 
 
 def is_negated(clause: Clause) -> bool:
     """Whether one of the clause's own words denies it."""
     return any(_negates(word, clause) for word in clause.words)
+
+
+def limits_of(clause: Clause) -> list[Node]:
+    """The words that confine a clause to some times, places or circumstances.
+
+    "I don't drive AT NIGHT" and "I don't drive MUCH" do not deny driving. "Any more" and "since my fall"
+    confine nothing.
+    """
+    adjuncts = clause.node.kids("obl", "advmod", "advcl")
+    adjuncts += [word for word in clause.words if word.timed and word.upos in CONTENT]
+    return [
+        word
+        for word in adjuncts
+        if all(_LIMIT_NOTHING.isdisjoint(one.cues) for one in (word, *word.kids("case", "mark")))
+        and not clause.tree.pronoun(word)
+    ]
 
 
 def has_negative_word(text: str, language: Language) -> bool:

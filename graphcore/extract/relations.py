@@ -6,6 +6,7 @@ from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.dating import lies_ahead, when_of
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.linking import EntityLinker
+from graphcore.extract.negation import limits_of
 from graphcore.extract.referents import OUTSIDER
 from graphcore.extract.statements import Statement
 from graphcore.model.graph import Graph
@@ -95,9 +96,17 @@ def make_relations(
                 importance=round(statement.importance, 2),
                 subject_words=statement.subject_words,
                 complement=tuple(split_off.get(piece, piece) for piece in statement.complement),
+                limits=_limits(statement, analysis) if stance.tense == "present" else (),
             )
         )
     return relations
+
+
+def _limits(statement: Statement, analysis: TurnAnalysis) -> tuple[str, ...]:
+    """The lemmas that limit a state, besides those of its participants, which are compared as entities."""
+    mentions, others = analysis.referents.mentions, set(statement.others)
+    words = (word for word in limits_of(statement.clause) if others.isdisjoint(mentions.get(word.index, ())))
+    return tuple(sorted({word.lemma for word in words}))
 
 
 def completion_of(relation: Relation) -> str:

@@ -63,6 +63,8 @@ class Claim(Struct, frozen=True, gc=False):
     held_as: str = ""
     held_from: date | None = None
     held_until: date | None = None
+    overtaken_by: str | None = None
+    """The later claim by which it is no longer so: a new value, an ending, a correction or a fresh start."""
 
 
 def is_sure(claim: Claim) -> bool:

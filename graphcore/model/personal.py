@@ -111,7 +111,7 @@ class Relation(Struct, frozen=True, gc=False):
     only_dates: bool = False
     """It was said only to give another relation its time: "two years after WE MARRIED"."""
     superseded_by: str | None = None
-    """The later relation that ended or denied this state."""
+    """The later relation that ended, replaced or denied this state. If those words made none, their claim."""
     importance: float = 0.0
     """From 0, a slight remark, to 1, a line that a clinician's short note would have."""
     subject_words: str = ""
@@ -123,3 +123,5 @@ class Relation(Struct, frozen=True, gc=False):
     """
     lead_in: Excerpt | None = None
     """The earlier turn's words that it needs: the question that it answers, or the start of its sentence."""
+    limits: tuple[str, ...] = ()
+    """For a state, the lemmas that confine it to some times, places or circumstances: "on SUNDAYS"."""

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from graphcore.claims.standing import ClaimIndex, settled, topic_of
+from graphcore.claims.states import states_affected, superseded
 from graphcore.dialogue.intents import with_goodbye
 from graphcore.errors import LifeweaveError
 from graphcore.extract.anchors import anchors_involved, redated
@@ -32,7 +33,7 @@ from graphcore.extract.referents import SPEAKER_OFFSET
 from graphcore.extract.tagger import tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.parts import readable_parts
-from graphcore.model.by_turn import in_time
+from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
 from graphcore.model.ids import derived_id
@@ -92,10 +93,12 @@ def grow_story(graph: Graph, turn: Turn, tellings: list[Telling], settings: Sett
 
 
 def settle_claims(graph: Graph, turn: Turn, settings: Settings) -> None:
-    """Store what now holds in the fields that a turn made claims about."""
+    """Store what now holds in the fields that a turn made claims about, and which states it has ended."""
     with _contained(turn, settings):
         claims = (graph.claims[one] for one in graph.index(ClaimIndex).by_turn.get(turn.id, ()))
-        graph.put(list(settled(graph, set(map(topic_of, claims)))))
+        graph.put(changed := list(settled(graph, set(map(topic_of, claims)))))
+        states = states_affected(graph, graph.index(ByTurn).relations(turn.id), changed)
+        graph.put(list(superseded(graph, states)))
 
 
 def derive_all(stored: Graph, edit: Edit, parse_of: ParseOf, settings: Settings) -> Graph:
@@ -120,6 +123,7 @@ def derive_all(stored: Graph, edit: Edit, parse_of: ParseOf, settings: Settings)
         corrections |= {one.id: one for one in moved}
         graph, _ = _read_again(graph, edit, corrections, parse_of, settings)
     graph.put(list(settled(graph, list(graph.index(ClaimIndex).by_topic))))
+    graph.put(list(superseded(graph, graph.relations.values())))
     if stale_from(stored):
         graph.put(consolidate(graph, settings.story, settings.language.device))
     else:

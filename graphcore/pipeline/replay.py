@@ -17,7 +17,6 @@ from graphcore.extract.anchors import anchors_involved
 from graphcore.extract.linking import directory_keys, traits_of
 from graphcore.extract.salience import recent_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
-from graphcore.extract.states import state_keys
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph, Record
@@ -45,7 +44,13 @@ def revisions(graph: Graph, turn: Turn, records: Sequence[Record]) -> Iterator[R
         changes = (entity or relation or record) != record and not (relation and relation.turn_id == turn.id)
         makes = isinstance(record, Entity) and entity is None and turn_of(record.id) != turn.id
         if (changes or makes) and (revision_id := f"{record.id} before {turn.id}") not in graph.revisions:
-            yield Revision(revision_id, turn.id, len(graph.passages), record.id, entity, relation)
+            earlier = relation and _as_read(relation)
+            yield Revision(revision_id, turn.id, len(graph.passages), record.id, entity, earlier)
+
+
+def _as_read(relation: Relation) -> Relation:
+    """The relation without `superseded_by`, which is worked out when all the turns have been read."""
+    return replace(relation, superseded_by=None) if relation.superseded_by else relation
 
 
 class Replay:
@@ -236,7 +241,8 @@ class _Numbering:
 
 def _written_by_turn(graph: Graph) -> dict[str, list[Written]]:
     """The entities and relations that each turn made or changed, each as that turn left it."""
-    records: dict[str, Written] = {**graph.entities, **graph.relations}
+    relations = {key: _as_read(one) for key, one in graph.relations.items()}
+    records: dict[str, Written] = {**graph.entities, **relations}
     changes: list[tuple[str, Written]] = []
     for revision in sorted(graph.revisions.values(), key=attrgetter("step"), reverse=True):
         changes.append((revision.turn_id, records.pop(revision.target)))
@@ -275,7 +281,7 @@ def _keys_to_relation(old: Relation | None, new: Relation | None) -> list[str]:
     """The lookups that find a difference between two versions of a relation, their numbering aside."""
     if old == new or (old and new and replace(old, order=new.order, narrative=new.narrative) == new):
         return []
-    return [key for one in (old, new) if one for key in (one.id, *state_keys(one), *anchors_involved(one))]
+    return [key for one in (old, new) if one for key in (one.id, *anchors_involved(one))]
 
 
 def _last_mentions(graph: Graph, turn: Turn) -> dict[str, tuple[int, str]]:

@@ -36,6 +36,7 @@ EDGES = (
     Edge(Relation, "others", "INVOLVES", Entity),
     Edge(Relation, "source_id", "CLAIMED_BY", Entity),
     Edge(Relation, "superseded_by", "SUPERSEDED_BY", Relation),
+    Edge(Relation, "superseded_by", "SUPERSEDED_BY", Claim),
     Edge(Relation, "turn_id", "SAID_IN", Turn),
     Edge(Entity, "owner_id", "BELONGS_TO", Entity),
     Edge(Claim, "holder_id", "ABOUT", Entity),
