@@ -10,7 +10,9 @@ from msgspec import Struct
 
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, standing
+from graphcore.extract.lexicon.medicines import generic_in
 from graphcore.extract.lexicon.people import is_kin
+from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.model.claims import Field
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
@@ -112,7 +114,15 @@ def _entry(graph: Graph, held: Holding) -> Entry:
         tuple(Earlier(one.text, one.since, one.until, _quotes(graph, one)) for one in held.history),
         held.is_disputed,
         any(one.confirmed_at for one in held.heard),
+        generic=_generic(held),
     )
+
+
+def _generic(held: Holding) -> str | None:
+    claim = held.named_by
+    if claim.field == "medication" or (claim.field == "substance" and not substance_keys(claim.keys)):
+        return generic_in(claim.keys, claim.value)
+    return None
 
 
 def _quotes(graph: Graph, held: Holding) -> tuple[Quote, ...]:

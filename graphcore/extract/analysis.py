@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from graphcore.extract.acts import is_formula, is_question
 from graphcore.extract.clauses import Clause, ClauseTimes, with_verbless_facts
 from graphcore.extract.linking import EntityLinker
-from graphcore.extract.noun_phrases import is_tagged_a_person
+from graphcore.extract.noun_phrases import is_tagged_a_person, set_personhood
 from graphcore.extract.participants import Participants
 from graphcore.extract.quotes import attribution, find_quotes, trailing_saying
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
@@ -35,7 +35,7 @@ class TurnAnalysis:
         """A turn that is read only as the question before an answer has no `tags`."""
         self.tree = tree = syntax.tree
         for node, personhood in zip(tree.nodes, tags.people if tags else (), strict=False):
-            node.personhood = personhood
+            set_personhood(node, personhood, tree)
         spans = tags.spans if tags else []
         confident = [span for span in spans if span.confidence >= settings.fact_confidence]
         self.fact_spans = whole_spans(confident, tree, syntax.clauses)

@@ -20,6 +20,7 @@ from graphcore.extract.dating import numbers_among
 from graphcore.extract.deaths import StatedDeath, stated_deaths, who_died
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.grammar import grammar_of
+from graphcore.extract.lexicon.medicines import is_mineral, medicine_keys, medicines
 from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.statements import Statement
@@ -252,10 +253,27 @@ def _number(words: Sequence[Word], language: Language) -> float | None:
 
 def value_keys(field: Field, words: Sequence[Word], language: Language) -> tuple[str, ...]:
     """What a value is compared by. A vague one, such as "my tablets" or "my job", has no keys."""
-    if field == "substance" and (
-        keys := substance_keys(one for word in words for one in (word.lemma, word.text))
-    ):
+    if field == "substance" and (keys := _drug_keys(words, language)):
         return keys
+    if field == "medication" and (keys := medicine_keys(" ".join(word.text for word in words), language)):
+        return keys + _stems([word for word in words if fold(word.lemma) in medicines().forms], language)
+    return _stems(words, language)
+
+
+def _drug_keys(words: Sequence[Word], language: Language) -> tuple[str, ...]:
+    """The substance or the medicine. A verb says which only if no other word does: "smoke fentanyl"."""
+    if keys := _substance([word for word in words if word.upos != "VERB"]):
+        return keys
+    named = medicine_keys(" ".join(word.text for word in words), language)
+    drugs = tuple(key for key in named if not is_mineral(key))  # "Calcio" is football too.
+    return drugs or _substance(words)
+
+
+def _substance(words: Sequence[Word]) -> tuple[str, ...]:
+    return substance_keys(one for word in words for one in (word.lemma, word.text))
+
+
+def _stems(words: Sequence[Word], language: Language) -> tuple[str, ...]:
     stems = (
         _stem(word.lemma, language)
         for word in words

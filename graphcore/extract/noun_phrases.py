@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.extract.event_types import named_type
+from graphcore.extract.lexicon.medicines import is_only_a_medicine
 from graphcore.extract.lexicon.names import name_sense, place_sense, titles
 from graphcore.extract.lexicon.people import roles
 from graphcore.extract.lexicon.remote import remote_concept
@@ -138,6 +139,15 @@ def _common(noun: Node, tree: Tree, settings: LexiconSettings) -> NounPhrase | N
         generic=kind == "person" and not (is_plain or _is_of_the_life(parts)),
     )
     return NounPhrase(description, noun, possessor, frozenset(parts))
+
+
+def set_personhood(word: Node, probability: float, tree: Tree) -> None:
+    """Note how likely the tagger finds it that the word names a person. A medicine's name never does.
+
+    It may still be a surname: "Anna Ferro".
+    """
+    may_count = probability >= min(PERSONHOOD, PERSONHOOD_IN_PASSING) and word.rel != "flat"
+    word.personhood = 0.0 if may_count and is_only_a_medicine(word.form, tree.language) else probability
 
 
 def is_tagged_a_person(word: Node) -> bool:

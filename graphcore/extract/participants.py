@@ -15,7 +15,7 @@ from graphcore.extract.arguments import (
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame, Pronoun
 from graphcore.extract.identity import identified
-from graphcore.extract.noun_phrases import is_person, is_unknown_noun
+from graphcore.extract.noun_phrases import is_person, is_unknown_noun, set_personhood
 from graphcore.extract.null_subjects import (
     Agreement,
     agreement_of,
@@ -140,7 +140,7 @@ class Participants:
         if word is None and (same := self._told_of_before(clause)):
             return same
         if word and likely.person >= SURE and is_unknown_noun(word, clause.tree):
-            word.personhood = likely.person
+            set_personhood(word, likely.person, clause.tree)
         found = self._spoken(clause, word) if word else self._unspoken(clause)
         is_someone = any(map(self._linker.is_person, found))
         is_pronoun = word and word.upos == "PRON" and (is_someone or not clause.tree.grammar.null_subjects)
