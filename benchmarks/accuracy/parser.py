@@ -22,11 +22,12 @@ from graphcore.language.other_parsers import from_spacy
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import ROOT, Language, Word
 from graphcore.model.text import fold
-from training.parser.trees import Tree, base_label, clone, read_treebank, without, written
+from training.parser.trees import Node, Tree, base_label, clone, read_treebank, without, written
 
 Parser = Callable[[str], Sequence[Word]]
 
 ARGUMENTS = ("nsubj", "obj", "obl")
+FIGURES = ("LAS", "UPOS", "Person", "Argument F1", "First person: recall", "precision")
 VERBS = ("VERB", "AUX")
 TIMED_TURN = (
     "Ieri sera ho litigato di nuovo con mia madre perché parla sempre male di me, "
@@ -76,7 +77,7 @@ def compare(tree: Tree, parse: Parser) -> Counter[str]:
         for start, word in zip(found, words, strict=True)
         if word.upos in VERBS and word.feats.get("Person") == "1"
     }
-    return Counter(
+    return _word_counts(place, words, found) + Counter(
         right_arcs=len(arcs & gold_arcs),
         arcs=len(arcs) + len(gold_arcs),
         right_verbs=len(verbs & gold_verbs),
@@ -85,15 +86,35 @@ def compare(tree: Tree, parse: Parser) -> Counter[str]:
     )
 
 
-def measure(trees: list[Tree], parse: Parser) -> tuple[float, float, float]:
-    """Recall and precision of first-person verbs with their lemma, and argument F1."""
+def _word_counts(place: dict[Node, int], words: Sequence[Word], found: list[int | None]) -> Counter[str]:
+    """Count the words with the right head and label, the right part of speech, and the right person."""
+    first_at = dict(reversed(list(zip(found, words, strict=True))))
+    counts: Counter[str] = Counter()
+    for node, start in place.items():
+        if node.upos == "PUNCT" or node.enclitic:
+            continue
+        person = node.feats.get("Person") if node.upos in VERBS else None
+        counts.update(words=1, persons=int(person is not None))
+        if word := first_at.get(start):
+            head = None if word.head == ROOT else found[word.head]
+            attached = head == (place[node.head] if node.head else None)
+            counts["right_attachments"] += attached and word.dep.partition(":")[0] == base_label(node)
+            counts["right_tags"] += word.upos == node.upos
+            counts["right_persons"] += person is not None and word.feats.get("Person") == person
+    return counts
+
+
+def measure(trees: list[Tree], parse: Parser) -> list[float]:
+    """Return the figures that `FIGURES` names."""
     total = sum((compare(tree, parse) for tree in trees if tree), Counter[str]())
-    right = total["right_verbs"]
-    return (
-        right / total["gold_verbs"],
-        right / max(1, total["verbs"]),
+    return [
+        total["right_attachments"] / total["words"],
+        total["right_tags"] / total["words"],
+        total["right_persons"] / total["persons"],
         2 * total["right_arcs"] / total["arcs"],
-    )
+        total["right_verbs"] / total["gold_verbs"],
+        total["right_verbs"] / max(1, total["verbs"]),
+    ]
 
 
 def _own(analyser: Analyser, language: Language, text: str) -> Sequence[Word]:
@@ -121,17 +142,17 @@ def main() -> None:
     rivals = dict(entry.split("=", 1) for entry in given.spacy)
     analyser = load_analyser(LanguageSettings())
 
-    print("| Treebank | Parser | First person: recall | precision | Argument F1 | stripped |")
-    print("|---|---|---|---|---|---|")
+    print("| Treebank | Parser | Text |", " | ".join(FIGURES), "|")
+    print("|---" * (3 + len(FIGURES)) + "|")
     for path in sorted((given.data / "treebanks" / "eval").glob("*.conllu.xz")):
         language, trees = cast(Language, path.name[:2]), read_treebank(path)
         parsers: dict[str, Parser] = {"Lifeweave": partial(_own, analyser, language)}
         if language in rivals:
             parsers["spaCy"] = partial(_spacy, spacy.load(rivals[language], exclude=["ner"]))
         for name, parse in parsers.items():
-            figures = (*measure(trees, parse), measure([stripped(tree) for tree in trees], parse)[-1])
-            cells = (path.name.partition(".")[0], name, *(f"{figure:.3f}" for figure in figures))
-            print("|", " | ".join(cells), "|", flush=True)
+            for style, texts in (("as written", trees), ("stripped", [stripped(tree) for tree in trees])):
+                figures = (f"{figure:.3f}" for figure in measure(texts, parse))
+                print("|", " | ".join((path.name.partition(".")[0], name, style, *figures)), "|", flush=True)
     print(f"\nA turn of 36 subwords takes {_milliseconds(analyser):.1f} ms (median).")
 
 

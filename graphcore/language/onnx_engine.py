@@ -62,6 +62,10 @@ class OnnxEngine:
         finally:
             self._callers.remove(threading.get_ident())
 
+    def lower_layers(self, ids: Integers) -> Floats:
+        """Run only the layers that the parser reads, on one core. The parser is trained on these."""
+        return self._lower_on_one_core.run(subwords=self.subword_vectors(ids))[0]
+
     def score(self, layers: Floats, keys: Integers, flags: Floats) -> tuple[Floats, Floats, Floats]:
         tags, arcs, labels = self._parser.run(layers=layers, keys=keys, flags=flags)
         return tags, arcs, labels

@@ -16,11 +16,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from graphcore.language.features import input_features
-from graphcore.language.files import encoder_folder
-from graphcore.language.networks import ParserNetwork, load_encoder
+from graphcore.language.networks import ParserNetwork
+from graphcore.language.onnx_engine import OnnxEngine
 from graphcore.language.scheme import ABSENT, JOINED, LABELS, TAGS, WINDOW
 from graphcore.language.settings import ENCODER
-from graphcore.language.subwords import Splitter, Subwords
 from graphcore.language.tokenizer import Token, tokenize
 from graphcore.language.words import personal_word
 from graphcore.model.parse import Language
@@ -28,9 +27,8 @@ from graphcore.model.text import fold
 from training.parser.trees import UNKNOWN, Node, Tree, ancestors, written
 
 IGNORED = -100
-_SUBWORDS_A_BATCH = 1000
 
-EPOCHS = 7
+EPOCHS = 5
 _WORDS_A_BATCH = 800
 _LEARNING_RATE, _KEY_LEARNING_RATE, _WEIGHT_DECAY = 2e-3, 6e-3, 0.05
 _WARM_UP_STEPS, _COOLING_EPOCHS = 150, 3
@@ -52,33 +50,17 @@ class Example:
 
 
 def encode(turns: Iterable[tuple[Tree, Language]]) -> list[Example]:
-    folder = encoder_folder(ENCODER)
-    splitter, (encoder, table) = Splitter(folder), load_encoder(folder)
-    lower = encoder.lower.bfloat16()
-    by_length: dict[int, list[tuple[Tree, Language, Subwords]]] = defaultdict(list)
-    for turn, language in turns:
-        subwords = splitter.split(written(turn)[0])
-        if 0 < len(subwords) <= WINDOW:
-            by_length[len(subwords)].append((turn, language, subwords))
-    batches = [
-        group[first : first + _SUBWORDS_A_BATCH // length]
-        for length, group in by_length.items()
-        for first in range(0, len(group), _SUBWORDS_A_BATCH // length)
-    ]
+    engine = OnnxEngine(ENCODER)
     examples = []
-    for batch in track(batches, "Encoding"):
-        with torch.no_grad():
-            ids = torch.from_numpy(np.stack([subwords.marked() for _, _, subwords in batch]))
-            states = lower(table[ids].bfloat16()).float().numpy()
-        for (turn, language, subwords), rows in zip(batch, states, strict=True):
-            text, spans = written(turn)
-            if tokens := tokenize(text, language):
-                layers = subwords.pool(rows[1:-1], [(token.start, token.end) for token in tokens])
-                keys, flags = map(torch.from_numpy, input_features(text, tokens, language))
-                targets = _targets(turn, spans, tokens, language)
-                examples.append(
-                    Example(torch.from_numpy(layers).bfloat16(), keys, flags.bfloat16(), *targets)
-                )
+    for turn, language in track(turns, "Encoding"):
+        text, spans = written(turn)
+        subwords, tokens = engine.splitter.split(text), tokenize(text, language)
+        if tokens and 0 < len(subwords) <= WINDOW:
+            rows = engine.lower_layers(subwords.marked())[1:-1]
+            layers = subwords.pool(rows, [(token.start, token.end) for token in tokens])
+            keys, flags = map(torch.from_numpy, input_features(text, tokens, language))
+            targets = _targets(turn, spans, tokens, language)
+            examples.append(Example(torch.from_numpy(layers).half(), keys, flags.half(), *targets))
     return examples
 
 
@@ -133,6 +115,7 @@ def _values(node: Node, token: Token, language: Language) -> dict[str, str]:
 def fit(examples: list[Example], seed: int) -> Iterator[ParserNetwork]:
     """Train a new network, and yield it after each epoch."""
     torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
     random, network = Random(seed), ParserNetwork().train()
     others = [weights for weights in network.parameters() if weights is not network.keys.weight]
     groups: list[dict[str, list[Tensor]]] = [{"params": [*others]}, {"params": [network.keys.weight]}]
@@ -175,9 +158,8 @@ def _stacked(batch: list[Example]) -> Example:
 
 
 def _loss(network: ParserNetwork, batch: Example) -> Tensor:
-    with torch.autocast("cpu", torch.bfloat16):
-        scores = network(batch.layers, batch.keys, batch.flags, batch.heads)
-    tags, arcs, labels = (score.float().flatten(0, 1) for score in scores)
+    scores = network(batch.layers.float(), batch.keys, batch.flags.float(), batch.heads)
+    tags, arcs, labels = (score.flatten(0, 1) for score in scores)
     loss = functional.cross_entropy(arcs, batch.heads.flatten(), reduction="sum")
     # Any of the labels that the treebank leaves open counts as right.
     loss -= labels.log_softmax(-1).masked_fill(~batch.labels.flatten(0, 1), -torch.inf).logsumexp(-1).sum()

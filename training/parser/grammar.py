@@ -4,11 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from random import Random
+from unicodedata import normalize
 
 from graphcore.language.conjugation import GERUND, INFINITIVE, Slot, inflect, participle
+from graphcore.language.morphology import morphology
 from graphcore.model.parse import Language
 from training.parser.conjugations import AGREEMENT
 from training.parser.trees import UNKNOWN, Node, Tree, children, clone, subtree
@@ -37,7 +40,10 @@ _UPOS_OF_LABEL = {
     **{"discourse": "INTJ", "punct": "PUNCT", "aux": "AUX"},
 }
 _INFLECTED = ("NOUN", "PROPN", "ADJ", "DET", "PRON", "NUM")
+_COMPLEMENTS = ("obj", "iobj", "ccomp", "xcomp", "csubj", "expl", "compound")
 _LONGEST_BORROWED = 5
+_LAST_VOWEL = re.compile(r"[aeiou](?=r$)")
+_VOWEL_BEFORE_LAST = re.compile(r"[aeiou](?=[^aeiouáéíóú]+[aeiou]+$)")
 
 
 @dataclass
@@ -55,12 +61,23 @@ class Grammar:
         self._rules: dict[str, list[Alternative]] = defaultdict(list)
         self._roles: dict[str, tuple[str, str]] = {}
         self._joins: dict[tuple[str, str], tuple[float, list[str]]] = {}
+        self._phrases: dict[str, list[Tree]] = defaultdict(list)
+        self._usual: dict[tuple[str, str], Node] = {}
         self._read(Path(__file__).with_name("grammars") / f"{language}.txt")
-        self._borrow(treebank)
+        self._borrow_features(treebank)
+        self._borrow_phrases(treebank)
+        self._borrow_verbs(treebank)
 
     def sentences(self) -> Iterator[Tree]:
         while True:
             yield self._written(_attached(self._expand("$SENTENCE", {"p": "1s", "g": "m"}), "root"))
+
+    def phrase(self, rule: str, head: Node | None) -> Tree:
+        """Expand one rule, and hang its top words on `head`."""
+        nodes = self._written(self._expand(f"${rule}", {"p": "1s", "g": "m"}))
+        for node in nodes:
+            node.head = node.head or head
+        return nodes
 
     def _read(self, path: Path) -> None:
         name = ""
@@ -82,27 +99,45 @@ class Grammar:
                     Alternative(1, {}, (entry + slash + upos).split("_")) for entry in rest[1:]
                 ]
 
-    def _borrow(self, treebank: list[Tree]) -> None:
-        """Collect phrases, transitive verbs and each word's usual features from the treebanks."""
-        self._phrases: dict[str, list[Tree]] = defaultdict(list)
-        usual: dict[tuple[str, str], Node] = {}
+    def _borrow_features(self, treebank: list[Tree]) -> None:
+        """Find each word's usual lemma and features in the treebanks."""
         votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        transitive: Counter[str] = Counter()
-        for tree in treebank:
-            for node in tree:
-                key, reading = (node.form.lower(), node.upos), f"{node.lemma} {node.feats}"
-                votes[key][reading] += 1
-                if votes[key].most_common(1)[0][0] == reading:
-                    usual[key] = node
-                if node.upos == "NOUN" and node.head and node.dep.partition("|")[0] in ("obj", "obl"):
-                    phrase, marked = subtree(tree, node), bool(children(tree, node, "case"))
-                    plain = all(word.form[0].isalnum() for word in phrase)
-                    if plain and 1 < len(phrase) <= _LONGEST_BORROWED and marked != (node.dep == "obj"):
-                        self._phrases["ANY_OBLIQUE" if marked else "ANY_OBJECT"].append(phrase)
-                    if node.dep == "obj" and inflect(node.head.lemma, self._language, participle()):
-                        transitive[node.head.lemma] += 1
-        self._usual = usual
-        self._rules["ANY_VERB"] = [Alternative(1, {}, [lemma]) for lemma, n in transitive.items() if n > 1]
+        for node in (node for tree in treebank for node in tree if node.lemma != UNKNOWN):
+            key, reading = (node.form.lower(), node.upos), f"{node.lemma} {node.feats}"
+            votes[key][reading] += 1
+            if votes[key].most_common(1)[0][0] == reading:
+                self._usual[key] = node
+
+    def _borrow_phrases(self, treebank: list[Tree]) -> None:
+        """Collect the treebanks' names, short objects and short obliques."""
+        names: set[str] = set()
+        for tree, node in _words(treebank):
+            if node.upos == "NOUN" and node.head and node.dep.partition("|")[0] in ("obj", "obl"):
+                phrase, marked = subtree(tree, node), bool(children(tree, node, "case"))
+                plain = all(word.form[0].isalnum() for word in phrase)
+                if plain and 1 < len(phrase) <= _LONGEST_BORROWED and marked != (node.dep == "obj"):
+                    self._phrases["ANY_OBLIQUE" if marked else "ANY_OBJECT"].append(phrase)
+            elif node.upos == "PROPN" and node.dep.startswith("nsubj") and not children(tree, node, "det"):
+                names.add(node.form)
+        self._phrases["ANY_NAME"] = [
+            [Node(name, name, "PROPN", dict.fromkeys(("Gender", "Number"), UNKNOWN))]
+            for name in sorted(names)
+            if name.isalpha() and name.istitle()
+        ]
+
+    def _borrow_verbs(self, treebank: list[Tree]) -> None:
+        """Collect the verbs that the treebanks use more than once with an object, or with no complement."""
+        auxiliaries, uses = morphology(self._language).auxiliaries, Counter[tuple[str, str]]()
+        for tree, verb in _words(treebank):
+            if verb.upos != "VERB":
+                continue
+            if any(node.upos == "NOUN" for node in children(tree, verb, "obj")):
+                uses["ANY_VERB", verb.lemma] += 1
+            elif verb.feats.get("VerbForm") == "Fin" and not children(tree, verb, *_COMPLEMENTS):
+                uses["ANY_INTRANSITIVE", verb.lemma] += 1
+        for (rule, lemma), count in uses.items():
+            if count > 1 and lemma not in auxiliaries and inflect(lemma, self._language, participle()):
+                self._rules[rule].append(Alternative(1, {}, [lemma]))
 
     def _sequence(self, items: list[str], setting: Setting) -> Tree:
         return [node for item in items for node in self._expand(item, setting)]
@@ -133,7 +168,7 @@ class Grammar:
         allowed = [
             one
             for one in self._rules[name]
-            if all(setting.get(key, "no") in values for key, values in one.guard.items())
+            if not one.guard or all(setting.get(key, "no") in values for key, values in one.guard.items())
         ]
         if not allowed:
             raise ValueError(f"No alternative of {name} allows {setting} in the grammar of {self._language}.")
@@ -195,6 +230,8 @@ class Grammar:
                     continue
                 node.form, node.enclitic = forms[1], node.enclitic or "'" in forms[1]
             done.append(node)
+        if self._language == "es":
+            _accent_hosts(done)
         quoting = False
         for node, after in pairwise(done):
             quoting ^= node.form == '"'
@@ -202,6 +239,21 @@ class Grammar:
             closes = after.form in ",.?!:" or (after.form == '"' and quoting)
             node.space = not (opens or closes or after.enclitic or node.form.endswith("'"))
         return done
+
+
+def _accent_hosts(tree: Tree) -> None:
+    """Write the accent that a Spanish verb takes before enclitics: "mirándome", "dárselo"."""
+    for index, (verb, after) in enumerate(pairwise(tree)):
+        if verb.upos != "VERB" or not after.enclitic:
+            continue
+        two = any(node.enclitic for node in tree[index + 2 : index + 3])
+        if two or verb.feats.get("VerbForm") != "Inf":
+            stressed = _LAST_VOWEL if verb.feats.get("VerbForm") == "Inf" else _VOWEL_BEFORE_LAST
+            verb.form = stressed.sub(lambda vowel: normalize("NFC", vowel[0] + "\u0301"), verb.form)
+
+
+def _words(treebank: list[Tree]) -> Iterator[tuple[Tree, Node]]:
+    return ((tree, node) for tree in treebank for node in tree)
 
 
 def _attached(nodes: Tree, label: str) -> Tree:
@@ -229,6 +281,7 @@ def _alternative(line: str) -> Alternative:
     )
 
 
+@cache
 def _items(text: str) -> list[str]:
     """Split at the spaces outside brackets."""
     items: list[str] = []
@@ -240,6 +293,7 @@ def _items(text: str) -> list[str]:
     return items
 
 
+@cache
 def _parts(item: str) -> tuple[str, str, str, list[list[str]]]:
     parts = _ITEM.fullmatch(item)
     assert parts

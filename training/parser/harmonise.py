@@ -1,5 +1,6 @@
 """Brings the treebanks to one scheme. What a treebank does not mark is left open, not taken as absent."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import cast
 
@@ -7,44 +8,72 @@ from graphcore.language.morphology import morphology
 from graphcore.language.scheme import FEATURES, LABELS, TAGS
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.text import fold
-from training.parser.trees import UNKNOWN, Node, Tree, children, read_treebank
+from training.parser.ancora import from_ancora
+from training.parser.trees import UNKNOWN, Node, Tree, children, read_treebank, subtree
 
 _RENAMED = {
     "advcl:relcl": "advcl",
     "list": "parataxis",
     "orphan": "dep",
-    "reparandum": "dep",
     "goeswith": "dep",
 }
 _SUBTYPES = {"nsubj": "nsubj:pass", "aux": "aux:pass", "obl": "obl:agent", "acl": "acl:relcl"}
 _NOMINAL = ("NOUN", "PROPN", "ADJ", "DET", "PRON", "NUM")
 
 
-def training_trees(data: Path) -> dict[Language, list[Tree]]:
+def training_trees(folder: Path) -> dict[Language, list[Tree]]:
+    """Read every treebank in a folder."""
     trees: dict[Language, list[Tree]] = {language: [] for language in LANGUAGES}
-    for path in sorted((data / "treebanks" / "train").glob("*.conllu.xz")):
+    for path in sorted(folder.glob("*.conllu.xz")):
         language = cast(Language, path.name[:2])
-        trees[language] += harmonised(read_treebank(path), language)
+        treebank = read_treebank(path)
+        trees[language] += harmonised(from_ancora(treebank) if "ancora" in path.name else treebank, language)
     return trees
 
 
 def harmonised(treebank: list[Tree], language: Language) -> list[Tree]:
     used = {node.dep for tree in treebank for node in tree}
     unmarked = {label: f"{label}|{subtype}" for label, subtype in _SUBTYPES.items() if subtype not in used}
+    has_features = any(node.feats for tree in treebank for node in tree)
+    has_spacing = not all(node.space for tree in treebank for node in tree)
     for tree in treebank:
+        if not has_spacing:
+            _restore_spacing(tree, language)
         for node in tree:
             if node.dep.endswith("subj:outer"):
                 _promote_copula(tree, node)
+            elif node.dep == "reparandum":
+                _take_back(tree, node)
         for node in tree:
             _relabel(node, language)
             if language == "es":
                 _spanish_relative(tree, node)
             node.dep = unmarked.get(node.dep, node.dep)
         for node in tree:
-            if node.upos in ("VERB", "AUX"):
+            if not has_features:
+                node.lemma, node.feats = UNKNOWN, dict.fromkeys(FEATURES, UNKNOWN)
+            elif node.upos in ("VERB", "AUX"):
                 _verb_features(node, language)
             _open_features(node, language)
     return treebank
+
+
+def _restore_spacing(tree: Tree, language: Language) -> None:
+    """Close up the contractions and stops of a treebank that puts a space after every word."""
+    rules = morphology(language)
+    for node, after in pairwise(tree):
+        contracted = after.form in rules.suffixes or fold(node.form + after.form) in rules.fused
+        node.space = not (contracted or after.form[0] in ",.?!")
+
+
+def _take_back(tree: Tree, reparandum: Node) -> None:
+    """Annotate a false start as `disfluency.py` does."""
+    words = subtree(tree, reparandum)
+    repair = next(iter(tree[tree.index(words[-1]) + 1 :]), reparandum.head)
+    for node in words:
+        node.head = repair
+        if node.upos != "PUNCT":
+            node.upos, node.dep, node.feats = "X", "dep", {}
 
 
 def _promote_copula(tree: Tree, subject: Node) -> None:
