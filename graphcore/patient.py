@@ -14,16 +14,18 @@ from graphcore.clinic.confirmation import Versions, given_answers
 from graphcore.clinic.media_library import MediaLibrary
 from graphcore.clinical.brief import brief
 from graphcore.clinical.face_sheet import FaceSheet, face_sheet
-from graphcore.errors import InputError, NotFoundError
+from graphcore.clinical.review import ReviewItem, review
+from graphcore.errors import InputError, ModelError, NotFoundError, StoreError
 from graphcore.model.clinic import Consent
 from graphcore.model.graph import KINDS, Bookkeeping, Graph, Record
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
-from graphcore.model.truth import Correction, Flag, Turn, gravest_first
+from graphcore.model.truth import Correction, Flag, Profile, Turn, gravest_first
 from graphcore.model.validation import checked_count, moment, shaped
 from graphcore.pipeline.cache import PatientCache
 from graphcore.pipeline.export import export, read_export, restored_consents
 from graphcore.pipeline.retention import Expiry
+from graphcore.pipeline.rules_version import rules_version
 from graphcore.search import decay, views
 from graphcore.search.context import context
 from graphcore.search.results import Answer, Brief, Hit
@@ -255,6 +257,7 @@ class Patient:
 
     def face_sheet(self, *, now: Now = None) -> FaceSheet:
         """Standing facts such as home, work and medicines, each with its words and its history."""
+        self._read_again_if_outdated()
         return self.view(lambda graph: face_sheet(graph, moment(now, graph.profile)), _UNSEARCHED)
 
     def tree(self, *, now: Now = None) -> story.Tree:
@@ -263,8 +266,11 @@ class Patient:
     def timeline(self, *, now: Now = None) -> list[story.EventView]:
         return self.view(story.timeline, _STORY)
 
-    def review(self, *, now: Now = None) -> list[story.DoubtView]:
-        return self.view(story.review, _STORY)
+    def review(self, *, now: Now = None) -> list[ReviewItem]:
+        """What waits for a clinician: doubtful merges and dates, and claims that conflict or are unsure."""
+        with suppress(ModelError, StoreError):  # The doubts that are stored can still be shown.
+            self._read_again_if_outdated()
+        return self.view(review, _UNSEARCHED)
 
     def flags(self, *, now: Now = None) -> list[Flag]:
         """All the flags: the open ones first, and among those the gravest."""
@@ -279,6 +285,11 @@ class Patient:
             return content | {"media": self.album.exported(graph.turns) if media else []}
 
         return self.view(read, _UNSEARCHED)
+
+    def _read_again_if_outdated(self) -> None:
+        """Another version of Lifeweave may have found no claims, which must not pass for none being told."""
+        if self.view(lambda graph: graph.profile.derived_with, [Profile]) != rules_version():
+            self._writer(stating=False).save()
 
     def _writer(self, *, stating: bool = True) -> "Writer":
         from graphcore.pipeline.writer import Writer

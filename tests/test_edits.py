@@ -35,6 +35,12 @@ MORE = [
     "Dora is 76.",
     "When Dora was ten she broke her arm.",
     "We married on 6 June 1970.",
+    "I take 50 mg of sertraline.",
+    "I take 100 mg of sertraline.",
+    "I take P.",
+    "I was born in 1940.",
+    "Dora died in 2019.",
+    "Dora didn't die.",
 ]
 NAMES = ["Nico", "Dora", "Pat Smith", "Rosa", "Luis", "Wilhelmina"]
 
@@ -65,6 +71,10 @@ def some_correction(random, graph):
     told_of = sorted(one.id for one in graph.relations.values() if entity in (*one.subjects, *one.others))
     retold = max((graph.events[one] for one in events), key=lambda one: len(one.telling_ids))
     year = random.randrange(1950, 2020)
+    claims = sorted(graph.claims)
+    of_life = [one for one in claims if graph.claims[one].field in ("born", "age", "died")]
+    pool = random.choice([claims, of_life])
+    claimed = tuple(random.sample(pool, min(2, len(pool))))
     return random.choice(
         [
             Correction("rename", (entity,), random.choice(NAMES)),
@@ -79,6 +89,16 @@ def some_correction(random, graph):
             Correction("redate", (event,), first=date(year, 1, 1), last=date(year, 12, 31)),
             Correction("merge", (event, random.choice(events))),
             Correction("split", retold.telling_ids[-1:]),
+            Correction("confirm", claimed),
+            Correction("reject", claimed),
+            Correction("reject", tuple(told_of[:1])),
+            Correction("reject", (random.choice(sorted(graph.relations)),)),
+            Correction("claim", (entity,), "sertraline", field="medication", amount="75 mg"),
+            Correction("born", (entity,), first=date(year, 1, 1)),
+            Correction(random.choice(["died", "alive"]), (entity,)),
+            Correction("role", (entity,), random.choice(["sister", "friend", "husband"])),
+            Correction("no_person", (entity,)),
+            Correction("define", name="methamphetamine", word=random.choice(["P", "sertraline"])),
         ]
     )
 

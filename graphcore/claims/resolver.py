@@ -79,6 +79,11 @@ class Holding:
         return " ".join(part for at, part in enumerate(parts) if part and part not in " ".join(parts[:at]))
 
     @property
+    def is_entered(self) -> bool:
+        """Whether a clinician's own claim is among those behind it."""
+        return any(not one.claim.turn_id for one in self.heard)
+
+    @property
     def history(self) -> list["Holding"]:
         """What it replaced, the latest first."""
         earlier, one = [], self.replaces
@@ -134,7 +139,9 @@ class Ledger(Resolution):
 
     def add(self, heard: Heard) -> None:
         claim = self._latest = heard.claim
-        if claim.field == "died":
+        if not claim.turn_id:
+            self._add_entered(heard)
+        elif claim.field == "died":
             self._add_death(heard)
         elif claim.born:
             self._add_birth(heard)
@@ -145,13 +152,44 @@ class Ledger(Resolution):
         else:
             self._add_ending(heard)
 
+    def _add_entered(self, heard: Heard) -> None:
+        """A clinician's claim stands as typed. It takes over what agrees with it, and ends what does not."""
+        claim, until = heard.claim, heard.when.last if heard.when else None
+        rivals = [one for one in self._open if _is_rival(one, claim)]
+        if claim.state == "past":
+            rivals = [one for one in rivals if one.heard[-1].day <= (until or date.max)]
+        agreeing = [one for one in rivals if _agrees(one, claim)]
+        if agreeing and agreeing[-1].amount and not claim.amount and claim.state == "now":
+            self._extend(agreeing[-1], heard)  # The patient's dose still holds.
+            agreeing[-1].since = heard.told_day or agreeing[-1].since
+            return
+        if claim.state == "past":
+            new = self._begin(heard, "past")
+            new.until, new.ended_by = until, claim
+        else:
+            new = self._begin(heard, "denied" if claim.state == "never" else "current")
+            new.born = claim.born
+        for old in rivals:
+            if old in agreeing:
+                new.heard[:0], new.since, new.replaces = old.heard, new.since or old.since, old.replaces
+                self._close(old, "corrected")
+            elif claim.field in LIFELONG:
+                self._close(old, "corrected")
+            else:
+                self._close(old, "past", heard.told_day or heard.day)
+                new.replaces = old
+        if claim.field == "died":
+            self.conflicts.clear()
+            for one in self.holdings:
+                one.is_disputed = False
+
     def _add_death(self, heard: Heard) -> None:
         """A death stands until it is denied outright. Either way the two claims go to review."""
         is_dead, last = heard.claim.state != "never", next(reversed(self.holdings), None)
         if last and (last.state == "current") == is_dead:
             last.heard.append(heard)
             last.since = last.since or heard.told_day
-        elif last and last.state == "current" and heard.claim.change != "fix":
+        elif last and last.state == "current" and not _corrects(heard, last):
             self._dispute("denied", [last], heard)
         else:
             if last and last.state == "current":
@@ -164,11 +202,14 @@ class Ledger(Resolution):
         known = next((one for one in self._open if one.born), None)
         if not (known and known.born and claim.born):
             self._begin(heard).born = claim.born
-        elif can_be_one_birth(known.born, claim.born) and claim.change != "fix":
+        elif can_be_one_birth(known.born, claim.born) and (claim.change != "fix" or known.is_entered):
             known.heard.append(heard)
-            if born_after(known.born, claim) != known.born or known.named_by.field == claim.field == "age":
+            is_better = (
+                born_after(known.born, claim) != known.born or known.named_by.field == claim.field == "age"
+            )
+            if is_better and not known.is_entered:
                 known.born, known.named_by = born_after(known.born, claim), claim
-        elif claim.change == "fix" or heard.confirmed_at:
+        elif _corrects(heard, known):
             self._close(known, "corrected")
             self._begin(heard, replaces=known).born = claim.born
         else:
@@ -328,7 +369,7 @@ class Ledger(Resolution):
         """Add what a claim tells to a holding. A bare number takes the `unit` of the amount before."""
         claim = heard.claim
         held.heard.append(heard)
-        if claim.keys and held.keys < {*claim.keys}:
+        if claim.keys and held.keys < {*claim.keys} and (held.named_by.turn_id or not held.keys):
             held.keys, held.named_by = frozenset(claim.keys), claim
         if claim.amount and (not held.amount or len(held.amount.split()) == 1):
             is_bare = len(claim.amount.split()) == 1 and not _letters_after_figures(claim.amount)
@@ -383,6 +424,28 @@ class Ledger(Resolution):
 def _is_vouched_for(held: Holding, against: Heard) -> bool:
     """Whether a clinician confirmed it when the other claim had been made already."""
     return any(one.confirmed_at and one.confirmed_at >= against.claim.said_at for one in held.heard)
+
+
+def _corrects(heard: Heard, held: Holding) -> bool:
+    """Whether a claim displaces a birth or a death. No words displace one that a clinician entered."""
+    is_slip = heard.claim.change == "fix" and not _is_vouched_for(held, heard)
+    return not held.is_entered and (is_slip or heard.confirmed_at is not None)
+
+
+def _is_rival(held: Holding, entered: Claim) -> bool:
+    """Whether a clinician's claim speaks of what is held. "Pain" does not speak of "back pain"."""
+    if entered.field in ("born", "died"):
+        return entered.field == "died" or held.born is not None
+    is_single = entered.field in ONE_AT_A_TIME and entered.state == "now"
+    return is_single or (bool(held.keys) and held.keys <= {*entered.keys})
+
+
+def _agrees(held: Holding, entered: Claim) -> bool:
+    if held.born and entered.born:
+        return can_be_one_birth(held.born, entered.born)
+    if entered.field == "died":
+        return entered.state != "never"
+    return _is_same(held, entered) and not _is_other_amount(held, entered)
 
 
 def _is_same(held: Holding, claim: Claim) -> bool:

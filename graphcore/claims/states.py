@@ -126,9 +126,6 @@ def _ends(graph: Graph, new: Relation, old: Relation) -> bool:
     """Whether a relation ends one of its opposites."""
     if new.order <= old.order or new.said_at < old.said_at or new.source_id != old.source_id:
         return False
-    verdict = graph.index(ClaimIndex).verdicts.get(new.id)
-    if verdict and verdict.kind == "reject":
-        return False
     if _is_state(new):
         return _is_state(old) and (_denies(new, old) if new.negated else _denies(old, new))
     when = new.when

@@ -29,6 +29,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Read": (
         read.patients,
         read.brief,
+        read.face_sheet,
         read.search,
         read.recent,
         read.graph,
@@ -72,7 +73,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for group, commands in COMMANDS.items():
     for command in commands:
-        app.command(command.__name__.removesuffix("_files"), rich_help_panel=group)(command)
+        app.command(command.__name__.removesuffix("_files").replace("_", "-"), rich_help_panel=group)(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from rich.console import Group, RenderableType
@@ -9,13 +10,16 @@ from rich.text import Text
 
 from graphcore.cli.options import zone_of
 from graphcore.cli.terminal import Outline, OutlineItem, counted, entry, joined, listing, plain, table
+from graphcore.clinic.translations import words
+from graphcore.clinical.face_sheet import Entered, Entry, FaceSheet
+from graphcore.clinical.review import ClaimView, ReviewItem
 from graphcore.language.names import language_names
 from graphcore.model.lead_in import LeadIn
 from graphcore.model.truth import Correction, Flag, Turn
 from graphcore.patient import Patient
 from graphcore.search.results import Answer, Brief, Hit, Line, Quote
 from graphcore.search.views import Person, RelationView
-from graphcore.story.views import DoubtView, EventView, Tree
+from graphcore.story.views import EventView, Tree
 from graphcore.time.years import interval_label
 
 FAINT = 0.01
@@ -159,6 +163,43 @@ def brief(summary: Brief, patient: Patient) -> RenderableType:
     return Group(*parts) if any(sections.values()) else Group(*parts, plain("Nothing to report.", "dim"))
 
 
+def face_sheet(sheet: FaceSheet, *, ids: bool = False) -> RenderableType:
+    labels, own = words("en")["fields"], (*sheet.entries, *sheet.details)
+    sections = {
+        labels[field]: [_sheet_line(one, ids) for one in lines]
+        for field, lines in groupby((one for one in own if one.current), lambda one: one.field)
+    }
+    sections["In the past"] = [_sheet_line(one, ids, labels[one.field]) for one in own if not one.current]
+    sections["Denied"] = [_sheet_line(one, ids, labels[one.field]) for one in sheet.denied]
+    sections["Family history"] = [
+        _sheet_line(one, ids, relative.name) for relative in sheet.family for one in relative.entries
+    ]
+    parts = [entry(plain(title, "bold underline"), *lines) for title, lines in sections.items() if lines]
+    title = plain(f"Face sheet for {sheet.day}", "bold")
+    return Group(title, Text(), listing(parts, empty="No standing fact has been told yet."))
+
+
+def _sheet_line(line: Entry, ids: bool, label: str = "") -> RenderableType:
+    value = "has died" if line.field == "died" else line.value
+    is_moment = line.field == "died" or not (line.current or line.until)
+    head = joined(
+        plain(f"{label}: {value}" if label else value, "bold"),
+        line.generic and f"({line.generic})",
+        f"said on {line.said_on}" if line.said_on else None,
+        line.since_text and f"{'in' if is_moment else 'since'} {line.since_text}",
+        line.until_text and f"until {line.until_text}",
+        f"before: {'; '.join(one.value for one in line.history)}" if line.history else None,
+        plain("disputed", "yellow") if line.disputed else None,
+        plain("confirmed", "green") if line.confirmed and not line.entered else None,
+    )
+    notes = [_entered(line.entered), *map(_quote, line.quotes[:1])]
+    return entry(head, *notes, *(plain(one, "dim") for one in line.claim_ids if ids))
+
+
+def _entered(entered: Entered | None) -> Text:
+    return plain(f"Entered by {entered.by or 'a clinician'} on {entered.day}", "blue") if entered else Text()
+
+
 def _flags(found: Sequence[Flag], patient: Patient) -> list[RenderableType]:
     zone = zone_of(patient)
     return patient.view(
@@ -236,12 +277,26 @@ def timeline(events: Sequence[EventView], *, ids: bool = False) -> RenderableTyp
     return Outline(items)
 
 
-def doubts(found: Sequence[DoubtView]) -> RenderableType:
+def doubts(found: Sequence[ReviewItem]) -> RenderableType:
     items = []
     for doubt in found:
-        items.append(OutlineItem(doubt.reason, margin=f"{doubt.kind}? ", margin_style="bold yellow"))
+        reason = f"{doubt.holder}: {doubt.reason}" if doubt.holder else doubt.reason
+        items.append(OutlineItem(reason, margin=f"{doubt.kind}? ", margin_style="bold yellow"))
         items += [_event(event, event.label, "  ", "  ", "", ids=True) for event in doubt.events]
+        items += map(_claim, doubt.claims)
+        if doubt.later:
+            items.append(OutlineItem(f"Later: {_quote(doubt.later)}", "", "  ", "  "))
     return Outline(items) if items else plain("Nothing waits for review.", "dim")
+
+
+def _claim(claim: ClaimView) -> OutlineItem:
+    source = _quote(claim.quote) if claim.quote else _entered(claim.entered)
+    texts = words("en")
+    marks = [(texts["states"][claim.state], "yellow")] if claim.state != "now" else []
+    label = ": ".join(
+        filter(None, (texts["fields"][claim.field], claim.value if claim.field != "died" else None))
+    )
+    return OutlineItem(label, "", "  ", "  ", "", marks, [str(source), claim.id])
 
 
 def corrections(found: Sequence[Correction]) -> RenderableType:
@@ -249,7 +304,10 @@ def corrections(found: Sequence[Correction]) -> RenderableType:
         entry(
             joined(
                 plain(edit.kind.replace("_", "-"), "bold"),
+                edit.field,
+                edit.word and f"“{edit.word}”",
                 edit.name,
+                edit.amount,
                 f"{edit.first or '…'} to {edit.last or '…'}" if edit.first or edit.last else None,
                 edit.by and f"by {edit.by}",
                 edit.id,

@@ -7,17 +7,21 @@ from collections.abc import Iterator
 from datetime import date, datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, standing
 from graphcore.extract.lexicon.medicines import generic_in
 from graphcore.extract.lexicon.people import is_kin
 from graphcore.extract.lexicon.substances import substance_keys
-from graphcore.model.claims import Field
+from graphcore.model.claims import Claim, Field
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
+from graphcore.model.in_order import spoken_language
 from graphcore.search.lookups import describe_entity, quote_claim
 from graphcore.search.results import Quote
+from graphcore.search.word_lists import word_lists
+from graphcore.time.years import interval_label
 
 SHEET_FIELDS: tuple[Field, ...] = (
     "born", "lives_in", "lives_with", "occupation", "education", "condition", "symptom", "medication",
@@ -27,6 +31,14 @@ DETAIL_FIELDS: tuple[Field, ...] = ("name", "partner", "habit", "measure")
 FAMILY_FIELDS: tuple[Field, ...] = ("died", "condition", "substance")
 
 
+class Entered(Struct, frozen=True):
+    """Says that a clinician typed a claim: these are not the patient's words."""
+
+    by: str | None
+    day: date
+    correction_id: str
+
+
 class Earlier(Struct, frozen=True):
     """A value or an amount that a later one replaced."""
 
@@ -34,6 +46,7 @@ class Earlier(Struct, frozen=True):
     since: date | None
     until: date | None
     quotes: tuple[Quote, ...]
+    entered: Entered | None = None
 
 
 class Entry(Struct, frozen=True):
@@ -44,7 +57,7 @@ class Entry(Struct, frozen=True):
     """A few of the patient's words, with the amount: "sertraline 100 mg"."""
     current: bool
     quotes: tuple[Quote, ...]
-    """The latest first."""
+    """The latest first. Empty if only a clinician says so."""
     claim_ids: tuple[str, ...]
     """The targets of a correction that confirms or rejects the line."""
     since: date | None = None
@@ -58,6 +71,12 @@ class Entry(Struct, frozen=True):
     """A clinician confirmed or added it."""
     generic: str | None = None
     """A medicine's generic name in English, if the patient used another: "sertraline" for "Zoloft"."""
+    entered: Entered | None = None
+    said_on: date | None = None
+    """For an age: the day on which it was told."""
+    since_text: str = ""
+    """With `until_text`, no more exact than the words: "2019", "2026-12" or "2026-12-01"."""
+    until_text: str = ""
 
 
 class Relative(Struct, frozen=True):
@@ -73,7 +92,7 @@ class FaceSheet(Struct, frozen=True):
     entries: tuple[Entry, ...]
     """In the order of `SHEET_FIELDS`. Within a field the current ones come first."""
     details: tuple[Entry, ...]
-    """Name, age, partner, regular activities, and quantities such as hours of sleep."""
+    """Name, partner, regular activities, and quantities such as hours of sleep."""
     denied: tuple[Entry, ...]
     """What the patient says is not so: "I don't smoke"."""
     family: tuple[Relative, ...]
@@ -83,6 +102,10 @@ def face_sheet(graph: Graph, now: datetime) -> FaceSheet:
     """Build it from what had been said by `now`."""
     own = [held for field in (*SHEET_FIELDS, *DETAIL_FIELDS) for held in _shown(graph, SELF, field, now)]
     told = [_entry(graph, held) for held in own if held.state != "denied"]
+    if born := graph.profile.born:
+        dated = {one.claim.id for held in own if held.born for one in held.heard}
+        stated = Entry("born", born.isoformat(), True, (), (), confirmed=True)
+        told = [stated, *(entry for entry in told if dated.isdisjoint(entry.claim_ids))]
     return FaceSheet(
         graph.local_day(now),
         tuple(entry for entry in told if entry.field in SHEET_FIELDS),
@@ -96,14 +119,17 @@ def _shown(graph: Graph, holder_id: str, field: Field, now: datetime) -> list[Ho
     """The holdings that get a line. One that was replaced is in the history of the line that replaced it."""
     holdings = standing(graph, holder_id, field, now).holdings
     replaced = {id(earlier) for held in holdings if held.state != "corrected" for earlier in held.history}
-    shown = (
-        held for held in holdings if held.state != "corrected" and id(held) not in replaced and held.text
-    )
+    worded = (held for held in holdings if held.text or held.born or field == "died")
+    shown = (held for held in worded if held.state != "corrected" and id(held) not in replaced)
     return sorted(shown, key=lambda held: held.state != "current")
 
 
 def _entry(graph: Graph, held: Holding) -> Entry:
-    return Entry(
+    history = (
+        Earlier(one.text, one.since, one.until, _quotes(graph, one), _entered(graph, one))
+        for one in held.history
+    )
+    entry = Entry(
         held.named_by.field,
         held.text,
         held.state == "current",
@@ -111,11 +137,45 @@ def _entry(graph: Graph, held: Holding) -> Entry:
         tuple(one.claim.id for one in held.heard),
         held.since,
         held.until,
-        tuple(Earlier(one.text, one.since, one.until, _quotes(graph, one)) for one in held.history),
+        tuple(history),
         held.is_disputed,
         any(one.confirmed_at for one in held.heard),
         generic=_generic(held),
+        entered=_entered(graph, held),
+        since_text=_as_exact_as_told(held, held.since),
+        until_text=_as_exact_as_told(held, held.until),
     )
+    if entry.field in ("born", "age"):
+        entry = replace(entry, field="born", since=None, since_text="")
+    return _as_age(graph, held.named_by, entry) if held.named_by.field == "age" else entry
+
+
+def _as_age(graph: Graph, claim: Claim, entry: Entry) -> Entry:
+    """Word an age as it was told, and give the day. It is not brought up to date."""
+    day = graph.local_day(claim.said_at)
+    years = day.year - (claim.born.last if claim.born and claim.born.last else day).year
+    worded = word_lists(spoken_language(graph) or "en").answers.years_old.format(count=years)
+    return replace(entry, value=worded, said_on=day)
+
+
+def _as_exact_as_told(held: Holding, day: date | None) -> str:
+    """Label a day. If no clause gives it, it is the session's, so only its month is shown."""
+    for one in held.heard if day else ():
+        is_typed_period = not one.claim.turn_id and one.claim.field != "died"
+        if one.when and is_typed_period and day in (one.when.first, one.when.last):
+            return str(day).removesuffix("-01-01" if day == one.when.first else "-12-31")
+        if one.when and one.told_day == day:
+            return interval_label(one.when).removesuffix("–")
+    return day.isoformat()[:7] if day else ""
+
+
+def entered_by(graph: Graph, claim: Claim) -> Entered | None:
+    correction = graph.index(ClaimIndex).entered.get(claim.id)
+    return Entered(correction.by, graph.local_day(claim.said_at), correction.id) if correction else None
+
+
+def _entered(graph: Graph, held: Holding) -> Entered | None:
+    return next(filter(None, (entered_by(graph, one.claim) for one in reversed(held.heard))), None)
 
 
 def _generic(held: Holding) -> str | None:
@@ -126,7 +186,8 @@ def _generic(held: Holding) -> str | None:
 
 
 def _quotes(graph: Graph, held: Holding) -> tuple[Quote, ...]:
-    return tuple(dict.fromkeys(quote_claim(graph, one.claim) for one in reversed(held.heard)))
+    told = (one.claim for one in reversed(held.heard) if one.claim.turn_id)
+    return tuple(dict.fromkeys(quote_claim(graph, claim) for claim in told))
 
 
 def _family(graph: Graph, now: datetime) -> Iterator[Relative]:
@@ -136,6 +197,6 @@ def _family(graph: Graph, now: datetime) -> Iterator[Relative]:
     for person in (graph.entities[one] for one in sorted(holders) if one != SELF):
         held = [one for field in FAMILY_FIELDS for one in _shown(graph, person.id, field, now)]
         entries = tuple(_entry(graph, one) for one in held if one.state != "denied")
-        if entries and is_kin(person.concept) and person.owner_id == SELF:
+        if entries and person.kind == "person" and is_kin(person.concept) and person.owner_id == SELF:
             name = describe_entity(graph, person, graph.profile.language or "en", with_death=False)
             yield Relative(person.id, name, entries)

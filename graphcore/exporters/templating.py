@@ -13,7 +13,6 @@ from jinja2.bccache import Bucket
 from graphcore.clinic.media import content_type
 from graphcore.clinic.translations import words
 from graphcore.model.parse import Language
-from graphcore.story.views import EventView
 
 TEMPLATES = Path(__file__).parent / "templates"
 LOCALES: dict[Language, str] = {"en": "en_GB", "it": "it", "es": "es"}
@@ -48,16 +47,17 @@ def template_environment(language: Language, *more_folders: Path) -> Environment
     )
     environment.globals.update(t=words(language), language=language)
     environment.filters.update(
-        period=partial(_period, language),
+        period=lambda event: _period(language, event.time),
+        in_words=partial(_period, language),
         is_video=lambda file: content_type(file).startswith("video"),
         is_on_disk=os.path.isfile,
     )
     return environment
 
 
-def _period(language: Language, event: EventView) -> str:
-    """An event's time in words: "~1985" becomes "about 1985"."""
-    said, time = words(language)["time"], event.time
+def _period(language: Language, time: str) -> str:
+    """A time's label in words: "~1985" becomes "about 1985"."""
+    said = words(language)["time"]
     match time.replace("–", " – ").replace("-", " ").replace("~", "~ ").split():
         case ["?"]:
             return said["unknown"]

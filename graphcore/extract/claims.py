@@ -4,7 +4,7 @@ The field, the state and whether it is the speaker's are the tagger's. The tree 
 """
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -18,7 +18,7 @@ from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.births import born_by_age, born_on
 from graphcore.extract.dating import numbers_among
 from graphcore.extract.deaths import StatedDeath, stated_deaths, who_died
-from graphcore.extract.entity_corrections import EntityCorrections
+from graphcore.extract.entity_corrections import CONFIRMATIONS, EntityCorrections
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.lexicon.medicines import is_mineral, medicine_keys, medicines
 from graphcore.extract.lexicon.substances import substance_keys
@@ -27,7 +27,7 @@ from graphcore.extract.statements import Statement
 from graphcore.extract.tagger import ClaimWords, Tags
 from graphcore.extract.tree import CONTENT, Node
 from graphcore.extract.wording import fluent_words
-from graphcore.model.claims import Claim, Field, State, born_after, is_sure
+from graphcore.model.claims import Claim, Field, State, born_after, can_be_one_birth, is_sure
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import Language, Word
 from graphcore.model.personal import Excerpt, Relation
@@ -170,18 +170,22 @@ class ClaimReader:
         return fluent_words(nodes, self.analysis.tree) if nodes else ""
 
 
-def note_births_and_deaths(claims: Sequence[Claim], linker: EntityLinker, rejected: Container[str]) -> None:
+def note_births_and_deaths(
+    claims: Sequence[Claim], linker: EntityLinker, corrections: EntityCorrections
+) -> None:
     """Bring `Entity.born` and `Entity.died` into line with a turn's claims, for the turns that follow."""
     for claim in claims:
         if claim.field not in ("born", "age", "died") or not (holder := linker.get(claim.holder_id)):
             continue
-        linker.lookups.add(claim.id)
-        if claim.id in rejected or not is_sure(claim):
+        linker.lookups.update((claim.id, CONFIRMATIONS))
+        if not corrections.counts(claim, is_sure=is_sure(claim)):
             continue
-        if claim.field == "died" and (claim.state != "never" or claim.change == "fix"):
+        is_confirmed = claim.id in corrections.confirmed
+        if claim.field == "died" and (claim.state != "never" or claim.change == "fix" or is_confirmed):
             linker.put(replace(holder, died=claim.state != "never"))
         elif claim.born and claim.state == "now":
-            linker.set_born(holder, born_after(holder.born, claim))
+            wins = is_confirmed and not (holder.born and can_be_one_birth(holder.born, claim.born))
+            linker.set_born(holder, claim.born if wins else born_after(holder.born, claim))
 
 
 def _death(stated: StatedDeath) -> _Marked:

@@ -1,39 +1,58 @@
-"""A clinician's merges, splits and new names of entities, which are applied as the turns are read.
+"""The corrections that are applied as the turns are read: those of entities, relations and claims.
 
 An entity's id is that of its first mention. When another mention becomes the first, because an older turn
 arrives or one is forgotten, the entity's corrections are given the new id.
 """
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from graphcore.errors import InputError, NotFoundError
+from graphcore.extract.lexicon.people import role_named
+from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph, Record
-from graphcore.model.ids import SELF, kind_of, turn_of
+from graphcore.model.ids import SELF, entered_claim_id, kind_of, turn_of
 from graphcore.model.personal import Entity
-from graphcore.model.truth import Correction
+from graphcore.model.text import fold
+from graphcore.model.time import When
+from graphcore.model.truth import PERSON_KINDS, Correction, in_order_made
+
+CONFIRMATIONS, MEANINGS = "confirmations", "meanings"
+"""Lookups: of a turn that tells of a birth or a death, and of one that makes any claim."""
+_DECIDES = {"born": "born", "died": "died", "alive": "died", "role": "role", "no_person": "role"}
+"""What each kind decides about a person. Only the latest decision of each thing counts."""
 
 
 class EntityCorrections:
     """An index of what the corrections do to each entity."""
 
     def __init__(self, graph: Graph) -> None:
+        self._graph = graph
         self._merged_into: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._split_off: dict[tuple[str, str], str] = {}
         self.rejected: set[str] = set()
-        """The ids of the claims that were marked as false. One may have told of a birth or a death."""
+        """The ids of the claims and relations that were marked as false."""
+        self.confirmed: dict[str, datetime] = {}
+        """When each confirmed claim was confirmed."""
+        self.meanings: dict[str, str] = {}
+        """What each defined word means, by the word in lower case."""
+        self._decisions: list[Correction] = []
+        self._decided: dict[str, dict[str, Correction]] = {}
 
     def update(self, records: Sequence[Record]) -> None:
         corrections = [record for record in records if isinstance(record, Correction)]
-        for correction in sorted(corrections, key=lambda correction: (correction.made_at, correction.id)):
+        for correction in in_order_made(corrections):
             first, *rest = correction.targets
             if correction.kind == "reject":
                 self.rejected.update(correction.targets)
-            elif correction.kind == "confirm":
+                self.confirmed = {one: at for one, at in self.confirmed.items() if one not in self.rejected}
+            elif correction.kind == "confirm" and correction.made_at:
                 self.rejected.difference_update(correction.targets)
+                self.confirmed.update(dict.fromkeys(correction.targets, correction.made_at))
             if kind_of(first) != "entity":
                 continue
             if correction.kind == "merge":
@@ -44,6 +63,14 @@ class EntityCorrections:
             elif correction.kind == "split":
                 new_id = split_off_id(rest[0])
                 self._split_off.update(((relation_id, first), new_id) for relation_id in rest)
+            elif correction.kind == "define" and correction.word and correction.name:
+                self.meanings[correction.word.strip().lower()] = correction.name.strip()
+            elif correction.kind in _DECIDES:
+                self._decisions.append(correction)
+        if corrections:
+            self._decided = {}
+            for one in (one for one in self._decisions if entered_claim_id(one.id) not in self.rejected):
+                self._decided.setdefault(self.kept(one.targets[0]), {})[_DECIDES[one.kind]] = one
 
     @classmethod
     def of(cls, graph: Graph) -> "EntityCorrections":
@@ -53,10 +80,17 @@ class EntityCorrections:
         return index
 
     def effects(self) -> set[tuple[str, tuple[str | None, ...]]]:
-        """The id of each entity or relation that is corrected, with what becomes of it."""
+        """The id of each record that is corrected, or another lookup, with what becomes of it."""
         return {
             *((one, ("merge", self.kept(one))) for one in self._merged_into),
             *((one, ("reject",)) for one in self.rejected),
+            *((CONFIRMATIONS, (one, str(at))) for one, at in self.confirmed.items()),
+            *((MEANINGS, pair) for pair in self.meanings.items()),
+            *(
+                (one, ("decide", made.id))
+                for one, all_of in self._decided.items()
+                for made in all_of.values()
+            ),
             *((one, ("rename", name)) for one, name in self._names.items()),
             *((told, ("split", one, self.split_off(told, one))) for told, one in self._split_off),
         }
@@ -72,16 +106,67 @@ class EntityCorrections:
         new_id = self._split_off.get((relation_id, entity_id))
         return new_id and self.kept(new_id)
 
-    def renamed(self, entity: Entity) -> Entity:
-        name = self._names.get(entity.id)
-        if name is None:
-            return entity
-        aliases = entity.aliases if name in entity.aliases else (*entity.aliases, name)
-        return replace(entity, name=name, proper_name=name, aliases=aliases)
+    def decision(self, entity_id: str, about: str) -> Correction | None:
+        """The correction that decides a person's "born", "died" or "role"."""
+        return self._decided.get(entity_id, {}).get(about)
+
+    def corrected(self, entity: Entity) -> Entity:
+        """The entity with the name, role, birth and death that a clinician gave it."""
+        if name := self._names.get(entity.id):
+            aliases = entity.aliases if name in entity.aliases else (*entity.aliases, name)
+            entity = replace(entity, name=name, proper_name=name, aliases=aliases)
+        for decision in self._decided.get(entity.id, {}).values():
+            entity = _as_decided(entity, decision)
+        return entity
+
+    def counts(self, claim: Claim, *, is_sure: bool) -> bool:
+        """Whether a claim of a birth or a death may change its holder, given what clinicians have decided.
+
+        The resolver has the same rules. This is what the turns that follow need to know of them.
+        """
+        alive = self.decision(claim.holder_id, "died") if claim.field == "died" else None
+        if claim.id in self.rejected or (alive and alive.made_at and alive.made_at >= claim.said_at):
+            return False
+        vouched = (self._graph.claims.get(one) for one, at in self.confirmed.items() if at >= claim.said_at)
+        is_overruled = claim.change == "fix" and any(
+            other.turn_id and other.state != "never" and _are_rivals(claim, other)
+            for other in vouched
+            if other
+        )
+        return claim.id in self.confirmed or (is_sure and not is_overruled)
+
+
+def _are_rivals(one: Claim, other: Claim) -> bool:
+    """Whether both tell of one person's birth, or one denies the death that the other tells of."""
+    denies = one.field == other.field == "died" and one.state == "never"
+    return one.holder_id == other.holder_id and (denies or bool(one.born and other.born))
+
+
+def _as_decided(entity: Entity, decision: Correction) -> Entity:
+    """An `alive` correction changes nothing here: the person may die later."""
+    if decision.kind == "born":
+        return replace(entity, born=When(decision.first, decision.last, "corrected"))
+    if decision.kind == "died":
+        return replace(entity, died=True)
+    if decision.kind == "no_person":
+        return replace(entity, kind="thing")
+    word = (decision.name or "").strip()
+    if not (role := role_named(word)):
+        return entity
+    return replace(
+        entity,
+        name=entity.proper_name or word,
+        kind="person",
+        aliases=entity.aliases if fold(word) in map(fold, entity.aliases) else (*entity.aliases, word),
+        concept=role.concept,
+        owner_id=SELF,
+        gender=role.gender or entity.gender,
+        generic=False,
+    )
 
 
 def corrected_otherwise(old: Graph, new: Graph) -> set[str]:
-    """The ids of the entities and relations that the two graphs' corrections treat differently."""
+    """The ids and other lookups that the two graphs' corrections treat differently."""
     ours, theirs = (EntityCorrections.of(graph) for graph in (old, new))
     return {key for key, _ in ours.effects() ^ theirs.effects()}
 
@@ -94,6 +179,9 @@ def split_off_id(first_relation_id: str) -> str:
 def check(graph: Graph, correction: Correction) -> None:
     """Refuse a correction of entities that cannot apply."""
     first, *rest = correction.targets
+    if correction.kind in PERSON_KINDS and (first == SELF or first in graph.entities):
+        _check_about_person(graph, correction)
+        return
     known = graph.relations if correction.kind == "split" else graph.entities
     unknown = [one for one in rest if one not in known] if first in graph.entities else [first]
     if unknown:
@@ -118,6 +206,23 @@ def check(graph: Graph, correction: Correction) -> None:
         raise InputError("Only an event can be dated, pinned or given a theme. Choose an event.")
 
 
+def _check_about_person(graph: Graph, correction: Correction) -> None:
+    kind, [target] = correction.kind, correction.targets
+    if target == SELF and kind in ("role", "no_person", "died", "alive"):
+        raise InputError(f"A {kind} correction is about someone other than the patient. Choose a person.")
+    if target != SELF and kind == "define":
+        raise InputError("A word's meaning holds for all that the patient says, so it takes no target.")
+    if target != SELF and kind != "role" and graph.entities[target].kind not in ("person", "animal"):
+        raise InputError("That is no person or pet. If it should be a person, first give them a role.")
+    if kind == "role" and not role_named(correction.name or ""):
+        raise InputError("That role is not known. Give one word, such as 'sister', 'neighbour' or 'doctor'.")
+    if kind == "born" and target == SELF and graph.profile.born:
+        raise InputError("The patient's details have a date of birth, which outranks this. Change it there.")
+    begins = correction.first or (correction.last if kind != "claim" else None)
+    if begins and begins > graph.local_day(datetime.now(UTC)):
+        raise InputError("That date is in the future. Check it.")
+
+
 class Mention(NamedTuple):
     """A word, and the entity that it means."""
 
@@ -133,12 +238,16 @@ def concerns_entities(correction: Correction) -> bool:
     return kind_of(correction.targets[0]) == "entity"
 
 
-def after_earlier_mentions(corrections: Iterable[Correction], mentions: Mentions) -> list[Correction]:
+def after_earlier_mentions(graph: Graph, mentions: Mentions) -> list[Correction]:
     """Retarget the corrections whose entity turns out to have an earlier mention, and return them."""
-    moved = []
-    for correction in filter(concerns_entities, corrections):
+    moved, merges = [], EntityCorrections.of(graph)
+    for correction in filter(concerns_entities, graph.corrections.values()):
         # The mentions of merged entities all mean the kept one, and rightly so.
         kept = correction.targets[0] if correction.kind == "merge" else None
+        if correction.kind in PERSON_KINDS:
+            kept = merges.kept(
+                correction.targets[0]
+            )  # A death must not stay with them if the merge is undone.
         now = {old: mentions[old].entity_id for old in correction.targets if old in mentions}
         if changes := {old: new for old, new in now.items() if new not in (old, kept)}:
             moved.append(retargeted(correction, [changes.get(old, old) for old in correction.targets]))
@@ -152,7 +261,7 @@ def before_forgetting(
 
     A correction that nothing needs any more is left out, and is then removed with the turns that it quotes.
     """
-    edits = sorted(filter(concerns_entities, corrections), key=lambda edit: (edit.made_at, edit.id))
+    edits = in_order_made(filter(concerns_entities, corrections))
     split_off: dict[str, str] = {}
     moved = []
     for edit in edits:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from graphcore.extract.acts import act_of
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.answers import complete_answer
@@ -126,13 +128,21 @@ def extract(
     relations = list(map(completed.placed, relations))
     corrections = graph.index(EntityCorrections)
     claims = ClaimReader(analysis, turn, today, before, relations, corrections).claims(tags, statements)
-    note_births_and_deaths(claims, linker, corrections.rejected)
+    false = [one for one in relations if one.id in corrections.rejected]
+    if false:  # A clinician marked these as false, so they and their claims are left out.
+        linker.lookups.update(one.id for one in false)
+        true = (one for one in relations if one not in false)
+        relations = [replace(one, order=order) for order, one in enumerate(true, len(graph.relations))]
+        claims = [one for one in claims if one.relation_id not in corrections.rejected]
+    note_births_and_deaths(claims, linker, corrections)
     everyone = [
         one
         for relation in relations
         for one in (*relation.subjects, *relation.others, relation.source_id or SELF)
     ]
     units = _units(turn, analysis, statements, completed, set(everyone))
+    units = [replace(one, is_false=True) if _overlaps(one, false) else one for one in units]
+    spans = [one for one in tags.spans if _tells(one, relations) or not _tells(one, false)]
     entities = linker.changes(
         [
             *everyone,
@@ -155,13 +165,21 @@ def extract(
         dated,
         mentions,
         completed.own_times(analysis.expressions),
-        spans_for_episodes(tags.spans, relations, dates_earlier=bool(dated)),
+        spans_for_episodes(spans, relations, dates_earlier=bool(dated)),
         analysis.voice.speaker,
         ends_in_dream(analysis, adjacent),
         linker.lookups,
         list(analysis.referents.choices.values()),
         claims,
     )
+
+
+def _overlaps(unit: Unit, relations: list[Relation]) -> bool:
+    return any(one.start < unit.end and unit.start < one.end for one in relations)
+
+
+def _tells(span: FactSpan, relations: list[Relation]) -> bool:
+    return any(one.word in span.words for one in relations)
 
 
 def _units(

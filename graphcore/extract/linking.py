@@ -113,7 +113,7 @@ class EntityLinker:
 
     def put(self, entity: Entity) -> None:
         self.lookups.add(entity.id)
-        entity = self._corrections.renamed(entity)
+        entity = self._corrections.corrected(entity)
         self._changed[entity.id] = entity
         for key in directory_keys(entity):
             others = [one for one in self._new_keys.get(key, ()) if one != entity.id]
@@ -225,14 +225,14 @@ class EntityLinker:
         """The known entity that is meant, by name first and then by concept, and all those that fit."""
         named = []
         if wanted.proper_name:
-            namesakes = self._look_up(*_name_keys(wanted.proper_name))
+            namesakes = self._look_up(wanted, *_name_keys(wanted.proper_name))
             named = [one for one in namesakes if one.id != speaker and _is_named(one, wanted)]
         if (found := _which_namesake(wanted, named, salient)) or not wanted.concept:
             return found, named
         narrower = wanted.sense.includes if wanted.sense else ()
         related = () if wanted.plural else (*narrower, *_broader(wanted.concept))
         keys = [_concept_key(concept) for concept in (wanted.concept, *related)]
-        alike = [entity for entity in self._look_up(*keys, fold(wanted.noun or "")) if _fits(entity, wanted)]
+        alike = [one for one in self._look_up(wanted, *keys, fold(wanted.noun or "")) if _fits(one, wanted)]
         if wanted.kind != "person" or wanted.plural:
             return next((one for one in alike if not (wanted.proper_name and one.proper_name)), None), []
         return self._which_person(wanted, alike, salient), alike
@@ -269,14 +269,22 @@ class EntityLinker:
         # With two sisters and neither salient, "my sister" is linked to neither of them.
         return next((entity for entity in alike if not (entity.proper_name or entity.qualifier)), None)
 
-    def _look_up(self, *keys: str) -> list[Entity]:
+    def _look_up(self, wanted: Description, *keys: str) -> list[Entity]:
         """The entities under those keys, the last mentioned first."""
         self.lookups.update(keys)
         tables = (self._directory.latest, self._new_keys)
         ids = {entity_id for key in keys for table in tables for entity_id in table.get(key, ())}
         last_order = self._directory.last_order
         orders = {one: self._mentioned.get(one, last_order.get(one, -1)) for one in ids}
-        return list(filter(None, map(self.peek, _latest(ids, orders))))
+        return [self._as_called(one, wanted) for one in map(self.peek, _latest(ids, orders)) if one]
+
+    def _as_called(self, entity: Entity, wanted: Description) -> Entity:
+        """Someone whose role a clinician has changed is still found by the word that the patient used."""
+        if self._corrections.decision(entity.id, "role") and fold(wanted.noun or "") in map(
+            fold, entity.aliases
+        ):
+            return replace(entity, kind=wanted.kind, concept=wanted.concept, gender=wanted.gender)
+        return entity
 
 
 def _latest(ids: Iterable[str], orders: Mapping[str, int]) -> list[str]:

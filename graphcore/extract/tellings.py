@@ -80,15 +80,18 @@ def find_tellings(
     annotated = AnnotatedTurn(graph, turn, parse, extraction.relations, extraction.mentions, extraction.times)
     spans = ((unit, range(annotated.at(unit.start), annotated.at(unit.end))) for unit in extraction.units)
     units = [
-        span for unit, span in spans if span and (unit.act in TELLING_ACTS or annotated.relations_in(span))
+        span
+        for unit, span in spans
+        if span and ((unit.act in TELLING_ACTS and not unit.is_false) or annotated.relations_in(span))
     ]
     exchange = [] if is_story else exchange_before(graph, turn, settings)
     last, times = last_telling(graph, exchange), extraction.times
     before: Before = "nothing" if not last else "own turn" if same_speaker(exchange[-1], turn) else "listener"
     facts = [(span, opening_chance(opening_features(span, parse, times))) for span in extraction.spans]
     episodes = find_episodes(facts, units, settings.event_confidence, before)
-    if is_story and not episodes:
-        episodes = [Episode([range(*unit) for unit in parse.units], goes_on=False)]
+    is_all_true = not any(unit.is_false for unit in extraction.units)
+    if is_story and not episodes and (is_all_true or units):
+        episodes = [Episode([range(*unit) for unit in parse.units] if is_all_true else units, goes_on=False)]
     episodes.sort(key=lambda episode: -_size(annotated, episode.units))
     tellings = []
     for rank, episode in enumerate(episodes):

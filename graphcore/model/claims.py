@@ -13,6 +13,8 @@ Field = Literal[
     "condition", "symptom", "medication", "substance", "goal", "interest", "habit", "measure",
 ]  # fmt: skip
 FIELDS: tuple[Field, ...] = get_args(Field)
+ENTERED_FIELDS = tuple(field for field in FIELDS if field not in ("born", "age", "died"))
+"""Those of a `claim` correction. A birth and a death have corrections of their own."""
 State = Literal["now", "past", "ended", "never"]
 """It holds when said, it held at an earlier time, the clause says that it has stopped, or it is denied."""
 STATES: tuple[State, ...] = get_args(State)

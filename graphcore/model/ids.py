@@ -11,6 +11,11 @@ def derived_id(kind: IdKind, turn_id: str, offset: int) -> str:
     return f"{kind}:{turn_id}:{offset}"
 
 
+def entered_claim_id(correction_id: str) -> str:
+    """The id of the claim that a clinician's correction makes. It names no turn."""
+    return f"claim::{correction_id.rpartition(':')[2]}"
+
+
 def kind_of(record_id: str) -> str:
     return "entity" if record_id == SELF else record_id.partition(":")[0]
 

@@ -33,6 +33,8 @@ class Unit(Struct, frozen=True, gc=False):
     act: Act
     named: tuple[str, ...] = ()
     """The people it names who take part in no relation of the turn. A later "she" may mean one."""
+    is_false: bool = False
+    """A clinician marked one of its relations as false, and the graph no longer has that relation."""
 
 
 class Entity(Struct, frozen=True, gc=False):

@@ -21,9 +21,16 @@ Timing = Literal["imminent", "current", "earlier"]
 """What a disclosure speaks of: a plan or an act at hand, the present, or a time that is over."""
 TIMINGS: tuple[Timing, ...] = get_args(Timing)
 
+FirstKind = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do_not_raise"]
+"""The corrections that an export of format 1 can hold."""
 CorrectionKind = Literal[
-    "merge", "split", "rename", "redate", "retheme", "pin", "do_not_raise", "confirm", "reject"
+    FirstKind, "confirm", "reject", "claim", "born", "died", "alive", "role", "no_person", "define"
 ]
+VERDICT_KINDS: tuple[CorrectionKind, ...] = ("confirm", "reject")
+ENTERING_KINDS: tuple[CorrectionKind, ...] = ("claim", "born", "died", "alive")
+"""Each of these makes a claim of the clinician's own."""
+PERSON_KINDS: tuple[CorrectionKind, ...] = (*ENTERING_KINDS, "role", "no_person", "define")
+"""These have one target: the person whom they are about."""
 
 
 class Profile(Struct, frozen=True):
@@ -121,15 +128,15 @@ def gravest_first(flags: Iterable[Flag]) -> list[Flag]:
 
 
 class Correction(Struct, frozen=True):
-    """A clinician's edit of entities, events or topics."""
+    """A clinician's edit of entities, claims, events or topics. docs/claims.md lists those of claims."""
 
     kind: CorrectionKind
-    targets: tuple[str, ...]
+    targets: tuple[str, ...] = ()
     """Ids. A merge keeps the first; a split of an event names tellings, and of an entity, relations too."""
     name: str | None = None
-    """For rename; for retheme, a topic's id or a new theme's name."""
+    """For rename; for retheme, a topic's id or a new theme's name; a claim's value, a role, or a meaning."""
     first: date | None = None
-    """For redate, with `last`."""
+    """With `last`: the possible days of an event, a birth or a death, or the time in which a claim held."""
     last: date | None = None
     by: str | None = None
     id: str = ""
@@ -137,6 +144,16 @@ class Correction(Struct, frozen=True):
     made_at: datetime | None = None
     quotes: tuple[str, ...] = ()
     """The ids of the turns that the targets come from. It is forgotten when any of them is."""
+    field: str | None = None
+    """For claim, with `amount`: one of `ENTERED_FIELDS`."""
+    amount: str | None = None
+    word: str | None = None
+    """For define: the patient's word, whose meaning is `name`."""
+
+
+def in_order_made(corrections: Iterable[Correction]) -> list[Correction]:
+    """A later one overrides an earlier one."""
+    return sorted(corrections, key=attrgetter("made_at", "id"))
 
 
 class Link(Struct, frozen=True):

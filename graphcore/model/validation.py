@@ -11,8 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from graphcore.errors import InputError
+from graphcore.model.claims import ENTERED_FIELDS
+from graphcore.model.ids import SELF, kind_of
 from graphcore.model.parse import LANGUAGES
-from graphcore.model.truth import Correction, Profile, Role, Turn
+from graphcore.model.truth import PERSON_KINDS, Correction, Profile, Role, Turn
 
 LONGEST_TEXT = 20_000
 LONGEST_NAME = 200
@@ -100,26 +102,59 @@ def check_years(*days: date | None) -> None:
 
 
 def checked_correction(given: Correction | Mapping[str, Any]) -> Correction:
+    """Check all that does not depend on the graph, in a new correction or in an export's."""
     # A struct's own fields are not checked when it is made.
     fields = msgspec.structs.asdict(given) if isinstance(given, Correction) else given
     correction = shaped("The correction", fields, Correction)
     check_years(correction.first, correction.last)
     for text in (*correction.targets, correction.name or "", correction.by or ""):
         checked_text("A text in the correction", text)
+    if correction.kind in PERSON_KINDS:
+        _check_about_person(correction)
     return correction
 
 
+def _check_about_person(correction: Correction) -> None:
+    kind, first, last = correction.kind, correction.first, correction.last
+    if len(correction.targets) > 1 or any(kind_of(one) != "entity" for one in correction.targets):
+        raise InputError(
+            f"A {kind} correction is about one person. Choose just one, or 'self' for the patient."
+        )
+    if kind == "claim" and correction.field not in ENTERED_FIELDS:
+        raise InputError(
+            f"A claim's field must be one of {', '.join(ENTERED_FIELDS)}. For a birth or a death, make a "
+            "born or a died correction."
+        )
+    if what := {"claim": "The claim's value", "role": "The role", "define": "The meaning"}.get(kind):
+        checked_name(what, correction.name or "")
+    if kind == "define" and not any(map(str.isalnum, checked_name("The word", correction.word or ""))):
+        raise InputError("The word has no letters or figures. Type it as the patient says it.")
+    checked_text("The amount", correction.amount or "", LONGEST_NAME)
+    if kind == "born" and not (first or last):
+        raise InputError("No date was given. Give the day of birth, or its first and last possible day.")
+    if first and last and first > last:
+        raise InputError("The first day is after the last day. Check both dates.")
+
+
 def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
-    """Check a new correction. A name or date that its kind would ignore is refused, not dropped."""
+    """Check a new correction. A value that its kind would ignore is refused, not dropped.
+
+    A claim, a birth or a meaning with no target is the patient's. A lone day of birth or death is exact.
+    """
     correction = checked_correction(given)
-    if correction.name and correction.kind not in ("rename", "retheme"):
-        raise InputError(
-            f"A {correction.kind} correction takes no name. To change a name, make a rename correction."
-        )
-    if (correction.first or correction.last) and correction.kind != "redate":
-        raise InputError(
-            f"A {correction.kind} correction takes no date. To change a date, make a redate correction."
-        )
+    kind, day = correction.kind, correction.first or correction.last
+    if correction.name and kind not in ("rename", "retheme", "claim", "role", "define"):
+        raise InputError(f"A {kind} correction takes no name. To change a name, make a rename correction.")
+    if day and kind not in ("redate", "claim", "born", "died"):
+        raise InputError(f"A {kind} correction takes no date. To change a date, make a redate correction.")
+    if (correction.field or correction.amount) and kind != "claim":
+        raise InputError(f"A {kind} correction takes no field or amount. Only a claim correction does.")
+    if correction.word and kind != "define":
+        raise InputError(f"A {kind} correction takes no word. Only a define correction does.")
+    if kind in ("claim", "born", "define"):
+        correction = msgspec.structs.replace(correction, targets=correction.targets or (SELF,))
+    if kind in ("born", "died"):
+        correction = msgspec.structs.replace(correction, first=day, last=correction.last or day)
     return correction
 
 

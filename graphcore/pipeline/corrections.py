@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from graphcore.errors import InputError, NotFoundError
 from graphcore.extract import entity_corrections
 from graphcore.extract.entity_corrections import concerns_entities
-from graphcore.model.ids import turn_of
-from graphcore.model.truth import Correction
+from graphcore.model.graph import Graph
+from graphcore.model.ids import kind_of, turn_of
+from graphcore.model.truth import VERDICT_KINDS, Correction
 from graphcore.model.validation import LONGEST_TEXT, checked_name, shown
 from graphcore.pipeline.derive import Edit
 from graphcore.pipeline.draft import Draft
@@ -24,14 +25,18 @@ def correct(
     """Check a correction, store it and apply it. `asked_in` is the turn in which the patient asked for it."""
     graph = draft.graph
     if not correction.targets:
-        raise InputError("Nothing was chosen. Choose the person, event or theme to correct.")
+        raise InputError("Nothing was chosen. Choose the person, claim, event or theme to correct.")
     correction = story_corrections.with_present_events(graph, correction)
     latest = max(graph.corrections.values(), key=lambda edit: (edit.made_at, edit.id), default=None)
     if latest and latest == replace(correction, id=latest.id, made_at=latest.made_at, quotes=latest.quotes):
         # Sent again, because the answer was lost.
         return latest
-    checks = entity_corrections if concerns_entities(correction) else story_corrections
-    checks.check(graph, correction)
+    if correction.kind in VERDICT_KINDS:
+        _check_verdict(graph, correction)
+    elif concerns_entities(correction):
+        entity_corrections.check(graph, correction)
+    else:
+        story_corrections.check(graph, correction)
     sources = (*map(turn_of, (*correction.targets, correction.name or "")), asked_in)
     quotes = tuple(dict.fromkeys(turn_id for turn_id in sources if turn_id in graph.turns and turn_id))
     made_at = datetime.now(UTC)
@@ -41,6 +46,17 @@ def correct(
     stored = replace(correction, id=f"correction:{uuid.uuid4().hex}", made_at=made_at, quotes=quotes)
     derive_again(draft, {}, settings, Edit(corrections=[stored]))
     return stored
+
+
+def _check_verdict(graph: Graph, correction: Correction) -> None:
+    allowed = ("claim", "relation") if correction.kind == "reject" else ("claim",)
+    for target in correction.targets:
+        if kind_of(target) not in allowed:
+            raise InputError(f"Only a {' or a '.join(allowed)} can be {correction.kind}ed. Choose one.")
+        if target not in graph.claims and target not in graph.relations:
+            raise NotFoundError(
+                f"This patient has no {shown(target)}: it may have been forgotten, or marked as false."
+            )
 
 
 def undo(draft: Draft, correction_id: str, settings: Settings) -> None:

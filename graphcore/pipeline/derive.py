@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from graphcore.claims.entered import entered_claims, with_meaning
 from graphcore.claims.standing import ClaimIndex, settled, topic_of
 from graphcore.claims.states import states_affected, superseded
 from graphcore.dialogue.intents import with_goodbye
@@ -20,6 +21,7 @@ from graphcore.errors import LifeweaveError
 from graphcore.extract.anchors import anchors_involved, redated
 from graphcore.extract.dreams_and_jokes import AdjacentParts
 from graphcore.extract.entity_corrections import (
+    MEANINGS,
     EntityCorrections,
     Mention,
     Mentions,
@@ -34,7 +36,6 @@ from graphcore.extract.tagger import tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.parts import readable_parts
 from graphcore.model.by_turn import ByTurn, in_time
-from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import LANGUAGES, Language, LanguageSpan, Parse
@@ -59,8 +60,8 @@ RULES = rules_version()
 
 THE_START = datetime(1800, 1, 1, tzinfo=UTC)
 """A time before any turn."""
-READING_KINDS = {Turn, Passage, Unit, Entity, Relation, Claim, Telling, Revision, Lookups}
-"""The turns and what reading them gives."""
+READING_KINDS = {Turn, Passage, Unit, Entity, Relation, Telling, Revision, Lookups}
+"""The turns and what reading them gives, but for claims: some of those are a clinician's."""
 
 log = logging.getLogger(__name__)
 
@@ -119,9 +120,10 @@ def derive_all(stored: Graph, edit: Edit, parse_of: ParseOf, settings: Settings)
             one.id: one for one in before_forgetting(corrections.values(), mentions, edit.without)
         }
     graph, mentions = _read_again(source, edit, corrections, parse_of, settings)
-    if moved := after_earlier_mentions(graph.corrections.values(), mentions):
+    if moved := after_earlier_mentions(graph, mentions):
         corrections |= {one.id: one for one in moved}
         graph, _ = _read_again(graph, edit, corrections, parse_of, settings)
+    graph.put(list(entered_claims(graph)))
     graph.put(list(settled(graph, list(graph.index(ClaimIndex).by_topic))))
     graph.put(list(superseded(graph, graph.relations.values())))
     if stale_from(stored):
@@ -155,6 +157,7 @@ def _read_again(
     changed_keys, since = {*entity_ids, *corrected_otherwise(stored, graph)}, stale_from(stored)
     if not (since or changed_keys or edit.without & stored.turns.keys()):
         graph.put([record for record in stored if type(record) in READING_KINDS])
+        graph.put([claim for claim in stored.claims.values() if claim.turn_id])
         return graph, {}
 
     mentions: dict[str, Mention] = {}
@@ -238,7 +241,8 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
             in_dream = extraction.ends_in_dream
             graph.put(with_goodbye(extraction.units, turn.text, part.language))
             result.written.extend(_put_extraction(graph, turn, extraction))
-            graph.put(extraction.claims)
+            meanings = graph.index(EntityCorrections).meanings
+            graph.put([with_meaning(one, turn.text, meanings, part.language) for one in extraction.claims])
             result.parts.append((part, extraction))
             found = find_tellings(graph, turn, part, extraction, settings.extract)
             ranked = [replace(one, rank=rank) for rank, one in enumerate(found, len(result.tellings))]
@@ -247,6 +251,7 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
         if turn.role in SOURCES_OF_FACT:
             keys = [key for _, extraction in result.parts for key in extraction.lookups]
             keys += [key for record in result.written for key in (record.id, *anchors_involved(record))]
+            keys += [MEANINGS for _, extraction in result.parts if extraction.claims]
             graph.put([Lookups(turn.id, tuple(sorted(lookup_codes(keys))))])
     return result
 

@@ -1,10 +1,10 @@
-"""Export, format 1: plain JSON with every turn, flag and correction, so that it restores the patient."""
+"""The export: plain JSON with every turn, flag and correction, so that it restores the patient."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from operator import attrgetter
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -17,7 +17,7 @@ from graphcore.model.clinic import Consent, ConsentState, digest_of
 from graphcore.model.forgotten import Forgotten, is_imported
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, kind_of
-from graphcore.model.truth import STATED, Correction, Flag, Profile, Turn
+from graphcore.model.truth import STATED, Correction, FirstKind, Flag, Profile, Turn, in_order_made
 from graphcore.model.validation import (
     check_years,
     checked_correction,
@@ -30,7 +30,8 @@ from graphcore.search.decay import DecaySettings
 from graphcore.search.views import relations
 from graphcore.story.views import event_ids, in_order
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the corrections of claims and people. An export with none of them is still of format 1."""
 
 
 class ConsentStep(Struct, frozen=True):
@@ -67,8 +68,9 @@ class _Stored(Struct):
 
 def export(graph: Graph, consents: Iterable[Consent], now: datetime, decay: DecaySettings) -> dict[str, Any]:
     turns = sorted(graph.turns.values(), key=in_time)
+    is_format_1 = all(one.kind in get_args(FirstKind) for one in graph.corrections.values())
     content = {
-        "format": FORMAT,
+        "format": 1 if is_format_1 else FORMAT,
         "patient": {name: getattr(graph.profile, name) for name in ("id", *STATED)},
         "turns": [_fields(turn, "arrival") | {"event_ids": event_ids(graph, turn.id)} for turn in turns],
         "units": sorted(
@@ -76,13 +78,14 @@ def export(graph: Graph, consents: Iterable[Consent], now: datetime, decay: Deca
         ),
         "entities": sorted(graph.entities.values(), key=lambda entity: (entity.id != SELF, entity.id)),
         "relations": relations(graph, now, decay),
+        "claims": sorted(graph.claims.values(), key=attrgetter("said_at", "turn_id", "start", "id")),
         "events": [
             asdict(event) | {"when": event.when and event.when.days, "time": event.when}
             for event in sorted(graph.events.values(), key=in_order)
         ],
         "topics": sorted(graph.topics.values(), key=in_order),
         "flags": sorted(graph.flags.values(), key=attrgetter("said_at", "id")),
-        "corrections": sorted(graph.corrections.values(), key=attrgetter("made_at", "id")),
+        "corrections": in_order_made(graph.corrections.values()),
         "forgotten": [
             replace(mark, arrival=bisect_left(turns, in_time(mark), key=in_time))
             for mark in sorted(graph.marks.values(), key=attrgetter("said_at", "arrival", "id"))
@@ -97,9 +100,9 @@ def export(graph: Graph, consents: Iterable[Consent], now: datetime, decay: Deca
 
 
 def read_export(content: object) -> Restorable:
-    if not isinstance(content, dict) or content.get("format") != FORMAT:
+    if not isinstance(content, dict) or content.get("format") not in (1, FORMAT):
         raise InputError(
-            f"This file is not a Lifeweave export that this version can read (format {FORMAT}). If a "
+            f"This file is not a Lifeweave export that this version can read (format 1 or {FORMAT}). If a "
             "newer Lifeweave made it, upgrade Lifeweave."
         )
     stored = shaped("The export", content, _Stored)

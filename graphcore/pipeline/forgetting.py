@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from graphcore.extract.entity_corrections import retargeted
 from graphcore.extract.event_types import event_words
 from graphcore.extract.lexicon.vocabulary import rarities
 from graphcore.language.conjugation import readings
@@ -21,7 +22,7 @@ from graphcore.model.personal import Relation
 from graphcore.model.sessions import can_answer
 from graphcore.model.story import StoryBasis
 from graphcore.model.text import fold
-from graphcore.model.truth import SCREENED_ROLES, SOURCES_OF_FACT, Correction, Turn
+from graphcore.model.truth import SCREENED_ROLES, SOURCES_OF_FACT, VERDICT_KINDS, Correction, Turn
 from graphcore.pipeline.derive import Edit, read_turn, stale_from
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import without_forgotten_questions
@@ -52,15 +53,24 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leave
         gone.update(turn.id for turn in turns if not gone.isdisjoint(turn.quotes))
     draft.put(list(_false_answers(draft, turns, gone, settings)))
     lost_names = names_repeating(graph, gone, draft.parses(turns))
-    repeating = {edit.id for edit in graph.corrections.values() if (edit.name or "").strip() in lost_names}
+    repeating = {edit.id for edit in graph.corrections.values() if lost_names & _typed(edit)}
     if leaves_marks:
         draft.put(list(_marks(graph, gone | repeating)))
     handed, dropped = _hand_over_corrections(draft, gone, lost_names, repeating, settings)
+    handed += _verdicts_that_stay(graph, gone)
     draft.forgotten |= gone & graph.turns.keys()
     derive_again(draft, {}, settings, Edit(handed, gone | dropped))
     if mended := corrections_after_regrouping(graph, draft.graph, lost_names):
         derive_again(draft, {}, settings, Edit(mended))
     draft.put(without_forgotten_questions(draft.graph))
+
+
+def _verdicts_that_stay(graph: Graph, gone: set[str]) -> Iterator[Correction]:
+    """A line that was told in several turns stays confirmed or rejected while one of them is left."""
+    for edit in graph.corrections.values():
+        left = [target for target in edit.targets if turn_of(target) not in gone]
+        if edit.kind in VERDICT_KINDS and 0 < len(left) < len(edit.targets):
+            yield retargeted(edit, left)
 
 
 def _marks(graph: Graph, gone: set[str]) -> Iterator[Forgotten]:
@@ -172,9 +182,7 @@ def names_repeating(graph: Graph, gone: Set[str], parses: Mapping[str, Parse]) -
 
     A single everyday word, such as "school" or "wedding", is taken for the clinician's own.
     """
-    names = {
-        edit.name.strip() for edit in graph.corrections.values() if edit.name and not is_topic_id(edit.name)
-    }
+    names = {name for edit in graph.corrections.values() for name in _typed(edit)}
     in_names = _words(" ".join(names))
     if not in_names:
         return set()
@@ -195,6 +203,10 @@ def names_repeating(graph: Graph, gone: Set[str], parses: Mapping[str, Parse]) -
                     _words(word.text) & repeated
                 )
     return {name for name in names if _words(name) & telling or len(_words(name) & everyday) > 1}
+
+
+def _typed(edit: Correction) -> set[str]:
+    return {text.strip() for text in (edit.name, edit.word) if text and not is_topic_id(text)}
 
 
 def _is_everyday(word: Word, language: Language) -> bool:

@@ -10,7 +10,7 @@ from graphcore.extract.tagger import CONTEXT_TURNS
 from graphcore.model.by_turn import in_time
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Language, Parse
-from graphcore.model.truth import Correction, Turn
+from graphcore.model.truth import VERDICT_KINDS, Correction, Turn
 from graphcore.pipeline.derive import NO_EDIT, THE_START, Edit, derive_all, stale_from, with_languages
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import raise_flags
@@ -26,7 +26,9 @@ def outdate(draft: Draft, since: datetime) -> None:
 def outdate_targets(draft: Draft, correction: Correction) -> None:
     """Have a correction that was put straight into the draft take effect at the next `derive_again`."""
     draft.set_profile(provisional=True)
-    if concerns_entities(correction) and correction.kind != "do_not_raise":
+    if correction.kind in VERDICT_KINDS or (
+        concerns_entities(correction) and correction.kind != "do_not_raise"
+    ):
         turns = (draft.graph.turns.get(turn_of(target)) for target in correction.targets)
         outdate(draft, min(turn.said_at if turn else THE_START for turn in turns))
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from functools import cache, partial
 from itertools import islice
 
+from graphcore.claims.standing import standing
 from graphcore.extract.deaths import is_about_death
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
@@ -83,7 +84,13 @@ def _may_include(graph: Graph, turn_id: str, now: datetime, quotable: Quotable) 
 
 
 def _death_is_quotable(graph: Graph, entity_id: str, quotable: Quotable) -> bool:
-    """Whether a quotable turn tells of the death, or every turn about the person is quotable."""
+    """Whether a quotable turn tells of the death, or every turn about the person is quotable.
+
+    A death that only a clinician entered is not.
+    """
+    told = (one for held in standing(graph, entity_id, "died").current for one in held.heard)
+    if (turn_ids := {one.claim.turn_id for one in told}) and not any(turn_ids):
+        return False
     links = graph.index(Links)
     of_death = (
         turn_id for turn_id in links.turns(entity_id) if any(map(is_about_death, links.tellings(turn_id)))

@@ -23,10 +23,13 @@ PRIVATE_TURNS_AFTER = 3
 def may_quote(graph: Graph, turn_id: str) -> bool:
     """Whether the turn is the patient's own, and neither holds nor continues a private subject.
 
-    A risk disclosure, a trauma and anything marked do-not-raise are private.
+    A risk disclosure, a trauma and anything marked do-not-raise are private. Nor may an agent repeat what a
+    clinician has marked as false.
     """
     turn = graph.turns[turn_id]
     if turn.role != "patient" or _follows_flag(graph, turn):
+        return False
+    if any(unit.is_false for unit in graph.index(ByTurn).units(turn_id)):
         return False
     thread = islice(_thread_ending_at(graph, turn), 1 + PRIVATE_TURNS_AFTER)
     return not any(_tells_trauma(graph, one.id) or is_do_not_raise(graph, one.id) for one in thread)

@@ -7,7 +7,9 @@ from itertools import groupby, islice, takewhile
 
 from Stemmer import Stemmer
 
+from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.senses import noun_sense
+from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.language.morphology import known_lemma
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Parse
@@ -82,7 +84,9 @@ def parse_query(graph: Graph, parse: Parse, now: datetime, time_settings: TimeSe
     wanted = list(islice(topical, MOST_TERMS))
     if not (wanted or period or speakers):
         wanted = content or [Term(i, ()) for i in range(len(words))]
-    wanted = [_expand_term(index, parse, term) for term in wanted[:MOST_TERMS]]
+    wanted = [
+        _expand_term(index, parse, _with_defined_words(graph, parse, term)) for term in wanted[:MOST_TERMS]
+    ]
 
     named = {term.word: resolve_person(graph, parse, term.word) for term in wanted}
     return Query(
@@ -160,6 +164,19 @@ def _sound(name: str) -> str:
     letters = re.sub(r"\B[aeiouy]+\B", "", name.replace("k", "c").replace("ph", "f"))
     sound = "".join(letter for letter, _ in groupby(letters))
     return sound if len(name) >= SHORTEST_RESPELT else name
+
+
+def _with_defined_words(graph: Graph, parse: Parse, term: Term) -> Term:
+    """A word that a clinician has defined finds its meaning, and the meaning finds the word."""
+    found, asked = list(term.keys), parse.words[term.word].text
+    for word, meaning in graph.index(EntityCorrections).meanings.items():
+        # Of several words, the longest is likely to say the most.
+        own, meant = (max(text.split(), key=len) for text in (word, meaning))
+        both = [key for one in (own, meant) for key in keys(one, one, "NOUN", parse.language)]
+        is_same_drug = substance_keys([asked]) == (substance_keys(meaning.split()) or None)
+        if is_same_drug or fold(asked) in (fold(own), fold(meant)):
+            found += both
+    return Term(term.word, tuple(dict.fromkeys(found)))
 
 
 def _expand_term(index: SearchIndex, parse: Parse, term: Term) -> Term:

@@ -22,6 +22,7 @@ class AnswerTemplates(Struct, frozen=True, forbid_unknown_fields=True):
     said_on: str
     died: str
     owned: str
+    years_old: str
 
 
 class WordLists(Struct, frozen=True, forbid_unknown_fields=True):

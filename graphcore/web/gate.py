@@ -28,7 +28,7 @@ CHAT_MESSAGE_PATH = "/chat/messages"
 FOR_A_TOKEN = re.compile(r"/api(/.*)?", re.DOTALL)
 FOR_AN_ADMINISTRATOR = re.compile(r"/admin(/.*)?", re.DOTALL)
 ABOUT_A_PATIENT = re.compile(
-    r"(?:/api)?/patients/(?P<patient>[^/]+)/?(?P<what>[a-z]{0,20}(?:/revoke|/remove)?)"
+    r"(?:/api)?/patients/(?P<patient>[^/]+)/?(?P<what>[a-z_]{0,20}(?:/revoke|/remove)?)"
 )
 
 READS = ("GET", "HEAD")

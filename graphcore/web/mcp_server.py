@@ -68,6 +68,17 @@ class _Reader:
         """For a clinician: open risk flags, and what is new, recurring, distressing, due or gone quiet."""
         return self._read(patient, "brief", Patient.brief)
 
+    def face_sheet(self, patient: str) -> str:
+        """For a clinician: home, work, conditions, medicines and the like, with quotations and history.
+
+        A line with `entered` was typed by a clinician, and is not something that the patient said.
+        """
+        return self._read(patient, "face_sheet", Patient.face_sheet)
+
+    def review(self, patient: str) -> str:
+        """For a clinician: what is in doubt, such as two doses of one medicine. None of it is settled."""
+        return self._read(patient, "review", Patient.review)
+
     def people(self, patient: str) -> str:
         """Who is who in the patient's life."""
         return self._read(patient, "people", Patient.people)

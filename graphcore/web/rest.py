@@ -8,7 +8,10 @@ from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
 from graphcore.clinic.confirmation import Versions
+from graphcore.clinical.face_sheet import FaceSheet
+from graphcore.clinical.review import ReviewItem
 from graphcore.exporters.formats import FormatName
+from graphcore.model.claims import Field
 from graphcore.model.parse import Language
 from graphcore.model.personal import Status
 from graphcore.model.truth import Correction, CorrectionKind, Flag, Profile, Role
@@ -16,7 +19,7 @@ from graphcore.patient import Patient
 from graphcore.safety.helplines import Helplines, missing_numbers_warning, read_helplines
 from graphcore.search.results import Answer, Brief, Hit
 from graphcore.search.views import Added, Person, RelationView
-from graphcore.story.views import DoubtView, EventView, Tree
+from graphcore.story.views import EventView, Tree
 from graphcore.web.openapi import document, returning
 from graphcore.web.page import download
 from graphcore.web.site import TheSite
@@ -69,10 +72,13 @@ class NewTurn(_Arguments):
 
 class NewCorrection(_Arguments):
     kind: CorrectionKind
-    targets: list[str]
+    targets: list[str] = []
     name: str | None = None
     first: date | None = None
     last: date | None = None
+    field: Field | None = None
+    amount: str | None = None
+    word: str | None = None
 
 
 class Filtered(_Arguments):
@@ -219,6 +225,12 @@ def brief(patient: ThePatient, now: Now = None) -> Response:
     return _json(patient.brief(now=now))
 
 
+@routes.get(f"{PATIENT}/face_sheet", responses=returning(FaceSheet))
+def face_sheet(patient: ThePatient, now: Now = None) -> Response:
+    """Standing facts such as home, work and medicines, each with its words and its history."""
+    return _json(patient.face_sheet(now=now))
+
+
 @routes.get(f"{PATIENT}/tree", responses=returning(Tree))
 def tree(patient: ThePatient) -> Response:
     return _json(patient.tree())
@@ -229,7 +241,7 @@ def timeline(patient: ThePatient) -> Response:
     return _json(patient.timeline())
 
 
-@routes.get(f"{PATIENT}/review", responses=returning(list[DoubtView]))
+@routes.get(f"{PATIENT}/review", responses=returning(list[ReviewItem]))
 def review(patient: ThePatient) -> Response:
     return _json(patient.review())
 

@@ -3,16 +3,23 @@
 from datetime import datetime, tzinfo
 from functools import cache, partial
 from pathlib import Path
+from typing import get_args
 from unicodedata import normalize
 
 from babel import Locale
 from babel.dates import format_date, format_time
 from jinja2 import Environment
 
+from graphcore.clinical.review import claim_view, waiting
 from graphcore.exporters.templating import LOCALES, template_environment
+from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.language.names import language_names
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.graph import Graph
+from graphcore.model.ids import turn_of
 from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import LANGUAGES, Language
+from graphcore.model.personal import Gender, Unit
 from graphcore.search.lines import line_of
 from graphcore.search.lookups import describe_entity, quote
 from graphcore.web.site import patient_url
@@ -44,6 +51,12 @@ def templates(language: Language) -> Environment:
         language_names=partial(language_names, shown_in=language),
         patient_url=patient_url,
         quote_of=quote,
+        unit_at=_unit_at,
+        relations_of=lambda graph, turn_id: graph.index(ByTurn).relations(turn_id),
+        units_of=lambda graph, turn_id: graph.index(ByTurn).units(turn_id),
+        claim_view=claim_view,
+        waiting_for_review=waiting,
+        role_words=_role_words(language),
         line_of=line_of,
         lead_in_of=lead_in,
         described=partial(describe_entity, language=language),
@@ -53,6 +66,20 @@ def templates(language: Language) -> Environment:
         moment=partial(_moment, locale),
     )
     return environment
+
+
+def _unit_at(graph: Graph, record_id: str) -> Unit | None:
+    """The unit that a derived id points into. A relation that was marked as false has left nothing else."""
+    offset = record_id.rpartition(":")[2]
+    units = graph.index(ByTurn).units(turn_of(record_id)) if offset.isdecimal() else []
+    return next((unit for unit in units if unit.start <= int(offset) < unit.end), None)
+
+
+def _role_words(language: Language) -> list[str]:
+    """The relationships that a clinician can choose from."""
+    single = [role.concept for role in roles().values() if role.relationship and not role.collective]
+    words = {term_for(concept, language, gender) for concept in single for gender in get_args(Gender)}
+    return sorted(filter(None, words))
 
 
 def _countries(locale: Locale) -> list[tuple[str, str]]:

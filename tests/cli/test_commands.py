@@ -13,6 +13,7 @@ from tests.cli.helpers import files, refused, texts
 
 READS = [
     "brief",
+    "face-sheet",
     "recent",
     "graph",
     "people",
@@ -244,6 +245,20 @@ def test_a_correction_is_made_listed_and_undone(run, anna):
     assert "do not raise" in run("tree", "anna").out
     assert run("undo", "anna", made["id"]).status == 0
     assert "Our wedding" not in run("timeline", "anna").out
+
+
+def test_a_conflict_is_reviewed_and_a_claim_is_added_to_the_face_sheet(run):
+    run("add", "ruth", "I take 50 mg of sertraline.")
+    run("add", "ruth", "I take 100 mg of sertraline.")
+    first, second = (claim["id"] for claim in run("review", "ruth", "--json").json[-1]["claims"])
+    assert first in run("review", "ruth").out
+    assert "disputed" in run("face-sheet", "ruth").out
+    run("correct", "ruth", "confirm", second)
+    run("correct", "ruth", "claim", "--field", "condition", "--value", "asthma", "--by", "Dr Vale")
+    sheet = run("face-sheet", "ruth", "--ids").out
+    for words in ("before: sertraline 50 mg", "confirmed", second, "asthma", "Entered by Dr Vale"):
+        assert words in sheet
+    refused(run("correct", "ruth", "claim", "--value", "asthma"), "field must be one of")
 
 
 def test_a_forgotten_turn_is_in_no_byte_of_the_store(run, anna):

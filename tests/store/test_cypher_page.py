@@ -23,6 +23,9 @@ LIFE = [
     "I lost my job in 2019.",
     "Litigo spesso con mia madre.",
     "I don't trust Nina any more.",
+    "I take 50 mg of sertraline.",
+    "I take 100 mg of sertraline.",
+    "I live in Leeds.",
     "I want to kill myself.",
 ]
 
@@ -50,8 +53,8 @@ def ask(cypher, patient):
     return lambda title, **parameters: cypher(QUERIES[title], patient=patient.id, **parameters)
 
 
-def test_the_page_has_six_queries_and_every_label_and_edge():
-    assert len(QUERIES) == 6
+def test_the_page_has_seven_queries_and_every_label_and_edge():
+    assert len(QUERIES) == 7
     assert all(f"| `{kind.__name__}` |" in PAGE for kind in KINDS)
     for edge in EDGES:
         ends = (edge.holder.__name__, edge.other.__name__)
@@ -93,6 +96,44 @@ def test_who_is_spoken_of_most(ask):
 def test_the_events_in_order(ask, patient):
     rows = [(row["id"], row["tellings"]) for row in ask("The events in order, with their topics")]
     assert rows == [(event.id, event.times_told) for event in patient.timeline()] != []
+
+
+def test_what_holds_now_follows_the_face_sheet_and_keeps_no_forgotten_word(neo4j_uri, cypher):
+    def holds():
+        rows = cypher(QUERIES["What holds now"], patient=patient.id)
+        sheet = patient.face_sheet()
+        lines = (one for one in (*sheet.entries, *sheet.details) if one.current)
+        assert sorted((row["field"], row["value"]) for row in rows) == sorted(
+            (one.field, one.value) for one in lines
+        )
+        return {row["value"]: row for row in rows}
+
+    def stored():
+        return repr(cypher("MATCH (n {patient_id: $id}) RETURN properties(n) AS n", id=patient.id))
+
+    with Memory.open(neo4j_uri) as memory:
+        patient = memory.patient(f"test-{uuid.uuid4().hex}", language="en")
+        patient.save()
+        try:
+            made = patient.correct({"kind": "claim", "field": "condition", "name": "narcolepsy"})
+            patient.add("I take 50 mg of sertraline.", said_at=START, turn_id="first")
+            patient.add("I take 100 mg of sertraline.", said_at=START + timedelta(days=40), turn_id="raised")
+            patient.add("The doctor has put it up to 150.", said_at=START + timedelta(days=80))
+            rows = holds()
+            assert (rows["narcolepsy"]["turns"], len(rows)) == ([], 2)
+            patient.undo(made.id)
+            assert "narcolepsy" not in stored()
+            patient.forget("first", "raised")
+            holds()
+            assert "sertralin" not in stored()
+        finally:
+            patient.erase()
+        assert stored() == "[]"
+
+
+def test_the_dose_that_holds_now(ask):
+    [row] = [row for row in ask("What holds now") if row["field"] == "medication"]
+    assert (row["value"], str(row["since"]), row["turns"]) == ("sertraline 100 mg", "2024-05-03", [LIFE[7]])
 
 
 def test_the_open_flags(ask, patient):

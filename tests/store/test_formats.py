@@ -47,6 +47,8 @@ def assert_usable(location, holds):
         ]
         assert found == ["m1", "m0", "m0"]
         ruth = memory.patient("ruth")
+        sheet = ruth.face_sheet()
+        assert any(entry.quotes for entry in (*sheet.entries, *sheet.details))
         ruth.add("Nina bought a harpsichord.", turn_id="new", said_at=NOW + timedelta(days=1))
         ruth.forget("m2")
         ruth.rebuild()

@@ -179,12 +179,36 @@ def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, orig
     assert memory.patients() == []
 
 
+def test_a_clinician_settles_a_dose_and_adds_a_line_on_a_phone(browser, origin, staff, doctor, ruth):
+    for dose in (50, 100):
+        ruth.add(f"I take {dose} mg of sertraline.")
+    with tab_in(browser, origin, viewport={"width": 360, "height": 740}) as tab:
+        tab.context.add_cookies(
+            [{"name": "lifeweave-staff", "value": staff.open_session(doctor), "url": origin}]
+        )
+        tab.goto(patient_url("ruth", "face_sheet"))
+        assert tab.evaluate(AUDIT) == []
+        follow(tab, "disputed")
+        assert tab.evaluate(AUDIT) == []
+        tab.get_by_role("button", name="This is right").nth(1).click()
+        expect(tab.get_by_role("status")).to_contain_text("Corrected")
+        follow(tab, "Face sheet")
+        medicines = tab.locator("section", has=tab.get_by_role("heading", name="Medicines"))
+        expect(medicines).to_contain_text("Before: sertraline 50 mg")
+        medicines.get_by_text("Add a line").click()
+        medicines.get_by_label("What").fill("aspirin")
+        press(tab, "Save")
+        expect(medicines).to_contain_text("Entered by Dr Rossi")
+        assert tab.evaluate(AUDIT) == []
+
+
 def test_every_page_has_contrast_labels_and_fits_a_tablet(browser, origin, memory, staff, ruth):
     boss = staff.add("Boss", administrator=True)
     memory.caseloads.assign(boss, "ruth")
     ruth.add("I want to kill myself.")
     event = ruth.timeline()[0]
-    names = "brief people graph turns tree timeline book story import flags review corrections record log"
+    names = "face_sheet brief people graph turns tree timeline book story import flags review corrections"
+    names += " record log"
     details = {"event": event.id, "topic": event.topic_id, "person": ruth.people()[0].id, "turn": "t0"}
     paths = ["/", "/new", "/account", "/login", "/setup", patient_url("ruth", "search", q="Tom")]
     paths += [f"/admin/{name}" for name in ("staff", "assignments", "notice", "log")]

@@ -55,6 +55,18 @@ def brief(patient_id: PatientId, now: Now = None, store: Store = DEFAULT_STORE, 
         show_result(patient.brief(now=now), json, lambda found: render.brief(found, patient))
 
 
+def face_sheet(
+    patient_id: PatientId,
+    ids: WithIds = False,
+    now: Now = None,
+    store: Store = DEFAULT_STORE,
+    json: AsJson = False,
+) -> None:
+    """Standing facts such as home, work and medicines, with their words."""
+    with stored_patient(store, patient_id) as patient:
+        show_result(patient.face_sheet(now=now), json, lambda found: render.face_sheet(found, ids=ids))
+
+
 def search(
     patient_id: PatientId,
     query: Annotated[

@@ -1,8 +1,7 @@
 """Commands for review: `flags`, `acknowledge`, `review`, `correct`, `corrections` and `undo`."""
 
 from datetime import date
-from operator import attrgetter
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import typer
 
@@ -22,9 +21,13 @@ from graphcore.cli.terminal import (
     show_result,
     working,
 )
-from graphcore.model.truth import Correction
+from graphcore.model.claims import ENTERED_FIELDS
+from graphcore.model.truth import Correction, in_order_made
 
-Edit = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise"]
+Edit = Literal[
+    "merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise",
+    "confirm", "reject", "claim", "born", "died", "alive", "role", "no-person", "define",
+]  # fmt: skip
 
 
 def flags(patient_id: PatientId, store: Store = DEFAULT_STORE, json: AsJson = False) -> None:
@@ -49,30 +52,44 @@ def acknowledge(
 
 
 def review(patient_id: PatientId, store: Store = DEFAULT_STORE, json: AsJson = False) -> None:
-    """The doubtful merges and dates, which `correct` settles."""
+    """The doubtful merges, dates and claims, which `correct` settles."""
     with stored_patient(store, patient_id) as patient:
         show_result(patient.review(), json, render.doubts)
 
 
 def correct(
     patient_id: PatientId,
-    kind: Annotated[
-        Edit, typer.Argument(metavar="KIND", help="merge, split, rename, redate, retheme, pin, do-not-raise.")
-    ],
-    targets: Annotated[list[str], typer.Argument(metavar="ID", help="From `review`, or a read with --ids.")],
-    name: Annotated[
-        str | None, typer.Option(help="For rename; for retheme, a topic's id or a new theme.")
+    kind: Annotated[Edit, typer.Argument(metavar="KIND", help=f"{', '.join(get_args(Edit))}.")],
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ID", help="From `review`, or a read with --ids. For the patient, none."),
     ] = None,
-    first: Annotated[date | None, day_option("--first", "For redate: the earliest day.")] = None,
-    last: Annotated[date | None, day_option("--last", "For redate: the latest day.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Option(
+            "--name",
+            "--value",
+            help="A new name, a topic's id or a new theme, a claim's value, a role or a meaning.",
+        ),
+    ] = None,
+    field: Annotated[str | None, typer.Option(help=f"For claim: {', '.join(ENTERED_FIELDS)}.")] = None,
+    amount: Annotated[str | None, typer.Option(help='For claim: such as "50 mg at night".')] = None,
+    word: Annotated[str | None, typer.Option(help="For define: the patient's word.")] = None,
+    first: Annotated[
+        date | None, day_option("--first", "For redate, born, died: the earliest day. For claim: since.")
+    ] = None,
+    last: Annotated[date | None, day_option("--last", "The latest day. For claim: until.")] = None,
     by: Annotated[str | None, typer.Option(help="Your name.")] = None,
     store: Store = DEFAULT_STORE,
     json: AsJson = False,
 ) -> None:
-    """Edit people, events or topics. A correction outlasts every rebuild."""
+    """Edit people, claims, events or topics. A correction outlasts every rebuild."""
     edit = {
         "kind": kind.replace("-", "_"),
-        "targets": targets,
+        "targets": targets or [],
+        "field": field,
+        "amount": amount,
+        "word": word,
         "name": name,
         "first": first,
         "last": last,
@@ -90,7 +107,7 @@ def corrections(patient_id: PatientId, store: Store = DEFAULT_STORE, json: AsJso
     """The corrections made, with the ids that `undo` takes."""
     with stored_patient(store, patient_id) as patient:
         made = patient.view(lambda graph: list(graph.corrections.values()), [Correction])
-    show_result(sorted(made, key=attrgetter("made_at", "id")), json, render.corrections)
+    show_result(in_order_made(made), json, render.corrections)
 
 
 def undo(

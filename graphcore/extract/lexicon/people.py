@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from graphcore.data.files import read_data
 from graphcore.extract.lexicon.table import Sense, key
-from graphcore.model.parse import Language
+from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.personal import Entity, Gender
 
 Words = dict[str, list[str]]
@@ -64,6 +64,12 @@ def people(language: Language, owned: bool) -> dict[str, Sense]:
         | _senses(data.singular)
     )
     return senses | _senses(data.owned) | _senses(data.owned_plural, plural=True) if owned else senses
+
+
+def role_named(word: str) -> Sense | None:
+    """The kin term or role that a typed word names, in any of the languages."""
+    senses = (people(language, owned=True).get(key(word.strip())) for language in LANGUAGES)
+    return next((one for one in (roles().get(word.strip()), *senses) if one and one.relationship), None)
 
 
 def is_kin(concept: str | None) -> bool:

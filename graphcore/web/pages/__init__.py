@@ -20,6 +20,7 @@ from graphcore.web.pages import (
     chat,
     conversation,
     corrections,
+    face_sheet,
     import_files,
     life_story,
     patients,
@@ -34,6 +35,7 @@ ROUTERS = (
     patients.routes,  # /, /new
     # One patient, under /patients/{patient_id}
     brief.routes,  # /brief, /flags
+    face_sheet.routes,  # /face_sheet
     conversation.routes,  # /search, /turns, /turn
     people.routes,  # /people, /person, /graph
     life_story.routes,  # /tree, /timeline, /topic, /event, /review, /book

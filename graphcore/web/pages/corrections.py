@@ -1,9 +1,11 @@
 """The list of corrections, and the routes that make and undo one."""
 
+from datetime import date
 from operator import attrgetter
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
+from msgspec.structs import replace
 
 from graphcore.model.graph import Graph
 from graphcore.model.truth import Correction, CorrectionKind
@@ -26,15 +28,21 @@ def corrections(page: ThePatientPage, number: PageNumber = 1) -> Response:
 def correct(
     page: ThePatientPage,
     kind: Annotated[CorrectionKind, Form()],
-    targets: Annotated[list[str], Form()],
     days: Period,
+    targets: Annotated[tuple[str, ...], Form()] = (),
     name: Text = "",
     topic: Text = "",
+    field: Text = "",
+    amount: Text = "",
+    word: Text = "",
+    since: Annotated[date | None, Form()] = None,
+    ended: Annotated[date | None, Form()] = None,
 ) -> Response:
     """Make a correction. For a retheme, a typed `name` is used in preference to a chosen `topic`."""
-    first, last = days or (None, None)
+    first, last = days or (since, ended)
     given = name.strip() or topic or None
-    page.patient.correct(Correction(kind, tuple(targets), given, first, last, page.account.name))
+    typed = {"field": field or None, "amount": amount.strip() or None, "word": word.strip() or None}
+    page.patient.correct(replace(Correction(kind, targets, given, first, last, page.account.name), **typed))
     return page.go(done="corrected")
 
 

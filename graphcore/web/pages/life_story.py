@@ -78,8 +78,11 @@ def event(page: ThePatientPage, event_id: Id, number: PageNumber = 1) -> Respons
 
 @routes.get("/review")
 def review(page: ThePatientPage, number: PageNumber = 1) -> Response:
+    """A doubt about a medicine or a death comes before those about the story."""
+
     def show(graph: Graph) -> Response:
-        return _show(page, graph, "review", part=part_of(page.patient.review(), number, DOUBTS))
+        doubts = sorted(page.patient.review(), key=lambda doubt: not doubt.claims)
+        return _show(page, graph, "review", part=part_of(doubts, number, DOUBTS))
 
     return page.patient.view(show)
 
