@@ -36,7 +36,7 @@ class TurnAnalysis:
         self.tree = tree = syntax.tree
         for node, personhood in zip(tree.nodes, tags.people if tags else (), strict=False):
             set_personhood(node, personhood, tree)
-        spans = tags.spans if tags else []
+        spans = [span for span in tags.spans if not syntax.is_muted(span.words)] if tags else []
         confident = [span for span in spans if span.confidence >= settings.fact_confidence]
         self.fact_spans = whole_spans(confident, tree, syntax.clauses)
         self.turn_id = turn_id

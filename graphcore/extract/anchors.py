@@ -13,7 +13,7 @@ from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Entity, Relation
 from graphcore.model.text import fold
 from graphcore.model.time import OWN_BIRTH, birth_anchor
-from graphcore.time.anchors import anchored, choose_anchor
+from graphcore.time.anchors import Told, anchored, choose_anchor
 
 
 class Anchors:
@@ -37,12 +37,16 @@ class Anchors:
             for key in self._keys[relation.id]:
                 self._dated[key][relation.id] = relation
 
-    def days_of(self, key: str) -> tuple[date | None, date | None] | None:
-        """The anchor's first and last day: from a stated date of birth, else a told date, else an age."""
+    def days_of(self, key: str, order: int) -> tuple[date | None, date | None] | None:
+        """The anchor's first and last day: from a stated date of birth, else a told date, else an age.
+
+        `order` is that of the relation which counts from it.
+        """
         if key == OWN_BIRTH and (born := self._graph.profile.born):
             return born, born
         candidates = sorted(self._dated.get(key, {}).values(), key=attrgetter("order"))
-        if candidates and (when := choose_anchor(candidates, attrgetter("when")).when):
+        told = [Told(one.when, one.when, one.order < order, one.again) for one in candidates]
+        if when := choose_anchor(key, told):
             return when.days
         kind, _, entity_id = key.partition(":")
         entity = self._graph.entities.get(entity_id) if kind == "birth" else None
@@ -93,7 +97,8 @@ def redated(graph: Graph, new: Sequence[Record]) -> list[Relation]:
             due.update(anchors.waiting.get(birth_anchor(record.id), ()))
     changed = []
     for relation in map(graph.relations.__getitem__, sorted(due)):
-        if relation.when and relation.when.anchor and (days := anchors.days_of(relation.when.anchor)):
+        key = relation.when and relation.when.anchor
+        if relation.when and key and (days := anchors.days_of(key, relation.order)):
             when = anchored(relation.when, *days)
             if when != relation.when:
                 changed.append(replace(relation, when=when))

@@ -44,6 +44,8 @@ def when_of(
         filter(None, (_anchor(time, statement, analysis, events) for time in statement.times)), None
     )
     stance = statement.stance
+    if any(_is_only_recalled(time, statement, events) for time in statement.times):
+        return None
     ahead = stance.modality in ("plan", "wish", "obligation", "fear") and stance.tense != "past"
     when = resolve(statement.times, today, "future" if ahead else stance.tense, country, anchor, previous)
     if when and _is_a_century_late(statement, when, analysis, today):
@@ -52,6 +54,13 @@ def when_of(
     # "I was born on 3 May" tells a birthday, and not that the speaker is a baby.
     own_birth = statement.concept == "birth" and analysis.voice.speaker in statement.subjects
     return None if own_birth and when and when.first and today.year - when.first.year < YOUNGEST else when
+
+
+def _is_only_recalled(time: TimeExpression, statement: Statement, events: Mapping[int, Statement]) -> bool:
+    """Whether a past "when" is a present thought's subject, and not its time: "I think of when I fell"."""
+    event = events.get(time.anchor_word) if time.anchor_word is not None else None
+    is_past = event is not None and event.stance.tense == "past"
+    return time.match.value == "anchor" and is_past and statement.stance.tense == "present"
 
 
 def _is_a_century_late(statement: Statement, when: When, analysis: TurnAnalysis, today: date) -> bool:

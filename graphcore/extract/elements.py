@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from graphcore.extract.annotated_turn import NOMINAL, AnnotatedTurn
-from graphcore.extract.lexicon.vocabulary import rarities, story_words
+from graphcore.extract.lexicon.vocabulary import rarities
 from graphcore.model.ids import SELF
 from graphcore.model.parse import Language
 from graphcore.model.personal import Relation
@@ -147,12 +147,6 @@ def find_contrasts(annotated: AnnotatedTurn, span: Sequence[int], core: Relation
         if annotated.words[index].dep not in ("case", "mark")
     ]
     return tuple(dict.fromkeys(sides))
-
-
-def says_again(annotated: AnnotatedTurn, span: range) -> bool:
-    """Whether the span has a phrase such as "again", which marks a new occasion of an event."""
-    said = f" {annotated.folded(span)} ".replace("' ", "'")
-    return any(f" {phrase} " in said for phrase in story_words(annotated.parse.language).again)
 
 
 NAME_LETTERS = 8

@@ -22,10 +22,11 @@ from graphcore.extract.facts import facts_among
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.loose_times import date_what_was_told, spans_for_episodes, with_loose_times
+from graphcore.extract.redating import Redater, without_admissions
 from graphcore.extract.referents import voice_of
 from graphcore.extract.relations import make_relations
 from graphcore.extract.run_on import Parser, RunOn, is_cut_short
-from graphcore.extract.salience import Salience, recent_turns, scenes_of, time_reached
+from graphcore.extract.salience import Salience, exchange_before, recent_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.syntax import Syntax
@@ -46,7 +47,7 @@ class Extraction:
     """The entities that the turn made or changed."""
     relations: list[Relation] = field(default_factory=list)
     revised: list[Relation] = field(default_factory=list)
-    """Earlier turns' relations that this one dates."""
+    """Earlier turns' relations that this one dates, or whose time it corrects."""
     mentions: dict[int, tuple[str, ...]] = field(default_factory=dict)
     """The entities that a word means, by the word's index."""
     times: list[TimeExpression] = field(default_factory=list)
@@ -88,11 +89,12 @@ def extract(
     so_far = [*recent, turn]
     salience = Salience(linker, scenes_of(graph, so_far, settings.pronoun_reach), settings.pronoun_reach)
     before = previous[0] if previous and previous[0] in recent else None
-    question = None
+    question = asked = None
     if previous and before:
+        asked = Syntax(previous[1], settings.time)
         question = TurnAnalysis(
             before.id,
-            Syntax(previous[1], settings.time),
+            asked,
             voice_of(before, turn, linker, previous[1]),
             linker,
             salience,
@@ -100,12 +102,15 @@ def extract(
         )
         linker.discard_changes_to_known()
         salience.end_question()
-    syntax = Syntax(parse, settings.time)
+    syntax = own_syntax = Syntax(parse, settings.time)
+    redater = Redater(graph, turn, exchange_before(graph, turn, settings), linker.lookups)
+    amended = redater.amended(syntax, asked)
     tags = tagger(parse)
+    tags = replace(tags, spans=[span for span in tags.spans if not syntax.is_muted(span.words)])
     completed = None
-    if run_on:
+    if run_on and not amended:
         completed = run_on.completion(tagger(run_on.parse), tags)
-    elif question and before:
+    elif question and before and not amended:
         judge = (lambda text: tagger(parser(text, parse.language))) if parser else None
         completed = complete_answer(question, before.id, syntax.tree, tags, settings.fact_confidence, judge)
     if completed:
@@ -126,6 +131,9 @@ def extract(
 
     relations = make_relations(statements, candidates, analysis, turn, graph, time_reached(graph, so_far))
     relations = list(map(completed.placed, relations))
+    restated = redater.restated(syntax, relations)
+    revised = {one.id: one for one in (*dated, *amended, *restated)}
+    relations = [revised.pop(relation.id, relation) for relation in relations]
     corrections = graph.index(EntityCorrections)
     claims = ClaimReader(analysis, turn, today, before, relations, corrections).claims(tags, statements)
     false = [one for one in relations if one.id in corrections.rejected]
@@ -158,11 +166,12 @@ def extract(
         if completed.is_own(word)
         and (known := tuple(one for one in ids if one in stored or one in graph.entities))
     }
+    spans = without_admissions(tags.spans, own_syntax) if restated else tags.spans
     return Extraction(
         units,
         entities,
         relations,
-        dated,
+        list(revised.values()),
         mentions,
         completed.own_times(analysis.expressions),
         spans_for_episodes(spans, relations, dates_earlier=bool(dated)),

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.dating import lies_ahead, when_of
 from graphcore.extract.entity_corrections import EntityCorrections
+from graphcore.extract.lexicon.vocabulary import says_again
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.negation import limits_of
 from graphcore.extract.referents import OUTSIDER
@@ -97,6 +98,7 @@ def make_relations(
                 subject_words=statement.subject_words,
                 complement=tuple(split_off.get(piece, piece) for piece in statement.complement),
                 limits=_limits(statement, analysis) if stance.tense == "present" else (),
+                again=says_again(" ".join(word.form for word in statement.words), analysis.tree.language),
             )
         )
     return relations

@@ -19,7 +19,6 @@ from graphcore.extract.elements import (
     find_terms,
     mean_vector,
     own_time,
-    says_again,
 )
 from graphcore.extract.episodes import (
     Before,
@@ -30,7 +29,9 @@ from graphcore.extract.episodes import (
     opening_features,
 )
 from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, EventPrediction, classify, may_be_trauma
+from graphcore.extract.lexicon.vocabulary import says_again
 from graphcore.extract.milestones import BIRTHS, TYPE_NUMBERS, is_milestone
+from graphcore.extract.recalled import find_recalled
 from graphcore.extract.salience import exchange_before
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.summary import summarise
@@ -156,6 +157,7 @@ def _telling(
     elements = find_elements(annotated, span, core)
     start = annotated.words[span.start].start
     nouns = [index for index in content if annotated.words[index].upos in NOMINAL]
+    again = says_again(annotated.folded(span), annotated.parse.language)
     return Telling(
         id=derived_id("telling", annotated.turn.id, start),
         turn_id=annotated.turn.id,
@@ -181,7 +183,8 @@ def _telling(
         element_vectors=elements.vectors,
         language=annotated.parse.language,
         contrasts=find_contrasts(annotated, span if len(span) <= ANECDOTE_WORDS else (), core),
-        again=says_again(annotated, span),
+        again=again,
+        recalls=() if again else find_recalled(annotated, span),
     )
 
 

@@ -127,3 +127,7 @@ class Relation(Struct, frozen=True, gc=False):
     """The earlier turn's words that it needs: the question that it answers, or the start of its sentence."""
     limits: tuple[str, ...] = ()
     """For a state, the lemmas that confine it to some times, places or circumstances: "on SUNDAYS"."""
+    again: bool = False
+    """It says that this is a new occasion: "I married again"."""
+    corrected_in: Excerpt | None = None
+    """The later words that corrected its time."""

@@ -71,6 +71,8 @@ class Telling(Struct, frozen=True, gc=False):
     """The earlier turn's telling with which it makes one account, as when a listener's "mm-hm" cuts in."""
     is_remark: bool = False
     """It tells of a habit, a state or a fear, and so is in no event. Replies and the brief still read it."""
+    recalls: tuple[str, ...] = ()
+    """If it only presupposes an occasion ("since I fell"): that one's term, then its participants' ids."""
 
 
 class Event(Struct, frozen=True, gc=False):

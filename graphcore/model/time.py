@@ -30,6 +30,8 @@ class When(Struct, frozen=True, gc=False):
     """Counted in calendar years: "the year my father died"."""
     doubtful: bool = False
     """A public event that the words may or may not mean: shown for review, not used."""
+    slip: str = ""
+    """The words of the wrong time that was said first, if the speaker corrected it."""
 
     @property
     def days(self) -> tuple[date | None, date | None] | None:

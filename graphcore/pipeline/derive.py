@@ -87,10 +87,12 @@ class TurnResult(NamedTuple):
     tellings: list[Telling]
 
 
-def grow_story(graph: Graph, turn: Turn, tellings: list[Telling], settings: Settings) -> None:
+def grow_story(graph: Graph, turn: Turn, read: TurnResult, settings: Settings) -> None:
     """Add a turn's tellings to the events and topics as they stand. The result is provisional."""
     with _contained(turn, settings):
-        graph.put(grow(graph, tellings, settings.story))
+        redated = [one for one in read.written if isinstance(one, Relation) and one.turn_id != turn.id]
+        if read.tellings or redated:
+            graph.put(grow(graph, read.tellings, settings.story, redated))
 
 
 def settle_claims(graph: Graph, turn: Turn, settings: Settings) -> None:

@@ -12,10 +12,9 @@ from graphcore.model.forgotten import is_imported
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
 from graphcore.model.sessions import can_answer
-from graphcore.model.story import Telling
 from graphcore.model.truth import Turn, stated_fields
 from graphcore.model.validation import shown
-from graphcore.pipeline.derive import RULES, grow_story, read_turn, settle_claims, with_languages
+from graphcore.pipeline.derive import RULES, TurnResult, grow_story, read_turn, settle_claims, with_languages
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import raise_flags, without_forgotten_questions
 from graphcore.pipeline.parsing import TurnParser
@@ -43,8 +42,8 @@ def ingest(
         batch = Batch(transaction.begin(), parser.parses, settings, consolidate=consolidate, live=live)
         for turn in batch.store(parsed):
             batch.screen(turn)
-            tellings = batch.extract(turn)
-            batch.update_story(turn, tellings)
+            read = batch.extract(turn)
+            batch.update_story(turn, read)
         results = batch.finish()
         transaction.commit()
     return results
@@ -106,22 +105,22 @@ class Batch:
         if answer := next((other for other in later if can_answer(turn, other)), None):
             raise_flags(self._draft, answer, self._settings, live=self._live)
 
-    def extract(self, turn: Turn) -> list[Telling]:
-        """Put the turn's units, entities, relations, claims and passage in the graph. Return its tellings."""
+    def extract(self, turn: Turn) -> TurnResult | None:
+        """Put the turn's units, entities, relations, claims and passage in the graph, and return them."""
         graph = self._draft.graph
         will_be_read_again = self._derives_at_end and graph.profile.stale_from is not None
-        tellings: list[Telling] = []
+        read = None
         if graph.profile.derived_with == RULES and not will_be_read_again:
             with self._surviving_model_failure():
-                tellings = read_turn(graph, turn, self._draft.parse, self._settings).tellings
+                read = read_turn(graph, turn, self._draft.parse, self._settings)
                 settle_claims(graph, turn, self._settings)
-        return tellings
+        return read
 
-    def update_story(self, turn: Turn, tellings: list[Telling]) -> None:
+    def update_story(self, turn: Turn, read: TurnResult | None) -> None:
         """Join each telling to an event or make one of it. The result is provisional until `consolidate`."""
-        if tellings and not self._derives_at_end:
+        if read and not self._derives_at_end:
             with self._surviving_model_failure():
-                grow_story(self._draft.graph, turn, tellings, self._settings)
+                grow_story(self._draft.graph, turn, read, self._settings)
 
     def finish(self) -> list[Added]:
         """Derive the whole graph if that was asked for or it is out of date. Return what each turn gave."""

@@ -10,6 +10,7 @@ from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import Parse
 from graphcore.model.validation import LONGEST_TEXT, checked_count, checked_name, checked_text, moment, shaped
 from graphcore.search.answers import answer
+from graphcore.search.currency import present_first
 from graphcore.search.ranking import rank
 from graphcore.search.results import Answer, Filters, Hit
 from graphcore.search.retrieval import search
@@ -24,7 +25,7 @@ class Queries:
 
     def search(self, query: str, k: int, filters: Mapping[str, Any]) -> list[Hit]:
         count, chosen = checked_count(k), shaped("The filters", filters, Filters)
-        return search(
+        hits = search(
             self._graph,
             query,
             self._parse_query(query),
@@ -34,6 +35,7 @@ class Queries:
             settings=self._settings.recall,
             time_settings=self._settings.extract.time,
         )
+        return present_first(self._graph, hits, count, self._now, chosen) if query.strip() else hits
 
     def answer(self, question: str, filters: Mapping[str, Any]) -> Answer | None:
         chosen = shaped("The filters", filters, Filters)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from graphcore.extract.anchors import anchors_involved
 from graphcore.extract.linking import directory_keys, traits_of
+from graphcore.extract.redating import date_keys
 from graphcore.extract.salience import recent_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
 from graphcore.model.by_turn import ByTurn
@@ -281,7 +282,7 @@ def _keys_to_relation(old: Relation | None, new: Relation | None) -> list[str]:
     """The lookups that find a difference between two versions of a relation, their numbering aside."""
     if old == new or (old and new and replace(old, order=new.order, narrative=new.narrative) == new):
         return []
-    return [key for one in (old, new) if one for key in (one.id, *anchors_involved(one))]
+    return [key for one in (old, new) if one for key in (one.id, *date_keys(one), *anchors_involved(one))]
 
 
 def _last_mentions(graph: Graph, turn: Turn) -> dict[str, tuple[int, str]]:

@@ -34,5 +34,5 @@ def _rehearse(language: Language, settings: Settings) -> None:
     graph = Graph(Profile("rehearsal"), [turn])
     parse = load_analyser(settings.language).parse(turn.text, language)
     read_request(parse)
-    tellings = read_turn(graph, turn, lambda _: parse, settings).tellings
-    grow_story(graph, turn, tellings, settings)
+    read = read_turn(graph, turn, lambda _: parse, settings)
+    grow_story(graph, turn, read, settings)

@@ -13,9 +13,11 @@ from itertools import islice
 from graphcore.claims.standing import standing
 from graphcore.extract.deaths import is_about_death
 from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
 from graphcore.model.personal import Entity, Relation
 from graphcore.model.truth import Turn
+from graphcore.search.currency import in_present_first_order, outdated
 from graphcore.search.decay import DecaySettings, recent
 from graphcore.search.discretion import may_quote
 from graphcore.search.lookups import Links, describe_entity
@@ -66,7 +68,8 @@ def context(
     turns = sorted(islice(usable, settings.context_lines), key=in_time)
     if not turns:
         return NOTHING
-    lines = (_line(graph, turn, focus[turn.id], settings) for turn in turns)
+    ordered = in_present_first_order(graph, [turn.id for turn in turns], now)
+    lines = (_line(graph, graph.turns[one], focus[one], now, settings) for one in ordered)
     return "\n".join([HEADING, *lines, *_people_line(graph, turns, quotable)])
 
 
@@ -98,7 +101,7 @@ def _death_is_quotable(graph: Graph, entity_id: str, quotable: Quotable) -> bool
     return any(map(quotable, of_death)) or all(map(quotable, links.turns(entity_id)))
 
 
-def _line(graph: Graph, turn: Turn, focus: int, settings: RecallSettings) -> str:
+def _line(graph: Graph, turn: Turn, focus: int, now: datetime, settings: RecallSettings) -> str:
     start, end = _quoted_span(graph, turn, focus, settings.context_quote_characters)
     text = turn.text[start:end]
     if start > 0:
@@ -106,7 +109,10 @@ def _line(graph: Graph, turn: Turn, focus: int, settings: RecallSettings) -> str
     if turn.text[end:].strip():
         text = f"{text} […]"
     shown = (r for r in graph.index(ByTurn).relations(turn.id) if r.start < end and start < r.end)
-    notes = "; ".join(dict.fromkeys(note for relation in shown for note in _status_notes(relation)))
+    old = (one for one, _ in outdated(graph, turn.id, now) if one.start < end and start < one.end)
+    warnings = [note for relation in shown for note in _status_notes(relation)]
+    warnings += [note for one in old for note in _outdated_notes(graph, one)]
+    notes = "; ".join(dict.fromkeys(warnings))
     day, source = graph.local_day(turn.said_at), _escaped(turn.id)[1:-1]
     return f"- {day}: {_escaped(text)}{f' ({notes})' if notes else ''} [turn {source}]"
 
@@ -128,6 +134,16 @@ def _status_notes(relation: Relation) -> Iterator[str]:
         yield f"{predicate}: no longer so"
     elif relation.status != "happened":
         yield f"{predicate}: {_NOT_A_FACT.get(relation.modality or '') or _NOT_A_FACT[relation.status]}"
+
+
+def _outdated_notes(graph: Graph, old: Claim | Relation) -> Iterator[str]:
+    """A warning for a time that was a slip, or for a replaced value whose relation has no warning."""
+    if isinstance(old, Relation):
+        if old.when and old.when.slip:
+            yield f"{_escaped(old.when.slip)}: a slip, since corrected"
+    elif not ((relation := graph.relations.get(old.relation_id or "")) and relation.superseded_by):
+        words = old.phrase or f"{old.value} {old.amount}"
+        yield f"{_escaped(words)}: no longer so"
 
 
 def _people_line(graph: Graph, turns: list[Turn], quotable: Quotable) -> list[str]:

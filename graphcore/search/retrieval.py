@@ -54,7 +54,8 @@ def search(
         rows = np.flatnonzero(filter_mask(graph, filters))
         rows, scores = _top_k(index, rows, np.zeros(len(rows)), k)
     passages = [index.passages[row] for row in rows.tolist()]
-    return list(map(partial(_hit, graph), passages, scores.tolist(), _best_offsets(parsed, passages)))
+    turn_ids = (passage.id for passage in passages)
+    return list(map(partial(hit_of, graph), turn_ids, scores.tolist(), _best_offsets(parsed, passages)))
 
 
 def shortlist(
@@ -118,8 +119,8 @@ def _best_offsets(query: Query | None, passages: Sequence[Passage]) -> list[int]
     ]
 
 
-def _hit(graph: Graph, passage: Passage, score: float, focus: int) -> Hit:
-    turn = graph.turns[passage.id]
+def hit_of(graph: Graph, turn_id: str, score: float, focus: int) -> Hit:
+    turn = graph.turns[turn_id]
     events = tuple(EventName(event.id, event.summary) for event in graph.index(Links).events(turn.id))
     return Hit(
         turn.id,

@@ -15,7 +15,16 @@ from graphcore.model.ids import SELF
 from graphcore.model.time import OWN_BIRTH, When, birth_anchor
 from graphcore.story.events import FusedEvent, fuse
 from graphcore.story.mentions import EventMention
-from graphcore.time.anchors import Interval, Link, choose_anchor, link_of, narrowed_time, propagate
+from graphcore.time.anchors import (
+    UNIQUE,
+    Interval,
+    Link,
+    Told,
+    choose_anchor,
+    link_of,
+    narrowed_time,
+    propagate,
+)
 from graphcore.time.years import bounds, is_firm
 
 PERSONAL = ("birth", *DEATHS)
@@ -33,7 +42,8 @@ BIRTH = -1
 def date_by_links(events: Sequence[FusedEvent], born: date | None) -> tuple[list[Link], list[Interval]]:
     """Return the links between the events, and each event's interval as those narrow it, then the birth's."""
     finder = _AnchorFinder(events)
-    links = [Link(finder.milestones[OWN_BIRTH], BIRTH, 0.0, 0.0)] if OWN_BIRTH in finder.milestones else []
+    birth = finder.milestone(OWN_BIRTH)
+    links = [] if birth is None else [Link(birth, BIRTH, 0.0, 0.0)]
     for row, one in enumerate(events):
         for when, mention in {mention.when: mention for mention in one.mentions if mention.when}.items():
             if (anchor := finder.anchor(when, mention, row)) is not None:
@@ -65,20 +75,37 @@ class _AnchorFinder:
         anchored = [told for one in events for told in one.mentions if told.when and told.when.anchor]
         sought = {term for told in anchored for term in told.telling.anchor_terms}
         sought.update((told.when.anchor or "").partition(":")[0] for told in anchored if told.when)
-        tellings_of: dict[str, list[int]] = defaultdict(list)
+        self._milestones: dict[str, list[int]] = defaultdict(list)
+        """The rows of each milestone, by its anchor key."""
         for row, one in enumerate(events):
             if one.event.status != "happened":
                 continue
             if milestone := one.milestone:
-                tellings_of[f"{milestone.kind}:{milestone.person}"].append(row)
+                self._milestones[f"{milestone.kind}:{milestone.person}"].append(row)
             for mention in one.mentions:
                 for term in sought & {*mention.terms, mention.action, mention.telling.event_type}:
                     weight = LATER_WORD if term in mention.terms and term not in mention.opening else 1.0
                     self._with_term[term][row] = max(weight, self._with_term[term].get(row, 0.0))
-        self.milestones = {
-            key: choose_anchor(rows, lambda row: events[row].event.when) for key, rows in tellings_of.items()
-        }
-        """The row of each milestone, by its anchor key."""
+
+    def milestone(self, key: str, counting: EventMention | None = None) -> int | None:
+        """The row of the milestone with that anchor key, as meant by the mention that counts from it."""
+        rows = self._milestones.get(key, [])
+        if key.partition(":")[0] in UNIQUE or counting is None:
+            return choose_anchor(key, [Told(row, self._events[row].event.when) for row in rows])
+        # A mention with no date of its own, such as "after we married", does not say which occasion is meant.
+        dating = (
+            (told.order, row, told.telling.again)
+            for row in rows
+            for told in self._events[row].mentions
+            if told.when or told is self._events[row].earliest
+        )
+        return choose_anchor(
+            key,
+            [
+                Told(row, self._events[row].event.when, order <= counting.order, again)
+                for order, row, again in sorted(dating)
+            ],
+        )
 
     def anchor(self, when: When, mention: EventMention, row: int) -> int | None:
         """Find a milestone by its kind and person, and any other event by words that few events share."""
@@ -90,8 +117,8 @@ class _AnchorFinder:
         keys = [when.anchor, *(birth_anchor(term) for term in terms if len(terms) == 1)]
         keys += [f"{kind}:{term}" for term in terms] if kind in PERSONAL else [f"{kind}:{SELF}"]
         for key in keys:
-            if self.milestones.get(key, row) != row:
-                return self.milestones[key]
+            if key in self._milestones and (found := self.milestone(key, mention)) != row:
+                return found
         if when.days or (kind in PERSONAL and person):
             return None
         scores: dict[int, float] = defaultdict(float)

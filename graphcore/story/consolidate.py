@@ -84,7 +84,7 @@ def _consolidate(graph: Graph, settings: StorySettings, weights: Weights) -> lis
     tellings = [mention.telling for mention in mentions]
     return [
         basis.packed(),
-        *build_topics(timeline.events, tellings, basis.topics, corrections, known_names={}),
+        *build_topics(timeline.events, tellings, graph.relations, basis.topics, corrections, known_names={}),
         *timeline.doubts,
     ]
 

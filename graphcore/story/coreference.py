@@ -1,7 +1,7 @@
 """Event coreference: score pairs of mentions, and group those that tell of the same event."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import hypot, log, sqrt, tanh
 from typing import NamedTuple
@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.grammar import tables_of
 from graphcore.extract.lexicon.vocabulary import rarities
 from graphcore.extract.milestones import SURE, Milestone, is_named
 from graphcore.model.sessions import same_named_session
+from graphcore.model.text import fold
 from graphcore.model.vectors import Vectors
-from graphcore.story.conflicts import Conflict, conflict
-from graphcore.story.mentions import EventMention
+from graphcore.story.conflicts import Conflict, conflict, other_date
+from graphcore.story.mentions import OPENING, EventMention
 from graphcore.story.numeric.arrays import Floats, beside, linear, on_host
 from graphcore.story.numeric.bilayer import GRAPH_COLUMNS, Refined, compare
 from graphcore.story.settings import StorySettings
@@ -273,22 +275,55 @@ def merge(
 ) -> list[list[int]]:
     """Group the rows of the mentions into events.
 
-    The parts of one account are joined first, and then the likeliest pairs, unless they conflict.
+    The parts of one account are joined first, and then the likeliest pairs, unless they conflict. A mention
+    that only recalls an occasion joins it last, so that it stands in the way of no other.
     """
     groups = [[row] for row in range(len(mentions))]
     row_of = {mention.telling.id: row for row, mention in enumerate(mentions)}
+    recalled = {
+        row: row_of[occasion.telling.id]
+        for row, mention in enumerate(mentions)
+        if mention.telling.recalls and (occasion := occasion_recalled(mention, reversed(mentions[:row])))
+    }
     for row, mention in enumerate(mentions):
-        if mention.telling.continues in row_of:
+        if mention.telling.continues in row_of and row not in recalled:
             groups[row] = groups[row_of[mention.telling.continues]]
             groups[row].append(row)
     for match in matches:
         ours, theirs = sorted((groups[match.first], groups[match.second]), key=len, reverse=True)
-        if match.probability < settings.merge or ours is theirs:
+        if (
+            match.probability < settings.merge
+            or ours is theirs
+            or recalled.keys() & {match.first, match.second}
+        ):
             continue
         witnesses = ([mentions[row] for row in group[:WITNESSES]] for group in (ours, theirs))
         if conflict(mentions[match.first], mentions[match.second]) or any(conflicts_between(*witnesses)):
             continue
-        ours.extend(theirs)
-        for row in theirs:
-            groups[row] = ours
+        _join(groups, ours, theirs)
+    for recalling, occasion_row in recalled.items():
+        if groups[occasion_row] is not groups[recalling]:
+            _join(groups, groups[occasion_row], groups[recalling])
     return sorted(sorted(group) for row, group in enumerate(groups) if group[0] == row)
+
+
+def _join(groups: list[list[int]], ours: list[int], theirs: list[int]) -> None:
+    ours.extend(theirs)
+    for row in theirs:
+        groups[row] = ours
+
+
+def occasion_recalled(mention: EventMention, earlier: Iterable[EventMention]) -> EventMention | None:
+    """The mention that tells of the occasion which this one presupposes. `earlier` has the latest first."""
+    term, *participants = mention.telling.recalls
+    for other in earlier:
+        if term not in other.terms or not other.core or other.current or other.status != "happened":
+            continue
+        # "I had a fall" names its occasion in a noun.
+        is_light = fold(other.core.lemma) in tables_of(other.telling.language).light_verbs
+        names_it = term == other.action or (is_light and term in other.telling.terms[:OPENING])
+        involved = {*other.core.subjects, *other.core.others}
+        is_same = names_it and not other.telling.recalls and involved.issuperset(participants)
+        if is_same and not other_date(mention, other):
+            return other
+    return None

@@ -1,7 +1,8 @@
 """Fuse a group of mentions into one event (LSH-GEFR section 3.4.2), and raise doubts for review."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
@@ -9,8 +10,8 @@ from typing import NamedTuple
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.milestones import SURE, TYPE_NUMBERS, Milestone
 from graphcore.model.ids import derived_id
-from graphcore.model.personal import is_person_or_pet
-from graphcore.model.story import ELEMENTS, Doubt, Event
+from graphcore.model.personal import Relation, is_person_or_pet
+from graphcore.model.story import ELEMENTS, Doubt, Event, Telling
 from graphcore.model.text import fold
 from graphcore.model.time import When
 from graphcore.story.conflicts import other_date
@@ -27,6 +28,7 @@ OCCASION_YEARS = 0.1
 
 
 _told_order = attrgetter("order")
+_YEAR_FIGURES = re.compile(r"\b\d{4}\b")
 
 
 class FusedEvent(NamedTuple):
@@ -58,8 +60,9 @@ def fuse(mentions: Sequence[EventMention]) -> FusedEvent:
     else:
         mentions = sorted(mentions, key=_told_order)
         when, other_times = _vote_on_time(mentions)
-        elements = list(map(_majority, zip(*[one.telling.elements for one in mentions], strict=True)))
-        event_type = _vote_on_type(mentions)
+        voters = [one for one in mentions if not one.telling.recalls] or mentions
+        elements = list(map(_majority, zip(*[one.telling.elements for one in voters], strict=True)))
+        event_type = _vote_on_type(voters)
     elements[TIME] = when.words if when else ""
     ranked = list(mentions)
     if len(ranked) > 1:
@@ -73,7 +76,7 @@ def fuse(mentions: Sequence[EventMention]) -> FusedEvent:
     event = Event(
         id=derived_id("event", mentions[0].turn.id, mentions[0].telling.start),
         telling_ids=tuple(mention.telling.id for mention in ranked),
-        summary=best.telling.summary,
+        summary=summary_of(best.telling, best.relations),
         topic_id="",
         position=0.0,
         event_type=event_type,
@@ -87,6 +90,17 @@ def fuse(mentions: Sequence[EventMention]) -> FusedEvent:
         pattern=_pattern(best, event_type, people, when),
     )
     return FusedEvent(event, ranked)
+
+
+def summary_of(telling: Telling, relations: Iterable[Relation]) -> str:
+    """The telling's summary, with the right time in square brackets where it has only the slip."""
+    summary = telling.summary
+    for when in (one.when for one in relations if one.when and one.when.slip):
+        if when.words not in summary:
+            # A year alone corrects only the year of "in June 1971".
+            years = _YEAR_FIGURES.findall(when.slip) if when.words.isdecimal() else []
+            summary = summary.replace(years[0] if len(years) == 1 else when.slip, f"[{when.words}]")
+    return summary
 
 
 def _majority(values: Sequence[str]) -> str:
@@ -121,7 +135,7 @@ def _vote_on_time(mentions: Sequence[EventMention]) -> tuple[When | None, tuple[
 
 def _reliability(
     mention: EventMention, elements: Sequence[str], event_type: str, when: When | None
-) -> tuple[bool, bool, int]:
+) -> tuple[bool, bool, bool, int]:
     """Rank a mention by how many of the event's elements it has, as the paper does.
 
     Mentions that assert the event and are of its type come first.
@@ -133,7 +147,7 @@ def _reliability(
     on_point = mention.telling.event_type == event_type and not mention.current
     if when is not None and mention.when == when:
         held += 1
-    return mention.status == "happened", on_point, held
+    return not mention.telling.recalls, mention.status == "happened", on_point, held
 
 
 def _pattern(best: EventMention, event_type: str, people: Sequence[str], when: When | None) -> str | None:
@@ -158,13 +172,14 @@ def merge_doubt(
 ) -> Doubt | None:
     """Ask whether two similar events are one, unless a conflict already shows that they are not.
 
-    Different dates do not show that for a milestone, which happens only once.
+    Different dates do not show that for a milestone, unless it is said to have happened again.
     """
     found = set(conflicts_between(our_mentions, their_mentions))
     milestones = {mention.milestone for mention in our_mentions} & {
         mention.milestone for mention in their_mentions
     }
-    if found - {"date"} or (found and not any(milestones)):
+    is_repeated = any(mention.telling.again for mention in (*our_mentions, *their_mentions))
+    if found - {"date"} or (found and (is_repeated or not any(milestones))):
         return None
     first, second = sorted((ours.id, theirs.id))
     return Doubt(f"doubt:{first}+{second}", "merge", (ours.id, theirs.id), OTHER_DATE if found else ALIKE)

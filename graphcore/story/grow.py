@@ -12,14 +12,16 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from graphcore.language.blas import one_thread
+from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph, Record
+from graphcore.model.personal import Relation
 from graphcore.model.story import Doubt, Event, Telling, Topic
 from graphcore.model.vectors import WIDTH, Vectors
-from graphcore.story.coreference import FEW, WITNESSES, conflicts_between, find_matches
+from graphcore.story.coreference import FEW, WITNESSES, conflicts_between, find_matches, occasion_recalled
 from graphcore.story.corrections import by_telling, story_corrections, with_corrected_time, with_marks
 from graphcore.story.events import FusedEvent, date_doubt, fuse, merge_doubt
 from graphcore.story.features import affinity_features, life_centre, refine_tellings, text_vectors, traits_of
-from graphcore.story.mentions import EventMention, read_mention
+from graphcore.story.mentions import OPENING, EventMention, read_mention
 from graphcore.story.settings import StorySettings
 from graphcore.story.timeline import TIE, how_dated, own_year, window_of
 from graphcore.story.topics import labelled, new_topic, on_topic, topic_name
@@ -43,6 +45,8 @@ class StoryIndex:
         """How many tellings use each word or mention each entity."""
         self.with_rare_term: dict[str, tuple[str, ...]] = {}
         """For each term that few tellings use, the ids of those tellings."""
+        self.opening_with: dict[str, list[str]] = defaultdict(list)
+        """For each term, the ids of the tellings that have it among their first."""
         self.topic_events: dict[str, dict[str, None]] = defaultdict(dict)
         self.birth_id: str | None = None
         self._known: set[str] = set()
@@ -74,6 +78,8 @@ class StoryIndex:
     def _count_terms(self, telling: Telling) -> None:
         terms = {*telling.terms, *telling.entity_ids}
         self.uses.update(terms)
+        for term in telling.terms[:OPENING]:
+            self.opening_with[term].append(telling.id)
         for term in terms:
             holders = self.with_rare_term.pop(term, ())
             if self.uses[term] <= FEW:
@@ -102,12 +108,18 @@ SETTLED = 12
 
 
 @one_thread()
-def grow(graph: Graph, tellings: Sequence[Telling], settings: StorySettings) -> list[Record]:
+def grow(
+    graph: Graph, tellings: Sequence[Telling], settings: StorySettings, redated: Sequence[Relation] = ()
+) -> list[Record]:
     """Return the events, topics and doubts that a turn's tellings add or change.
+
+    `redated` are the earlier turns' relations to which it gave a time, or another time.
 
     It always runs on the CPU, because moving a dozen rows to a GPU costs more than the work.
     """
     growth = _Growth(graph, settings, load_weights())
+    for relation in redated:
+        growth.date_again(relation)
     for telling in tellings:
         if not telling.is_remark:
             growth.add(read_mention(graph, telling))
@@ -125,9 +137,16 @@ class _Growth:
         self.topics: dict[str, Topic] = {}
         self.doubts: list[Doubt] = []
 
+    def date_again(self, relation: Relation) -> None:
+        for telling in self.graph.index(ByTurn).tellings(relation.turn_id):
+            if relation.id in telling.relation_ids and telling.id in self.event_of:
+                event = self._event_of(telling.id)
+                self._fuse(event, self._mentions(event.telling_ids))
+
     def add(self, new: EventMention) -> None:
-        if new.telling.continues in self.event_of:
-            self._merge(self._event_of(new.telling.continues), new)
+        joined = self._recalled(new) or new.telling.continues
+        if joined in self.event_of:
+            self._merge(self._event_of(joined), new)
             return
         centre = life_centre(self.index.total, len(self.index.tellings), self.weights)
         mentions = [new, *self._neighbourhood(new, centre)]
@@ -157,6 +176,15 @@ class _Growth:
         nearest = self._event_of(mentions[row + 1].telling.id)
         self._branch(alone, nearest if affinities[row] >= self.settings.extend else None)
 
+    def _recalled(self, new: EventMention) -> str | None:
+        """The id of the telling whose occasion the new one presupposes, if any."""
+        if not new.telling.recalls:
+            return None
+        ids = self.index.opening_with.get(new.telling.recalls[0], [])[-SHORTLIST:]
+        earlier = self._mentions([key for key in ids if key in self.event_of])
+        occasion = occasion_recalled(new, sorted(earlier, key=lambda mention: mention.order, reverse=True))
+        return occasion and occasion.telling.id
+
     def _neighbourhood(self, new: EventMention, centre: Vectors) -> list[EventMention]:
         """The nearest tellings by text, and those that share a rare word."""
         nearest = self.index.nearest(text_vectors([new.telling])[0] - centre, self.settings.neighbourhood + 1)
@@ -170,7 +198,11 @@ class _Growth:
         if len(event.telling_ids) > SETTLED:
             self.events[event.id] = replace(event, telling_ids=(*event.telling_ids, new.telling.id))
             return
-        one = fuse([*self._mentions(event.telling_ids), new])
+        self._fuse(event, [*self._mentions(event.telling_ids), new])
+
+    def _fuse(self, event: Event, mentions: Sequence[EventMention]) -> None:
+        """Make the event anew from these mentions, under its id and in its topic."""
+        one = fuse(mentions)
         edits = by_telling(story_corrections(self.graph), "event")
         merged = with_marks(with_corrected_time(one.event, edits), edits)
         merged = replace(merged, id=event.id, do_not_raise=event.do_not_raise)
@@ -180,7 +212,7 @@ class _Growth:
             merged = replace(
                 merged, when=event.when or merged.when, position=event.position, dated=event.dated
             )
-        self._put(merged, self._topic(event.topic_id), new)
+        self._put(merged, self._topic(event.topic_id), mentions[-1])
 
     def _branch(self, one: FusedEvent, nearest: Event | None) -> None:
         event = self._placed(one, nearest)

@@ -10,10 +10,12 @@ from graphcore.extract.event_types import EVENT_TYPES, event_words
 from graphcore.extract.milestones import LIKELY
 from graphcore.model.graph import Graph
 from graphcore.model.ids import derived_id
+from graphcore.model.personal import Relation
 from graphcore.model.story import Event, Telling, Topic
 from graphcore.model.text import fold
 from graphcore.model.truth import Correction
 from graphcore.story.corrections import by_telling, is_topic_id, telling_of, with_marks
+from graphcore.story.events import summary_of
 from graphcore.story.mentions import odds_of
 from graphcore.time.years import day_of, period
 
@@ -88,6 +90,7 @@ class TopicAssignment:
 def build_topics(
     events: Iterable[Event],
     tellings: Sequence[Telling],
+    relations: Mapping[str, Relation],
     clusters: Sequence[int],
     corrections: Sequence[Correction],
     known_names: Mapping[tuple[str, ...], str],
@@ -122,7 +125,8 @@ def build_topics(
         )
         records.append(topic)
         for event in group:
-            summary = tellings[row_of[event.telling_ids[0]]].summary
+            best = tellings[row_of[event.telling_ids[0]]]
+            summary = summary_of(best, filter(None, map(relations.get, best.relation_ids)))
             plain = replace(
                 event, topic_id=topic.id, summary=summary, pinned=False, do_not_raise=topic.do_not_raise
             )

@@ -48,7 +48,11 @@ def update_story(before: Graph, after: Graph, settings: StorySettings, device: s
     if events is None:
         events, doubts, *_ = on_device(device, lambda weights: _timeline(after, basis, weights, settings))
     names = {ids: name for ids, name in topic_names(before, tellings).items() if changed.isdisjoint(ids)}
-    return [stored, *build_topics(events, tellings, basis.topics, corrections, names), *doubts]
+    return [
+        stored,
+        *build_topics(events, tellings, after.relations, basis.topics, corrections, names),
+        *doubts,
+    ]
 
 
 def _of_timeline(corrections: Sequence[Correction]) -> list[Correction]:

@@ -4,10 +4,10 @@ Extraction and the story each find what an anchor may refer to: the first among 
 second among all the events of a life. Both choose between those candidates, and count from them, here.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from math import inf
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from dateutil.relativedelta import relativedelta
 from msgspec.structs import replace
@@ -19,10 +19,23 @@ from graphcore.time.years import YEAR, bounds, day_of, width, year_of
 
 LONGEST_CHAIN = 8
 """How far a chain of times that count from each other is followed. The limit also ends a circle of them."""
+UNIQUE = ("birth", "death", "funeral")
+"""The types of event that cannot happen twice to one person."""
 
 Interval = tuple[float, float]
 """The first and the last possible year, each with its fraction."""
 Candidate = TypeVar("Candidate")
+
+
+class Told(NamedTuple, Generic[Candidate]):
+    """One telling of an anchor."""
+
+    candidate: Candidate
+    when: When | None
+    is_earlier: bool = True
+    """It came before the time that counts from it."""
+    again: bool = False
+    """It says that it is a new occasion."""
 
 
 class Link(NamedTuple):
@@ -34,18 +47,23 @@ class Link(NamedTuple):
     most: float
 
 
-def choose_anchor(candidates: Sequence[Candidate], time_of: Callable[[Candidate], When | None]) -> Candidate:
+def choose_anchor(anchor: str, tellings: Sequence[Told[Candidate]]) -> Candidate | None:
     """Choose which of several tellings of an anchor gives its date. They come in the order told.
 
-    The last one with a date wins, because people correct themselves. An earlier date that lies within it is
-    more exact and wins instead: "12 June 1970" is not lost to a later "1970". With no date, the first wins.
+    A birth or a death happens once, so its last date wins. Anything else can happen again, and a time counts
+    from the occasion that was last dated when it was said, or else from the first that is dated afterwards.
+    Of the dates that agree, the most exact wins: "12 June 1970" is not lost to a later "1970". With no date,
+    the first telling wins.
     """
-    dated = [one for one in candidates if (when := time_of(one)) and when.days]
+    is_unique = anchor.partition(":")[0] in UNIQUE
+    possible = [one for one in tellings if is_unique or one.is_earlier or not one.again]
+    dated = [one for one in possible if one.when and one.when.days]
     if not dated:
-        return candidates[0]
-    first, last = bounds(time_of(dated[-1]))
-    within = (one for one in reversed(dated) if all(first <= end <= last for end in bounds(time_of(one))))
-    return min(within, key=lambda one: width(time_of(one)), default=dated[-1])
+        return possible[0].candidate if possible else None
+    meant = next((one for one in reversed(dated) if is_unique or one.is_earlier), dated[0])
+    first, last = bounds(meant.when)
+    within = (one for one in reversed(dated) if all(first <= end <= last for end in bounds(one.when)))
+    return min(within, key=lambda one: width(one.when)).candidate
 
 
 def anchored(when: When, anchor_first: date | None, anchor_last: date | None) -> When:

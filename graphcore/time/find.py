@@ -35,6 +35,8 @@ class TimeExpression(Struct, frozen=True):
     """Whose age: "when SHE was ten", "quando AVEVO vent'anni". None: the clause's subject's."""
     public_events: dict[str, tuple[PublicEvent, ...]] = {}
     """What each name of a public event in it may mean."""
+    correction: "TimeExpression | None" = None
+    """The time that the speaker went on to give in its place."""
 
 
 def find_times(parse: Parse, settings: TimeSettings) -> list[TimeExpression]:
@@ -53,6 +55,22 @@ def find_times(parse: Parse, settings: TimeSettings) -> list[TimeExpression]:
                 expressions.append(_expression(best, parse, tokens, history, around))
                 position = best.end
     return expressions
+
+
+def bare_years(parse: Parse, expressions: Sequence[TimeExpression]) -> list[TimeExpression]:
+    """The numbers outside those expressions that would be years if their place said so: "I mean 72"."""
+    grammar = grammar_of(parse.language)
+    taken = {index for one in expressions for index in range(one.start, one.end)}
+    if not any(word.upos == "NUM" or word.text[-1].isdigit() for word in parse.words):
+        return []
+    tokens = tokenize(parse.words, grammar.contractions)
+    found = []
+    for number in grammar.numbers.read([token.text for token in tokens]):
+        start, end = tokens[number.start].word, tokens[number.end - 1].last_word + 1
+        if number.symbol in ("FULL_YEAR", "SHORT_YEAR") and start not in taken:
+            match = Match("TIME", number.start, number.end, "year", parts={"year": Match(*number)})
+            found.append(TimeExpression(start, end, as_said(parse.words[start:end]), parse.language, match))
+    return found
 
 
 def _words(

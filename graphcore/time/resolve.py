@@ -1,15 +1,21 @@
 """Turns a clause's expressions into an interval (CARE-ET, "Timeline Generation")."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
+from dateutil.relativedelta import relativedelta
 from msgspec.structs import replace
 
 from graphcore.model.personal import Tense
-from graphcore.model.time import When
+from graphcore.model.time import OWN_BIRTH, When
 from graphcore.time.context import EPOCH, Context
 from graphcore.time.find import TimeExpression
 from graphcore.time.meanings import is_floating, meaning
+from graphcore.time.units import unit_around
+
+_FIGURES = re.compile(r"\d+")
+_FULL_YEAR = re.compile(r"\b\d{4}\b")
 
 
 def resolve(
@@ -49,8 +55,33 @@ def resolve(
             within,
         )
         if when := _read(expression, context):
+            fix = expression.correction
+            right = fix and resolve([fix], today, tense, country, anchor or OWN_BIRTH, when)
+            when = corrected(when, right) if right else when
             best = _combined(best, when) if best else when
     return best
+
+
+def corrected(slip: When, right: When) -> When:
+    """The time that is meant once `right` is given in place of `slip`.
+
+    A year alone changes only the year: of "June 1971", of "since 1971", or of the nearer end of a range.
+    """
+    when = replace(right, slip=slip.slip or slip.words)
+    days = [day for day in (slip.first, slip.last) if day]
+    is_year = right.first and (right.first, right.last) == unit_around(right.first, "year")
+    if not (is_year and right.first and days and slip.source == right.source == "said"):
+        return when
+    year = right.first.year
+    said = [int(one) for one in _FULL_YEAR.findall(slip.words)] or [day.year for day in days]
+    wrong = min(said, key=lambda one: abs(one - year))
+    if days[0].year + 1 < days[-1].year and len(_FIGURES.findall(slip.words)) < 2:
+        return when  # A decade.
+    first, last = (
+        day + relativedelta(years=year - wrong) if day and (day.year == wrong or len(set(said)) == 1) else day
+        for day in (slip.first, slip.last)
+    )
+    return when if first and last and first > last else replace(when, first=first, last=last)
 
 
 def _read(expression: TimeExpression, context: Context) -> When | None:

@@ -35,6 +35,11 @@ def width(when: When | None) -> float:
     return last - first
 
 
+def overlap(one: When | None, other: When | None) -> bool:
+    (first, last), (other_first, other_last) = bounds(one), bounds(other)
+    return first <= other_last and other_first <= last
+
+
 def is_firm(when: When | None) -> bool:
     return width(when) <= FIRM_YEARS
 

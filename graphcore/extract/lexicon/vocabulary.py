@@ -15,6 +15,8 @@ class StoryWords(Struct, frozen=True, forbid_unknown_fields=True):
     """Lemmas that say nothing of which event is meant."""
     again: frozenset[str]
     """Words that mark a new occasion of something told before."""
+    since: frozenset[str]
+    """Prepositions whose noun is an occasion that is taken as known."""
     contrasts: tuple[tuple[str, ...], ...]
     """Each line's parts exclude each other; within a part, synonyms are joined by "/"."""
     statuses: dict[str, str]
@@ -24,6 +26,12 @@ class StoryWords(Struct, frozen=True, forbid_unknown_fields=True):
 @cache
 def story_words(language: Language) -> StoryWords:
     return read_data(f"{language}/story", StoryWords)
+
+
+def says_again(folded: str, language: Language) -> bool:
+    """Whether the folded words, with spaces between them, mark a new occasion of an event: "again"."""
+    said = f" {folded} ".replace("' ", "'")
+    return any(f" {phrase} " in said for phrase in story_words(language).again)
 
 
 @cache
