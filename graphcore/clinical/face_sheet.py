@@ -57,7 +57,7 @@ class Entry(Struct, frozen=True):
     """A few of the patient's words, with the amount: "sertraline 100 mg"."""
     current: bool
     quotes: tuple[Quote, ...]
-    """The latest first. Empty if only a clinician says so."""
+    """The one that gives a current amount, and then the latest first. Empty if only a clinician says so."""
     claim_ids: tuple[str, ...]
     """The targets of a correction that confirms or rejects the line."""
     since: date | None = None
@@ -186,8 +186,9 @@ def _generic(held: Holding) -> str | None:
 
 
 def _quotes(graph: Graph, held: Holding) -> tuple[Quote, ...]:
-    told = (one.claim for one in reversed(held.heard) if one.claim.turn_id)
-    return tuple(dict.fromkeys(quote_claim(graph, claim) for claim in told))
+    first = [held.measured_by] if held.measured_by and held.state == "current" else []
+    claims = (*first, *(one.claim for one in reversed(held.heard)))
+    return tuple(dict.fromkeys(quote_claim(graph, claim) for claim in claims if claim.turn_id))
 
 
 def _family(graph: Graph, now: datetime) -> Iterator[Relative]:

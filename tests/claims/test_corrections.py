@@ -74,6 +74,11 @@ def test_a_conflict_is_reviewed_with_its_words_until_a_verdict_settles_it(clinic
     assert not any(one.claims for one in patient.review())
 
 
+def test_the_first_quotation_of_a_line_gives_its_dose(clinic):
+    [line] = lines(telling(clinic, FIFTY, "I take sertraline."), "medication")
+    assert [quote.words for quote in line.quotes] == [FIFTY, "I take sertraline."]
+
+
 def test_a_rejected_line_stays_rejected_when_one_of_its_turns_is_forgotten(clinic):
     patient = telling(clinic, FIFTY, FIFTY)
     patient.correct(Correction("reject", lines(patient, "medication")[0].claim_ids))
