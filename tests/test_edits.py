@@ -5,11 +5,13 @@
 
 import os
 from datetime import date, timedelta
+from itertools import count
 from random import Random
 
 import pytest
 
 from graphcore import Correction, InputError
+from graphcore.claims.standing import standing
 from graphcore.model.graph import Graph
 from graphcore.model.truth import Profile
 from graphcore.pipeline import derive
@@ -35,6 +37,11 @@ MORE = [
     "Dora is 76.",
     "When Dora was ten she broke her arm.",
     "We married on 6 June 1970.",
+]
+CLAIMED = [
+    "I am 74.",
+    "My friend Nico died last year.",
+    "Dora rang Nico.",
     "I take 50 mg of sertraline.",
     "I take 100 mg of sertraline.",
     "I take P.",
@@ -42,6 +49,7 @@ MORE = [
     "Dora died in 2019.",
     "Dora didn't die.",
 ]
+OF_STORY = ("pin", "retheme", "redate", "rename", "do_not_raise")
 NAMES = ["Nico", "Dora", "Pat Smith", "Rosa", "Luis", "Wilhelmina"]
 
 
@@ -55,7 +63,7 @@ def some_life(random):
     """Runs of lines that come round again, so that later turns depend on earlier ones in many ways."""
     language = random.choice(["en", "en", "it", "es", None])
     lines = LIVES[language] if language else [line for life in LIVES.values() for line in life]
-    lines = lines + MORE if language == "en" else lines
+    lines = lines + MORE + CLAIMED if language == "en" else lines
     turns = []
     for day in range(4):
         starts = (random.randrange(len(lines)) for _ in range(4))
@@ -103,19 +111,22 @@ def some_correction(random, graph):
     )
 
 
-def edit_somehow(random, patient):
+def edit_somehow(random, patient, of_claims=False):
     """Returns what was done, or None if it was refused."""
     graph, draw = patient.view(Graph.copy), random.random()
-    if draw < 0.35 or not graph.events:
+    if len(graph.turns) < 3:
+        return None
+    if draw < (0.1 if of_claims else 0.35) or not graph.events:
         turn_id = random.choice(sorted(graph.turns))
         patient.forget(turn_id)
         return "forget", turn_id
-    if draw < 0.5 and graph.corrections:
+    if draw < (0.25 if of_claims else 0.5) and graph.corrections:
         correction = random.choice(sorted(graph.corrections.values(), key=lambda one: one.made_at))
         patient.undo(correction.id)
         return "undo", correction
     try:
-        return patient.correct(some_correction(random, graph))
+        drawn = (some_correction(random, graph) for _ in count())
+        return patient.correct(next(one for one in drawn if not (of_claims and one.kind in OF_STORY)))
     except InputError:
         return None
 
@@ -151,6 +162,22 @@ def test_so_does_an_edit_after_another_process_added_turns_out_of_order(clinic, 
             edited = records(patient)
             patient.rebuild()
             assert edited == records(patient), edit
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 3))))
+def test_so_does_an_edit_of_claims_and_the_whos_who_agrees_with_them(clinic, seed):
+    random, patient = Random(seed), clinic.patient(language="en")
+    said = ["My sister Dora moved to York in 1990.", *random.choices(CLAIMED, k=9)]
+    for day, line in enumerate(said):
+        patient.add_many(told([line], NOW - timedelta(days=20 - day), f"d{day}-", str(day // 2)))
+    for _ in range(12):
+        if edit := edit_somehow(random, patient, of_claims=True):
+            edited = records(patient)
+            patient.rebuild()
+            assert edited == records(patient), edit
+            graph = patient.view(Graph.copy)
+            for person in graph.entities.values():
+                assert person.died == bool(standing(graph, person.id, "died").current), edit
 
 
 @pytest.fixture
