@@ -185,7 +185,7 @@ def test_an_export_restores_the_patient(memory):
     assert copy.export(now=NOW) == exported | {"patient": exported["patient"] | {"id": "copy"}}
 
 
-@pytest.mark.parametrize("content", [[], {"format": 2, "turns": []}, {"format": 1, "turns": [{"id": "a"}]}])
+@pytest.mark.parametrize("content", [[], {"format": 3, "turns": []}, {"format": 1, "turns": [{"id": "a"}]}])
 def test_what_is_no_export_is_refused(memory, content):
     with pytest.raises(InputError, match="export"):
         english(memory).restore(content)
