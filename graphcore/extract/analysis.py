@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from graphcore.extract.acts import is_formula, is_question
 from graphcore.extract.clauses import Clause, ClauseTimes, with_verbless_facts
 from graphcore.extract.linking import EntityLinker
-from graphcore.extract.noun_phrases import is_tagged_a_person, set_personhood
 from graphcore.extract.participants import Participants
+from graphcore.extract.proper_names import is_tagged_a_person, set_personhood
 from graphcore.extract.quotes import attribution, find_quotes, trailing_saying
 from graphcore.extract.referents import OUTSIDER, Referents, Voice
 from graphcore.extract.salience import Salience

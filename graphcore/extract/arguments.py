@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from graphcore.extract.clauses import Clause
-from graphcore.extract.noun_phrases import is_name, is_person
+from graphcore.extract.noun_phrases import is_person
 from graphcore.extract.null_subjects import agreement_of
+from graphcore.extract.proper_names import is_name
 from graphcore.extract.tree import NOMINAL, Node, Tree
 
 _ARGUMENTS = ("obj", "iobj", "obl", "expl", "nmod", "nsubj", "dislocated")

@@ -118,8 +118,6 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """A finite verb's ending gives its subject's person and number."""
     marks_imperative: bool
     """The imperative has its own form. Otherwise a bare verb with no subject is a request."""
-    postverbal_subjects: bool
-    """A subject may follow its verb, where parsers confuse it with the object: "vino Luis"."""
     clitic_climbing: bool
     """An infinitive's object pronoun may stand on the verb above it: "lo voglio vedere"."""
     inverts_questions: bool
@@ -134,10 +132,6 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """"Think" in the present with an infinitive states a plan: "pienso ir"."""
     negative_concord: bool
     """A negative word after the verb only repeats one before it: "non viene nessuno"."""
-    marks_personal_objects: bool
-    """A person who is a direct object takes a preposition: "vi a Clara"."""
-    simple_past: bool
-    """Speech uses a one-word past tense, which can look like a present if typed without its accent."""
     same_first_and_third: Words
     """Tenses and moods whose first and third persons singular look alike."""
     self_name: str
@@ -180,7 +174,6 @@ class Grammar(Struct, frozen=True, forbid_unknown_fields=True):
     """Kin terms that are the speaker's own relatives even with an article: "la mamma"."""
     qualifiers: dict[str, Words]
     """Words that tell two relatives apart, by their meaning: "older", "younger"."""
-    body_parts: Words
     copulas: Words
     intransitive: Words
     reflexive: Words

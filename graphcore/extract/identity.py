@@ -2,9 +2,9 @@
 
 from graphcore.extract.arguments import given_name
 from graphcore.extract.clauses import Clause
-from graphcore.extract.noun_phrases import NounPhrase, possessor_of
+from graphcore.extract.noun_phrases import NounPhrase
 from graphcore.extract.referents import Referents, Voice
-from graphcore.extract.tree import Node
+from graphcore.extract.tree import Node, possessor_of
 
 
 def identified(clause: Clause, subject: Node, voice: Voice, referents: Referents) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from graphcore.extract.arguments import (
 from graphcore.extract.clauses import Clause
 from graphcore.extract.grammar import Frame, Pronoun
 from graphcore.extract.identity import identified
-from graphcore.extract.noun_phrases import is_person, is_unknown_noun, set_personhood
+from graphcore.extract.noun_phrases import is_person, is_unknown_noun
 from graphcore.extract.null_subjects import (
     Agreement,
     agreement_of,
@@ -24,6 +24,7 @@ from graphcore.extract.null_subjects import (
     is_request,
 )
 from graphcore.extract.predicates import event_named_by
+from graphcore.extract.proper_names import set_personhood
 from graphcore.extract.referents import OUTSIDER, UNTAGGED, Referents, Voice
 from graphcore.extract.salience import Scene
 from graphcore.extract.tagger import Subject

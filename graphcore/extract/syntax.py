@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from graphcore.extract.clauses import find_clauses
 from graphcore.extract.predicates import event_named_by
-from graphcore.extract.repairs import repair
 from graphcore.extract.slips import Amendment, Slips
 from graphcore.extract.tree import CONTENT, VERBAL, Tree
 from graphcore.model.parse import Parse
@@ -43,7 +42,6 @@ class Syntax:
             if word.upos in VERBAL or word.kids("cop") or event_named_by(word, tree)
         }
         """The indexes of the words that times count from. Only life events count, and not "after dinner"."""
-        repair(tree)
         self.clauses = find_clauses(tree, self.anchors)
 
     def mute(self, amendment: Amendment) -> None:

@@ -21,7 +21,7 @@ _GENDERS: dict[str | None, Gender] = {"Fem": "Fem", "Masc": "Masc"}
 
 
 class Node:
-    """A word of the parse, which repairs may retag and reattach. Its `form` and `lemma` are folded."""
+    """A word of the parse. Its `form` and `lemma` are folded."""
 
     __slots__ = (
         "broken",
@@ -202,3 +202,14 @@ class Tree:
                 if end == len(pieces):
                     break
                 phrase, end = phrase + pieces[end], end + 1
+
+
+def possessor_of(noun: Node, tree: Tree) -> Node | None:
+    for child in noun.children:
+        if child.dep in ("nmod:poss", "det:poss") or (
+            child.form in tree.tables.possessive
+            and child.rel in ("det", "amod", "nmod")
+            and not child.preposition
+        ):
+            return child
+    return None

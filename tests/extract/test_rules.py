@@ -126,21 +126,3 @@ def test_a_noun_is_not_the_subject_of_a_first_person_verb():
         Marco Marco PROPN 2 nsubj
     """
     assert edges("it", tree) == [(["Io"], "ho visto", ["Marco"], "Ho visto Marco")]
-
-
-def test_a_person_with_no_personal_a_is_the_subject():
-    tree = """
-        Me yo PRON 2 obj
-        llamó llamar VERB 0 root VerbForm=Fin Person=3 Number=Sing Tense=Past Mood=Ind
-        mi mi DET 4 det:poss
-        prima primo NOUN 2 obj Gender=Fem Number=Sing
-    """
-    assert edges("es", tree) == [(["prima"], "me llamó", ["Yo"], "Me llamó mi prima")]
-
-
-def test_a_copula_parsed_as_a_verb_leaves_the_adjective_as_predicate():
-    tree = """
-        Estoy estar VERB 0 root VerbForm=Fin Person=1 Number=Sing Tense=Pres Mood=Ind
-        harta harto ADJ 1 xcomp Gender=Fem
-    """
-    assert edges("es", tree) == [(["Yo"], "estoy harta", [], "Estoy harta")]
