@@ -275,35 +275,26 @@ def merge(
 ) -> list[list[int]]:
     """Group the rows of the mentions into events.
 
-    The parts of one account are joined first, and then the likeliest pairs, unless they conflict. A mention
-    that only recalls an occasion joins it last, so that it stands in the way of no other.
+    The parts of one account are joined first, and then the likeliest pairs, unless they conflict. Last, a
+    mention that would be a new event, but only recalls an earlier one, joins that.
     """
     groups = [[row] for row in range(len(mentions))]
     row_of = {mention.telling.id: row for row, mention in enumerate(mentions)}
-    recalled = {
-        row: row_of[occasion.telling.id]
-        for row, mention in enumerate(mentions)
-        if mention.telling.recalls and (occasion := occasion_recalled(mention, reversed(mentions[:row])))
-    }
     for row, mention in enumerate(mentions):
-        if mention.telling.continues in row_of and row not in recalled:
-            groups[row] = groups[row_of[mention.telling.continues]]
-            groups[row].append(row)
+        if mention.telling.continues in row_of:
+            _join(groups, groups[row_of[mention.telling.continues]], groups[row])
     for match in matches:
         ours, theirs = sorted((groups[match.first], groups[match.second]), key=len, reverse=True)
-        if (
-            match.probability < settings.merge
-            or ours is theirs
-            or recalled.keys() & {match.first, match.second}
-        ):
+        if match.probability < settings.merge or ours is theirs:
             continue
         witnesses = ([mentions[row] for row in group[:WITNESSES]] for group in (ours, theirs))
         if conflict(mentions[match.first], mentions[match.second]) or any(conflicts_between(*witnesses)):
             continue
         _join(groups, ours, theirs)
-    for recalling, occasion_row in recalled.items():
-        if groups[occasion_row] is not groups[recalling]:
-            _join(groups, groups[occasion_row], groups[recalling])
+    for row, mention in enumerate(mentions):
+        is_new = mention.telling.recalls and row == min(groups[row])
+        if is_new and (occasion := occasion_recalled(mention, reversed(mentions[:row]))):
+            _join(groups, groups[row_of[occasion.telling.id]], groups[row])
     return sorted(sorted(group) for row, group in enumerate(groups) if group[0] == row)
 
 

@@ -59,8 +59,12 @@ def fuse(mentions: Sequence[EventMention]) -> FusedEvent:
         elements, event_type = list(telling.elements), telling.event_type
     else:
         mentions = sorted(mentions, key=_told_order)
-        when, other_times = _vote_on_time(mentions)
         voters = [one for one in mentions if not one.telling.recalls] or mentions
+        # "When I married I was 22" dates the wedding, but "since I fell" does not date the fall.
+        dating = [
+            one for one in mentions if one.when and not (one.telling.recalls and one.when.source == "linked")
+        ]
+        when, other_times = _vote_on_time(dating or voters)
         elements = list(map(_majority, zip(*[one.telling.elements for one in voters], strict=True)))
         event_type = _vote_on_type(voters)
     elements[TIME] = when.words if when else ""

@@ -144,9 +144,8 @@ class _Growth:
                 self._fuse(event, self._mentions(event.telling_ids))
 
     def add(self, new: EventMention) -> None:
-        joined = self._recalled(new) or new.telling.continues
-        if joined in self.event_of:
-            self._merge(self._event_of(joined), new)
+        if new.telling.continues in self.event_of:
+            self._merge(self._event_of(new.telling.continues), new)
             return
         centre = life_centre(self.index.total, len(self.index.tellings), self.weights)
         mentions = [new, *self._neighbourhood(new, centre)]
@@ -169,6 +168,9 @@ class _Growth:
                 self._merge(event, new)
                 return
             doubt = doubt or merge_doubt(event, alone.event, witnesses, [new])
+        if recalled := self._recalled(new):
+            self._merge(self._event_of(recalled), new)
+            return
         self.doubts.extend(filter(None, [doubt]))
         features = affinity_features(traits_of(mentions, refined, self.weights), self.weights)
         affinities = features[1:] @ features[0]
@@ -183,7 +185,7 @@ class _Growth:
         ids = self.index.opening_with.get(new.telling.recalls[0], [])[-SHORTLIST:]
         earlier = self._mentions([key for key in ids if key in self.event_of])
         occasion = occasion_recalled(new, sorted(earlier, key=lambda mention: mention.order, reverse=True))
-        return occasion and occasion.telling.id
+        return occasion.telling.id if occasion else None
 
     def _neighbourhood(self, new: EventMention, centre: Vectors) -> list[EventMention]:
         """The nearest tellings by text, and those that share a rare word."""

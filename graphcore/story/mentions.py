@@ -170,9 +170,7 @@ def time_of(
         passing = when.anchor is not None and kind not in EVENT_TYPES and not is_counted(when)
         birthday = own_birth and bounds(when)[0] > year_of(day) - YOUNGEST
         slip = when is telling.when and any(one.corrected_in for one in relations)
-        # "Since I fell" does not date the fall.
-        circular = bool(telling.recalls) and when.source == "linked"
-        return not (borrowed or strangers_age or passing or birthday or slip or circular)
+        return not (borrowed or strangers_age or passing or birthday or slip)
 
     told = [other.when for other in relations if core and other.tense in (core.tense, "past")]
     times = [when for when in (*told, telling.when) if when and usable(when)]

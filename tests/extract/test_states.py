@@ -1,8 +1,10 @@
 """States that end, and the fields beside a relation's status."""
 
+from datetime import timedelta
+
 import pytest
 
-from tests.extract.expectations import say
+from tests.extract.expectations import WEDNESDAY, say
 
 
 def relations(memory, language, turns):
@@ -98,3 +100,11 @@ def test_units_carry_their_dialogue_acts(memory):
     anna = memory.patient("anna", language="en")
     units = anna.add("Hello! My dog died. Do you remember him? Thanks anyway.").units
     assert [unit.act for unit in units] == ["greeting", "inform", "question", "thanking"]
+
+
+def test_the_brief_leaves_out_a_state_that_has_ended(memory):
+    anna, now = memory.patient("anna", language="en", timezone="UTC"), WEDNESDAY + timedelta(hours=1)
+    say(anna, "My dad is very depressed.")
+    assert [line.quote.words for line in anna.brief(now=now).new] == ["My dad is very depressed."]
+    say(anna, "My dad died this morning.", WEDNESDAY + timedelta(minutes=1))
+    assert "My dad is very depressed." not in [line.quote.words for line in anna.brief(now=now).new]
