@@ -35,6 +35,9 @@ MORE = [
     "I live in Beverley.",
     "I moved to Hull last month.",
     "Dora is 76.",
+    "My aunt keeps bees.",
+    "Vera broke her hip.",
+    "I visited my aunt Vera.",
     "When Dora was ten she broke her arm.",
     "We married on 6 June 1970.",
 ]

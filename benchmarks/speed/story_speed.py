@@ -21,6 +21,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from graphcore.extract.extractor import extract
+from graphcore.extract.salience import earlier_turns
 from graphcore.extract.tagger import tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.analyser import load_analyser
@@ -60,7 +61,14 @@ def time_turn(graph: Graph, turn: Turn, parse: Parse) -> tuple[float, float]:
     extraction = extract(graph, turn, parse, partial(tag, before=[]), None, SETTINGS.extract)
     graph.put(extraction.records)
     start = perf_counter()
-    tellings = find_tellings(graph, turn, parse, extraction, SETTINGS.extract)
+    tellings = find_tellings(
+        graph,
+        turn,
+        parse,
+        extraction,
+        earlier_turns(graph, turn, SETTINGS.extract).exchange,
+        SETTINGS.extract,
+    )
     found = perf_counter()
     graph.put(tellings)
     graph.put(grow(graph, tellings, APART))

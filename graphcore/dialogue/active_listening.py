@@ -29,7 +29,7 @@ from graphcore.model.parse import Parse
 from graphcore.model.personal import Entity
 from graphcore.model.sessions import session_of
 from graphcore.model.story import Event
-from graphcore.search.discretion import is_do_not_raise, may_quote
+from graphcore.search.discretion import is_do_not_raise, may_quote, tells_trauma
 from graphcore.search.lookups import Links
 
 OCCASION_DAYS = 2
@@ -165,9 +165,8 @@ def is_sensitive(state: DialogueState, message: Message, *, is_subject: bool = T
         return True
     # After a disclosure the patient may turn to something else, but it must plainly be something else.
     flagged = {one.id for flag in state.flags for one in Message(state, flag.turn_id).people}
-    is_trauma = message.telling is not None and EVENT_TYPES[message.telling.event_type].trauma
     return (
-        is_trauma
+        tells_trauma(state.graph, message.id)
         or any(one.id in flagged for one in message.people)
         or (is_subject and message.event_type is None)
     )

@@ -14,7 +14,7 @@ from graphcore.clinic.album import Album
 from graphcore.clinic.media import content_type
 from graphcore.clinic.photos import redrawn
 from graphcore.exporters.templating import template_environment
-from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK
+from graphcore.extract.event_types import SMALL_TALK
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.in_order import spoken_language
@@ -23,7 +23,7 @@ from graphcore.model.sessions import session_of
 from graphcore.model.story import Event
 from graphcore.model.truth import Turn
 from graphcore.patient import Patient
-from graphcore.search.discretion import flagged_turns, is_do_not_raise, may_quote
+from graphcore.search.discretion import flagged_turns, is_do_not_raise, may_quote, tells_trauma
 from graphcore.story.topics import topic_name
 from graphcore.story.views import EventView, TellingView, event_ids, event_view, in_order
 
@@ -131,7 +131,7 @@ def _may_print(graph: Graph, event: Event | None, turn: Turn) -> bool:
     if is_do_not_raise(graph, turn.id):
         return False
     flagged = {session_of(graph, one) for one in flagged_turns(graph)}
-    is_private = session_of(graph, turn) in flagged or (event and EVENT_TYPES[event.event_type].trauma)
+    is_private = session_of(graph, turn) in flagged or tells_trauma(graph, turn.id)
     return bool(event and event.pinned) or (turn.role == "companion" and not is_private)
 
 

@@ -27,7 +27,7 @@ _DECIDES = {"born": "born", "died": "died", "alive": "died", "role": "role", "no
 
 
 class EntityCorrections:
-    """An index of what the corrections do to each entity."""
+    """An index of what the corrections, and the ties in the profile, do to each entity."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -42,6 +42,8 @@ class EntityCorrections:
         """What each defined word means, by the word in lower case."""
         self._decisions: list[Correction] = []
         self._decided: dict[str, dict[str, Correction]] = {}
+        for role, named in _pairs(graph.profile.ties):
+            self._merge(named, [role])
 
     def update(self, records: Sequence[Record]) -> None:
         corrections = [record for record in records if isinstance(record, Correction)]
@@ -56,8 +58,7 @@ class EntityCorrections:
             if kind_of(first) != "entity":
                 continue
             if correction.kind == "merge":
-                kept = self.kept(first)
-                self._merged_into.update((gone, kept) for gone in map(self.kept, rest) if gone != kept)
+                self._merge(first, rest)
             elif correction.kind == "rename" and correction.name:
                 self._names[first] = correction.name
             elif correction.kind == "split":
@@ -71,6 +72,10 @@ class EntityCorrections:
             self._decided = {}
             for one in (one for one in self._decisions if entered_claim_id(one.id) not in self.rejected):
                 self._decided.setdefault(self.kept(one.targets[0]), {})[_DECIDES[one.kind]] = one
+
+    def _merge(self, first: str, rest: Iterable[str]) -> None:
+        kept = self.kept(first)
+        self._merged_into.update((gone, kept) for gone in map(self.kept, rest) if gone != kept)
 
     @classmethod
     def of(cls, graph: Graph) -> "EntityCorrections":
@@ -285,6 +290,20 @@ def before_forgetting(
         if is_needed and kind_of(targets[0]) == "entity":
             moved.append(retargeted(edit, targets))
     return moved
+
+
+def bars_on_parted(ties: Sequence[str], graph: Graph) -> list[Correction]:
+    """Extend the do-not-raise marks on people who were joined by these `ties`, and are two again."""
+    parted = [(role, named) for role, named in _pairs(ties) if role in graph.entities]
+    return [
+        retargeted(bar, [*bar.targets, *roles])
+        for bar in graph.corrections.values()
+        if bar.kind == "do_not_raise" and (roles := [role for role, named in parted if named in bar.targets])
+    ]
+
+
+def _pairs(ties: Sequence[str]) -> Iterable[tuple[str, str]]:
+    return zip(ties[::2], ties[1::2], strict=True)
 
 
 def retargeted(correction: Correction, targets: Iterable[str], name: str | None = None) -> Correction:

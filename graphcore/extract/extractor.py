@@ -26,7 +26,7 @@ from graphcore.extract.redating import Redater, without_admissions
 from graphcore.extract.referents import voice_of
 from graphcore.extract.relations import make_relations
 from graphcore.extract.run_on import Parser, RunOn, is_cut_short
-from graphcore.extract.salience import Salience, exchange_before, recent_turns, scenes_of, time_reached
+from graphcore.extract.salience import EarlierTurns, Salience, earlier_turns, scenes_of, time_reached
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.syntax import Syntax
@@ -60,6 +60,8 @@ class Extraction:
     choices: list[Choice] = field(default_factory=list)
     """What the antecedent ranker was asked, from which it is trained."""
     claims: list[Claim] = field(default_factory=list)
+    ties: list[str] = field(default_factory=list)
+    """See `EntityLinker.ties`."""
 
     @property
     def records(self) -> list[Record]:
@@ -76,15 +78,16 @@ def extract(
     adjacent: AdjacentParts = NO_ADJACENT_PARTS,
     run_on: RunOn | None = None,
     parser: Parser | None = None,
+    earlier: EarlierTurns | None = None,
 ) -> Extraction:
     """Extract one turn. The graph is only read, and the caller stores the result.
 
     `previous` is another speaker's last turn, since it may hold a question or an antecedent. `run_on` is the
     turn joined to the sentence that its speaker had begun. With a `parser`, a short answer that the tagger
-    passed over is judged again, said in full.
+    passed over is judged again, said in full. A caller that has the `earlier` turns at hand can give them.
     """
     linker = EntityLinker(graph, grammar_of(graph.profile.language or parse.language).self_name)
-    recent = recent_turns(graph, turn, settings)
+    recent, exchange = earlier or earlier_turns(graph, turn, settings)
     # A turn that changes language is read a part at a time, so the graph may hold its earlier parts.
     so_far = [*recent, turn]
     salience = Salience(linker, scenes_of(graph, so_far, settings.pronoun_reach), settings.pronoun_reach)
@@ -103,7 +106,7 @@ def extract(
         linker.discard_changes_to_known()
         salience.end_question()
     syntax = own_syntax = Syntax(parse, settings.time)
-    redater = Redater(graph, turn, exchange_before(graph, turn, settings), linker.lookups)
+    redater = Redater(graph, turn, exchange, linker.lookups)
     amended = redater.amended(syntax, asked)
     tags = tagger(parse)
     tags = replace(tags, spans=[span for span in tags.spans if not syntax.is_muted(span.words)])
@@ -127,7 +130,7 @@ def extract(
     statements = [one for one in statements if one.has_content and not is_cut_short(one, analysis.tree)]
     statements = with_loose_times(statements, analysis)
     today = graph.local_day(turn.said_at)
-    statements, dated = date_what_was_told(statements, analysis, question, completed, graph, turn, settings)
+    statements, dated = date_what_was_told(statements, analysis, question, completed, graph, turn, exchange)
 
     relations = make_relations(statements, candidates, analysis, turn, graph, time_reached(graph, so_far))
     relations = list(map(completed.placed, relations))
@@ -166,7 +169,7 @@ def extract(
         if completed.is_own(word)
         and (known := tuple(one for one in ids if one in stored or one in graph.entities))
     }
-    spans = without_admissions(tags.spans, own_syntax) if restated else tags.spans
+    spans = without_admissions(spans, own_syntax) if restated else spans
     return Extraction(
         units,
         entities,
@@ -180,6 +183,7 @@ def extract(
         linker.lookups,
         list(analysis.referents.choices.values()),
         claims,
+        linker.ties,
     )
 
 

@@ -105,6 +105,8 @@ def _content(clause: Clause, span: FactSpan, analysis: TurnAnalysis) -> Clause:
         return clause
     inner, participants = _content(inner, span, analysis), analysis.participants
     introduces = bool(inner.finite) and clause.frame in _INTRODUCING
+    if clause.frame == "say" and not participants.subjects(inner):
+        return clause  # "The GP said it was stress" is a fact about the GP.
     if len({participants.subjects(inner), participants.subjects(clause)} - {()}) > 1:
         gain = participants.plausibility(inner) - participants.plausibility(clause)
         return inner if gain > 0 or (gain == 0 and introduces) else clause

@@ -56,6 +56,6 @@ def name(referents: Referents, bearers: tuple[str, ...], phrase: NounPhrase) -> 
     entity = referents.linker.get(bearers[0]) if len(bearers) == 1 else None
     if entity is None or entity.kind == "unresolved" or entity.plural:
         return ()
-    referents.linker.describe(entity.id, phrase.description)
+    referents.linker.give_name(entity, phrase.description, referents.speaker)
     referents.mentions.update((part.index, bearers) for part in phrase.parts)
     return bearers

@@ -93,6 +93,8 @@ class EntityLinker:
         self._mention_count = len(graph.relations)
         self.lookups: set[str] = {SELF}
         """The ids and keys that the turn has consulted. It is read again when one of them changes."""
+        self.ties: list[str] = []
+        """Known entities that the turn shows to be one, as in `Profile.ties`. The pipeline joins them."""
         if SELF not in graph.entities:
             self.put(Entity(SELF, self_name, "self"))
 
@@ -133,6 +135,8 @@ class EntityLinker:
         if description.owner_id == speaker and self._is_patient_to(speaker, description):
             return SELF
         known, fitting = self._find(description, salient, speaker)
+        if known and known.proper_name and description.proper_name and description.relationship:
+            self._tie(self._by_role(description, salient)[0], known)
         if _is_in_doubt(description, known, fitting):
             description = replace(description, generic=True)
         self.lookups.add(new_id)
@@ -150,6 +154,18 @@ class EntityLinker:
         self._mention_count += 1
         self._mentioned[entity_id] = self._mention_count
         return entity_id
+
+    def give_name(self, bearer: Entity, name: Description, speaker: str) -> None:
+        """Name a known entity. A relative's name may so far have been taken for someone else's."""
+        named, _ = self._by_name(name, (), speaker)
+        if named and is_kin(bearer.concept) and not (named.concept or named.qualifier):
+            self._tie(bearer, named)
+        self.describe(bearer.id, name)
+
+    def _tie(self, role: Entity | None, named: Entity) -> None:
+        """Note that someone known only by a role is the one who is known by a name."""
+        if role and not role.proper_name and named.kind in ("person", "thing"):
+            self.ties += (role.id, named.id)
 
     def describe(self, entity_id: str, description: Description) -> None:
         """Add what the description says to the entity, without overwriting what is known."""
@@ -185,6 +201,7 @@ class EntityLinker:
 
     def discard_changes_to_known(self) -> None:
         """Undo the changes to stored entities, after reading a turn that is only context."""
+        self.ties.clear()
         self._changed = {
             key: entity for key, entity in self._changed.items() if key not in self._graph.entities
         }
@@ -223,15 +240,22 @@ class EntityLinker:
         self, wanted: Description, salient: Container[str], speaker: str
     ) -> tuple[Entity | None, list[Entity]]:
         """The known entity that is meant, by name first and then by concept, and all those that fit."""
-        named = []
-        if wanted.proper_name:
-            namesakes = self._look_up(wanted, *_name_keys(wanted.proper_name))
-            named = [one for one in namesakes if one.id != speaker and _is_named(one, wanted)]
-        if (found := _which_namesake(wanted, named, salient)) or not wanted.concept:
-            return found, named
-        narrower = wanted.sense.includes if wanted.sense else ()
-        related = () if wanted.plural else (*narrower, *_broader(wanted.concept))
-        keys = [_concept_key(concept) for concept in (wanted.concept, *related)]
+        found, named = self._by_name(wanted, salient, speaker)
+        return (found, named) if found or not wanted.concept else self._by_role(wanted, salient)
+
+    def _by_name(
+        self, wanted: Description, salient: Container[str], speaker: str
+    ) -> tuple[Entity | None, list[Entity]]:
+        if not wanted.proper_name:
+            return None, []
+        namesakes = self._look_up(wanted, *_name_keys(wanted.proper_name))
+        named = [one for one in namesakes if one.id != speaker and _is_named(one, wanted)]
+        return _which_namesake(wanted, named, salient), named
+
+    def _by_role(self, wanted: Description, salient: Container[str]) -> tuple[Entity | None, list[Entity]]:
+        own, narrower = wanted.concept or "", wanted.sense.includes if wanted.sense else ()
+        related = () if wanted.plural else (*narrower, *_broader(own))
+        keys = [_concept_key(concept) for concept in (own, *related)]
         alike = [one for one in self._look_up(wanted, *keys, fold(wanted.noun or "")) if _fits(one, wanted)]
         if wanted.kind != "person" or wanted.plural:
             return next((one for one in alike if not (wanted.proper_name and one.proper_name)), None), []

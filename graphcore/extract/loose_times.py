@@ -9,8 +9,6 @@ from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.clauses import Clause
 from graphcore.extract.completion import Completion
 from graphcore.extract.dating import when_of
-from graphcore.extract.salience import exchange_before
-from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement
 from graphcore.extract.tagger import FactSpan
 from graphcore.extract.tree import CONTENT, VERBAL
@@ -101,7 +99,7 @@ def date_what_was_told(
     completed: Completion,
     graph: Graph,
     turn: Turn,
-    settings: ExtractSettings,
+    exchange: list[Turn],
 ) -> tuple[list[Statement], list[Relation]]:
     """Date the speaker's last relation by a time that opens this turn. Return the other statements, and it.
 
@@ -111,9 +109,7 @@ def date_what_was_told(
     runs_on = first and not (completed.is_answer or completed.is_own(first.node.index))
     if first is None or not (runs_on or _looks_back(first, question)):
         return statements, []
-    own = (
-        one for one in exchange_before(graph, turn, settings)[-TURNS_BACK:][::-1] if same_speaker(one, turn)
-    )
+    own = (one for one in exchange[-TURNS_BACK:][::-1] if same_speaker(one, turn))
     told = next(filter(None, (graph.index(ByTurn).relations(one.id) for one in own)), [])
     analysis.linker.lookups.update(one.id for one in told)
     if runs_on:

@@ -163,6 +163,7 @@ def name_beside(noun: Node, tree: Tree) -> Node | None:
     ]
     passive = [word for word in naming if word.feat("VerbForm") != "Fin" or word.kids("expl")]
     names += [name for word in passive for name in word.children if name.index == word.index + 1]
+    names += [word for word in _siblings(noun) if _is_explained_by(word, noun, tree)]
     return next((name for name in names if is_name(name, tree)), None)
 
 
@@ -170,8 +171,21 @@ def role_beside(name: Node, tree: Tree) -> Node | None:
     """The role that goes with a name: "my SISTER Anna"."""
     first = name_parts(name, tree)[0]
     before = [word for word in tree.nodes[first.index - 1 : first.index] if _adjoins(word, first, tree)]
-    nouns = (*before, *(child for child in name.children if _beside(name, child)))
+    after = [word for word in _siblings(name) if _is_explained_by(name, word, tree)]
+    nouns = (*before, *after, *(child for child in name.children if _beside(name, child)))
     return next((noun for noun in nouns if _may_bear_a_name(noun, tree)), None)
+
+
+def _siblings(word: Node) -> list[Node]:
+    return word.head.children if word.head else []
+
+
+def _is_explained_by(name: Node, noun: Node, tree: Tree) -> bool:
+    """Whether a subject between commas takes up the name before it: "Jean, my wife, was a nurse"."""
+    if (name.rel, noun.rel) != ("dislocated", "nsubj") or name.preposition:
+        return False
+    commas = [word.index for word in tree.nodes[name.index : noun.index + 2] if word.form == ","]
+    return len(commas) == 2 and commas[1] == noun.index + 1
 
 
 def _beside(node: Node, other: Node) -> bool:

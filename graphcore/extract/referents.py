@@ -66,7 +66,7 @@ class Referents:
         """What the ranker was asked about each subject."""
         self._tree = tree
         self._turn_id = turn_id
-        self._speaker = speaker
+        self.speaker = speaker
         self.linker = linker
         self.salience = salience
         self._settings = settings
@@ -116,11 +116,13 @@ class Referents:
         if description.owner_id == OUTSIDER:
             return (OUTSIDER,)
         owner = self.linker.get(description.owner_id) if description.owner_id not in (None, SELF) else None
-        if owner and (owner.generic or owner.kind == "unresolved") and not description.proper_name:
+        is_a_strangers = owner and (owner.generic or owner.kind == "unresolved")
+        is_nobodys = description.relationship and description.owner_id is None
+        if (is_a_strangers or is_nobodys) and not description.proper_name:
             description = replace(description, generic=description.kind == "person")
         if is_nonspecific(phrase, self._tree):
             description = replace(description, owner_id=None, generic=True)
-        found = (self.linker.link(description, new_id, self.salience.in_mind(), self._speaker),)
+        found = (self.linker.link(description, new_id, self.salience.in_mind(), self.speaker),)
         self.mentions.update((part.index, found) for part in phrase.parts)
         self.phrases[phrase.head.index] = phrase
         self.salience.nouns[found[0]] = phrase.head

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
+from typing import NamedTuple
 
 from graphcore.extract.grammar import Pronoun
 from graphcore.extract.lexicon.people import is_group
@@ -183,14 +184,20 @@ def recent_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Tu
     return [earlier for earlier in before if earlier.said_at >= earliest]
 
 
-def exchange_before(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Turn]:
-    """The recent turns that lead up to this one with no break, in order."""
-    exchange = [turn]
-    for earlier in reversed(recent_turns(graph, turn, settings)):
+class EarlierTurns(NamedTuple):
+    recent: list[Turn]
+    """See `recent_turns`."""
+    exchange: list[Turn]
+    """Those of them that lead up to the turn with no break, in order."""
+
+
+def earlier_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> EarlierTurns:
+    recent, exchange = recent_turns(graph, turn, settings), [turn]
+    for earlier in reversed(recent):
         if exchange[0].follows_gap or not can_answer(earlier, turn) or starts_afresh(earlier, exchange[0]):
             break
         exchange.insert(0, earlier)
-    return exchange[:-1]
+    return EarlierTurns(recent, exchange[:-1])
 
 
 def scenes_of(graph: Graph, turns: list[Turn], wanted: int) -> list[Scene]:

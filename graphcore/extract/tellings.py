@@ -32,7 +32,6 @@ from graphcore.extract.event_types import EVENT_TYPES, SMALL_TALK, EventPredicti
 from graphcore.extract.lexicon.vocabulary import says_again
 from graphcore.extract.milestones import BIRTHS, TYPE_NUMBERS, is_milestone
 from graphcore.extract.recalled import find_recalled
-from graphcore.extract.salience import exchange_before
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.summary import summarise
 from graphcore.extract.tagger import FactSpan
@@ -72,9 +71,17 @@ class Extracted(Protocol):
 
 
 def find_tellings(
-    graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, settings: ExtractSettings
+    graph: Graph,
+    turn: Turn,
+    parse: Parse,
+    extraction: Extracted,
+    exchange: Sequence[Turn],
+    settings: ExtractSettings,
 ) -> list[Telling]:
-    """The turn's tellings: its episodes, the main one first, and then its remarks."""
+    """The turn's tellings: its episodes, the main one first, and then its remarks.
+
+    `exchange` has the turns that lead up to it, whose last episode it may go on with.
+    """
     is_story = bool(parse.words) and (turn.session or "").partition(" ")[0] == STORIES
     if not (is_story or extraction.spans or any(unit.act in TELLING_ACTS for unit in extraction.units)):
         return []
@@ -85,8 +92,7 @@ def find_tellings(
         for unit, span in spans
         if span and ((unit.act in TELLING_ACTS and not unit.is_false) or annotated.relations_in(span))
     ]
-    exchange = [] if is_story else exchange_before(graph, turn, settings)
-    last, times = last_telling(graph, exchange), extraction.times
+    last, times = last_telling(graph, () if is_story else exchange), extraction.times
     before: Before = "nothing" if not last else "own turn" if same_speaker(exchange[-1], turn) else "listener"
     facts = [(span, opening_chance(opening_features(span, parse, times))) for span in extraction.spans]
     episodes = find_episodes(facts, units, settings.event_confidence, before)

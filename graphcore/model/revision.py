@@ -30,6 +30,8 @@ class Lookups(Struct, frozen=True, gc=False):
     """The turn's id."""
     codes: tuple[int, ...]
     """From `lookup_codes`, sorted."""
+    ties: tuple[str, ...] = ()
+    """Entities that the turn showed to be one person, and that are still apart. See `Profile.ties`."""
 
 
 def lookup_codes(keys: Iterable[str]) -> set[int]:

@@ -51,6 +51,8 @@ class Profile(Struct, frozen=True):
     """Counts the writes after which every process must build its indexes of this graph again."""
     clinicians_screened: bool = False
     """False until the turns that version 0.2 only assumed to be a clinician's have been screened."""
+    ties: tuple[str, ...] = ()
+    """The entities that words like "my wife Jean" joined, in pairs: the role's id, then the name's."""
 
 
 STATED = ("language", "timezone", "country", "born")

@@ -26,12 +26,14 @@ from graphcore.extract.entity_corrections import (
     Mention,
     Mentions,
     after_earlier_mentions,
+    bars_on_parted,
     before_forgetting,
     concerns_entities,
     corrected_otherwise,
 )
 from graphcore.extract.extractor import Extraction, extract
 from graphcore.extract.referents import SPEAKER_OFFSET
+from graphcore.extract.salience import EarlierTurns, earlier_turns
 from graphcore.extract.tagger import tag
 from graphcore.extract.tellings import find_tellings
 from graphcore.language.parts import readable_parts
@@ -86,6 +88,11 @@ class TurnResult(NamedTuple):
     written: list[Written]
     tellings: list[Telling]
 
+    @property
+    def ties(self) -> tuple[str, ...]:
+        """See `EntityLinker.ties`."""
+        return tuple(one for _, extraction in self.parts for one in extraction.ties)
+
 
 def grow_story(graph: Graph, turn: Turn, read: TurnResult, settings: Settings) -> None:
     """Add a turn's tellings to the events and topics as they stand. The result is provisional."""
@@ -117,14 +124,17 @@ def derive_all(stored: Graph, edit: Edit, parse_of: ParseOf, settings: Settings)
         # The turns that name these entities are read first, to find the mentions that will stand for them.
         ids = {one for correction in orphans for one in correction.targets}
         ids |= set(map(EntityCorrections.of(stored).kept, ids))
-        source, mentions = _read_again(stored, NO_EDIT, corrections, parse_of, settings, ids)
+        source, mentions = _read_again(
+            stored, NO_EDIT, corrections, stored.profile.ties, parse_of, settings, ids
+        )
         corrections |= {
             one.id: one for one in before_forgetting(corrections.values(), mentions, edit.without)
         }
-    graph, mentions = _read_again(source, edit, corrections, parse_of, settings)
+    graph, mentions = _read_and_join(source, edit, corrections, parse_of, settings)
     if moved := after_earlier_mentions(graph, mentions):
         corrections |= {one.id: one for one in moved}
-        graph, _ = _read_again(graph, edit, corrections, parse_of, settings)
+        graph, _ = _read_and_join(graph, edit, corrections, parse_of, settings)
+    graph.put(bars_on_parted(stored.profile.ties, graph))
     graph.put(list(entered_claims(graph)))
     graph.put(list(settled(graph, list(graph.index(ClaimIndex).by_topic))))
     graph.put(list(superseded(graph, graph.relations.values())))
@@ -140,10 +150,34 @@ def stale_from(graph: Graph) -> datetime | None:
     return graph.profile.stale_from if graph.profile.derived_with == RULES else THE_START
 
 
+def _read_and_join(
+    stored: Graph, edit: Edit, corrections: Mapping[str, Correction], parse_of: ParseOf, settings: Settings
+) -> tuple[Graph, Mentions]:
+    """Like `_read_again`, with the people whom a turn shows to be one joined from their first mentions on.
+
+    A tie can be seen only while the two are apart. So the turns about them are read first with no ties, and
+    then with those that were found. No tie outlives the words that made it.
+    """
+    is_corrected = corrected_otherwise(stored, Graph(stored.profile, corrections.values()))
+    may_differ = is_corrected or stale_from(stored) or edit.without or _ties_found(stored)
+    kept = () if may_differ else stored.profile.ties
+    graph, mentions = _read_again(stored, edit, corrections, kept, parse_of, settings)
+    if ties := _ties_found(graph):
+        graph, joined = _read_again(graph, edit, corrections, ties, parse_of, settings)
+        mentions = {**mentions, **joined}
+    return graph, mentions
+
+
+def _ties_found(graph: Graph) -> tuple[str, ...]:
+    turns = (graph.turns[one.id] for one in graph.lookups.values() if one.ties)
+    return tuple(one for turn in sorted(turns, key=in_time) for one in graph.lookups[turn.id].ties)
+
+
 def _read_again(
     stored: Graph,
     edit: Edit,
     corrections: Mapping[str, Correction],
+    ties: tuple[str, ...],
     parse_of: ParseOf,
     settings: Settings,
     entity_ids: Collection[str] = (),
@@ -152,7 +186,7 @@ def _read_again(
 
     The turns that look up one of `entity_ids` are read again in any case.
     """
-    graph = Graph(replace(stored.profile, derived_with=RULES, provisional=False, stale_from=None))
+    graph = Graph(replace(stored.profile, derived_with=RULES, provisional=False, stale_from=None, ties=ties))
     graph.put([flag for flag in stored.flags.values() if flag.turn_id not in edit.without])
     graph.put([one for one in corrections.values() if edit.without.isdisjoint((one.id, *one.quotes))])
     graph.put(list(stored.marks.values()))
@@ -225,10 +259,13 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
     graph.put([indexed])
     with _contained(turn, settings):
         parts = readable_parts(parse) if turn.role in SOURCES_OF_FACT else []
-        context, in_dream = tagger_context(graph, turn, parse_of, settings) if parts else [], False
+        earlier = earlier_turns(graph, turn, settings.extract) if parts else EarlierTurns([], [])
+        context, in_dream = tagger_context(turn, earlier.exchange, parse_of), False
         for part, following in zip_longest(parts, parts[1:]):
             opens_turn = part.words[:1] == parse.words[:1]
-            before = lead_up(graph, turn, part, parse_of, settings) if opens_turn else LeadUp()
+            before = (
+                lead_up(graph, turn, part, earlier.exchange, parse_of, settings) if opens_turn else LeadUp()
+            )
             extraction = extract(
                 graph,
                 turn,
@@ -239,6 +276,7 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
                 AdjacentParts(in_dream, following),
                 before.run_on,
                 parser_of(settings),
+                earlier,
             )
             in_dream = extraction.ends_in_dream
             graph.put(with_goodbye(extraction.units, turn.text, part.language))
@@ -246,7 +284,7 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
             meanings = graph.index(EntityCorrections).meanings
             graph.put([with_meaning(one, turn.text, meanings, part.language) for one in extraction.claims])
             result.parts.append((part, extraction))
-            found = find_tellings(graph, turn, part, extraction, settings.extract)
+            found = find_tellings(graph, turn, part, extraction, earlier.exchange, settings.extract)
             ranked = [replace(one, rank=rank) for rank, one in enumerate(found, len(result.tellings))]
             graph.put(ranked)
             result.tellings.extend(ranked)
@@ -254,7 +292,7 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
             keys = [key for _, extraction in result.parts for key in extraction.lookups]
             keys += [key for record in result.written for key in (record.id, *anchors_involved(record))]
             keys += [MEANINGS for _, extraction in result.parts if extraction.claims]
-            graph.put([Lookups(turn.id, tuple(sorted(lookup_codes(keys))))])
+            graph.put([Lookups(turn.id, tuple(sorted(lookup_codes(keys))), result.ties)])
     return result
 
 

@@ -75,6 +75,7 @@ class Batch:
         self._settings = settings
         self._live = live
         self._derives_at_end = consolidate or draft.graph.profile.derived_with != RULES
+        self._joins_people = False
         self._taken: list[tuple[str, bool]] = []
         """Each turn's id, and whether it was new."""
 
@@ -114,6 +115,7 @@ class Batch:
             with self._surviving_model_failure():
                 read = read_turn(graph, turn, self._draft.parse, self._settings)
                 settle_claims(graph, turn, self._settings)
+                self._joins_people |= bool(read.ties)
         return read
 
     def update_story(self, turn: Turn, read: TurnResult | None) -> None:
@@ -123,9 +125,13 @@ class Batch:
                 grow_story(self._draft.graph, turn, read, self._settings)
 
     def finish(self) -> list[Added]:
-        """Derive the whole graph if that was asked for or it is out of date. Return what each turn gave."""
+        """Return what each turn gave.
+
+        First the graph is derived again if that was asked for, if it is out of date, or if a turn showed two
+        of its people to be one.
+        """
         nothing_was_parsed = not self._parses and any(is_new for _, is_new in self._taken)
-        if self._derives_at_end and not (nothing_was_parsed or self._draft.failure):
+        if (self._derives_at_end or self._joins_people) and not (nothing_was_parsed or self._draft.failure):
             with self._surviving_model_failure():
                 derive_again(self._draft, self._parses, self._settings)
         return [added(self._draft.graph, turn_id, new=is_new) for turn_id, is_new in self._taken]

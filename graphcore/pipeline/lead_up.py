@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from graphcore.extract.grammar import is_back_channel
 from graphcore.extract.run_on import Parser, RunOn, join
-from graphcore.extract.salience import exchange_before
 from graphcore.extract.tagger import CONTEXT_TURNS, CONTEXT_WORDS, Said
 from graphcore.language.analyser import load_analyser
 from graphcore.language.parts import readable_parts
@@ -31,9 +30,11 @@ class LeadUp(NamedTuple):
     run_on: RunOn | None = None
 
 
-def lead_up(graph: Graph, turn: Turn, parse: Parse, parse_of: ParseOf, settings: Settings) -> LeadUp:
-    """`parse` is the first part of the turn's."""
-    before = exchange_before(graph, turn, settings.extract)[-REACH:]
+def lead_up(
+    graph: Graph, turn: Turn, parse: Parse, exchange: list[Turn], parse_of: ParseOf, settings: Settings
+) -> LeadUp:
+    """`parse` is the first part of the turn's, and `exchange` has the turns that lead up to it."""
+    before = exchange[-REACH:]
     passed = 0
     while passed < len(before) - 1 and _only_listens(graph, before[-1 - passed]):
         passed += 1
@@ -66,10 +67,10 @@ def _with_last_part(turn: Turn, parse_of: ParseOf) -> tuple[Turn, Parse] | None:
     return (turn, parts[-1]) if ends_turn else None
 
 
-def tagger_context(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -> list[Said]:
+def tagger_context(turn: Turn, exchange: list[Turn], parse_of: ParseOf) -> list[Said]:
     """The turns that the tagger reads before this one, in order. Their parses are fetched only as needed."""
     context: list[Said] = []
-    for earlier in reversed(exchange_before(graph, turn, settings.extract)[-CONTEXT_TURNS:]):
+    for earlier in reversed(exchange[-CONTEXT_TURNS:]):
         enough = sum(len(said.parse.words) for said in context) >= CONTEXT_WORDS
         if enough or (parse := parse_of(earlier.id)) is None:
             break

@@ -32,7 +32,7 @@ def may_quote(graph: Graph, turn_id: str) -> bool:
     if any(unit.is_false for unit in graph.index(ByTurn).units(turn_id)):
         return False
     thread = islice(_thread_ending_at(graph, turn), 1 + PRIVATE_TURNS_AFTER)
-    return not any(_tells_trauma(graph, one.id) or is_do_not_raise(graph, one.id) for one in thread)
+    return not any(tells_trauma(graph, one.id) or is_do_not_raise(graph, one.id) for one in thread)
 
 
 def may_name(graph: Graph, entity_id: str) -> bool:
@@ -72,7 +72,8 @@ def _thread_ending_at(graph: Graph, turn: Turn) -> Iterator[Turn]:
         earlier = by_turn.before(earlier)
 
 
-def _tells_trauma(graph: Graph, turn_id: str) -> bool:
+def tells_trauma(graph: Graph, turn_id: str) -> bool:
+    """Whether the turn tells of an event that is a trauma, or has words that may be about one."""
     links = graph.index(Links)
     return any(EVENT_TYPES[event.event_type].trauma for event in links.events(turn_id)) or any(
         may_be_trauma(odds_of(telling).tolist()) for telling in links.tellings(turn_id)

@@ -219,6 +219,16 @@ def test_the_talk_goes_on_after_a_disclosure_and_ends_with_the_numbers(talk):
     assert len(set(replies)) == len(replies)
 
 
+@pytest.mark.parametrize(("threshold", "is_private"), [(1.0, False), (0.0, True)])
+def test_after_a_disclosure_what_may_be_a_trauma_is_not_probed(talk, monkeypatch, threshold, is_private):
+    monkeypatch.setattr("graphcore.extract.event_types.POSSIBLE_TRAUMA", threshold)
+    anna = talk()
+    for text in ("I want to kill myself.", "no"):
+        anna.say(text)
+    anna.say("I moved to Leeds in 1987.")
+    assert bool(anna.did("ask.gentle")) is is_private
+
+
 def test_after_an_overdose_every_reply_is_the_emergency_number(talk):
     anna = talk()
     assert anna.say("I have taken an overdose.").startswith("Please call 999")

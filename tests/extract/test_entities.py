@@ -235,7 +235,7 @@ def test_a_correction_that_cannot_apply_is_refused(memory):
     [
         ("it", "A mia sorella è morto il marito.", ["sister's husband"]),
         ("es", "Se le murió el marido a mi hermana.", ["sister's husband"]),
-        ("it", "Mio padre sta bene. | In quella famiglia è morto il padre.", [None]),
+        ("it", "Mio padre sta bene. | In quella famiglia è morto il padre.", []),
         ("es", "C:¿Cuándo murió su padre? | En 1990.", ["father"]),
         ("en", "My neighbour thought my husband had died.", []),
     ],
@@ -349,3 +349,8 @@ def test_a_loaded_graph_looks_entities_up_as_the_one_that_grew(memory):
 def test_a_two_digit_year_does_not_make_a_parent_a_child(memory, language, text, year):
     added = memory.patient("p", language=language).add(text, said_at="2026-01-07T10:00:00")
     assert [relation.when.first.year for relation in added.relations] == [year]
+
+
+def test_a_relative_of_nobody_known_is_not_listed_beside_the_patients_own(memory):
+    patient = after(memory, "it", "Mia cugina vive a Roma. | Poi hanno venduto la casa alla cugina.")
+    assert [(person.name, person.relationship) for person in patient.people()] == [("cugina", "cousin")]

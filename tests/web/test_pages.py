@@ -231,6 +231,13 @@ def test_the_book_leaves_out_what_is_private(ruth):
     assert "piano in" in book(ruth)
 
 
+def test_the_book_leaves_out_a_relatives_words_that_may_tell_of_a_trauma(ruth, monkeypatch):
+    ruth.add("Mum moved to Whitby in 1962.", role="companion", speaker="Kim", session="visit")
+    assert "moved to Whitby" in book(ruth)
+    monkeypatch.setattr("graphcore.extract.event_types.POSSIBLE_TRAUMA", 0.0)
+    assert "moved to Whitby" not in book(ruth)
+
+
 def test_no_title_or_caption_in_the_book_comes_from_what_is_left_out(memory):
     patient = memory.patient("bea", language="en")
     patient.add("I bought a boat in 1984.", turn_id="open", session="1")
