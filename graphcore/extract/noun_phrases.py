@@ -171,9 +171,7 @@ def is_nonspecific(phrase: NounPhrase, tree: Tree) -> bool:
 def _names_nothing(noun: Node, sense: Sense | None, tree: Tree, *, owned: bool, classified: bool) -> bool:
     """Whether the noun is a stray syllable, a bare title, a time, or a vague word such as "thing"."""
     stray = not sense and len(noun.form) <= SYLLABLE and noun.word.text.islower() and not noun.children
-    is_a_title = noun.form.rstrip(".") in titles(tree.language) and not (
-        sense and sense.concept in roles()
-    )
+    is_a_title = noun.form.rstrip(".") in titles(tree.language) and not (sense and sense.concept in roles())
     if stray or is_a_title or not any(letter.isalpha() for letter in noun.form):
         return True
     grammar, verb, is_time = tree.grammar, noun.head, bool(sense and sense.kind == "time")
