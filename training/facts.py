@@ -38,8 +38,10 @@ from training.weights import save_weights
 from training.word_labels import Conversation, anything, word_labels
 
 SEED = 7
-EPOCHS, RATE, DECAY, DROPOUT = 6, 3e-3, 0.05, 0.25
+EPOCHS, RATE, DECAY, DROPOUT = 8, 3e-3, 0.05, 0.25
 WORDS_A_BATCH = 1500
+SHORTEST_COUNTED = 20
+"""In rows. A shorter turn takes up this much of a batch, so that such batches are not few."""
 WARM_UP, COOLING = 0.03, 0.6
 """The shares of the training over which the rate rises, and falls to zero."""
 UNKNOWN_WORDS = 0.3
@@ -76,6 +78,11 @@ class Example(NamedTuple):
     """The first row that may be read with it: another day's words are not."""
     asked_from: int
     """The first row of the listener's turn just before it, or else `first`."""
+
+    @property
+    def rows(self) -> int:
+        """How many rows the product would read for it."""
+        return self.end - max(self.earliest, self.first - CONTEXT_WORDS)
 
 
 def new_tagger(dropout: float = 0.0) -> WordTagger:
@@ -136,8 +143,8 @@ def fit(examples: Sequence[Example], epochs: int = EPOCHS) -> WordTagger:
 def _batches(examples: Sequence[Example], random: Random) -> list[list[Example]]:
     """Turns of about the same length go together."""
     batches: list[list[Example]] = [[]]
-    for example in sorted(examples, key=lambda one: (one.end - one.first) * random.uniform(0.9, 1.1)):
-        if len(batches[-1]) * (CONTEXT_WORDS + example.end - example.first) > WORDS_A_BATCH:
+    for example in sorted(examples, key=lambda one: one.rows * random.uniform(0.9, 1.1)):
+        if len(batches[-1]) * max(example.rows, SHORTEST_COUNTED) > WORDS_A_BATCH:
             batches.append([])
         batches[-1].append(example)
     random.shuffle(batches)
@@ -147,7 +154,7 @@ def _batches(examples: Sequence[Example], random: Random) -> list[list[Example]]
 def _loss(tagger: WordTagger, batch: Sequence[Example]) -> Tensor:
     """A shorter turn is given more of the words before it, so that none needs padding."""
     first, end, earliest, asked_from = torch.tensor([example[1:] for example in batch]).T[..., None]
-    rows = CONTEXT_WORDS + int((end - first).max())
+    rows = max(example.rows for example in batch)
     windows = ([part[one.end - rows : one.end] for part in one.session] for one in batch)
     vectors, keys, allowed = (torch.stack(parts) for parts in zip(*windows, strict=True))
     places = end - rows + torch.arange(rows)

@@ -76,7 +76,9 @@ def _ending(graph: Graph, state: Relation) -> str | None:
     overtaking = [graph.claims[one.overtaken_by] for one in claims if one.overtaken_by]
     last = max(overtaking, key=attrgetter("said_at")) if claims and len(overtaking) == len(claims) else None
     claim = last or next(_deaths_after(graph, state), None)
-    return claim and (claim.id if claim.relation_id in (None, state.id) else claim.relation_id)
+    if claim is None:
+        return None
+    return claim.id if claim.relation_id in (None, state.id) else claim.relation_id
 
 
 def _deaths_after(graph: Graph, state: Relation) -> Iterator[Claim]:

@@ -111,7 +111,7 @@ class ClaimReader:
         )
         spans = [(one.words[0].start, one.words[-1].end) for one in (own, *marked.amounts)]
         starts, ends = zip(*spans, *([(relation.start, relation.end)] if relation else ()), strict=True)
-        value, lead_in = self._said(own) if marked.value else "", relation and relation.lead_in
+        value, lead_in = self._said(own) if marked.value else "", relation.lead_in if relation else None
         if marked.is_asked and self.question:
             value = self.question.text[marked.value[0].start : marked.value[-1].end]
             lead_in = _asking(self.question, marked.value)
@@ -135,7 +135,7 @@ class ClaimReader:
             change=own.change,
             confidence=round(own.confidence, 2),
             born=born,
-            relation_id=relation and relation.id,
+            relation_id=relation.id if relation else None,
             lead_in=lead_in,
         )
         return self._with_amounts(claim, marked) if marked.amounts else claim

@@ -130,16 +130,15 @@ def tag(parse: Parse, before: Sequence[Said]) -> Tags:
     if not parse.words:
         return Tags([], [], [])
     scores = label_words(FACT_TAGGER, *_input(parse, before))
-    words = _probabilities(scores)
+    context, own = np.split(_probabilities(scores), [-len(parse.words)])
     question = before[-1].parse.words[-CONTEXT_WORDS:] if before and not before[-1].by_speaker else ()
-    asked = _values(words[CONTEXT_WORDS - len(question) : CONTEXT_WORDS], question)
-    own = words[CONTEXT_WORDS:]
+    asked = _values(context[len(context) - len(question) :], question)
     return Tags(*_facts(own), _values(own, parse.words), _amounts(own, parse.words), asked)
 
 
 def _input(parse: Parse, before: Sequence[Said]) -> tuple[Floats, Integers]:
-    """The vectors and keys of `CONTEXT_WORDS` earlier words, zero where there are fewer, and of the turn."""
-    end = CONTEXT_WORDS + len(parse.words)
+    """The vectors and keys of up to `CONTEXT_WORDS` earlier words, and of the turn."""
+    end = min(CONTEXT_WORDS, sum(len(said.parse.words) for said in before)) + len(parse.words)
     vectors, keys = np.zeros((end, WIDTH), np.float32), np.zeros((end, KEYS), np.int64)
     for said in (Said(parse, by_speaker=True), *reversed(before)):
         if count := min(end, len(said.parse.words)):

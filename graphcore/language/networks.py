@@ -28,7 +28,7 @@ _DROPOUT = 0.2
 # The heads.
 _SPAN_STATE, _SPAN_SPELLING = 192, 24
 _TAGGER_STATE, _TAGGER_SPELLING = 96, 48
-_WORD_MEANING, _WORD_FEATURES, _WORD_STATE = 128, 64, 96
+_WORD_MEANING, _WORD_FEATURES, _WORD_STATE = 176, 48, 112
 _PADDING_SCORE = -1e4
 
 # The fine-tuned encoder: the rank of its corrections, and the matrices of each layer that get one.
@@ -228,14 +228,15 @@ class WordTagger(nn.Module):
             _WORD_MEANING + _WORD_FEATURES, _WORD_STATE, bidirectional=True, batch_first=True
         )
         self.wider_context = nn.LSTM(2 * _WORD_STATE, _WORD_STATE, bidirectional=True, batch_first=True)
-        self.output = nn.Linear(2 * _WORD_STATE, outputs)
+        self.output = nn.Linear(2 * _WORD_STATE + _WORD_MEANING + _WORD_FEATURES, outputs)
 
     def forward(self, vectors: Tensor, keys: Tensor) -> Tensor:
         """[text, word, width] and [text, word, key] give [text, word, output]."""
         meaning = self.meaning(self._drop(functional.layer_norm(vectors, (WIDTH,))))
         words = self.norm(torch.cat([meaning, 3 * self.features(keys).sum(dim=2)], dim=-1))
         near = self.context(self._drop(words))[0]
-        scores: Tensor = self.output(self._drop(near + self.wider_context(self._drop(near))[0]))
+        states = near + self.wider_context(self._drop(near))[0]
+        scores: Tensor = self.output(self._drop(torch.cat([states, words / 4], dim=-1)))
         return scores
 
     def _drop(self, states: Tensor) -> Tensor:

@@ -194,12 +194,17 @@ def test_any_run_of_claims_gives_a_sound_history(field):
     for _ in range(300):
         claims = [
             told(
-                month, field, random.choice(["", "a", "a b", "b", "C"]), random.choice(["", "", "5 mg", "10"]),
-                random.choice(STATES), change=random.choice(CHANGES), year=random.choice([None, None, 2001, 2026]),
+                month,
+                field,
+                random.choice(["", "a", "a b", "b", "C"]),
+                random.choice(["", "", "5 mg", "10"]),
+                random.choice(STATES),
+                change=random.choice(CHANGES),
+                year=random.choice([None, None, 2001, 2026]),
                 confirmed=random.choice([None, None, None, LATER]),
             )
             for month in sorted(random.choices(range(1, 5), k=8))
-        ]  # fmt: skip
+        ]
         for held in resolve(claims).holdings:
             assert held.heard
             assert held not in held.history
