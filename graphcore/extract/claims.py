@@ -21,13 +21,14 @@ from graphcore.extract.deaths import StatedDeath, stated_deaths, who_died
 from graphcore.extract.entity_corrections import CONFIRMATIONS, EntityCorrections
 from graphcore.extract.grammar import grammar_of
 from graphcore.extract.lexicon.medicines import is_mineral, medicine_keys, medicines
+from graphcore.extract.lexicon.people import roles
 from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.statements import Statement
 from graphcore.extract.tagger import ClaimWords, Tags
 from graphcore.extract.tree import CONTENT, Node
 from graphcore.extract.wording import fluent_words
-from graphcore.model.claims import Claim, Field, State, born_after, can_be_one_birth, is_sure
+from graphcore.model.claims import SURE, Change, Claim, Field, State, born_after, can_be_one_birth, is_sure
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import Language, Word
 from graphcore.model.personal import Excerpt, Relation
@@ -36,6 +37,7 @@ from graphcore.model.truth import Turn
 
 LEAST_CONFIDENCE = 0.25
 """Less likely claims are not kept. The resolver has a higher bar for those that it relies on."""
+CERTAIN = 1.0
 SURE_AMOUNT = 0.4
 AMOUNT_REACH = 80
 """In characters: how far from its value an amount may stand."""
@@ -43,6 +45,11 @@ PHRASE_GAP = 8
 """In characters. A value and an amount that are this close are one phrase: "two glasses OF wine"."""
 HOLDER_REACH = 4
 """In arcs of the tree: how far from a value the person whose it is may be."""
+CHANGES_OF: dict[Field, tuple[str, ...]] = {
+    "lives_in": ("moving", "emigration"),
+    "occupation": ("new_job", "job_loss", "retirement"),
+}
+"""The types of event that replace a field's value."""
 _FIGURE = re.compile(r"\d+(?:[.,]\d{1,2}(?!\d))?")
 
 
@@ -76,8 +83,9 @@ class ClaimReader:
         ]
         stated = {holder for _, holder in found}
         for marked in _marked(tags, has_question=self.question is not None):
-            holders = self._holders(marked.own)
-            found += [(marked, one) for one in holders if marked.own.field != "died" or one not in stated]
+            is_death = marked.own.field == "died"
+            holders = self._dead(marked.own, statements) if is_death else self._holders(marked.own)
+            found += [(marked, one) for one in holders if not (is_death and one in stated)]
         claims: dict[str, Claim] = {}
         for marked, holder in sorted(found, key=lambda pair: pair[0].own.words[0].start):
             claim = self._claim(marked, holder)
@@ -91,8 +99,6 @@ class ClaimReader:
         """Whose fact it is. If the tree does not say, there is no claim."""
         nodes, speaker = self._nodes(words), self.analysis.voice.speaker
         ring = [node for node in nodes if node.head not in nodes][:1]
-        if ring and words.field == "died":
-            return who_died(ring[0], self.analysis)
         if ring and words.is_speakers:
             return [speaker]
         reached = set(ring)
@@ -102,6 +108,34 @@ class ClaimReader:
             ring = [one for node in ring for one in (*node.children, node.head) if one and one not in reached]
             reached.update(ring)
         return []
+
+    def _dead(self, words: ClaimWords, statements: list[Statement]) -> Sequence[str]:
+        nodes = self._nodes(words)
+        head = next((node for node in nodes if node.head not in nodes), None)
+        return who_died(head, statements, self.analysis) if head else []
+
+    def _confidence(self, words: ClaimWords, holder: str) -> float:
+        """The tagger's confidence, which is never `CERTAIN`, or grammar's, which is.
+
+        Children are often lost to custody or to a move, and the tagger cannot tell that from a death. So a
+        child's death that it only infers is left to review.
+        """
+        is_inferred_death = words.field == "died" and words.confidence < CERTAIN
+        entity = self.analysis.linker.get(holder) if is_inferred_death else None
+        is_child = entity is not None and entity.concept in ("child", *roles()["child"].includes)
+        return round(min(words.confidence, SURE if is_child else CERTAIN), 2)
+
+    def _change(self, words: ClaimWords, relation: Relation | None) -> Change:
+        """The tagger's judgement or, if it sees no change, what the clause says outright: "now", "too"."""
+        if words.change or words.state != "now" or relation is None:
+            return words.change
+        clause = (
+            node for node in self.analysis.tree.nodes if relation.start <= node.word.start < relation.end
+        )
+        cues = {cue for node in clause for cue in node.cues}
+        if "adding" in cues:
+            return "also"
+        return "new" if "unlike_before" in cues or relation.concept in CHANGES_OF.get(words.field, ()) else ""
 
     def _claim(self, marked: _Marked, holder: str) -> Claim:
         own, language = marked.own, self.analysis.tree.language
@@ -132,8 +166,8 @@ class ClaimReader:
             value,
             value_keys(own.field, marked.value, language),
             is_name=any(word.upos == "PROPN" for word in marked.value),
-            change=own.change,
-            confidence=round(own.confidence, 2),
+            change=self._change(own, relation),
+            confidence=self._confidence(own, holder),
             born=born,
             relation_id=relation.id if relation else None,
             lead_in=lead_in,
@@ -192,7 +226,7 @@ def _death(stated: StatedDeath) -> _Marked:
     state: State = "never" if stated.is_denied else "now"
     words = (stated.word.word,)
     return _Marked(
-        ClaimWords(words, False, 1.0, "died", state, "fix" if stated.is_denied else "", False), words
+        ClaimWords(words, False, CERTAIN, "died", state, "fix" if stated.is_denied else "", False), words
     )
 
 

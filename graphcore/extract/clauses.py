@@ -181,7 +181,8 @@ def with_verbless_facts(
             head = min(
                 words, key=lambda word: (word.timed, word.upos not in CONTENT, len([*word.ancestors()]))
             )
-            heads.add(head.index)
+            if len(words) > 1 or head.rel != "obj":  # A lone object is no fact without its verb.
+                heads.add(head.index)
     return find_clauses(tree, anchors | heads) if heads else clauses
 
 

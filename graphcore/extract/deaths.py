@@ -132,7 +132,9 @@ def stated_deaths(statements: list[Statement], analysis: TurnAnalysis) -> Iterat
         around = clause_of.get(phrase.head)
         if entity is None or (around and (around in unreal or not _is_real(around, analysis))):
             continue
-        if entity.owner_id and phrase.possessor and phrase.head.lemma in death.nouns:
+        # "It will be the death of him" tells of none.
+        is_foretold = around is not None and around.node is phrase.head and "will" in around.operators
+        if entity.owner_id and phrase.possessor and phrase.head.lemma in death.nouns and not is_foretold:
             yield StatedDeath(phrase.head, analysis.others_among([entity.owner_id]))
         for word in phrase.head.kids("amod"):
             if word.lemma in death.adjectives:
@@ -145,13 +147,16 @@ def _denies_outright(statement: Statement) -> bool:
     return not statement.times and all("negation" in word.cues for word in rest)
 
 
-def who_died(word: Node, analysis: TurnAnalysis) -> list[str]:
-    """The people whose death a word tells, given that it tells of one.
+def who_died(word: Node, statements: list[Statement], analysis: TurnAnalysis) -> list[str]:
+    """The people whose death a word tells, given that the tagger takes it to tell of one.
 
-    They must be next to it in the tree. In "Mum was at the funeral" nobody is.
+    They must be next to it in the tree. In "Mum was at the funeral" nobody is. Grammar has the last word on
+    the predicates that it knows, so "he is dying" and "she nearly died" are no deaths.
     """
-    clauses = analysis.clauses_among([word])
-    if any(analysis.stances.of(clause).status == "hypothetical" for clause in clauses):
+    clauses, death = analysis.clauses_among([word]), analysis.tree.grammar.death
+    stances = [one.stance for one in statements if word in one.words] or map(analysis.stances.of, clauses)
+    is_known = any(clause.among(death.of_subject | death.of_object) for clause in clauses)
+    if is_known or any(stance.status != "happened" for stance in stances):
         return []
     sense = noun_sense(word.lemma, word.form, analysis.tree.language)
     if sense and sense.concept in _LOST_SPOUSE:

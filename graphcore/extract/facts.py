@@ -149,7 +149,7 @@ def _tagged_stance(fact: Statement, top: Clause, span: FactSpan, analysis: TurnA
 
 
 def _is_plainly_unasserted(fact: Statement, analysis: TurnAnalysis) -> bool:
-    """Whether the clause is itself feared, dreamt, supposed or another's claim.
+    """Whether the clause is itself feared, dreamt, supposed, narrowly missed or another's claim.
 
     The tagger cannot overrule that, since to take such a clause for a fact is the worst mistake.
     """
@@ -158,7 +158,7 @@ def _is_plainly_unasserted(fact: Statement, analysis: TurnAnalysis) -> bool:
     return stance.status != "happened" and (
         (clause.governing in _UNASSERTING and not is_hedged)
         or clause in analysis.quotes
-        or not clause.cues.isdisjoint(("hearsay", "attribution"))
+        or not clause.cues.isdisjoint(("hearsay", "attribution", "almost"))
         or "condition" in clause.marks
     )
 

@@ -29,7 +29,7 @@ Marker = Literal[
     "disjunction", "question_word", "connective", "consequence", "degree", "joking", "waking", "birth_year",
     "figurative", "conversation",
     "summing_up", "recalling", "spared", "still", "ever", "asks_age", "asks_time", "tag", "nowadays",
-    "reason", "amending", "mistaken", "own_words", "adding",
+    "reason", "amending", "mistaken", "own_words", "adding", "unlike_before",
 ]  # fmt: skip
 Cue = Act | Marker
 """A label that the phrases listed under `cues` put on the words that they cover."""

@@ -9,6 +9,7 @@ from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.clauses import Clause
 from graphcore.extract.completion import Completion
 from graphcore.extract.dating import when_of
+from graphcore.extract.episodes import SURELY_AN_EVENT
 from graphcore.extract.statements import Statement
 from graphcore.extract.tagger import FactSpan
 from graphcore.extract.tree import CONTENT, VERBAL
@@ -132,6 +133,7 @@ def spans_for_episodes(
 ) -> list[FactSpan]:
     """The tagger's spans, of which one that only gives a time opens no episode: "two years after WE MARRIED".
 
+    Nor does an undated denial, unless the tagger is sure that it is an event, as giving something up is.
     `dates_earlier` says that the first gave its time to a relation of an earlier turn.
     """
     told = {one.word for one in relations if not one.only_dates}
@@ -141,6 +143,11 @@ def spans_for_episodes(
         if told.isdisjoint(span.words) and not dating.isdisjoint(span.words)
         else span
         for span in spans
+    ]
+    denied = {one.word for one in relations if one.status == "negated" and one.when is None}
+    found = [
+        replace(span, event=0.0) if span.event < SURELY_AN_EVENT and denied.intersection(span.words) else span
+        for span in found
     ]
     if dates_earlier and found:
         found[:1] = [] if told.isdisjoint(found[0].words) else [replace(found[0], new_episode=0.0)]

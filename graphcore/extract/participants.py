@@ -157,9 +157,14 @@ class Participants:
             or clause in self._quotes
         ):
             return found
-        if likely.speaker >= SURE and speaker not in found:
-            return (speaker,)
         agreement = agreement_of(clause)
+        # In "mi hanno licenziato" the ending and the pronoun both say that the speaker only underwent it.
+        is_object = any(
+            (one := clause.tree.pronoun(kid)) and one.person == 1 for kid in clause.node.kids("obj")
+        )
+        is_done_by_others = is_object and agreement and agreement.person == 3 and agreement.plural
+        if likely.speaker >= SURE and speaker not in found and not is_done_by_others:
+            return (speaker,)
         is_first_person = agreement and agreement.sure and agreement.person == 1
         if likely.person >= SURE and not is_first_person and (speaker in found or not is_someone):
             ranked = tuple(one for one in self._ranked(clause) if one != speaker)

@@ -238,7 +238,7 @@ def _claim_words(span: range, rows: Floats, words: Sequence[Word], chances: Floa
     return ClaimWords(
         tuple(words[first : last + 1]),
         points > begins + inside,
-        best * float(mean[COLUMNS["field"]][field]),
+        min(best * float(mean[COLUMNS["field"]][field]), 0.99),
         FIELDS[field],
         STATES[state],
         CHANGES[change],

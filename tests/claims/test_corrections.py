@@ -237,7 +237,7 @@ def test_an_age_gives_way_to_a_date_of_birth_and_that_to_the_patients_details(cl
 
 
 def test_a_defined_word_is_used_by_the_sheet_and_by_search(clinic):
-    patient = telling(clinic, ["I take P every day.", *ANNA])
+    patient = telling(clinic, ["I smoke P every day.", *ANNA])
     made = patient.correct(Correction("define", name="methamphetamine", word="P"))
     [value] = values(patient, "substance")
     assert "p (methamphetamine)" in value.lower()

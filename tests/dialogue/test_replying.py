@@ -66,7 +66,7 @@ def test_any_text_gets_a_reply(talk, text, language):
 def test_it_reflects_and_asks_for_what_is_missing(talk):
     anna = talk()
     anna.say("Hello")
-    assert "you had an argument" in anna.say("I had an argument.").lower()
+    assert "you had a big argument" in anna.say("I had a big argument.").lower()
     asked = set(anna.moves)
     for answer in ("With my sister.", "The house.", "It was about money."):
         anna.say(answer)

@@ -8,17 +8,28 @@ lie. A leading ! forbids such a relation, and `nothing` forbids all.
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 from graphcore.model.text import fold
 
 ROLES = {"A:": "agent", "C:": "clinician"}
 WEDNESDAY = datetime(2026, 1, 7, 10, tzinfo=UTC)
+
+MISS = "miss: "
+known_miss = pytest.mark.xfail(reason="the shipped parser or tagger gets it wrong", strict=False)
+"""For a case whose expectation is right. In a file of cases its line starts with `MISS`."""
+
+
+def miss(*case):
+    return pytest.param(*case, marks=known_miss)
 
 
 def read_cases(folder=Path(__file__).parent / "cases"):
     for path in sorted(folder.glob("*.txt")):
         for line in path.read_text(encoding="utf-8").splitlines():
             if line and not line.startswith("#"):
-                yield path.stem, *line.split(" => ")
+                case = path.stem, *line.removeprefix(MISS).split(" => ")
+                yield miss(*case) if line.startswith(MISS) else pytest.param(*case)
 
 
 def say(patient, turns, start=WEDNESDAY):

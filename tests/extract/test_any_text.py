@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from graphcore.model.parse import LANGUAGES
 from tests.extract.expectations import read_cases
 
-WORDS = sorted({word for _, turns, _ in read_cases() for word in turns.split()})
+WORDS = sorted({word for case in read_cases() for word in case.values[1].split()})
 texts = st.text(min_size=1, max_size=60) | st.lists(st.sampled_from(WORDS), min_size=1, max_size=25).map(
     " ".join
 )

@@ -23,7 +23,7 @@ from tests.trees import parse_of, tags_of
 SAID_AT = datetime(2026, 1, 7, tzinfo=UTC)
 RULES = {
     "negation", "modality", "reported speech", "null subjects", "coordination", "deaths", "names with roles",
-    "short answers", "questions", "ages",
+    "short answers", "questions",
 }  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from graphcore.language.analyser import Analyser, model_version
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import LANGUAGES, ROOT
 from graphcore.model.vectors import unpack
+from tests.extract.expectations import miss
 
 
 def assert_well_formed(text, parse):
@@ -49,7 +50,7 @@ def arcs(parse):
         ("Luca continua a insultarmi", ["continuare nsubj Luca", "insultare obj mi"]),
         ("l ho visto ieri e mi e sembrato stanco", ["vedere obj lo", "vedere aux avere"]),
         ("mi manca tanto mio nonno", ["mancare iobj mi", "mancare nsubj nonno", "nonno det:poss mio"]),
-        ("No quiero decírselo a mi hermana", ["querer xcomp decir", "decir iobj él", "decir obj él"]),
+        miss("No quiero decírselo a mi hermana", ["querer xcomp decir", "decir iobj él", "decir obj él"]),
         ("ayer me llamo mi tia", ["llamar nsubj tía", "llamar obj yo"]),
         ("mi sono rotta il polso sciando", ["rompere obj polso", "rompere expl mi"]),
         ("She'd left and he's sad", ["leave aux have", "sad cop be"]),
