@@ -22,6 +22,6 @@ ENV LIFEWEAVE_CACHE=/data/cache
 ENV HF_HOME=/data/cache/hub
 ENV LIFEWEAVE_MEDIA=/data/media
 EXPOSE 8000
-# The first start downloads the encoder.
+# The first start downloads the encoder and the reader.
 HEALTHCHECK --interval=15s --timeout=10s --start-period=10m CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/ready'); exit(c.getresponse().status != 200)"]
 CMD ["lifeweave", "serve", "--host", "0.0.0.0", "--port", "8000", "--rasa-url", "http://rasa:5005"]

@@ -157,7 +157,7 @@ class Memory:
         return expiries
 
     def warm_up(self) -> None:
-        """Load the models and tables now, so that the first patient does not wait for them."""
+        """Fetch and load the models and tables now, so that the first patient does not wait for them."""
         from graphcore.pipeline.warm_up import warm_up
 
         warm_up(self.settings)

@@ -230,7 +230,7 @@ class Patient:
         return self.view(lambda graph: self._queries(graph, now).search(query, k, filters))
 
     def answer(self, question: str, *, now: Now = None, **filters: Any) -> Answer | None:
-        """Answer who, when or how often, with quotes. None if the patient's words do not say."""
+        """Answer in a few words, with quotes. None if unsure. It takes the filters of `search`."""
         return self.view(lambda graph: self._queries(graph, now).answer(question, filters))
 
     def rank(self, candidates: Sequence[str], *, now: Now = None) -> list[float]:

@@ -14,6 +14,7 @@ from training import (
     history,
     lexicon,
     medicines,
+    reader,
     risk,
     search,
     story,
@@ -36,6 +37,7 @@ STEPS: dict[str, Callable[[Path], None]] = {
     "risk": risk.build,
     "story": story.build,
     "search": search.build,
+    "reader": reader.build,
 }
 
 

@@ -18,7 +18,8 @@ from graphcore.extract.event_types import EVENT_HEAD, EVENT_TYPES
 from graphcore.language.features import FLAGS, KEYS
 from graphcore.language.files import LOWER_ENCODER, PARSER, UPPER_ENCODER, graph_file
 from graphcore.language.heads import SPELLING_KEYS
-from graphcore.language.networks import AdaptedEncoder, Encoder, ParserNetwork, SpanHead, Tagger
+from graphcore.language.networks import AdaptedEncoder, Encoder, ParserNetwork, Reader, SpanHead, Tagger
+from graphcore.language.reading import READER_NETWORK
 from graphcore.language.scheme import ENCODER_LAYERS
 from graphcore.model.vectors import WIDTH
 from graphcore.safety import classifier
@@ -59,6 +60,7 @@ def networks(length: int = SAMPLE_LENGTH) -> dict[str, Network]:
         classifier.SECOND_STAGE: Network(
             AdaptedEncoder(Encoder(), classifier.OUTPUTS), {"subwords": floats(WIDTH), "sources": indices()}
         ),
+        READER_NETWORK: Network(Reader(), {"subwords": floats(WIDTH), "sources": indices()}),
     }
 
 

@@ -22,7 +22,7 @@ from torch.nn import functional
 
 from graphcore.language.files import encoder_folder
 from graphcore.language.heads import SPELLING_BUCKETS
-from graphcore.language.networks import AdaptedEncoder, Tagger, load_encoder
+from graphcore.language.networks import AdaptedEncoder, Tagger, load_encoder, trained_weights
 from graphcore.language.settings import ENCODER
 from graphcore.language.subwords import Splitter
 from graphcore.model.parse import Parse
@@ -310,4 +310,4 @@ def build(data: Path) -> None:
     fit(second, lambda random: list(subword_rows(hard(first_risks, random), splitter, random)), SECOND_RECIPE)
     risks = highest_risks(second, subword_rows(held_out, splitter, None))
     report(classifier.SECOND_STAGE, risks, SafetySettings().sure_log_odds)
-    save_weights(classifier.SECOND_STAGE, second.adapted.trained())
+    save_weights(classifier.SECOND_STAGE, trained_weights(second.adapted))

@@ -31,6 +31,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         read.brief,
         read.face_sheet,
         read.search,
+        read.answer,
         read.recent,
         read.graph,
         read.people,

@@ -138,7 +138,9 @@ def hits(found: Sequence[Hit], zone: ZoneInfo) -> RenderableType:
     return listing(entries, empty="Nothing found.")
 
 
-def answer(found: Answer) -> RenderableType:
+def answer(found: Answer | None) -> RenderableType:
+    if found is None:
+        return plain("No sure answer was found. Try `lifeweave search`, which shows what was said.", "dim")
     return Group(entry(plain(found.text, "bold green"), *map(_quote, found.quotes)), Text())
 
 

@@ -6,6 +6,7 @@ from itertools import groupby, islice
 from graphcore.dialogue.slots import day_said, name_for, quotation, quote_telling
 from graphcore.dialogue.state import DialogueState, EventIndex, Response, silent_move
 from graphcore.dialogue.understanding import Message, tone_of
+from graphcore.errors import ModelError
 from graphcore.extract.event_types import SMALL_TALK, classify, named_type
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.parse import Parse
@@ -18,6 +19,7 @@ from graphcore.search.discretion import may_name, may_quote
 from graphcore.search.index import SearchIndex
 from graphcore.search.lookups import Links, PeopleIndex
 from graphcore.search.passages import Term, terms
+from graphcore.search.query import parse_query
 from graphcore.search.results import Filters
 from graphcore.search.word_lists import phrase_starts_at, word_lists
 
@@ -142,16 +144,22 @@ def _recall_name(state: DialogueState, subject: NamedSubject) -> Response | None
 
 def _turns_answering(state: DialogueState, parse: Parse) -> list[Turn]:
     """The patient's turns that support a direct answer to a who, when or how-often question."""
-    own = Filters(roles=("patient",))
-    found = answer(
-        state.graph,
-        state.turn.text,
-        parse,
-        now=state.now,
-        filters=own,
-        settings=state.recall_settings,
-        time_settings=state.time_settings,
-    )
+    if not parse_query(state.graph, parse, state.now, state.time_settings).question_type:
+        return []
+    try:
+        found = answer(
+            state.graph,
+            state.turn.text,
+            parse,
+            now=state.now,
+            filters=Filters(roles=("patient",)),
+            settings=state.recall_settings,
+            time_settings=state.time_settings,
+            language_settings=state.language_settings,
+        )
+    except ModelError:
+        # Without the reader, the reply quotes the turns on the question's subject.
+        return []
     turn_ids = dict.fromkeys(quote.turn_id for quote in found.quotes) if found else {}
     return [state.graph.turns[turn_id] for turn_id in turn_ids if turn_id != state.turn.id]
 

@@ -18,6 +18,7 @@ from graphcore.dialogue.intents import PatternMatcher, PatternName
 from graphcore.dialogue.settings import ReplySettings
 from graphcore.dialogue.templates import templates
 from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.language.settings import LanguageSettings
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import turn_of
@@ -143,6 +144,7 @@ class DialogueState:
     recall_settings: RecallSettings
     decay_settings: DecaySettings
     time_settings: TimeSettings
+    language_settings: LanguageSettings
     analyse: Callable[[str], Parse]
     """Parses a text, such as a candidate reply."""
     parse_of: Callable[[str], Parse | None]

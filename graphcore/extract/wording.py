@@ -130,7 +130,7 @@ def fluent_words(words: Sequence[Node], tree: Tree) -> str:
 def _fluent(words: Sequence[Node], tree: Tree, keep: Node) -> list[Node]:
     """The words without fillers, repeats and false starts, or whatever joins them to the clauses around."""
     kept = [word for word in words if word is keep or not _is_filler(word)]
-    kept = _without_repeats(kept, keep)
+    kept = without_repeats(kept, keep)
     present = set(kept)
     kept = [
         word
@@ -164,7 +164,7 @@ def _is_filler(word: Node) -> bool:
     return word.upos == "INTJ" or word.rel in ASIDES or bool(follows_head and _is_filler(word.head or word))
 
 
-def _without_repeats(words: list[Node], keep: Node) -> list[Node]:
+def without_repeats(words: list[Node], keep: Node | None = None) -> list[Node]:
     """Of words said twice in a row, keep the second telling. "Twenty twenty" is no repeat."""
     spoken = [word for word in words if word.upos != "PUNCT"]
     forms = [word.form if word.upos != "NUM" else word.index for word in spoken]

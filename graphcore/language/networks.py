@@ -1,4 +1,4 @@
-"""Every network, written once in PyTorch: the encoder, the parser and the heads.
+"""Every network, written once in PyTorch: the encoder, the parser, the heads and the reader.
 
 Training and the CUDA engine use these classes. On a CPU the package runs their ONNX graphs instead, so after
 changing a network, export the graphs again with `python -m training.graphs`. Only `SpanHead` takes padding:
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from graphcore.language import reading
 from graphcore.language.features import BUCKETS, FLAGS, KEYS
 from graphcore.language.files import PARSER, Weights, read_encoder, read_subword_table, read_weights
 from graphcore.language.heads import SPELLING_BUCKETS
@@ -37,18 +38,23 @@ _ADAPTED = ("attend", "merge", "widen", "narrow")
 _SOURCES = 3
 """A subword comes from the turn itself, or from the turn before: another speaker's, or the same speaker's."""
 
+# The reader.
+_READER_EPSILON, _READER_FROZEN_LAYERS, _EDGE = 1e-5, 4, 48
+_RELEVANCE_SHARE = 0.5
+"""The published model ranks web pages. Its scores are too sure to be the log odds of an answer in speech."""
+
 
 class EncoderLayer(nn.Module):
     """One transformer layer of a BERT. Its queries, keys and values come from a single matrix."""
 
-    def __init__(self) -> None:
+    def __init__(self, epsilon: float = _EPSILON) -> None:
         super().__init__()
         self.attend = nn.Linear(WIDTH, 3 * WIDTH)
         self.merge = nn.Linear(WIDTH, WIDTH)
-        self.first_norm = nn.LayerNorm(WIDTH, _EPSILON)
+        self.first_norm = nn.LayerNorm(WIDTH, epsilon)
         self.widen = nn.Linear(WIDTH, 4 * WIDTH)
         self.narrow = nn.Linear(4 * WIDTH, WIDTH)
-        self.second_norm = nn.LayerNorm(WIDTH, _EPSILON)
+        self.second_norm = nn.LayerNorm(WIDTH, epsilon)
 
     def forward(self, states: Tensor) -> Tensor:
         # Shapes with one unknown are exported as constants.
@@ -64,11 +70,11 @@ class EncoderLayer(nn.Module):
 class LowerEncoder(nn.Module):
     """The encoder's first eight layers. Returns the outputs of those that the parser reads."""
 
-    def __init__(self) -> None:
+    def __init__(self, epsilon: float = _EPSILON) -> None:
         super().__init__()
         self.positions = nn.Parameter(torch.empty(_POSITIONS, WIDTH))
-        self.norm = nn.LayerNorm(WIDTH, _EPSILON)
-        self.layers = nn.ModuleList(EncoderLayer() for _ in range(LOWER_DEPTH))
+        self.norm = nn.LayerNorm(WIDTH, epsilon)
+        self.layers = nn.ModuleList(EncoderLayer(epsilon) for _ in range(LOWER_DEPTH))
 
     def forward(self, subwords: Tensor) -> Tensor:
         """[batch, subword, width] to [batch, subword, layer, width]."""
@@ -87,10 +93,13 @@ class Encoder(nn.Module):
     It is in two parts, so that the parser can start while the upper layers are still running.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, epsilon: float = _EPSILON) -> None:
         super().__init__()
-        self.lower = LowerEncoder()
-        self.upper = nn.Sequential(*(EncoderLayer() for _ in range(LOWER_DEPTH, ENCODER_DEPTH)))
+        self.lower = LowerEncoder(epsilon)
+        self.upper = nn.Sequential(*(EncoderLayer(epsilon) for _ in range(LOWER_DEPTH, ENCODER_DEPTH)))
+
+    def all_layers(self) -> list[nn.Module]:
+        return [*self.lower.layers, *self.upper]
 
 
 class ParserNetwork(nn.Module):
@@ -279,25 +288,76 @@ class AdaptedEncoder(nn.Module):
         self.source = nn.Embedding(_SOURCES, WIDTH)
         self.output = nn.Linear(WIDTH, outputs)
         nn.init.normal_(self.source.weight, std=0.01)
-        for layer in self._layers():
-            for name in _ADAPTED:
-                setattr(layer, name, LowRank(getattr(layer, name)))
+        _add_corrections(encoder.all_layers())
 
     def forward(self, subwords: Tensor, sources: Tensor) -> Tensor:
         """[text, subword, width] and [text, subword] give [text, subword, output]."""
         lower = self.encoder.lower
         states = lower.norm(subwords + self.source(sources) + lower.positions[: subwords.shape[1]])
-        for layer in self._layers():
+        for layer in self.encoder.all_layers():
             states = layer(states)
         scores: Tensor = self.output(states)
         return scores
 
-    def trained(self) -> dict[str, Tensor]:
-        """Return the weights to ship: those that the published encoder does not have."""
-        return {name: weights for name, weights in self.named_parameters() if weights.requires_grad}
 
-    def _layers(self) -> list[nn.Module]:
-        return [*self.encoder.lower.layers, *self.encoder.upper]
+class Reader(nn.Module):
+    """A cross-encoder of questions and passages, fine-tuned to find the words that answer a question.
+
+    As in `AdaptedEncoder`, only corrections are trained. The lowest layers get none, so that training need
+    not pass back through them.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = Encoder(_READER_EPSILON).requires_grad_(False)
+        self.pool = nn.Linear(WIDTH, WIDTH).requires_grad_(False)
+        self.relevance = nn.Linear(WIDTH, 1).requires_grad_(False)
+        self.doubt = nn.Linear(WIDTH, 1)
+        self.source = nn.Embedding(reading.SOURCES, WIDTH)
+        self.edges = nn.Linear(WIDTH, 2 * _EDGE + 2)
+        self.lengths = nn.Parameter(torch.zeros(reading.LONGEST_SPAN, _EDGE))
+        self.span = nn.Linear(_EDGE, 1)
+        self.labels = nn.Linear(WIDTH, reading.LABELS)
+        nn.init.zeros_(self.source.weight)
+        nn.init.zeros_(self.doubt.weight)
+        _add_corrections(self.encoder.all_layers()[_READER_FROZEN_LAYERS:])
+
+    def forward(self, subwords: Tensor, sources: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Read texts of equal length, given as [text, subword, width] and [text, subword].
+
+        Returns the log odds that each holds an answer, the score of each span as [text, first subword,
+        further subwords], and scores for the kind of answer as [text, subword, label].
+        """
+        return self.score(self.encode(subwords, sources))
+
+    def encode(self, subwords: Tensor, sources: Tensor) -> Tensor:
+        lower = self.encoder.lower
+        states: Tensor = lower.norm(subwords + lower.positions[: subwords.shape[1]])
+        for number, layer in enumerate(self.encoder.all_layers()):
+            states = layer(states + self.source(sources) if number == _READER_FROZEN_LAYERS else states)
+        return states
+
+    def score(self, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        pooled = self.pool(states[:, 0]).tanh()
+        answered = _RELEVANCE_SHARE * self.relevance(pooled) - self.doubt(states[:, 0])
+
+        opening, closing = self.edges(states).chunk(2, dim=-1)
+        places = torch.arange(states.shape[1], device=states.device)
+        lasts = places[:, None] + torch.arange(reading.LONGEST_SPAN, device=states.device)
+        pairs = opening[:, :, None] + functional.pad(closing, (0, 0, 0, reading.LONGEST_SPAN))[:, lasts]
+        spans = pairs[..., 0] + self.span(functional.relu(pairs[..., 1:] + self.lengths))[..., 0]
+        return answered[:, 0], spans, self.labels(states)
+
+
+def _add_corrections(layers: list[nn.Module]) -> None:
+    for layer in layers:
+        for name in _ADAPTED:
+            setattr(layer, name, LowRank(getattr(layer, name)))
+
+
+def trained_weights(network: nn.Module) -> dict[str, Tensor]:
+    """Return the weights of a fine-tuned network to ship: those that the published model does not have."""
+    return {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
 
 
 def load_encoder(folder: Path) -> tuple[Encoder, Tensor]:

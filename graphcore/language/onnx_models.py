@@ -20,21 +20,23 @@ from numpy.typing import NDArray
 from graphcore.data.files import cache_folder
 from graphcore.errors import ModelError
 from graphcore.language.files import (
-    ENCODER_REVISION,
     LOWER_ENCODER,
     PARSER,
+    PUBLISHED_ENCODER,
+    PUBLISHED_READER,
     UPPER_ENCODER,
+    Published,
     Weights,
     digest_of_files,
     encoder_folder,
     graph_file,
     read_encoder,
+    read_reader,
     read_subword_table,
     read_weights,
     weights_file,
 )
 from graphcore.language.scheme import Floats
-from graphcore.language.settings import ENCODER
 
 # ONNX Runtime sends usage data to its makers unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -44,7 +46,7 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 LOWER_FILE, UPPER_FILE, SUBWORD_TABLE_FILE = "lower.onnx", "upper.onnx", "subwords.npy"
-_MODEL_FILE = "model.onnx"
+MODEL_FILE = "model.onnx"
 _CPU = ["CPUExecutionProvider"]
 _CACHE_FORMAT = 3
 """Raise this when the code below builds different files from the same graph and weights."""
@@ -91,7 +93,7 @@ def encoder_model(encoder: str) -> Path:
         _build_int8(UPPER_ENCODER, _part_of(weights, "upper."), folder / UPPER_FILE)
 
     graphs = digest_of_files(graph_file(LOWER_ENCODER), graph_file(UPPER_ENCODER))
-    return _cached(f"encoder-{_encoder_digest(encoder)}-{graphs}", build)
+    return _cached(f"encoder-{_published_digest(encoder, PUBLISHED_ENCODER)}-{graphs}", build)
 
 
 def parser_model() -> Path:
@@ -115,6 +117,23 @@ def adapted_model(name: str, encoder: str) -> Path:
     return _cached_model(name, build)
 
 
+def reader_model(name: str, reader: str) -> Path:
+    """Return the folder with the `Reader`'s int8 model and its table of subwords."""
+
+    def build(folder: Path) -> None:
+        print(
+            "Lifeweave: preparing the reader for this machine, once (a first download is 470 MB).",
+            file=sys.stderr,
+        )
+        published = encoder_folder(reader, PUBLISHED_READER)
+        _build_int8(name, read_reader(published) | read_weights(name), folder / MODEL_FILE)
+        table = read_subword_table(published, PUBLISHED_READER)
+        np.save(folder / SUBWORD_TABLE_FILE, table.astype(np.float16))
+
+    shipped = digest_of_files(graph_file(name), weights_file(name))
+    return _cached(f"{name}-{_published_digest(reader, PUBLISHED_READER)}-{shipped}", build)
+
+
 def damaged_cache() -> ModelError:
     return ModelError(f"The cached models are damaged: delete {_models_folder()} and try again.")
 
@@ -126,7 +145,7 @@ def _models_folder() -> Path:
 def _cached_model(name: str, build: Callable[[Path], None]) -> Path:
     """Return the file of a model with shipped weights. It is built again when they or the graph change."""
     digest = digest_of_files(graph_file(name), weights_file(name))
-    return _cached(f"{name}-{digest}", lambda folder: build(folder / _MODEL_FILE)) / _MODEL_FILE
+    return _cached(f"{name}-{digest}", lambda folder: build(folder / MODEL_FILE)) / MODEL_FILE
 
 
 def _cached(name: str, build: Callable[[Path], None]) -> Path:
@@ -150,11 +169,11 @@ def _cached(name: str, build: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _encoder_digest(encoder: str) -> str:
-    """Identify the encoder's weights without reading them: by revision, or by a folder's file and date."""
-    source = ENCODER_REVISION
-    if encoder != ENCODER:
-        weights = encoder_folder(encoder).resolve() / "model.safetensors"
+def _published_digest(given: str, model: Published) -> str:
+    """Identify a published model without reading it: by revision, or by a folder's file and date."""
+    source = model.revision
+    if given != model.name:
+        weights = encoder_folder(given, model).resolve() / "model.safetensors"
         source = f"{weights} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
     return hashlib.sha256(source.encode()).hexdigest()[:12]
 

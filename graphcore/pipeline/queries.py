@@ -47,6 +47,7 @@ class Queries:
             filters=chosen,
             settings=self._settings.recall,
             time_settings=self._settings.extract.time,
+            language_settings=self._settings.language,
         )
 
     def rank(self, candidates: Sequence[str]) -> list[float]:

@@ -154,6 +154,7 @@ def _dialogue_state(
         settings.recall,
         settings.decay,
         settings.extract.time,
+        settings.language,
         parse_of=cache(parse_of),
         analyse=cache(lambda text: load_analyser(settings.language).parse(text, language)),
     )

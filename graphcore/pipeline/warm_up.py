@@ -1,12 +1,15 @@
 """Loads the models and tables ahead of the first turn."""
 
+import logging
 from datetime import UTC, datetime
 
 from graphcore.dialogue.forget_requests import read_request
 from graphcore.dialogue.intents import compiled_patterns
 from graphcore.dialogue.templates import templates
+from graphcore.errors import ModelError
 from graphcore.extract.grammar import grammar_of
 from graphcore.language.analyser import load_analyser
+from graphcore.language.reading import prepare_reader
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.truth import Profile, Turn
@@ -26,6 +29,11 @@ def warm_up(settings: Settings) -> None:
         _rehearse(language, settings)
         compiled_patterns(language)
         templates(language, settings.reply.templates)
+    try:
+        # It is fetched now, so that no question waits for a download, but loaded only by the first.
+        prepare_reader(settings.language.reader)
+    except ModelError as error:
+        logging.getLogger(__name__).warning("Questions cannot be answered yet. %s", error)
 
 
 def _rehearse(language: Language, settings: Settings) -> None:

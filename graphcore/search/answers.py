@@ -1,154 +1,39 @@
-"""Answers questions of who, when and how often from the graph.
+"""Answers a question in a few words, with the quotations behind them, or says nothing.
 
-Search shortlists turns. Of their relations, only those count that match the whole question: its words,
-people, status and period. If none does, there is no answer.
+Search finds the turns and the reader finds the words in them. The claims say whether those words still hold,
+and the graph gives their dates and people.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
-from itertools import compress
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from zoneinfo import ZoneInfo
 
-import numpy as np
-
-from graphcore.extract.event_types import SMALL_TALK, classify
-from graphcore.extract.milestones import TYPE_NUMBERS
+from graphcore.language.analyser import Analyser, load_analyser
 from graphcore.language.blas import one_thread
-from graphcore.model.by_turn import in_time
+from graphcore.language.settings import LanguageSettings
+from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
-from graphcore.model.ids import SELF
 from graphcore.model.parse import Parse
-from graphcore.model.personal import Relation, Status
-from graphcore.model.story import Telling
-from graphcore.model.time import When
 from graphcore.model.truth import Turn
-from graphcore.model.vectors import unpack
-from graphcore.search.alignment import WordSequence, clause_stances
-from graphcore.search.index import SearchIndex, ordinals
+from graphcore.search.answer_text import AnswerWords, Item, relations_at, time_of
+from graphcore.search.confidence import Finding, judged
+from graphcore.search.evidence import Evidence
+from graphcore.search.index import Mask, SearchIndex, filter_mask, ordinals
 from graphcore.search.lookups import Links, describe_entity, quote
-from graphcore.search.passages import CONCEPT, EVENT_TYPE, Term
 from graphcore.search.query import Query, parse_query
+from graphcore.search.reader import LONGEST_ANSWER, Reader
 from graphcore.search.results import Answer, Filters, Quote
-from graphcore.search.retrieval import shortlist
+from graphcore.search.retrieval import search
 from graphcore.search.settings import RecallSettings
-from graphcore.search.word_lists import word_lists
-from graphcore.story.mentions import odds_of
+from graphcore.search.standing_facts import StandingFacts, Stated, asks_of_past, day_asked
+from graphcore.search.word_lists import phrase_starts_at, word_lists
 from graphcore.time.settings import TimeSettings
-from graphcore.time.years import interval_label
 
-
-class ParsedQuestion:
-    """A parsed question, which finds the relations that answer it."""
-
-    def __init__(self, graph: Graph, query: Query, settings: RecallSettings) -> None:
-        self.graph, self.query, self._settings = graph, query, settings
-        stances = clause_stances(query.parse)
-        # "Stop" in "stop working" is not looked for: the graph holds it as the status of "working".
-        governors = {
-            c.clause.parent.node.index for c in stances.values() if c.clause.parent and c.clause.governing
-        }
-        self.content_terms = [
-            t for t in query.terms if t.word not in query.people and t.word not in governors
-        ]
-        """The query's terms, except those that mean people."""
-        self._main_clause = stances.get(self.content_terms[0].word) if self.content_terms else None
-        subjects = self._main_clause.clause.node.kids("nsubj") if self._main_clause else []
-        self.asks_subject = query.question_type == "who" and any(
-            node.index < query.question_words for node in subjects
-        )
-        unnamed = all(node.upos == "PRON" for node in subjects) and not query.speakers
-        self._is_about_patient = bool(self._main_clause) and unnamed and not self.asks_subject
-
-    def relations(self, turns: Sequence[Turn], status: Status | None) -> list[Relation]:
-        """The relations in those turns that answer it, in the order said. `status` overrides
-        the question's.
-        """
-        by_terms = self._matching_terms(WordSequence(self.graph, turns))
-        stance = self._main_clause.stance if self._main_clause else None
-        statuses: list[Status] = [status or (stance.status if stance else "happened")]
-        if not status and stance and stance.tense != "past" and self.query.question_type != "how_often":
-            statuses.append("planned")
-        for wanted in statuses:
-            if found := self._with_status(by_terms, wanted):
-                return found
-        # If the words match only something feared, denied or planned, a paraphrase must not say it happened.
-        return [] if by_terms or status else self._with_status(self._matching_event_type(turns), "happened")
-
-    def within_period(self, first: date | None, last: date | None) -> bool:
-        since, until = ordinals(*(self.query.period or (None, None)))
-        begins, ends = ordinals(first, last)
-        return begins <= until and since <= ends
-
-    def _matching_terms(self, sequence: WordSequence) -> list[Relation]:
-        """The relations that match every content term: by key, by a synonym, or by the event
-        type it names.
-        """
-        similarity = sequence.align(self.query.terms, self.query.vectors)
-        terms_matched: dict[Relation, set[Term]] = defaultdict(set)
-        for term in self.content_terms:
-            # "Buy" and "sell", or "Paris" and "Rome", have similar vectors, so known words match by key.
-            is_name = self.query.parse.words[term.word].upos in ("PROPN", "NUM")
-            exact = is_name or any(key.startswith(CONCEPT) for key in term.keys)
-            least = 1 if exact else self._settings.same_word
-            columns = np.flatnonzero(similarity[self.query.terms.index(term)] >= least)
-            # Selling a van and buying one have the same event type, so only a lone term matches by type.
-            keys = term.keys if len(self.content_terms) == 1 else ()
-            types = [key.removeprefix(EVENT_TYPE) for key in keys if key.startswith(EVENT_TYPE)]
-            typed = (relation for name in types for relation in self._of_type(sequence.turns, name))
-            for relation in filter(None, (*map(sequence.relation, columns.tolist()), *typed)):
-                terms_matched[relation].add(term)
-        return [
-            relation for relation, terms in terms_matched.items() if len(terms) == len(self.content_terms)
-        ]
-
-    def _matching_event_type(self, turns: Sequence[Turn]) -> list[Relation]:
-        """Match a paraphrase by its event type, as "retired" answers "stop working".
-
-        A question with a noun or a name gets no such match, because that word must be found.
-        """
-        words = self.query.parse.words
-        if any(words[term.word].upos in ("NOUN", "PROPN") for term in self.content_terms):
-            return []
-        predicted = classify(self.query.parse, 0, len(words))
-        sure = predicted.probabilities[predicted.event_type] >= self._settings.sure_type
-        return (
-            list(self._of_type(turns, predicted.event_type))
-            if sure and predicted.event_type != SMALL_TALK
-            else []
-        )
-
-    def _of_type(self, turns: Sequence[Turn], event_type: str) -> Iterator[Relation]:
-        """The main relations of the tellings that are likely of that type, in turns similar to
-        the question.
-        """
-        similarity = (
-            unpack(b"".join([self.graph.passages[turn.id].vector for turn in turns])) @ self.query.vector
-        )
-        for turn in compress(turns, similarity >= self._settings.same_subject):
-            for telling in self.graph.index(Links).tellings(turn.id):
-                if odds_of(telling)[TYPE_NUMBERS[event_type]] >= self._settings.sure_type:
-                    yield from (self.graph.relations[core] for core in telling.relation_ids[:1])
-
-    def _with_status(self, relations: list[Relation], status: Status) -> list[Relation]:
-        found = (
-            relation
-            for relation in relations
-            if relation.status == status and self._meets_constraints(relation)
-        )
-        return sorted(found, key=lambda relation: (relation.said_at, relation.order))
-
-    def _meets_constraints(self, relation: Relation) -> bool:
-        """Whether the relation has the question's people, speaker and period."""
-        index, query = self.graph.index(SearchIndex), self.query
-        people = {*relation.subjects, *relation.others}
-        speaker = index.turns.all["speaker"][index.turns.row_of[relation.turn_id]]
-        when, said = time_of(self.graph, relation), self.graph.local_day(relation.said_at)
-        return (
-            all(people & entity_ids for entity_ids in query.people.values())
-            and (SELF in people or not self._is_about_patient)
-            and (not query.speakers or speaker in query.speakers)
-            and self.within_period(*((when and when.days) or (said, said)))
-        )
+RETOLD = 0.5
+"""Another finding of the same answer is quoted too, if the reader finds it at least this likely."""
 
 
 @one_thread()
@@ -161,116 +46,228 @@ def answer(
     filters: Filters,
     settings: RecallSettings,
     time_settings: TimeSettings,
+    language_settings: LanguageSettings,
 ) -> Answer | None:
-    """The direct answer to a question, or None if the query is no such question or nothing matches it."""
-    if parse is None or not query.strip():
+    """The answer to a question. None if the query is no question, or if no answer is sure enough."""
+    parsed = parse_query(graph, parse, now, time_settings) if parse and query.strip() else None
+    if not (parsed and parsed.is_question and parsed.in_real_words):
         return None
-    parsed = parse_query(graph, parse, now, time_settings)
-    if not (parsed.question_type and parsed.terms):
-        return None
-    question, index = ParsedQuestion(graph, parsed, settings), graph.index(SearchIndex)
-    rows, _ = shortlist(graph, parsed, settings.answer_turns, filters, settings, rerank=False)
-    turn_ids = map(index.turn_ids.__getitem__, rows.tolist())
-    turns = [graph.turns[turn_id] for turn_id in turn_ids if turn_id in graph.passages]
-    if not question.content_terms:
-        return _about_person(question, turns)
-    relations = question.relations(turns, filters.status)
-    if not relations:
-        return None
-    answerers = {"who": _who, "when": _when, "how_often": _how_often}
-    return answerers[parsed.question_type](question, relations)
+    question = Question(graph, query, parsed, now, filters, settings, time_settings, language_settings)
+    if (asks_if_alive := question.asks_if_alive()) is not None:
+        return question.life_or_death(asks_if_alive)
+    return question.about_person() or question.read()
 
 
-def _about_person(question: ParsedQuestion, turns: list[Turn]) -> Answer | None:
-    """Answer a question that names only a person: "Who is Anna?" or "How often does she mention Anna?"."""
-    graph, links, people = question.graph, question.graph.index(Links), question.query.people.values()
-    entity_ids = set.intersection(*people) if people else set()
-    mentions = [
-        (entity_id, links.mention(entity_id, turn.id))
-        for turn in sorted(turns if entity_ids else (), key=in_time)
-        if question.within_period(day := graph.local_day(turn.said_at), day)
-        for entity_id in sorted(entity_ids & links.entities(turn.id))
-    ]
-    if not mentions or question.query.question_type == "when":
-        return None
-    if question.query.question_type == "who":
-        first = dict(reversed(mentions))
-        return _people_answer(question, sorted(first), first.values())
-    count = len({mention.turn_id for _, mention in mentions})
-    return Answer(
-        "how_often",
-        _count_text(question, count),
-        _quotes(graph, (mention for _, mention in mentions)),
-        count=count,
-    )
+@dataclass(frozen=True)
+class Question:
+    """A question, put to one patient's graph."""
 
+    graph: Graph
+    text: str
+    query: Query
+    now: datetime
+    filters: Filters
+    settings: RecallSettings
+    time_settings: TimeSettings
+    language_settings: LanguageSettings
 
-def _who(question: ParsedQuestion, relations: list[Relation]) -> Answer | None:
-    """List the people who take part in the relations, the most frequent first."""
-    named = {entity_id for entity_ids in question.query.people.values() for entity_id in entity_ids}
-    people = [
-        (entity_id, relation)
-        for relation in relations
-        for entity_id in (relation.subjects if question.asks_subject else relation.subjects + relation.others)
-        if question.graph.entities[entity_id].kind in ("person", "animal") and entity_id not in named
-    ]
-    counts = Counter(entity_id for entity_id, _ in people)
-    found = [entity_id for entity_id, _ in counts.most_common()]
-    return _people_answer(question, found, (relation for _, relation in people)) if people else None
+    def asks_if_alive(self) -> bool | None:
+        """True for "Is her father alive?", False for "Has he died?", and None for any other question."""
+        parse, lists = self.query.parse, word_lists(self.query.parse.language)
+        others = [term.word for term in self.query.terms if term.word not in self.query.people]
+        others = [word for word in others if parse.words[word].upos != "ADV"]
+        if not self.query.people or len(others) != 1 or self.query.is_open_question:
+            return None
+        if phrase_starts_at(parse, others[0], lists.alive):
+            return True
+        return False if phrase_starts_at(parse, others[0], lists.dead) else None
 
+    def life_or_death(self, asks_if_alive: bool) -> Answer | None:
+        """Only the graph may say that someone has died, since a wrong death does the most harm."""
+        people = set.intersection(*self.query.people.values())
+        known = self._facts.is_alive(*people) if len(people) == 1 else None
+        if not (known and all(self._passes(said.turn_id) for said in known[1])):
+            return None
+        return self._yes_or_no(known[0] == asks_if_alive, known[1])
 
-def _when(question: ParsedQuestion, relations: list[Relation]) -> Answer:
-    """List the relations' dates. Without any, give the patient's words for the time, or else the day said."""
-    graph = question.graph
-    timed = [(when, relation) for relation in relations if (when := time_of(graph, relation))]
-    dated = sorted(
-        (pair for pair in timed if pair[0].days), key=lambda pair: ordinals(pair[0].first, pair[0].last)
-    )
-    if dated:
-        text = "; ".join(dict.fromkeys(interval_label(when) for when, _ in dated))
-        quotes = _quotes(graph, (relation for _, relation in dated))
-        return Answer("when", text, quotes, first=dated[0][0].first, last=dated[-1][0].last)
-    said_on = word_lists(question.query.parse.language).answers.said_on
-    texts = [when.words for when, _ in timed if when.words] or [
-        said_on.format(day=graph.local_day(relation.said_at)) for relation in relations
-    ]
-    return Answer("when", "; ".join(dict.fromkeys(texts)), _quotes(graph, relations))
+    def about_person(self) -> Answer | None:
+        """Answer "Who is Anna?" or "How often does she mention Anna?" from the graph alone."""
+        graph, query, links = self.graph, self.query, self.graph.index(Links)
+        only_people = query.people and all(term.word in query.people for term in query.terms)
+        if query.question_type not in ("who", "how_often") or not only_people:
+            return None
+        mentions = [
+            (graph.entities[entity_id], quote(graph, links.mention(entity_id, turn.id)))
+            for entity_id in sorted(set.intersection(*query.people.values()))
+            for turn in sorted(map(graph.turns.__getitem__, links.turns(entity_id)), key=in_time)
+            if self._passes(turn.id) and self._in_period(day := graph.local_day(turn.said_at), day)
+        ]
+        if query.question_type == "how_often":
+            quotes = {said.turn_id: said for _, said in mentions}
+            asks_of_mentions = any(word.upos == "VERB" for word in query.parse.words)
+            return self._count(quotes.values(), len(quotes)) if quotes and asks_of_mentions else None
+        # "Who is Anna?" is not answered by "Anna", nor "Who is her doctor?" by "doctor".
+        first = {one.id: said for one, said in reversed(mentions) if one.proper_name and one.concept}
+        names = (describe_entity(graph, graph.entities[one], query.parse.language) for one in sorted(first))
+        firsts = tuple(dict.fromkeys(first.values()))
+        return Answer("who", "; ".join(names), firsts, tuple(sorted(first))) if first else None
 
+    def read(self) -> Answer | None:
+        """Answer from the words of the turns that search finds."""
+        settings, findings = self.settings.answers, self.findings()
+        if not findings:
+            return None
+        best = findings[0]
+        if self.query.question_type == "how_often" and not best.words.is_frequency(self.time_settings):
+            return self._occasions(findings) if asks_of_past(self.query.parse) else None
+        least = settings.least_confidence_over_days if best.has_other_days else settings.least_confidence
+        if best.confidence < least:
+            return None
+        if best.form == "yes_no":
+            return self.answer_with(best)
+        if best.form != "list":
+            text = self._item(best).text
+            again = (one for one in findings[1:] if one.strength >= RETOLD and one.agrees_with(best))
+            return self._worded([best, *(one for one in again if self._item(one).text == text)])
+        items = (one for one in findings if one.confidence >= settings.least_item_share * best.confidence)
+        return self._worded(sorted(items, key=lambda one: one.candidate.span))
 
-def _how_often(question: ParsedQuestion, relations: list[Relation]) -> Answer:
-    """Count the events, each once however often it was told, and quote the latest statement of a habit."""
-    graph, links = question.graph, question.graph.index(Links)
-    single = (relation for relation in relations if not relation.habitual)
-    count = len(
-        {event.id if (event := links.event_of(relation)) else relation.turn_id for relation in single}
-    )
-    habits = _quotes(graph, (relation for relation in relations if relation.habitual))
-    texts = [_count_text(question, count)] if count else []
-    if habits:
-        texts.append(f"“{habits[-1].words}”")
-    return Answer("how_often", "; ".join(texts), _quotes(graph, relations), count=count)
+    def answer_with(self, finding: Finding) -> Answer:
+        is_closed = finding.form == "yes_no"
+        return self._yes_or_no(finding.is_yes, finding.quotes) if is_closed else self._worded([finding])
 
+    def findings(self) -> list[Finding]:
+        """The possible answers that still hold at the time asked about, the likeliest first."""
+        settings, split = self.settings.answers, lru_cache(self._analyser.subwords)
+        evidence = Evidence(self.graph, self.query, self._hits(), self.filters.roles, split)
+        reader = Reader(
+            self.text,
+            evidence.conversation,
+            evidence.quotable_lines(),
+            self.language_settings.reader,
+            is_open=self.query.is_open_question,
+        )
+        likely, findings = evidence.likeliest[: settings.sentences_by_search], []
+        for candidate in reader.candidates(evidence.windows(settings), likely, settings.sentences):
+            place, is_value = evidence.place(candidate.span), candidate.gathered.form != "yes_no"
+            verdict = self._facts.check(place) if is_value else "stands"
+            stated = verdict if isinstance(verdict, Stated) else None
+            quotes = stated.quotes if stated else (evidence.quote(candidate.span),)
+            is_false = verdict == "false" or evidence.is_rejected(candidate.span)
+            if not is_false and all(self._passes(said.turn_id) for said in quotes):
+                words = AnswerWords(self.graph, place, self._analyser)
+                findings.append(Finding(candidate, place, words, quotes, stated))
+        if self.query.period and any(self._is_in_period(one) for one in findings):
+            findings = [one for one in findings if self._is_in_period(one) is not False]
+        return judged(findings, self.graph, self.query, evidence, self.time_settings)
 
-def _people_answer(
-    question: ParsedQuestion, entity_ids: list[str], sources: Iterable[Relation | Telling]
-) -> Answer:
-    graph, language = question.graph, question.query.parse.language
-    names = (describe_entity(graph, graph.entities[entity_id], language) for entity_id in entity_ids)
-    return Answer("who", "; ".join(names), _quotes(graph, sources), tuple(entity_ids))
+    @cached_property
+    def _analyser(self) -> Analyser:
+        return load_analyser(self.language_settings)
 
+    @cached_property
+    def _facts(self) -> StandingFacts:
+        """As they stood at the end of the filters' period, if that is over."""
+        now, until = self.now, self.filters.until
+        if until and until < self.graph.local_day(now):
+            now = datetime.combine(until, time.max, ZoneInfo(self.graph.profile.timezone))
+        return StandingFacts(self.graph, now, day_asked(self.query, self.graph.local_day(now)))
 
-def _count_text(question: ParsedQuestion, count: int) -> str:
-    templates = word_lists(question.query.parse.language).answers
-    return templates.once if count == 1 else templates.times.format(count=count)
+    @cached_property
+    def _mask(self) -> Mask:
+        return filter_mask(self.graph, self.filters)
 
+    def _passes(self, turn_id: str) -> bool:
+        row = self.graph.index(SearchIndex).turns.row_of.get(turn_id)
+        return row is not None and bool(self._mask[row])
 
-def _quotes(graph: Graph, sources: Iterable[Relation | Telling]) -> tuple[Quote, ...]:
-    return tuple(dict.fromkeys(quote(graph, source) for source in sources))
+    def _hits(self) -> list[Turn]:
+        """The best hits, and if they are few the latest turns: "He has doubled it" matches no question."""
+        found = [
+            self.graph.turns[hit.turn_id]
+            for text, parse in ((self.text, self.query.parse), ("", None))
+            for hit in search(
+                self.graph,
+                text,
+                parse,
+                k=self.settings.answers.hits,
+                now=self.now,
+                filters=self.filters,
+                settings=self.settings,
+                time_settings=self.time_settings,
+                only_matches=False,
+            )
+        ]
+        turns = {turn.id: turn for turn in self._facts.with_latest(found) if self._passes(turn.id)}
+        return [*turns.values()][: self.settings.answers.hits]
 
+    def _occasions(self, findings: Iterable[Finding]) -> Answer | None:
+        """Count the times that it is told to have happened within the question's period.
 
-def time_of(graph: Graph, relation: Relation) -> When | None:
-    """When a relation happened. An event's main relation takes the event's date, which may be corrected."""
-    links = graph.index(Links)
-    telling, event = links.telling_of(relation), links.event_of(relation)
-    is_core = telling and telling.relation_ids[0] == relation.id
-    return event.when if is_core and event and event.when and event.when.days else relation.when
+        After the first, a telling is a new occasion only if it is of another event and gives another date.
+        """
+        graph, links = self.graph, self.graph.index(Links)
+        events, dates, quotes = set[str](), set[object](), list[Quote]()
+        fitting = (one for one in findings if one.is_on_subject)
+        for finding in sorted(fitting, key=lambda one: one.candidate.span):
+            relations = graph.index(ByTurn).relations(finding.place.turn_id)
+            for relation in finding.relations or relations:
+                when, event = time_of(graph, relation), links.event_of(relation)
+                days = when.days if when else None
+                said = graph.local_day(relation.said_at)
+                happened = (
+                    relation.status == "happened" and relation.tense == "past" and not relation.habitual
+                )
+                is_new = not dates or (days and days not in dates and not (event and event.id in events))
+                if happened and is_new and self._in_period(*(days or (said, said))):
+                    events.update([event.id] if event else [])
+                    dates.add(days)
+                    quotes += finding.quotes
+                    break
+        return self._count(quotes, len(dates)) if dates else None
+
+    def _worded(self, findings: Sequence[Finding]) -> Answer:
+        """Join the findings' words, as many as fit. All are quoted."""
+        items = [self._item(one) for one in findings]
+        texts = list(dict.fromkeys(item.text for item in items))
+        lengths = accumulate(len(text.split()) for text in texts)
+        fitting = [text for text, length in zip(texts, lengths, strict=True) if length <= LONGEST_ANSWER]
+        days = sorted((item.days for item in items if item.days), key=lambda pair: ordinals(*pair))
+        return Answer(
+            self.query.question_type or "what",
+            "; ".join(fitting) or " ".join(texts[0].split()[:LONGEST_ANSWER]),
+            tuple(dict.fromkeys(said for one in findings for said in one.quotes)),
+            tuple(dict.fromkeys(item.entity_id for item in items if item.entity_id)),
+            first=days[0][0] if days else None,
+            last=days[-1][1] if days else None,
+        )
+
+    def _item(self, finding: Finding) -> Item:
+        if stated := finding.stated:
+            return Item(stated.text, days=stated.days)
+        words = finding.words
+        if self.query.question_type == "when":
+            return words.as_date(asks_of_past(self.query.parse), self.time_settings)
+        if self.query.question_type == "who":
+            return words.as_person(self.query.parse.language)
+        return words.as_said()
+
+    def _yes_or_no(self, is_yes: bool, quotes: tuple[Quote, ...]) -> Answer:
+        templates = word_lists(self.query.parse.language).answers
+        return Answer("yes_no", templates.yes if is_yes else templates.no, quotes)
+
+    def _count(self, quotes: Iterable[Quote], count: int) -> Answer:
+        templates = word_lists(self.query.parse.language).answers
+        text = templates.once if count == 1 else templates.times.format(count=count)
+        return Answer("how_often", text, tuple(dict.fromkeys(quotes)), count=count)
+
+    def _is_in_period(self, finding: Finding) -> bool | None:
+        """Whether its clause tells of the question's period. None if it gives no date."""
+        times = (time_of(self.graph, one) for one in relations_at(self.graph, finding.place))
+        dated = [self._in_period(*when.days) for when in times if when and when.days]
+        return any(dated) if dated else None
+
+    def _in_period(self, first: date | None, last: date | None) -> bool:
+        since, until = ordinals(*(self.query.period or (None, None)))
+        begins, ends = ordinals(first, last)
+        return begins <= until and since <= ends

@@ -20,7 +20,7 @@ from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.parse import Language, Parse
-from graphcore.model.personal import Entity, Relation
+from graphcore.model.personal import Entity, Excerpt, Relation
 from graphcore.model.story import Event, Telling
 from graphcore.search.results import Quote
 from graphcore.search.word_lists import word_lists
@@ -103,8 +103,8 @@ class Links:
             counts[record.turn_id] = counts.get(record.turn_id, 0) + 1
 
 
-def quote(graph: Graph, said: Relation | Telling | Claim) -> Quote:
-    """Quote the whole units that a relation, a telling or a claim lies in.
+def quote(graph: Graph, said: Relation | Telling | Claim | Excerpt) -> Quote:
+    """Quote the whole units that a relation, a telling, a claim or some words lie in.
 
     Less could mislead: "I lose my job" without "I'm afraid" is a false quotation.
     """
@@ -195,7 +195,7 @@ def describe_entity(graph: Graph, entity: Entity, language: Language, *, with_de
     """A label for a reader, such as "Anna (sister)", "boss" or "Tom (Anna's husband, has died)"."""
     templates = word_lists(language).answers
     role = term_for(entity.concept or "", language, entity.gender) if not entity.plural else None
-    role = role or (entity.concept if entity.proper_name else entity.name)
+    role = role or ((entity.concept or "").rpartition(":")[2] if entity.proper_name else entity.name)
     if role and entity.owner_id not in (SELF, None):
         role = templates.owned.format(role=role, owner=graph.entities[entity.owner_id or ""].name)
     death = templates.died if entity.died and with_death else None

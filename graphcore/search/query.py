@@ -59,12 +59,16 @@ class Query:
     @property
     def is_question(self) -> bool:
         """It has a question mark or opens as a question does. Any other query is taken as keywords."""
-        parse = self.parse
-        if self.question_type or not parse.words:
-            return bool(self.question_type)
-        first = parse.words[0]
-        opens = first.upos == "AUX" or phrase_starts_at(parse, 0, word_lists(parse.language).framing)
-        return opens or "?" in parse.words[-1].text
+        words = self.parse.words
+        has_mark = any("?" in word.text or "¿" in word.text for word in words)
+        return self.is_open_question or has_mark or (bool(words) and words[0].upos == "AUX")
+
+    @property
+    def is_open_question(self) -> bool:
+        """It opens with a word such as "what" or "where", perhaps after a preposition."""
+        parse, openings = self.parse, word_lists(self.parse.language).question_words
+        first = next((at for at, word in enumerate(parse.words) if word.upos not in ("ADP", "PUNCT")), None)
+        return bool(self.question_type) or (first is not None and phrase_starts_at(parse, first, openings))
 
 
 def parse_query(graph: Graph, parse: Parse, now: datetime, time_settings: TimeSettings) -> Query:

@@ -65,9 +65,10 @@ class Quote(Struct, frozen=True):
 class Answer(Struct, frozen=True):
     """A direct answer to a question, with the quotations that support it."""
 
-    kind: QuestionType
+    kind: QuestionType | Literal["yes_no", "what"]
+    """`what` stands for every other question: which, where, why, how, how much."""
     text: str
-    """In the language of the question."""
+    """The answer alone, in twelve words at most. What was said stays in its own language."""
     quotes: tuple[Quote, ...]
     entity_ids: tuple[str, ...] = ()
     """For a who question: the people found."""
@@ -75,7 +76,7 @@ class Answer(Struct, frozen=True):
     """For a when question: the first day of the dates found. `last` is the last."""
     last: date | None = None
     count: int | None = None
-    """For a how-often question: the number of separate occasions. Habits are quoted, not counted."""
+    """For a how-often question: the separate occasions. None for a habit, or a number that was said."""
 
 
 class Line(Struct, frozen=True):

@@ -85,6 +85,25 @@ class RankSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The unit of age, in half-lives. Recency falls with the logarithm of age, so early days matter most."""
 
 
+class AnswerSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    hits: int = 40
+    """An answer is looked for in and around this many hits."""
+    window: int = 80
+    """In subwords, of which a word has about 1.4: the longest stretch that is read alone."""
+    subwords_skimmed: int = 750
+    """The length of all those stretches together. The time that an answer takes is proportional to it."""
+    sentences: int = 4
+    """So many of the sentences that the reader likes best there are then read closely."""
+    sentences_by_search: int = 2
+    """So are this many of those that are most like the question."""
+    least_confidence: float = 0.5
+    """Below this estimated chance of being right, there is no answer."""
+    least_confidence_over_days: float = 0.75
+    """The same, where the possible answers were said on different days. The reader often misses a change."""
+    least_item_share: float = 0.6
+    """An item of a list must be at least this likely, as a share of the likeliest."""
+
+
 class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     weights: SearchWeights = field(default_factory=SearchWeights)
     rank: RankSettings = field(default_factory=RankSettings)
@@ -116,14 +135,7 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The period signal halves every so many days after the period, since things are told after they happen.
     """
 
-    answer_turns: int = 500
-    """A direct answer looks through this many hits."""
-    same_word: float = 0.8
-    """A question's word that is not in the lexicon matches any word with at least this cosine."""
-    sure_type: float = 0.5
-    """A telling answers by its event type only if that type has at least this probability."""
-    same_subject: float = 0.4
-    """Its turn must also have at least this cosine with the question."""
+    answers: AnswerSettings = AnswerSettings()
 
     brief_lines: int = 5
     """The most lines under each heading of the brief. Flags are all shown."""

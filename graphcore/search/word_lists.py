@@ -19,7 +19,8 @@ class AnswerTemplates(Struct, frozen=True, forbid_unknown_fields=True):
 
     once: str
     times: str
-    said_on: str
+    yes: str
+    no: str
     died: str
     owned: str
     years_old: str
@@ -37,6 +38,9 @@ class WordLists(Struct, frozen=True, forbid_unknown_fields=True):
     imagined: Phrases
     mourning: Phrases
     again: Phrases
+    alive: Phrases
+    dead: Phrases
+    question_words: Phrases
     asks: dict[QuestionType, Phrases]
     answers: AnswerTemplates
 

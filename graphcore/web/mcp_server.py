@@ -56,6 +56,10 @@ class _Reader:
         filters = {"person": person, "since": since, "until": until, "status": status, "topic": topic}
         return self._read(patient, "search", lambda one: one.search(query, k, now=None, **filters))
 
+    def answer(self, patient: str, question: str) -> str:
+        """A likely answer in a few words, with the quotations to check it against. Null if there is none."""
+        return self._read(patient, "answer", lambda one: one.answer(question))
+
     def context(self, patient: str, query: str | None = None) -> str:
         """A short text with sources, from the patient's own words, without disclosures or traumas."""
         return self._read(patient, "context", lambda one: one.context(query))

@@ -188,7 +188,7 @@ def search(patient: ThePatient, asked: Annotated[Searched, Query()]) -> Response
 
 @routes.get(f"{PATIENT}/answer", responses=returning(Answer | None))
 def answer(patient: ThePatient, asked: Annotated[Filtered, Query()]) -> Response:
-    """Who, when or how often, with the quotes; null if the graph does not tell."""
+    """The answer to a question in a few words, with the quotes; null if none is sure enough."""
     arguments = asked.given()
     return _json(patient.answer(arguments.pop("query"), **arguments))
 

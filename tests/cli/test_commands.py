@@ -80,6 +80,15 @@ def test_a_command_shows_the_life(run, anna, command, words):
     assert words in outcome.out
 
 
+def test_a_question_is_answered_with_its_quotation(run, anna):
+    for command in ("answer", "search"):
+        shown = run(command, "anna", "When did she marry?").out
+        assert shown.split()[0] == "1977"
+        assert "I married Tom in 1977" in shown
+    assert run("answer", "anna", "When did she marry?", "--json").json["first"] == "1977-01-01"
+    assert "No sure answer" in run("answer", "anna", "What car does she drive?").out
+
+
 @pytest.mark.parametrize("command", READS)
 def test_a_read_prints_json_and_needs_its_store_and_patient(run, anna, command):
     assert isinstance(run(command, "anna", "--json").json, list | dict)

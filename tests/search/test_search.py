@@ -262,4 +262,4 @@ def test_a_query_can_name_an_event_of_the_clinics_own_history_file(tmp_path):
         ida.add("I visited my sister in April 1986.", turn_id="then")
         ida.add("I visited my brother in 2004.", turn_id="later")
         assert [hit.turn_id for hit in ida.search("during the flood", 1)] == ["then"]
-        assert ida.answer("Who did she visit during the flood?").text == "sister"
+        assert ida.answer("Who did she visit during the flood?").text == "my sister"

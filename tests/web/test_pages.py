@@ -144,6 +144,11 @@ def test_a_search_that_matches_nothing_says_so(visitor, ruth):
     assert "Nothing was found" in visitor.open(f"{AT}/search?q=submarine+engines")
 
 
+def test_a_question_gets_its_answer_above_the_hits_or_is_told_that_there_is_none(visitor, ruth):
+    assert "Likely answer: Leeds" in visitor.open(f"{AT}/search?q=Where+did+she+work%3F")
+    assert "No sure answer" in visitor.open(f"{AT}/search?q=What+car+did+she+drive%3F")
+
+
 def test_search_takes_filters_with_no_query(visitor, ruth):
     def found(query):
         return set(re.findall(r"turn\?id=(\w+)", visitor.open(f"{AT}/search?{query}")))

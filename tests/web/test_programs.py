@@ -124,12 +124,14 @@ def test_the_mcp_server_reads_assigned_patients_only_and_is_logged(memory, staff
         async with stdio_client(server, sys.__stderr__) as streams, ClientSession(*streams) as session:
             await session.initialize()
             tools = (await session.list_tools()).tools
-            assert len(tools) == 10
+            assert len(tools) == 11
             assert all(tool.annotations.read_only_hint for tool in tools)
             found = await session.call_tool("search", {"patient": "ruth", "query": "nurse", "k": 1})
             assert [hit["turn_id"] for hit in json.loads(found.content[0].text)] == ["t1"]
             sheet = await session.call_tool("face_sheet", {"patient": "ruth"})
             assert "entries" in json.loads(sheet.content[0].text)
+            told = await session.call_tool("answer", {"patient": "ruth", "question": "What was her job?"})
+            assert "nurse" in json.loads(told.content[0].text)["text"]
             assert (await session.call_tool("timeline", {"patient": "bea"})).is_error
             staff.revoke_token(doctor, staff.tokens(doctor)[0].id)
             assert (await session.call_tool("timeline", {"patient": "ruth"})).is_error
@@ -138,6 +140,7 @@ def test_the_mcp_server_reads_assigned_patients_only_and_is_logged(memory, staff
     logged = [(one.who, one.deed, one.what, one.patient_id) for one in memory.clinic.log_entries(None, 0, 9)]
     assert logged == [
         ("Dr Rossi", "refused", "timeline (MCP)", "bea"),
+        ("Dr Rossi", "read", "answer (MCP)", "ruth"),
         ("Dr Rossi", "read", "face_sheet (MCP)", "ruth"),
         ("Dr Rossi", "read", "search (MCP)", "ruth"),
     ]

@@ -30,6 +30,7 @@ from graphcore.cli.terminal import (
     show_result,
     table,
 )
+from graphcore.errors import ModelError
 from graphcore.exporters.formats import FORMATS, FormatName, exported
 from graphcore.model.by_turn import in_time
 from graphcore.model.personal import Status
@@ -87,14 +88,29 @@ def search(
     store: Store = DEFAULT_STORE,
     json: AsJson = False,
 ) -> None:
-    """Find what was said, and answer who, when and how often."""
+    """Find what was said. A question also gets its answer."""
     given = {"person": person, "since": since, "until": until, "status": status, "topic": topic}
     filters = given | ({"roles": (role,)} if role else {})
     with stored_patient(store, patient_id) as patient:
         hits = patient.search(query, count, now=now, **filters)
-        if not json and (answer := patient.answer(query, now=now, **filters)):
-            show(render.answer(answer))
+        try:
+            if not json and (found := patient.answer(query, now=now, **filters)):
+                show(render.answer(found))
+        except ModelError as error:
+            note(plain(f"No answer could be looked for. {error}", "yellow"))
         show_result(hits, json, lambda found: render.hits(found, zone_of(patient)))
+
+
+def answer(
+    patient_id: PatientId,
+    question: Annotated[str, typer.Argument(help="A question, in any of the languages.")],
+    now: Now = None,
+    store: Store = DEFAULT_STORE,
+    json: AsJson = False,
+) -> None:
+    """Answer a question in a few words, with the quotations behind them."""
+    with stored_patient(store, patient_id) as patient:
+        show_result(patient.answer(question, now=now), json, render.answer)
 
 
 def recent(

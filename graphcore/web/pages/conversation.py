@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from graphcore.clinic.translations import Problem
+from graphcore.errors import ModelError
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.search.lookups import Links
@@ -34,12 +35,24 @@ def search(
     given = {"person": person, "since": since, "until": until, "status": status, "topic": topic}
     filters = {name: value for name, value in given.items() if value}
     hits = page.patient.search(q, HITS, now=None, **filters) if q.strip() or filters else None
-    answer = page.patient.answer(q, now=None, **filters) if q.strip() else None
+    try:
+        answer = page.patient.answer(q, now=None, **filters) if q.strip() else None
+        no_answer = "no_answer" if "?" in q else None
+    except ModelError:
+        answer, no_answer = None, "no_reader"
 
     def show(graph: Graph) -> Response:
         choices = {"people": people(graph), "topics": sorted(graph.topics.values(), key=in_order)}
         return page.show_with(
-            graph, "search", q=q, given=given, hits=hits, answer=answer, excerpt=_excerpt, **choices
+            graph,
+            "search",
+            q=q,
+            given=given,
+            hits=hits,
+            answer=answer,
+            no_answer=no_answer,
+            excerpt=_excerpt,
+            **choices,
         )
 
     return page.patient.view(show)
