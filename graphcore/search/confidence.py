@@ -107,13 +107,20 @@ def judged(
         }
     if findings and findings[0].form == "yes_no":
         # Any clause says yes or no to something, so only the one that bears most on the question counts.
-        return [
-            max(findings, key=lambda one: one.signals["gathered_span"] + CLOSE_SHARE * one.signals["close"])
-        ]
+        best = max(
+            findings, key=lambda one: one.signals["gathered_span"] + CLOSE_SHARE * one.signals["close"]
+        )
+        return [] if not asks_of_past(query.parse) and any(map(_is_exception, best.relations)) else [best]
     if query.question_type == "when":
         dates = (one for one in findings if one.words.times(settings))
         findings = [one for one in dates if not _dates_another_deed(one, query, evidence)]
     return sorted(findings, key=lambda one: -one.confidence)
+
+
+def _is_exception(relation: Relation) -> bool:
+    """Whether it denies something only for some times: "not on Sundays", "I didn't go last week"."""
+    is_one_time = relation.tense == "past" and relation.when is not None and relation.when.last is not None
+    return relation.negated and (bool(relation.limits) or is_one_time)
 
 
 def _dates_another_deed(finding: Finding, query: Query, evidence: Evidence) -> bool:

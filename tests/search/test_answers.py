@@ -102,6 +102,14 @@ def test_a_retelling_is_no_second_occasion(life, now):
     assert patient.answer("How many times did she fall?", now=now).count == 1
 
 
+def test_one_missed_occasion_is_no_denial_of_a_habit(life, now):
+    patient = life(
+        ("habit", 40, "I sing in the church choir."), ("missed", 2, "I didn't sing in the choir last week.")
+    )
+    answer = patient.answer("Does she sing in a choir?", now=now)
+    assert answer is None or answer.text == "Yes"
+
+
 def test_only_turns_that_pass_the_filters_give_an_answer(edna, now):
     assert edna.answer("When did she get married?", now=now, since=date(2026, 3, 1)) is None
 
