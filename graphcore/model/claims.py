@@ -22,7 +22,9 @@ Change = Literal["", "new", "also", "fix"]
 """What the words say of an earlier value: nothing, that this replaces it, adds to it, or corrects a slip."""
 CHANGES: tuple[Change, ...] = get_args(Change)
 
-SURE, SURE_DEATH = 0.5, 0.8
+SURE = 0.5
+HIGHER_BARS: dict[Field, float] = {"died": 0.8, "symptom": 0.65, "goal": 0.65, "habit": 0.65, "interest": 0.6}
+"""A wrong death does the most harm. In the other fields here the tagger is most often wrong."""
 _YEAR = 366
 
 
@@ -70,8 +72,8 @@ class Claim(Struct, frozen=True, gc=False):
 
 
 def is_sure(claim: Claim) -> bool:
-    """Whether the reading is to be relied on. A wrong death does the most harm, so it has the highest bar."""
-    return claim.confidence >= (SURE_DEATH if claim.field == "died" else SURE)
+    """Whether the reading is to be relied on."""
+    return claim.confidence >= HIGHER_BARS.get(claim.field, SURE)
 
 
 def can_be_one_birth(one: When, other: When) -> bool:
