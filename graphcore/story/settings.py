@@ -19,11 +19,11 @@ class StorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """How many of a telling's nearest tellings are scored for a merge."""
     neighbourhood: int = 8
     """How many of the nearest tellings `add` compares a new one with."""
-    merge: float = 0.45
+    merge: float = 0.7
     """Two tellings are merged if their probability of being one event is at least this."""
     merge_at_once: float = 0.85
     """The same for `add`. It is higher because `add` sees only a few tellings."""
-    doubt: float = 0.1
+    doubt: float = 0.2
     """Two events that stay apart are listed for review if that probability is at least this."""
 
     extend: float = 0.25
