@@ -137,7 +137,7 @@ class Redater:
 
     def _named(self, amendment: Amendment) -> list[Relation]:
         """The relations of the one event that was given the year which the amendment calls wrong."""
-        year = amendment.wrong and year_in(amendment.wrong)
+        year = year_in(amendment.wrong) if amendment.wrong else None
         # "It isn't 50, it's 75" is more likely a dose.
         is_a_year = year is not None and (year >= 100 or not amendment.is_bare)
         told = self._dated(_key(year)) if is_a_year else []

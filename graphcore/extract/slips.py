@@ -41,7 +41,7 @@ class Amendment(NamedTuple):
 
     def may_correct(self, year: int | None) -> bool:
         """Whether the slip can be a time that names this year, or no year."""
-        wrong, right = self.wrong and year_in(self.wrong), year_in(self.right)
+        wrong, right = year_in(self.wrong) if self.wrong else None, year_in(self.right)
         if wrong is not None:
             return year is not None and years_apart(wrong, year) == 0
         if self.is_bare and right is not None:
