@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from zoneinfo import ZoneInfo
 
+from graphcore.extract.lexicon.senses import noun_sense
 from graphcore.language.analyser import Analyser, load_analyser
 from graphcore.language.blas import one_thread
 from graphcore.language.settings import LanguageSettings
@@ -55,7 +56,7 @@ def answer(
     question = Question(graph, query, parsed, now, filters, settings, time_settings, language_settings)
     if (asks_if_alive := question.asks_if_alive()) is not None:
         return question.life_or_death(asks_if_alive)
-    return question.about_person() or question.read()
+    return None if question.is_about_a_stranger() else question.about_person() or question.read()
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,16 @@ class Question:
         if not (known and all(self._passes(said.turn_id) for said in known[1])):
             return None
         return self._yes_or_no(known[0] == asks_if_alive, known[1])
+
+    def is_about_a_stranger(self) -> bool:
+        """Whether it asks about a relative who was never mentioned. Any answer would be someone else's."""
+        parse = self.query.parse
+        for word in (parse.words[place] for place, known in self.query.people.items() if not known):
+            role = noun_sense(word.lemma, word.text, parse.language, owned=True)
+            if role and role.kin and not (role.collective or role.plural):
+                # Extraction may have missed a mention.
+                return not any(word.lemma.lower() in turn.text.lower() for turn in self.graph.turns.values())
+        return False
 
     def about_person(self) -> Answer | None:
         """Answer "Who is Anna?" or "How often does she mention Anna?" from the graph alone."""

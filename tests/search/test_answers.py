@@ -123,3 +123,11 @@ def test_without_the_reader_a_question_fails_and_search_and_the_agent_go_on(tmp_
             patient.answer("When did she marry?")
         assert patient.search("When did she marry?")
         assert "1977" in patient.reply(patient.add("When did I marry Tom?").turn_id).text
+
+
+def test_a_relative_who_was_never_mentioned_is_not_given_anothers_facts(memory):
+    patient = memory.patient("hugh", language="en")
+    patient.add("Can you tell me your name?", role="clinician")
+    patient.add("My name is Hugh, and I'm fifty.")
+    assert patient.answer("What is his name?").text == "Hugh"
+    assert patient.answer("What is his wife's name?") is None
