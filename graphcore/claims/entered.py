@@ -7,9 +7,9 @@ from datetime import date
 from msgspec.structs import replace
 
 from graphcore.claims.resolver import ONE_AT_A_TIME
-from graphcore.extract.claims import value_keys
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.substances import substance_keys
+from graphcore.extract.value_keys import value_keys
 from graphcore.model.claims import FIELDS, SURE, Claim, Field, State, is_sure
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, entered_claim_id

@@ -221,15 +221,10 @@ class Ledger(Resolution):
         if len(same) > 1 and not claim.keys:
             if claim.amount and claim.field == "medication":
                 self._dispute("which", same, heard)
-        elif same and not self._is_another(heard, same[-1]):
+        elif same and not _is_another(claim):
             self._repeat(same[-1], heard)
         elif claim.value:
             self._add_new(heard)
-
-    def _is_another(self, heard: Heard, held: Holding) -> bool:
-        """Whether a vague "new job" is not the job that was known."""
-        claim = heard.claim
-        return claim.field in ONE_AT_A_TIME and claim.change == "new" and bool(claim.value and not claim.keys)
 
     def _add_new(self, heard: Heard) -> None:
         claim = heard.claim
@@ -419,6 +414,11 @@ class Ledger(Resolution):
             self.conflicts.append(Conflict(reason, told, heard.claim))
             for one in held:
                 one.is_disputed = True
+
+
+def _is_another(claim: Claim) -> bool:
+    """Whether it is a vague "new job", and so not the job that was known."""
+    return claim.field in ONE_AT_A_TIME and claim.change == "new" and bool(claim.value and not claim.keys)
 
 
 def _is_vouched_for(held: Holding, against: Heard) -> bool:

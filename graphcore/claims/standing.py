@@ -14,7 +14,7 @@ from graphcore.model.ids import entered_claim_id
 from graphcore.model.personal import Relation
 from graphcore.model.sessions import session_of
 from graphcore.model.time import When
-from graphcore.model.truth import ENTERING_KINDS, VERDICT_KINDS, Correction
+from graphcore.model.truth import ENTERING_KINDS, VERDICT_KINDS, Correction, in_order_made
 
 Topic = tuple[str, Field]
 """A holder's id and a field. Ages count under `born`."""
@@ -42,7 +42,7 @@ class ClaimIndex:
                 self.by_turn[record.turn_id].append(record.id)
             elif type(record) is Correction and record.kind in VERDICT_KINDS:
                 for target in record.targets:
-                    self.verdicts[target] = max(record, self.verdicts.get(target, record), key=_made)
+                    self.verdicts[target] = in_order_made([self.verdicts.get(target, record), record])[-1]
             elif type(record) is Correction and record.kind in ENTERING_KINDS:
                 self.entered[entered_claim_id(record.id)] = record
 
@@ -51,10 +51,6 @@ class ClaimIndex:
         turn = self._graph.turns.get(claim.turn_id)
         offset = claim_id.rpartition(":")[2].rstrip("+")
         return claim.said_at, turn.arrival if turn else 0, int(offset) if turn else 0, claim_id
-
-
-def _made(correction: Correction) -> tuple[object, ...]:
-    return correction.made_at, correction.id
 
 
 def topic_of(claim: Claim) -> Topic:

@@ -7,32 +7,27 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from Stemmer import Stemmer
 
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.births import born_by_age, born_on
 from graphcore.extract.dating import numbers_among
 from graphcore.extract.deaths import StatedDeath, stated_deaths, who_died
 from graphcore.extract.entity_corrections import CONFIRMATIONS, EntityCorrections
-from graphcore.extract.grammar import grammar_of
-from graphcore.extract.lexicon.medicines import is_mineral, medicine_keys, medicines
 from graphcore.extract.lexicon.people import roles
-from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.statements import Statement
 from graphcore.extract.tagger import ClaimWords, Tags
-from graphcore.extract.tree import CONTENT, Node
+from graphcore.extract.tree import Node
+from graphcore.extract.value_keys import value_keys
 from graphcore.extract.wording import fluent_words
 from graphcore.model.claims import SURE, Change, Claim, Field, State, born_after, can_be_one_birth, is_sure
 from graphcore.model.ids import derived_id
 from graphcore.model.parse import Language, Word
 from graphcore.model.personal import Excerpt, Relation
-from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 
 LEAST_CONFIDENCE = 0.25
@@ -84,7 +79,7 @@ class ClaimReader:
         stated = {holder for _, holder in found}
         for marked in _marked(tags, has_question=self.question is not None):
             is_death = marked.own.field == "died"
-            holders = self._dead(marked.own, statements) if is_death else self._holders(marked.own)
+            holders = self._holders(marked.own, statements)
             found += [(marked, one) for one in holders if not (is_death and one in stated)]
         claims: dict[str, Claim] = {}
         for marked, holder in sorted(found, key=lambda pair: pair[0].own.words[0].start):
@@ -95,24 +90,23 @@ class ClaimReader:
                 claims[claim.id] = claim
         return list(claims.values())
 
-    def _holders(self, words: ClaimWords) -> Sequence[str]:
+    def _holders(self, words: ClaimWords, statements: list[Statement]) -> Sequence[str]:
         """Whose fact it is. If the tree does not say, there is no claim."""
-        nodes, speaker = self._nodes(words), self.analysis.voice.speaker
-        ring = [node for node in nodes if node.head not in nodes][:1]
-        if ring and words.is_speakers:
-            return [speaker]
-        reached = set(ring)
+        nodes = self._nodes(words)
+        head = next((node for node in nodes if node.head not in nodes), None)
+        if head is None:
+            return []
+        if words.field == "died":
+            return who_died(head, statements, self.analysis)
+        if words.is_speakers:
+            return [self.analysis.voice.speaker]
+        ring, reached = [head], {head}
         for _ in range(HOLDER_REACH):
             if people := next(filter(None, map(self.analysis.others_meant_by, ring)), None):
                 return people
             ring = [one for node in ring for one in (*node.children, node.head) if one and one not in reached]
             reached.update(ring)
         return []
-
-    def _dead(self, words: ClaimWords, statements: list[Statement]) -> Sequence[str]:
-        nodes = self._nodes(words)
-        head = next((node for node in nodes if node.head not in nodes), None)
-        return who_died(head, statements, self.analysis) if head else []
 
     def _confidence(self, words: ClaimWords, holder: str) -> float:
         """The tagger's confidence, which is never `CERTAIN`, or grammar's, which is.
@@ -287,41 +281,3 @@ def _number(words: Sequence[Word], language: Language) -> float | None:
     if figure := next(figures, None):
         return float(figure.replace(",", "."))
     return next(iter(numbers_among(words, language)), None)
-
-
-def value_keys(field: Field, words: Sequence[Word], language: Language) -> tuple[str, ...]:
-    """What a value is compared by. A vague one, such as "my tablets" or "my job", has no keys."""
-    if field == "substance" and (keys := _drug_keys(words, language)):
-        return keys
-    if field == "medication" and (keys := medicine_keys(" ".join(word.text for word in words), language)):
-        return keys + _stems([word for word in words if fold(word.lemma) in medicines().forms], language)
-    return _stems(words, language)
-
-
-def _drug_keys(words: Sequence[Word], language: Language) -> tuple[str, ...]:
-    """The substance or the medicine. A verb says which only if no other word does: "smoke fentanyl"."""
-    if keys := _substance([word for word in words if word.upos != "VERB"]):
-        return keys
-    named = medicine_keys(" ".join(word.text for word in words), language)
-    drugs = tuple(key for key in named if not is_mineral(key))  # "Calcio" is football too.
-    return drugs or _substance(words)
-
-
-def _substance(words: Sequence[Word]) -> tuple[str, ...]:
-    return substance_keys(one for word in words for one in (word.lemma, word.text))
-
-
-def _stems(words: Sequence[Word], language: Language) -> tuple[str, ...]:
-    stems = (
-        _stem(word.lemma, language)
-        for word in words
-        if word.upos in (*CONTENT, "X", "ADV") and word.dep != "advmod"
-    )
-    return tuple(dict.fromkeys(filter(None, stems)))
-
-
-@lru_cache(maxsize=20_000)
-def _stem(lemma: str, language: Language) -> str:
-    grammar, word = grammar_of(language), fold(lemma)
-    is_vague = word in grammar.vague_values or word in grammar.light_verbs or word in grammar.having
-    return "" if is_vague else str(Stemmer(language, 0).stemWord(word))

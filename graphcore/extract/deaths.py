@@ -3,7 +3,7 @@
 There are three questions, which need different evidence:
 
 - Is this person dead? That is a claim. `stated_deaths` finds those that the words put beyond doubt, even
-  in an aside: "my late wife". The tagger judges the others: "I lost my daughter".
+  in an aside: "my late wife". The tagger judges the others: "I lost my husband".
 - Does this turn tell of a death, so that a reply should offer condolences? See `DeathReport`.
 - Is this telling about a death, or about the mourning for one? See `is_about_death`.
 """

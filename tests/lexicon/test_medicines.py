@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from graphcore.claims.resolver import Heard, resolve
 from graphcore.clinical.face_sheet import face_sheet
-from graphcore.extract.claims import value_keys
 from graphcore.extract.extractor import extract
 from graphcore.extract.lexicon.medicines import TABLE_PATH, generic_names, medicines
 from graphcore.extract.settings import ExtractSettings
+from graphcore.extract.value_keys import value_keys
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
