@@ -96,6 +96,14 @@ def test_chat_uses_a_running_serve_which_stops_cleanly(tmp_path):
     assert running_webhook(str(store)) is None
 
 
+def test_serve_stops_when_the_signal_reaches_another_thread(tmp_path):
+    with spawned("serve", "--store", tmp_path / "clinic.db", "--port", 0, "--no-agent") as server:
+        read_until(server.stderr, "Ready")
+        threads = {int(thread) for thread in os.listdir(f"/proc/{server.pid}/task")}
+        os.kill(max(threads - {server.pid}), signal.SIGTERM)
+        assert server.wait(PATIENCE_SECONDS) == 0
+
+
 def test_chat_starts_its_own_agent_and_ends_on_ctrl_c(tmp_path):
     store = tmp_path / "clinic.db"
     with spawned("chat", "anna", "--store", store, "--language", "it") as chat:

@@ -1,7 +1,6 @@
 """Commands that run the servers, `serve` and `agent`, and `channel`, which prints Rasa's channel."""
 
 import os
-import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
     from graphcore.server.service import Service
 
 STORE_RETRY_SECONDS = 2.0
+SIGNAL_CHECK_SECONDS = 0.2
+"""The system may give a signal to any thread, and Python acts on it only when the main thread next wakes."""
 
 Host = Annotated[str, typer.Option(help="The IPv4 address to listen on; in a container, 0.0.0.0.")]
 
@@ -86,7 +87,7 @@ def serve(
             print(f"Make the first account: {public_url or url}/setup#{invitation}", flush=True)
         note(plain(f"Ready. Open {public_url or url} in a browser."))
         while True:
-            signal.pause()
+            time.sleep(SIGNAL_CHECK_SECONDS)
     note("Stopped.")
 
 
