@@ -14,6 +14,7 @@ from graphcore.clinic.media_folders import MediaFolders, chosen_folder
 from graphcore.clinic.media_library import MediaLibrary
 from graphcore.errors import InputError, LifeweaveError, NotFoundError, StoreError
 from graphcore.model.clinic import digest_of
+from graphcore.model.entries import ENTRY_KINDS
 from graphcore.model.graph import Graph, Record
 from graphcore.model.parse import LANGUAGES
 from graphcore.model.truth import Flag, Link, Profile, Turn, gravest_first
@@ -127,7 +128,7 @@ class Memory:
     def apply_retention(
         self, *, now: datetime | None = None, days: int | None = None, dry_run: bool = False
     ) -> list[Expiry]:
-        """Forget every patient's turns that were said more than `days`, or `retention_days`, ago.
+        """Forget every patient's turns, notes and scores that are older than `days`, or `retention_days`.
 
         If it fails for one patient, the others are still done, and the error is raised at the end.
         """
@@ -144,11 +145,11 @@ class Memory:
             try:
                 # The patient may be erased meanwhile.
                 with suppress(NotFoundError):
-                    if graph := self._read_uncached(patient_id, Turn, Flag):
-                        due, expiry = expired(graph, before)
-                        if due and not dry_run:
+                    if graph := self._read_uncached(patient_id, Turn, Flag, *ENTRY_KINDS):
+                        due, entries, expiry = expired(graph, before)
+                        if (due or entries) and not dry_run:
                             expiry = self.patient(patient_id).expire(before)
-                        if expiry.forgotten or expiry.held:
+                        if expiry.forgotten or expiry.held or entries:
                             expiries.append(expiry)
             except LifeweaveError as error:
                 failures.append(error)

@@ -170,7 +170,7 @@ class Patient:
         return len(turn_ids)
 
     def expire(self, before: datetime) -> Expiry:
-        """Forget the turns said before that time, except those of a session with an open flag."""
+        """Forget the turns, notes and scores from before that time, but no session with an open flag."""
         return self._writer().expire(shaped("The time", before, datetime))
 
     def erase(self) -> None:
@@ -276,12 +276,15 @@ class Patient:
         """All the flags: the open ones first, and among those the gravest."""
         return self.view(lambda graph: gravest_first(graph.flags.values()), [Flag])
 
-    def export(self, *, now: Now = None, media: bool = True) -> dict[str, Any]:
-        """All that `restore` needs. It fails if a photo or video is missing, unless `media` is false."""
+    def export(self, *, now: Now = None, media: bool = True, notes: bool = True) -> dict[str, Any]:
+        """All that `restore` needs. It fails if a photo or video is missing, unless `media` is false.
+
+        For a copy that goes to the patient or their family, leave out the clinicians' `notes`.
+        """
         consents, settings = self._clinic.records(Consent, self.id), self._settings.decay
 
         def read(graph: Graph) -> dict[str, Any]:
-            content = export(graph, consents, moment(now, graph.profile), settings)
+            content = export(graph, consents, moment(now, graph.profile), settings, with_notes=notes)
             return content | {"media": self.album.exported(graph.turns) if media else []}
 
         return self.view(read, _UNSEARCHED)

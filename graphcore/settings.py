@@ -61,7 +61,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     largest_import: int = 5_000_000
     """Characters of speech in one import, which is held in memory whole."""
     retention_days: Annotated[int, Meta(ge=1)] | None = None
-    """`Memory.apply_retention` forgets the turns that were said longer ago. None keeps them all."""
+    """`Memory.apply_retention` forgets the turns, notes and scores that are older. None keeps them all."""
     live_days: float = 7.0
     """An imported disclosure that is older than this when it is stored is flagged as past."""
 

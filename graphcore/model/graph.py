@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar, cast, get_args
 from zoneinfo import ZoneInfo
 
 from graphcore.model.claims import Claim
+from graphcore.model.entries import Entry, Note, NoteAlert, Score
 from graphcore.model.forgotten import Forgotten
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
@@ -14,7 +15,7 @@ from graphcore.model.revision import Lookups, Revision
 from graphcore.model.story import Doubt, Event, StoryBasis, Telling, Topic
 from graphcore.model.truth import Correction, Flag, Profile, Turn
 
-Truth = Profile | Turn | Flag | Correction | Forgotten
+Truth = Profile | Turn | Flag | Correction | Forgotten | Entry
 Derived = Unit | Entity | Relation | Claim | Telling | Topic | Event | Doubt | Passage
 Bookkeeping = Revision | Lookups | StoryBasis
 """Derived too, but only to make corrections and forgetting quick. Nothing that is shown needs them."""
@@ -53,6 +54,9 @@ class Graph:
         self.flags: dict[str, Flag] = self._tables[Flag]
         self.corrections: dict[str, Correction] = self._tables[Correction]
         self.marks: dict[str, Forgotten] = self._tables[Forgotten]
+        self.notes: dict[str, Note] = self._tables[Note]
+        self.note_alerts: dict[str, NoteAlert] = self._tables[NoteAlert]
+        self.scores: dict[str, Score] = self._tables[Score]
         self.units: dict[str, Unit] = self._tables[Unit]
         self.entities: dict[str, Entity] = self._tables[Entity]
         self.relations: dict[str, Relation] = self._tables[Relation]
@@ -70,6 +74,11 @@ class Graph:
     @property
     def profile(self) -> Profile:
         return cast(Profile, self._tables[Profile][self.patient_id])
+
+    @property
+    def entries(self) -> list[Entry]:
+        """What clinicians entered, apart from corrections."""
+        return [*self.notes.values(), *self.note_alerts.values(), *self.scores.values()]
 
     def local_time(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.profile.timezone))

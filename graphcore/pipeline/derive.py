@@ -189,7 +189,7 @@ def _read_again(
     graph = Graph(replace(stored.profile, derived_with=RULES, provisional=False, stale_from=None, ties=ties))
     graph.put([flag for flag in stored.flags.values() if flag.turn_id not in edit.without])
     graph.put([one for one in corrections.values() if edit.without.isdisjoint((one.id, *one.quotes))])
-    graph.put(list(stored.marks.values()))
+    graph.put([*stored.marks.values(), *stored.entries])
     changed_keys, since = {*entity_ids, *corrected_otherwise(stored, graph)}, stale_from(stored)
     if not (since or changed_keys or edit.without & stored.turns.keys()):
         graph.put([record for record in stored if type(record) in READING_KINDS])

@@ -1,8 +1,8 @@
-"""The export: plain JSON with every turn, flag and correction, so that it restores the patient."""
+"""The export: plain JSON with all that is stored as given, so that it restores the patient."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from operator import attrgetter
 from typing import Annotated, Any, get_args
 
@@ -14,6 +14,7 @@ from graphcore.clinic.media import Medium, exported_media
 from graphcore.errors import InputError
 from graphcore.model.by_turn import in_time
 from graphcore.model.clinic import Consent, ConsentState, digest_of
+from graphcore.model.entries import HIGHEST_TOTALS, Note, NoteAlert, Score
 from graphcore.model.forgotten import Forgotten, is_imported
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, kind_of
@@ -31,7 +32,7 @@ from graphcore.search.views import relations
 from graphcore.story.views import event_ids, in_order
 
 FORMAT = 2
-"""Format 2 adds the corrections of claims and people. An export with none of them is still of format 1."""
+"""Format 2 adds notes, scores, and corrections of claims and people. An export with none is of format 1."""
 
 
 class ConsentStep(Struct, frozen=True):
@@ -55,6 +56,9 @@ class Restorable(Struct, frozen=True):
     marks: list[Forgotten]
     """The arrival of each is the number of the export's turns that come before it."""
     patient_id: str | None
+    notes: list[Note]
+    note_alerts: list[NoteAlert]
+    scores: list[Score]
 
 
 class _Stored(Struct):
@@ -64,13 +68,23 @@ class _Stored(Struct):
     corrections: list[Correction] = []
     consents: list[ConsentStep] = []
     forgotten: list[Forgotten] = []
+    notes: list[Note] = []
+    note_alerts: list[NoteAlert] = []
+    scores: list[Score] = []
 
 
-def export(graph: Graph, consents: Iterable[Consent], now: datetime, decay: DecaySettings) -> dict[str, Any]:
+def export(
+    graph: Graph, consents: Iterable[Consent], now: datetime, decay: DecaySettings, *, with_notes: bool
+) -> dict[str, Any]:
     turns = sorted(graph.turns.values(), key=in_time)
     is_format_1 = all(one.kind in get_args(FirstKind) for one in graph.corrections.values())
+    entries = {
+        "notes": sorted(graph.notes.values(), key=attrgetter("made_at", "id")) if with_notes else [],
+        "note_alerts": sorted(graph.note_alerts.values(), key=attrgetter("id")) if with_notes else [],
+        "scores": sorted(graph.scores.values(), key=attrgetter("day", "made_at", "id")),
+    }
     content = {
-        "format": 1 if is_format_1 else FORMAT,
+        "format": 1 if is_format_1 and not any(entries.values()) else FORMAT,
         "patient": {name: getattr(graph.profile, name) for name in ("id", *STATED)},
         "turns": [_fields(turn, "arrival") | {"event_ids": event_ids(graph, turn.id)} for turn in turns],
         "units": sorted(
@@ -86,6 +100,7 @@ def export(graph: Graph, consents: Iterable[Consent], now: datetime, decay: Deca
         "topics": sorted(graph.topics.values(), key=in_order),
         "flags": sorted(graph.flags.values(), key=attrgetter("said_at", "id")),
         "corrections": in_order_made(graph.corrections.values()),
+        **entries,
         "forgotten": [
             replace(mark, arrival=bisect_left(turns, in_time(mark), key=in_time))
             for mark in sorted(graph.marks.values(), key=attrgetter("said_at", "arrival", "id"))
@@ -121,7 +136,27 @@ def read_export(content: object) -> Restorable:
     flags = [replace(flag, said_at=flag.said_at.astimezone(UTC)) for flag in stored.flags]
     media, marks = exported_media(content, known), [_mark(mark) for mark in stored.forgotten]
     patient_id = given.id if given else None
-    return Restorable(stated, turns, flags, stored.corrections, stored.consents, media, marks, patient_id)
+    _check_entries(stored)
+    entries = stored.notes, stored.note_alerts, stored.scores
+    return Restorable(
+        stated, turns, flags, stored.corrections, stored.consents, media, marks, patient_id, *entries
+    )
+
+
+def _check_entries(stored: _Stored) -> None:
+    notes, alerts, scores = stored.notes, stored.note_alerts, stored.scores
+    values = [value for entry in (*notes, *alerts, *scores) for value in asdict(entry).values()]
+    check_years(*(value for value in values if isinstance(value, date)))
+    ids = [checked_name("The id of a note or a score", entry.id) for entry in (*notes, *alerts, *scores)]
+    referred = {*(note.addendum_to for note in notes), *(alert.note_id for alert in alerts)}
+    if (
+        len(set(ids)) < len(ids)
+        or any(isinstance(value, datetime) and value.tzinfo is None for value in values)
+        or not referred <= {None, *(note.id for note in notes)}
+        or any(bool(note.signed_at) != bool(note.signed_by) for note in notes)
+        or any(not 0 <= score.total <= HIGHEST_TOTALS[score.instrument] for score in scores)
+    ):
+        raise InputError("The export is damaged: a note or a score is incomplete. Export it again.")
 
 
 def restored_consents(patient_id: str, steps: list[ConsentStep], own: list[Consent]) -> list[Consent]:

@@ -166,7 +166,7 @@ class Batch:
 
 
 def catch_up(draft: Draft, before: Graph, now: Graph, settings: Settings) -> bool:
-    """Add to a long write's draft the turns and flags that others stored meanwhile, as if they came after.
+    """Add to a long write's draft the turns, flags and entries stored meanwhile, as if they came after.
 
     Return False if the write must start again, because others did more than add, or touched what it changes.
     """
@@ -175,6 +175,8 @@ def catch_up(draft: Draft, before: Graph, now: Graph, settings: Settings) -> boo
         (now.turns[one] for one in now.turns.keys() - before.turns.keys()), key=attrgetter("arrival")
     )
     flags = [flag for flag in now.flags.values() if before.flags.get(flag.id) != flag]
+    entered = set(now.entries).difference(before.entries)
+    deleted = [one for one in before.entries if now.get(type(one), one.id) is None]
     if (
         stated_fields(before.profile) != stated_fields(now.profile)
         or before.corrections != now.corrections
@@ -187,9 +189,12 @@ def catch_up(draft: Draft, before: Graph, now: Graph, settings: Settings) -> boo
         or any(flag.turn_id in draft.forgotten for flag in flags)
         or any(drafted.flags.get(flag.id) != before.flags.get(flag.id) for flag in flags)
         or _depend_on_forgotten(new, draft.forgotten, before)
+        # A note that was saved meanwhile may quote a turn that goes, or be one that the write changes.
+        or ((entered or deleted) and (draft.forgotten or set(drafted.entries) != set(before.entries)))
     ):
         return False
-    draft.put(flags)
+    draft.remove(deleted)
+    draft.put([*flags, *entered])
     Batch(draft, draft.parses(new), settings).add(new)
     if draft.forgotten and flags:
         draft.put(without_forgotten_questions(draft.graph))

@@ -164,6 +164,10 @@ class Writer:
         checked_name("The name of who acknowledges", by)
         return _run(self._short(), acknowledge, flag_id, by, false_alarm=false_alarm)
 
+    def enter(self, change: Callable[[Draft], Result]) -> Result:
+        """Commit a change of notes or scores. It is made again if another writer came first."""
+        return _run(self._short(), change)
+
     def upgrade_flags(self) -> None:
         """Store the flags that version 0.2 missed, by a write that changes nothing else: see `prepare`.
 
@@ -285,7 +289,8 @@ def _consolidate(draft: Draft, settings: Settings, *, reparse: bool) -> None:
 
 
 def _expire(draft: Draft, before: datetime, settings: Settings) -> Expiry:
-    due, expiry = expired(draft.graph, moment(before, draft.graph.profile))
+    due, entries, expiry = expired(draft.graph, moment(before, draft.graph.profile))
+    draft.remove(entries)
     forgetting.forget(draft, due, settings)
     return replace(expiry, emptied=bool(due) and not draft.graph.turns)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from graphcore.model.clinic import ClinicRecord, LogEntry
+from graphcore.model.entries import Note, Score
 from graphcore.model.graph import Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Correction, Flag, Link, Profile, Turn
@@ -41,7 +42,7 @@ class Changes:
     def erases(self) -> bool:
         """Whether words that someone said or typed are removed. The store then clears every copy of them."""
         return any(
-            isinstance(record, Turn | Flag) or (isinstance(record, Correction) and record.name)
+            isinstance(record, Turn | Flag | Note | Score) or (isinstance(record, Correction) and record.name)
             for record in self.remove
         )
 

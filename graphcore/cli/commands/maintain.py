@@ -3,6 +3,7 @@
 They are `details`, `consolidate`, `rebuild`, `forget`, `erase` and `expire`.
 """
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Annotated
 
@@ -32,6 +33,10 @@ from graphcore.clinic.confirmation import ConfirmationNeeded
 from graphcore.errors import InputError
 from graphcore.model.truth import STATED, Profile, Turn
 from graphcore.patient import Patient
+from graphcore.pipeline.retention import Expiry
+
+ENTRIES = {"notes": "note", "scores": "score"}
+"""The fields of an `Expiry` that count what clinicians entered, each with its noun."""
 
 
 def consolidate(patient_id: PatientId, store: Store = DEFAULT_STORE) -> None:
@@ -94,16 +99,16 @@ def expire(
     store: Store = DEFAULT_STORE,
     json: AsJson = False,
 ) -> None:
-    """Forget every patient's turns that are older than the retention period."""
+    """Forget every patient's turns, notes and scores that are older than the retention period."""
     with opened(store) as memory:
         if days is None and memory.settings.retention_days is None:
             raise InputError(
                 "No retention period is set: give --days, or set retention_days in the settings."
             )
         if days and not (yes or dry_run):
-            due = [one.forgotten for one in memory.apply_retention(days=days, dry_run=True) if one.forgotten]
+            due = [one for one in memory.apply_retention(days=days, dry_run=True) if _what_goes([one])]
             if due:
-                confirm(f"Forget {counted(sum(due), 'turn')} of {counted(len(due), 'patient')} for good?")
+                confirm(f"Forget {_what_goes(due)} of {counted(len(due), 'patient')} for good?")
         with working("Applying the retention period"):
             expiries = memory.apply_retention(days=days, dry_run=dry_run)
     if json:
@@ -115,11 +120,18 @@ def expire(
             one.patient_id,
             str(one.forgotten),
             str(one.held or ""),
-            "no turn left: see `erase`" if one.emptied else "",
+            "; ".join(
+                filter(None, (_what_goes([one], ENTRIES), one.emptied and "no turn left: see `erase`"))
+            ),
         )
         for one in expiries
     )
     show(table(headings, rows, empty="Nothing is that old."))
+
+
+def _what_goes(expiries: list[Expiry], nouns: Mapping[str, str] = {"forgotten": "turn"} | ENTRIES) -> str:
+    totals = {noun: sum(getattr(one, field) for one in expiries) for field, noun in nouns.items()}
+    return " and ".join(counted(total, noun) for noun, total in totals.items() if total)
 
 
 def details(

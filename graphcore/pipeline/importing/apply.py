@@ -16,6 +16,7 @@ from graphcore.pipeline.derive import with_languages
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.export import Restorable
 from graphcore.pipeline.flagging import raise_flags, raise_hidden_flags, without_forgotten_questions
+from graphcore.pipeline.importing.entries import restored_entries
 from graphcore.pipeline.importing.plan import Imported, Plan
 from graphcore.pipeline.ingest import Batch
 from graphcore.pipeline.parsing import ParsedTurns, TurnParser
@@ -120,11 +121,12 @@ def _pass_to_new_versions(draft: Draft, before: Graph, versions: Mapping[str, Tu
 
 
 def _put_exported(draft: Draft, export: Restorable, plan: Plan, turns: Mapping[str, Turn]) -> None:
-    """Put the export's flags and corrections, except those of forgotten turns."""
+    """Put the export's entries, and its flags and corrections except those of forgotten turns."""
     graph = draft.graph
     moves = {
         one.id: (one.text, turns[plan.stored_as[one.id]]) for one in export.turns if one.id in plan.stored_as
     }
+    draft.put(list(restored_entries(graph, export, {old: turn for old, (_, turn) in moves.items()})))
     for flag in export.flags:
         if flag.turn_id in moves and flag.id not in graph.flags:
             turn = moves[flag.turn_id][1]

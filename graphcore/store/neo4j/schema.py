@@ -11,6 +11,7 @@ from msgspec import Struct
 from neo4j.time import Date, DateTime
 
 from graphcore.model.claims import Claim
+from graphcore.model.entries import Note, NoteAlert
 from graphcore.model.graph import KINDS, Bookkeeping, Record
 from graphcore.model.parse import LanguageSpan, Parse, Word
 from graphcore.model.personal import Entity, Relation, Unit
@@ -50,6 +51,8 @@ EDGES = (
     Edge(Flag, "turn_id", "RAISED_BY", Turn),
     Edge(Turn, "quotes", "QUOTES", Turn),
     Edge(Correction, "quotes", "QUOTES", Turn),
+    Edge(Note, "addendum_to", "ADDS_TO", Note),
+    Edge(NoteAlert, "note_id", "ABOUT", Note),
     Edge(Passage, "id", "DESCRIBES", Turn),
     Edge(Parse, "id", "DESCRIBES", Turn),
 )
