@@ -30,6 +30,7 @@ OTHER_DATA = (
     "helplines.toml",
     "weights/expected_answer*",
     "weights/forget*",
+    "weights/importance*",
     "weights/reader*",
     "weights/risk*",
     "weights/parser*",

@@ -1,0 +1,78 @@
+"""Chooses the points of a session that matter most, each said once, to fill a given number of words."""
+
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+
+from graphcore.clinical.importance import chances, content_of, tagged
+from graphcore.clinical.points import Point, joined, points_of
+from graphcore.model.graph import Graph
+from graphcore.model.personal import Relation
+from graphcore.model.truth import SOURCES_OF_FACT, Turn
+
+WORDS = 250
+"""What can be read in a minute."""
+LEAST_CHANCE = 0.04
+"""A point that is less likely than this to be in a clinician's note is left out, even if there is room."""
+LINE_COST = 2
+"""In words: what it costs a reader to take up one more point."""
+SAME_SHARE = 0.75
+"""A point repeats another if that has so many of its content words."""
+MOST_WEIGHED = 600
+
+
+def main_points(graph: Graph, turns: Sequence[Turn], words: int = WORDS) -> list[Point]:
+    """The most important points of these turns, in the order said, within so many words."""
+    ranked = ranked_points(graph, turns)
+    return in_order(fill(ranked, words))
+
+
+def ranked_points(graph: Graph, turns: Sequence[Turn]) -> list[Point]:
+    """The points worth reading, by their importance for each word. The turns are in the order said.
+
+    What one of these turns has ended, replaced or corrected is left out.
+    """
+    own = [turn for turn in turns if turn.role in SOURCES_OF_FACT]
+    turn_ids = {turn.id for turn in own}
+    points = [
+        point
+        for turn in own
+        for point in points_of(graph, turn)
+        if not (point.relations and all(_ending_turn(graph, one) in turn_ids for one in point.relations))
+    ]
+    points = in_order(nlargest(MOST_WEIGHED, points, key=tagged), join=False)
+    rated = [pair for pair in zip(chances(graph, points), points, strict=True) if pair[0] >= LEAST_CHANCE]
+    return [point for _, point in sorted(rated, key=lambda pair: -pair[0] / (pair[1].length + LINE_COST))]
+
+
+def fill(ranked: Iterable[Point], words: int, shown: Sequence[Point] = ()) -> list[Point]:
+    """Take points in turn while they fit, unless they repeat one that was taken or is `shown` elsewhere."""
+    taken: list[Point] = []
+    for point in ranked:
+        if point.length <= words and not any(repeats(point, other) for other in (*shown, *taken)):
+            taken.append(point)
+            words -= point.length
+    return taken
+
+
+def repeats(point: Point, other: Point) -> bool:
+    """Whether the point adds nothing to the other. A denial never repeats an assertion."""
+    if point.overlaps(other.turn.id, other.start, other.end):
+        return True
+    stances, other_stances = ({(one.status, one.negated) for one in p.relations} for p in (point, other))
+    content, other_content = content_of(point), content_of(other)
+    new = content - other_content
+    is_covered = len(new) <= (1 - SAME_SHARE) * len(content) and not any(map(str.isdigit, new))
+    return len(content) > 1 and is_covered and stances <= other_stances
+
+
+def in_order(points: Iterable[Point], *, join: bool = True) -> list[Point]:
+    """In the order said, with the parts of one sentence joined."""
+    ordered = sorted(points, key=lambda point: (point.turn.said_at, point.turn.arrival, point.start))
+    return joined(ordered) if join else ordered
+
+
+def _ending_turn(graph: Graph, relation: Relation) -> str | None:
+    later = graph.relations.get(relation.superseded_by or "") or graph.claims.get(
+        relation.superseded_by or ""
+    )
+    return later.turn_id if later else None

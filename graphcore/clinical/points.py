@@ -1,0 +1,256 @@
+"""Cuts a turn into points: the shortest stretches of its words that can be quoted alone.
+
+A point is a unit, or part of a long one, without the fillers at its ends. It is never parted from the words
+that deny, suppose or attribute it, and a short reply comes with its question.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from graphcore.extract.grammar import Cue, grammar_of, is_back_channel
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.graph import Graph
+from graphcore.model.lead_in import LeadIn, lead_in
+from graphcore.model.parse import Language
+from graphcore.model.personal import Relation, Unit
+from graphcore.model.sessions import can_answer, same_speaker
+from graphcore.model.text import fold
+from graphcore.model.truth import Turn
+from graphcore.search.results import Quote
+
+LONG_UNIT = 14
+"""In words, like the next four. A longer unit is cut between its clauses."""
+LOOSE_WORDS = 5
+"""So many words may stay before or after a long unit's clause, to reach a pause."""
+SHORT_REPLY = 7
+"""An answer of up to this length is not understood without its question."""
+LONGEST_QUESTION = 20
+LONGEST_PHRASE = 3
+
+_WORD = re.compile(r"\[[^][]*\]|\w+(?:['’.,:/-]\w+)*[%'’]?")
+"""A word, a number, or a transcriber's note in brackets."""
+_PAUSE = re.compile(r"[,;:.!?…–—]|--")
+_SENTENCE_END = re.compile(r"[.!?…]")
+_SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s|$)|$)", re.DOTALL)
+_OPENING_MARKS, _CLOSING_MARKS = '£$€¿¡"“«(', '€%?"”»)'
+_FILLERS: tuple[Cue, ...] = ("stalling", "consequence", "contrast", "connective", "agreement")
+_PARTICLES = ("agreement", "disagreement")
+
+
+class Point(NamedTuple):
+    turn: Turn
+    start: int
+    end: int
+    relations: tuple[Relation, ...]
+    question: LeadIn | None = None
+    """The question that it answers, or the start of its sentence."""
+
+    @property
+    def words(self) -> str:
+        return self.turn.text[self.start : self.end]
+
+    @property
+    def length(self) -> int:
+        """How many words there are to read, with the question."""
+        return len(self.words.split()) + (len(self.question.words.split()) if self.question else 0)
+
+    def quote(self, graph: Graph) -> Quote:
+        turn = self.turn
+        return Quote(
+            turn.id, graph.local_day(turn.said_at), self.words, turn.role, turn.speaker, self.question
+        )
+
+    def overlaps(self, turn_id: str, start: int, end: int) -> bool:
+        return turn_id == self.turn.id and start < self.end and self.start < end
+
+
+def points_of(graph: Graph, turn: Turn) -> list[Point]:
+    """The turn's points, in order. They never overlap, and leave out what a clinician marked as false."""
+    by_turn = graph.index(ByTurn)
+    units, relations = by_turn.units(turn.id), sorted(by_turn.relations(turn.id), key=lambda one: one.start)
+    text, points = _Text(turn.text, turn.language or "en"), []
+    for run in _runs(text, units, relations):
+        told = [one for one in relations if run[0].start <= one.start < run[-1].end]
+        informs = told or any(unit.act in ("inform", "answer") for unit in run)
+        if informs and not any(unit.is_false for unit in run):
+            for start, end, own in _pieces(text, run[0].start, run[-1].end, told):
+                if span := text.trimmed(start, end, own):
+                    points.append(Point(turn, *span, tuple(own), lead_in(graph, turn.id, *span)))
+    return _with_question(graph, turn, units, points)
+
+
+def joined(points: Sequence[Point]) -> list[Point]:
+    """Make one of the points that follow each other with no more than a few words between them."""
+    merged: list[Point] = []
+    for point in points:
+        last = merged[-1] if merged and merged[-1].turn.id == point.turn.id else None
+        between = point.turn.text[last.end : point.start] if last else ""
+        if last and len(_WORD.findall(between)) <= 1 and not _SENTENCE_END.search(between):
+            merged[-1] = last._replace(end=point.end, relations=last.relations + point.relations)
+        else:
+            merged.append(point)
+    return merged
+
+
+def question_before(graph: Graph, turn: Turn) -> LeadIn | None:
+    """The last sentence of the other speaker's turn just before this one, if it may be a question."""
+    asking = graph.index(ByTurn).before(turn)
+    if not asking or turn.follows_gap or same_speaker(asking, turn) or not can_answer(asking, turn):
+        return None
+    sentences = _SENTENCE.findall(asking.text)
+    is_punctuated = _PAUSE.search(asking.text)
+    asked = [one for one in sentences if "?" in one or not is_punctuated]
+    if not asked or is_back_channel(asked[-1], turn.language or "en"):
+        return None
+    words = asked[-1].strip()
+    while len(words.split()) > LONGEST_QUESTION and (pause := _PAUSE.search(words[:-1])):
+        words = words[pause.end() :].strip()
+    fits = 0 < len(words.split()) <= LONGEST_QUESTION
+    return LeadIn(asking.id, words, asking.role, asking.speaker) if fits else None
+
+
+class _Text:
+    """A turn's words, with the grammar's set phrases."""
+
+    def __init__(self, text: str, language: Language) -> None:
+        self.text, self.language = text, language
+
+    def words(self, start: int, end: int) -> list[re.Match[str]]:
+        return list(_WORD.finditer(self.text, start, end))
+
+    def has(self, start: int, end: int, *cues: Cue) -> bool:
+        words = (fold(word[0]) for word in self.words(start, end))
+        phrases = _phrases(self.language, cues)
+        return any(word in phrases or word[-3:] in phrases & {"n't"} for word in words)
+
+    def trimmed(self, start: int, end: int, relations: Sequence[Relation]) -> tuple[int, int] | None:
+        """The stretch without the fillers and notes at its ends. Words of the relations always stay."""
+        words = self.words(start, end)
+        first = min((one.start for one in relations), default=end)
+        last = max((one.end for one in relations), default=start)
+        while count := self._filler([word for word in words[:LONGEST_PHRASE] if word.end() <= first]):
+            del words[:count]
+        while count := self._filler([w for w in words[-LONGEST_PHRASE:] if w.start() >= last], closes=True):
+            del words[-count:]
+        if not words:
+            return None
+        start, end = words[0].start(), words[-1].end()
+        return (
+            len(self.text[:start].rstrip(_OPENING_MARKS)),
+            len(self.text) - len(self.text[end:].lstrip(_CLOSING_MARKS)),
+        )
+
+    def _filler(self, words: Sequence[re.Match[str]], *, closes: bool = False) -> int:
+        """How many of the first words, or of the last, are a filler. A hedge or a time is none."""
+        for count in range(len(words), 0, -1):
+            phrase = words[-count:] if closes else words[:count]
+            folded = " ".join(fold(word[0]) for word in phrase)
+            is_filler = folded in _fillers(self.language) or (
+                count == 1 and is_back_channel(folded, self.language)
+            )
+            # "I like" and "not right" end in no filler: one that closes a clause follows a pause.
+            is_apart = not closes or self.follows_pause(phrase[0].start()) or folded.startswith("[")
+            if is_filler and is_apart:
+                return count
+        return 0
+
+    def follows_pause(self, place: int) -> bool:
+        return bool(_PAUSE.search(self.text[max(0, place - 2) : place]))
+
+    def clause_start(self, start: int, relation: Relation) -> int | None:
+        """Where the relation's clause can be parted from the words since `start`, if anywhere."""
+        if relation.status not in ("happened", "negated") or relation.modality or relation.only_dates:
+            return None
+        before = self.words(start, relation.start)[-LOOSE_WORDS:]
+        places = [relation.start, *(word.start() for word in reversed(before))]
+        for place, earlier in zip(places, reversed(before), strict=False):
+            if self.has(place, relation.start, "condition", "simultaneous", "question_word"):
+                return None
+            if self.follows_pause(place):
+                return place
+            if self.has(earlier.start(), place, "consequence", "contrast"):
+                return earlier.start()
+        return None
+
+    def clause_end(self, end: int, relation: Relation) -> int:
+        """The first pause after the relation, or its own end if that is far. A condition is kept."""
+        if self.has(relation.end, end, "condition", "joking"):
+            return end
+        pause = _PAUSE.search(self.text, relation.end, end)
+        words = self.words(relation.end, end)
+        near = [word for word in words if not pause or word.start() < pause.start()]
+        if len(words) <= LOOSE_WORDS:
+            return end
+        return near[-1].end() if 0 < len(near) <= LOOSE_WORDS else relation.end
+
+
+@cache
+def _phrases(language: Language, cues: tuple[Cue, ...]) -> frozenset[str]:
+    return frozenset().union(*(grammar_of(language).cues.get(cue, ()) for cue in cues))
+
+
+@cache
+def _fillers(language: Language) -> frozenset[str]:
+    meaningful: tuple[Cue, ...] = ("possibility", "unlike_before", "negation", "condition")
+    return _phrases(language, _FILLERS) - _phrases(language, meaningful)
+
+
+def _runs(text: _Text, units: Sequence[Unit], relations: Sequence[Relation]) -> list[list[Unit]]:
+    """The units, with those together that would mislead apart."""
+    runs = [[unit] for unit in units[:1]]
+    for earlier, unit in pairwise(units):
+        if _belongs_with(text, earlier, unit, relations):
+            runs[-1].append(unit)
+        else:
+            runs.append([unit])
+    return runs
+
+
+def _belongs_with(text: _Text, earlier: Unit, unit: Unit, relations: Sequence[Relation]) -> bool:
+    """Whether the unit shares a clause with the one before, is under its "I'm afraid", or takes it back."""
+    before = [one for one in relations if earlier.start < one.end and one.start < earlier.end]
+    if any(one.end > unit.start for one in before):
+        return True
+    if not before or _SENTENCE_END.search(text.text, earlier.end - 1, unit.start):
+        return False
+    own = next((one for one in relations if unit.start <= one.start < unit.end), None)
+    if own and own.status in ("hypothetical", "reported"):
+        return (own.status, own.modality) == (before[-1].status, before[-1].modality)
+    is_short = len(text.words(unit.start, unit.end)) <= LOOSE_WORDS
+    return is_short and all(text.has(unit.start, unit.end, cue) for cue in ("contrast", "negation"))
+
+
+def _pieces(
+    text: _Text, start: int, end: int, relations: Sequence[Relation]
+) -> Iterator[tuple[int, int, list[Relation]]]:
+    """A short run whole, and a long one clause by clause, each piece with its relations."""
+    if not relations or len(text.words(start, end)) <= LONG_UNIT:
+        yield start, end, list(relations)
+        return
+    own: list[Relation] = []
+    for relation in relations:
+        last = max(own, key=lambda one: one.end, default=None)
+        free = last.end if last else start
+        if free <= relation.start and (cut := text.clause_start(free, relation)) is not None:
+            if last:
+                yield start, text.clause_end(cut, last), own
+            if last or len(text.words(start, cut)) > LOOSE_WORDS:
+                start, own = cut, []
+        own.append(relation)
+    yield start, text.clause_end(end, max(own, key=lambda one: one.end)), own
+
+
+def _with_question(graph: Graph, turn: Turn, units: Sequence[Unit], points: list[Point]) -> list[Point]:
+    """Give a short opening reply its question, and the "yes" or "no" with which it began."""
+    opening = [unit for unit in units if not points or unit.end <= points[0].start]
+    particle = next((unit for unit in opening if unit.act in _PARTICLES), None)
+    if not points or len(points[0].words.split()) > SHORT_REPLY:
+        return points
+    first = points[0]
+    is_bare = len(turn.text.split()) <= SHORT_REPLY and not first.relations
+    if (particle or is_bare) and (question := first.question or question_before(graph, turn)):
+        points[0] = first._replace(start=particle.start if particle else first.start, question=question)
+    return points
