@@ -198,7 +198,7 @@ def _copy_patient(source: _Side, destination: _Side, patient_id: str, skip_missi
     turn_ids, attachments, media = set(_turn_ids(graph)), source.media.attachments(patient_id), 0
     try:
         for one, data in Album(source.media, patient_id, turn_ids.__contains__).contents(turn_ids):
-            written = destination.media.write(patient_id, one.turn_id, one.name, data)
+            written = destination.media.write(one, data)
             if destination.media.read(written) != data:
                 raise _differs(destination)
             media += 1

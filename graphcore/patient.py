@@ -128,7 +128,7 @@ class Patient:
         for medium in plan.export.media if plan.export else ():
             if turn_id := plan.stored_as.get(medium.turn_id):
                 with suppress(NotFoundError):
-                    self.album.add(turn_id, medium.data)
+                    self.album.add(turn_id, medium.data, medium.caption, medium.offset)
         try:
             self.view(lambda graph: None, [])
         except NotFoundError:

@@ -9,19 +9,22 @@ from msgspec import Struct
 
 from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
-from graphcore.model.validation import LARGEST_FILE_MB, shaped
+from graphcore.model.validation import LARGEST_FILE_MB, checked_text, shaped
 
+LONGEST_CAPTION = 500
 VIDEO_SIGNATURES = {
     "mp4": re.compile(rb"....ftyp(?:iso.|mp4.|avc1|M4V |qt  )", re.DOTALL),
     "webm": re.compile(rb"\x1a\x45\xdf\xa3"),
 }
 
 
-class Medium(Struct, frozen=True):
-    """A photo or a video as an export holds it."""
+class Medium(Struct, frozen=True, omit_defaults=True):
+    """A photo or a video as an export holds it. The export lists them in their order."""
 
     turn_id: str
     data: bytes
+    caption: str = ""
+    offset: int | None = None
 
 
 def content_digest(data: bytes) -> str:
@@ -53,6 +56,10 @@ def checked_medium(name: str, data: bytes) -> bytes:
         raise problem.about(name) from None
 
 
+def checked_caption(caption: object) -> str:
+    return checked_text("The caption", caption, LONGEST_CAPTION).strip()
+
+
 def read_medium(path: Path) -> bytes:
     with path.open("rb") as file:
         return checked_medium(str(path), file.read(LARGEST_FILE_MB * 2**20 + 1))
@@ -67,6 +74,7 @@ def exported_media(exported: Mapping[str, object], turn_ids: Container[str]) -> 
                 "The export is damaged: it has a photo or a video that belongs to no turn. Export it again."
             )
         file_name(medium.data)
+        checked_caption(medium.caption)
     return media
 
 

@@ -132,7 +132,9 @@ def attachments_of_format_1(
             if path in being_deleted or not (turn_id or root in own):
                 continue
             is_written = bool(turn_id) and not file.name.startswith(".")
-            known = found.get(path) or Attachment(path, patient_id, turn_id, (), is_written)
+            # Format 1 kept no order, but the files' times show the order in which they were added.
+            position = file.lstat().st_mtime_ns // 1000
+            known = found.get(path) or Attachment(path, patient_id, turn_id, (), is_written, position)
             if recorded not in known.folders:
                 found[path] = replace(known, folders=(*known.folders, recorded))
     return [one for one in found.values() if one != stored.get(one.id)]

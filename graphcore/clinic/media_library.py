@@ -92,11 +92,16 @@ class MediaLibrary:
         if missing:
             raise self.missing_error("Photos or videos are missing or damaged", missing)
 
-    def write(self, patient_id: str, turn_id: str, name: str, data: bytes) -> Attachment:
-        """Store a file in a folder of its own, so that stores which share a media folder share no file."""
+    def write(self, described: Attachment, data: bytes) -> Attachment:
+        """Store a file, and return its record: `described`, with the file's new place.
+
+        Each file has a folder of its own, so that stores which share a media folder share no file.
+        """
         root = self.folders.current
-        attachment = Attachment(
-            f"{secrets.token_hex(12)}/{name}", patient_id, turn_id, (self.folders.recorded_as(root),)
+        attachment = replace(
+            described,
+            id=f"{secrets.token_hex(12)}/{described.name}",
+            folders=(self.folders.recorded_as(root),),
         )
         self._store.put_record(replace(attachment, is_written=False))
         try:
@@ -109,6 +114,10 @@ class MediaLibrary:
                 self.remove([attachment])
             raise
         return attachment
+
+    def update(self, attachment: Attachment) -> None:
+        """Store another caption or position for a file."""
+        self._store.put_record(attachment)
 
     def remove(self, attachments: Collection[Attachment]) -> None:
         for attachment in attachments:

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from math import ceil
 
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps
 
 from graphcore.clinic.translations import Problem
 
 SHOWN = ("JPEG", "PNG", "GIF", "WEBP")
-SCANNED = ("TIFF", "BMP")
-"""Formats that are converted to JPEG: browsers cannot show TIFF, and both are large."""
-SCAN_PIXELS = 6000
+CONVERTED = ("TIFF", "BMP", "HEIF")
+"""Formats that are converted to JPEG: most browsers cannot show TIFF or HEIC, and BMP is large."""
+CONVERTED_PIXELS = 6000
 QUALITY = 88
+
+register_heif_opener()
 
 
 def photo_format(data: bytes, formats: Sequence[str] = SHOWN) -> str:
@@ -27,13 +30,14 @@ def photo_format(data: bytes, formats: Sequence[str] = SHOWN) -> str:
 
 
 def for_a_browser(data: bytes) -> bytes:
-    """The photo in a format that browsers show: a TIFF or BMP becomes a JPEG."""
-    return redrawn(data, SCAN_PIXELS) if photo_format(data, SHOWN + SCANNED).upper() in SCANNED else data
+    """The photo in a format that browsers show: a TIFF, BMP or HEIC becomes a JPEG."""
+    is_shown = photo_format(data, SHOWN + CONVERTED).upper() in SHOWN
+    return data if is_shown else redrawn(data, CONVERTED_PIXELS)
 
 
 def redrawn(data: bytes, pixels: int) -> bytes:
     """The photo as an upright JPEG of at most `pixels` a side, without its place and time."""
-    with _opened(data, SHOWN + SCANNED) as original:
+    with _opened(data, SHOWN + CONVERTED) as original:
         scale = min(1, pixels / max(original.size))
         original.draft(None, (ceil(original.width * scale), ceil(original.height * scale)))
         # Damaged metadata fails in many ways, and none is a reason to lose the photo.
@@ -58,5 +62,5 @@ def _opened(data: bytes, formats: Sequence[str]) -> Iterator[Image.Image]:
     try:
         with Image.open(io.BytesIO(data), formats=tuple(formats)) as photo:
             yield photo
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError):
         raise Problem("not_media") from None

@@ -96,6 +96,11 @@ class Attachment(Struct, frozen=True):
     """The media folders in which the file has been seen."""
     is_written: bool = True
     """False until the file is complete. Until then it is not shown or copied, only deleted."""
+    position: int = 0
+    """The key that sorts a patient's photos."""
+    caption: str = ""
+    offset: int | None = None
+    """Where in the turn its event is told, since a turn may tell of several. None means the main one."""
 
     @property
     def name(self) -> str:

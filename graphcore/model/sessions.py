@@ -10,7 +10,7 @@ from datetime import date, datetime, timedelta
 
 from graphcore.model.graph import Graph, Record
 from graphcore.model.story import STORIES
-from graphcore.model.truth import Turn
+from graphcore.model.truth import SOURCES_OF_FACT, Turn
 
 LONG_SILENCE = timedelta(seconds=90)
 CHARACTERS_A_SECOND = 10
@@ -53,6 +53,11 @@ def same_speaker(one: Turn, other: Turn) -> bool:
 def todays_stories() -> str:
     """The session for stories typed in today. Each of its turns is an event, even a photo's bare caption."""
     return f"{STORIES} {date.today()}"
+
+
+def is_story(turn: Turn) -> bool:
+    """Whether the turn was entered as a story. It is then one event, with all its words."""
+    return turn.role in SOURCES_OF_FACT and (turn.session or "").partition(" ")[0] == STORIES
 
 
 class ExchangeOrder:

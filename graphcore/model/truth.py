@@ -84,6 +84,12 @@ class Turn(Struct, frozen=True, gc=False):
     """ISO 639 codes of its languages other than English, Italian and Spanish. Those words give no facts."""
     role_presumed: bool = False
     """An import took the other of two speakers for the clinician, though nobody said so."""
+    relationship: str | None = None
+    """What a companion is to the patient, as a concept of data/lexicon/roles.toml: "daughter"."""
+    calls: str | None = None
+    """What a companion calls the patient: "Mum"."""
+    story_id: str | None = None
+    """For a story whose words were edited: the id of its first version, which stays the story's id."""
 
     @property
     def is_screened(self) -> bool:

@@ -12,6 +12,7 @@ from graphcore.extract.lexicon.vocabulary import story_words
 from graphcore.model.graph import Graph, Record
 from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.personal import Status
+from graphcore.model.sessions import is_story
 from graphcore.model.story import ELEMENTS, Dated, Event, Telling
 from graphcore.model.time import When
 from graphcore.time.years import day_of, interval_label
@@ -55,6 +56,8 @@ class EventView(Struct, frozen=True):
     other_places: tuple[str, ...]
     pinned: bool
     do_not_raise: bool
+    entered: bool = False
+    """It was entered as a story. It is then shown as it stands, with no mark of its `status`."""
 
 
 class TopicView(Struct, frozen=True):
@@ -163,7 +166,8 @@ def times_told(graph: Graph, event: Event) -> int:
 def event_view(graph: Graph, event: Event) -> EventView:
     tellings = [graph.tellings[key] for key in event.telling_ids]
     time = _time_label(event)
-    mark = story_words(tellings[0].language).statuses.get(event.status)
+    entered = any(is_story(graph.turns[telling.turn_id]) for telling in tellings)
+    mark = None if entered else story_words(tellings[0].language).statuses.get(event.status)
     return EventView(
         id=event.id,
         label=f"{time}: ({mark}) {event.summary}" if mark else f"{time}: {event.summary}",
@@ -184,6 +188,7 @@ def event_view(graph: Graph, event: Event) -> EventView:
         other_places=event.other_places,
         pinned=event.pinned,
         do_not_raise=event.do_not_raise,
+        entered=entered,
     )
 
 
