@@ -89,7 +89,9 @@ class Patient:
     def add_many(self, turns: Iterable[Mapping[str, Any]], *, consolidate: bool = False) -> list[views.Added]:
         """`add` for each dict of its arguments, in one commit. With `consolidate`, consolidate in it too."""
         if isinstance(turns, str | Mapping) or not isinstance(turns, Iterable):
-            raise InputError("add_many takes dicts of the arguments of add, one for each turn.")
+            raise InputError("add_many takes dicts of the arguments of add, one for each turn.").shown_as(
+                "wrong_shape"
+            )
         return self._writer().add(turns, consolidate=consolidate)
 
     def restore(
@@ -165,7 +167,7 @@ class Patient:
         if not turn_ids:
             raise NotFoundError(
                 f"This patient has no session {session!r}: it may have been forgotten already."
-            )
+            ).shown_as("gone")
         self.forget(*turn_ids)
         return len(turn_ids)
 

@@ -163,8 +163,10 @@ def _distinct(attachments: Iterable[Attachment], turn_ids: Container[str] | None
 
 
 def _no_photo() -> NotFoundError:
-    return NotFoundError("There is no such photo or video: it may have been removed. Reload the page.")
+    return NotFoundError(
+        "There is no such photo or video: it may have been removed. Reload the page."
+    ).shown_as("gone")
 
 
 def _no_turn() -> NotFoundError:
-    return NotFoundError("This patient has no such turn: it may have been forgotten.")
+    return NotFoundError("This patient has no such turn: it may have been forgotten.").shown_as("gone")

@@ -6,7 +6,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from graphcore.clinic.translations import Problem
-from graphcore.model.clinic import Account, Assignment, LinkMaker, LogAction, LogEntry, digest_of
+from graphcore.model.clinic import ERASED, Account, Assignment, LinkMaker, LogAction, LogEntry, digest_of
 from graphcore.store.interface import ClinicStore
 
 
@@ -75,12 +75,19 @@ class Caseloads:
 
     def admit(self, account: Account, patient_id: str, action: LogAction, what: str) -> None:
         """Log the access, or log and refuse it. The refusal does not tell whether the patient exists."""
-        if self.is_assigned(account, patient_id):
-            self.log(account, action, what, patient_id)
-            return
-        # An old bookmark must not write an erased patient's id back into the store.
-        self.log(account, "refused", what, patient_id if self._store.has_patient(patient_id) else None)
-        raise Problem("not_assigned", 403)
+        is_assigned = self.is_assigned(account, patient_id)
+        self.log_request(account, action if is_assigned else "refused", what, patient_id)
+        if not is_assigned:
+            raise Problem("not_assigned", 403)
+
+    def log_request(self, account: Account, action: LogAction, what: str, patient_id: str | None) -> None:
+        """Log a request that names a patient, who may not exist or may have just been erased.
+
+        Neither an erasure nor an old bookmark may write an erased patient's id back into the store.
+        """
+        if patient_id and not (self._store.has_patient(patient_id) or self.is_assigned(account, patient_id)):
+            patient_id = None if action == "refused" else ERASED
+        self.log(account, action, what, patient_id)
 
     def log(self, account: Account, action: LogAction, what: str, patient_id: str | None = None) -> None:
         self._store.add_log_entry(LogEntry(datetime.now(UTC), account.name, action, what, patient_id))

@@ -66,7 +66,7 @@ class ConfirmationNeeded(InputError):
 def given_answers(**options: bool | str | None) -> dict[str, str]:
     """The answers among a call's arguments."""
     if options.get("versions") not in (None, *VERSIONS):
-        raise InputError(f"versions must be one of {', '.join(VERSIONS)}.")
+        raise InputError(f"versions must be one of {', '.join(VERSIONS)}.").shown_as("bad_request")
     chosen = {name: YES if value is True else value for name, value in options.items()}
     return {name: value for name, value in chosen.items() if value in (YES, *VERSIONS) and value}
 

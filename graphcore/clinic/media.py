@@ -72,7 +72,7 @@ def exported_media(exported: Mapping[str, object], turn_ids: Container[str]) -> 
         if medium.turn_id not in turn_ids:
             raise InputError(
                 "The export is damaged: it has a photo or a video that belongs to no turn. Export it again."
-            )
+            ).shown_as("damaged_export")
         file_name(medium.data)
         checked_caption(medium.caption)
     return media

@@ -136,7 +136,7 @@ class MediaLibrary:
                     raise StoreError(
                         f"Nothing was removed, as the photo or video in {folder} cannot be deleted: "
                         "check that folder's permissions, and that its disk is not read-only."
-                    )
+                    ).shown_as("not_removed")
         if missing:
             raise self.missing_error("Nothing was removed, as its photos or videos were not found", missing)
 

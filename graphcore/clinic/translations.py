@@ -1,9 +1,10 @@
 """The translated texts of the pages, from data/LANGUAGE/web/, and errors that use them."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from graphcore.data.files import DATA, read_data
-from graphcore.errors import InputError
+from graphcore.errors import InputError, LifeweaveError
 from graphcore.model.parse import Language
 
 Words = dict[str, dict[str, str]]
@@ -19,20 +20,29 @@ def words(language: Language) -> Words:
     return tables
 
 
+def explained(error: LifeweaveError, language: Language) -> str:
+    """The error as the pages show it."""
+    if isinstance(error, SeveralErrors):
+        return "\n".join(explained(one, language) for one in error.errors)
+    texts = words(language)
+    text = texts["problems"][error.key].format(options=texts["options"], **error.values)
+    return f"{error.file}: {text}" if error.file else text
+
+
 class Problem(InputError):
-    """An error that can be shown in any language.
+    """An error whose text on the pages also serves, in English, as its message to programs.
 
     `key` names its text in the table `problems`, `values` fill that text, and `status` is the HTTP status.
     """
 
     def __init__(self, key: str, status: int = 400, **values: object) -> None:
         self.key, self.status, self.values = key, status, values
-        super().__init__(self.message_in("en"))
+        super().__init__(explained(self, "en"))
 
-    def about(self, file: str) -> "Problem":
-        """The same problem, with the name of the file that caused it."""
-        return Problem(self.key, self.status, **self.values, file=file)
 
-    def message_in(self, language: Language) -> str:
-        text = words(language)["problems"][self.key].format(**self.values)
-        return f"{self.values['file']}: {text}" if "file" in self.values else text
+class SeveralErrors(InputError):
+    """Errors to report together, such as one for each of several files."""
+
+    def __init__(self, errors: Sequence[LifeweaveError]) -> None:
+        self.errors = errors
+        super().__init__("\n".join(map(str, errors)))

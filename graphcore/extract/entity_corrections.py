@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError, NotFoundError
 from graphcore.extract.lexicon.people import role_named
 from graphcore.model.claims import Claim
@@ -193,39 +194,41 @@ def check(graph: Graph, correction: Correction) -> None:
         raise NotFoundError(
             f"This patient has no {unknown[0]!r}: it may have been joined to another or forgotten. Reload "
             "the list of people and choose again."
-        )
+        ).shown_as("gone")
     if correction.kind == "merge" and (not set(rest) - {first} or SELF in rest):
         raise InputError(
             "Choose at least two different people, places or things to join. The first one is kept, so if "
             "the patient is one of them, put the patient ('self') first."
-        )
+        ).shown_as("join_two")
     if correction.kind == "rename" and (rest or not (correction.name or "").strip()):
-        raise InputError("Choose just one person, place or thing to rename, and type the new name.")
+        raise Problem("rename_one")
     if correction.kind == "split":
         relations = [graph.relations[target] for target in rest]
         if not relations or any(first not in relation.subjects + relation.others for relation in relations):
-            raise InputError(
-                "Choose the person who is mixed up with another, then tick what is about the other one."
-            )
+            raise Problem("tick_other_person")
     if correction.kind in ("redate", "retheme", "pin"):
-        raise InputError("Only an event can be dated, pinned or given a theme. Choose an event.")
+        raise Problem("only_events")
 
 
 def _check_about_person(graph: Graph, correction: Correction) -> None:
     kind, [target] = correction.kind, correction.targets
     if target == SELF and kind in ("role", "no_person", "died", "alive"):
-        raise InputError(f"A {kind} correction is about someone other than the patient. Choose a person.")
+        raise InputError(
+            f"A {kind} correction is about someone other than the patient. Choose a person."
+        ).shown_as("not_the_patient")
     if target != SELF and kind == "define":
-        raise InputError("A word's meaning holds for all that the patient says, so it takes no target.")
+        raise InputError(
+            "A word's meaning holds for all that the patient says, so it takes no target."
+        ).shown_as("bad_request")
     if target != SELF and kind != "role" and graph.entities[target].kind not in ("person", "animal"):
-        raise InputError("That is no person or pet. If it should be a person, first give them a role.")
+        raise Problem("no_person")
     if kind == "role" and not role_named(correction.name or ""):
-        raise InputError("That role is not known. Give one word, such as 'sister', 'neighbour' or 'doctor'.")
+        raise Problem("unknown_role")
     if kind == "born" and target == SELF and graph.profile.born:
-        raise InputError("The patient's details have a date of birth, which outranks this. Change it there.")
+        raise Problem("born_in_details")
     begins = correction.first or (correction.last if kind != "claim" else None)
     if begins and begins > graph.local_day(datetime.now(UTC)):
-        raise InputError("That date is in the future. Check it.")
+        raise Problem("future_date")
 
 
 class Mention(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from charset_normalizer import from_bytes
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.model.validation import LARGEST_FILE_MB
 
@@ -27,12 +28,14 @@ def decoded(data: bytes) -> str:
         with suppress(UnicodeDecodeError):
             return data.decode("utf-8-sig")
         if UTF_8_ACCENT.search(data):
-            raise InputError("it mixes UTF-8 with another encoding, or is cut short: save it again as UTF-8.")
+            raise InputError(
+                "it mixes UTF-8 with another encoding, or is cut short: save it again as UTF-8."
+            ).shown_as("not_text")
     best = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False).best()
     if best is None or "\0" in (text := str(best)):
         raise InputError(
             "it is not text in UTF-8 or a Windows encoding, or holds a NUL character: save it as UTF-8."
-        )
+        ).shown_as("not_text")
     return text.removeprefix("\ufeff")
 
 
@@ -49,7 +52,7 @@ def read_as(kind: str) -> Iterator[None]:
     except Exception:
         raise InputError(
             f"it is damaged, has a password or is not a valid {kind}: save it again, with no password."
-        ) from None
+        ).shown_as("damaged_file") from None
 
 
 def members(data: bytes) -> dict[str, bytes]:
@@ -63,12 +66,9 @@ def members(data: bytes) -> dict[str, bytes]:
             raise InputError(
                 f"it unpacks to more than {LARGEST_FILE_MB} MB or {MOST_MEMBERS:,} files: "
                 "split it, or save it without photos and video."
-            )
+            ).shown_as("split_file")
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in listed):
-            raise InputError(
-                "it is compressed in a way that Lifeweave cannot read: unpack it, and import the files "
-                "inside."
-            )
+            raise Problem("unknown_compression")
         return {member.filename: archive.open(member).read(member.file_size + 1) for member in listed}
 
 
@@ -101,7 +101,7 @@ def parsed_json(text: str | bytes) -> Any:
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise InputError(
             f"it is not a whole JSON file ({error}), so it may be damaged or cut short: export it again."
-        ) from None
+        ).shown_as("cut_short") from None
 
 
 def check_import_size(characters: int, most: int | None) -> None:
@@ -109,4 +109,4 @@ def check_import_size(characters: int, most: int | None) -> None:
         raise InputError(
             f"This is too much to import at once: it counts as {characters:,} characters, and the limit "
             f"is {most:,}. Import it in parts, or raise largest_import in the settings."
-        )
+        ).shown_as("too_much")

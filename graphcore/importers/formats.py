@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.importers.decoding import (
     check_import_size,
@@ -55,7 +56,7 @@ def _read_json(data: bytes, options: ImportOptions, patient_id: str) -> Transcri
         raise InputError(
             "it is JSON, but not what `lifeweave export` writes, a Rasa tracker, a speech recogniser's "
             'transcript, a Day One journal, or a list of objects with "speaker" and "text".'
-        )
+        ).shown_as("unknown_json")
     return transcript
 
 
@@ -80,10 +81,7 @@ def _read_archive(data: bytes, options: ImportOptions, patient_id: str) -> Trans
     texts, journals = ([path for path in shown if path.suffix.lower() == end] for end in (".txt", ".json"))
     chats = [path for path in texts if CHAT_FILE.fullmatch(path.name)] or texts or journals
     if len(chats) != 1:
-        raise InputError(
-            "it does not hold exactly one WhatsApp chat or Day One journal: unpack it, and import the "
-            "files inside."
-        )
+        raise Problem("not_one_chat")
     return _read_text(files[chats[0]], options, patient_id)
 
 

@@ -40,7 +40,7 @@ def read_file(path: Path, patient_id: str, options: ImportOptions) -> Turns | Ex
                 with _errors_naming(str(path)):
                     return Export(parsed_json(data + file.read()))
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        raise InputError(f"{path} cannot be read: {error.strerror}.").shown_as("damaged_file") from None
     return read_bytes(data, str(path), patient_id, options)
 
 
@@ -50,17 +50,17 @@ def read_bytes(data: bytes, name: str, patient_id: str, options: ImportOptions) 
         if len(data) > LARGEST_FILE:
             raise InputError(
                 f"it is larger than {LARGEST_FILE_MB} MB: split it, or save it without photos and video."
-            )
+            ).shown_as("split_file")
         ending = Path(name).suffix.lower()
         if ending not in READERS:
             endings = " ".join(sorted(filter(None, READERS)))
-            raise InputError(f"{ending} files cannot be imported: save it as one of {endings}.")
+            raise Problem("unknown_ending", ending=ending, endings=endings)
         found = READERS[ending](data, options, patient_id)
         if isinstance(found, Export):
             return found
         found.title_stamps = found.title_stamps or _stamps_in_name(name)
         if not (turns := new_turns(found, patient_id, options) if found.utterances else []):
-            raise InputError("it holds no text to import.")
+            raise Problem("no_text")
         report_rare_speakers(found, {turn["speaker"] for turn in turns if turn["role"] == "unknown"})
         # Only a line's first doubt is shown, since any others follow from it.
         doubts = {doubt.line: doubt for doubt in reversed(found.doubts)}
@@ -105,7 +105,7 @@ def _errors_naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(" ".join(f"{name}: {error}".splitlines())) from None
+        raise error.about(name) from None
 
 
 def _stamps_in_name(name: str) -> list[Stamp]:

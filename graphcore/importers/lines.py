@@ -102,7 +102,9 @@ class Line(Struct):
 def text_lines(text: str) -> list[str]:
     lines = LINE_BREAK.split(text, MOST_LINES)
     if len(lines) > MOST_LINES:
-        raise InputError(f"it has more than {MOST_LINES:,} lines: split it into smaller files.")
+        raise InputError(f"it has more than {MOST_LINES:,} lines: split it into smaller files.").shown_as(
+            "split_file"
+        )
     return lines
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.extract.lexicon.transcripts import (
     first_names,
@@ -121,7 +122,7 @@ def name_every_utterance(transcript: Transcript) -> None:
     for said in transcript.utterances:
         if tidy := unicodedata.normalize("NFC", " ".join((said.speaker or "").split())):
             if len(tidy) > LONGEST_NAME:
-                raise InputError(f"a speaker's name has more than {LONGEST_NAME} characters: shorten it.")
+                raise Problem("long_speaker", longest=LONGEST_NAME)
             speaker = spellings.setdefault(words_of(tidy) or tidy, tidy)
             if said.speaker in transcript.cast:
                 transcript.cast[speaker] = transcript.cast[said.speaker]
@@ -139,7 +140,7 @@ def chosen_conversation(owners: Sequence[str], patient_id: str, options: ImportO
     if options.transcript or len(distinct) > 1:
         raise InputError(
             f"it holds the conversations of {_listed(distinct.values())}: give --transcript with one of them."
-        )
+        ).shown_as("several_conversations", names=_listed(distinct.values()))
     return owners[0]
 
 
@@ -153,18 +154,20 @@ def roles_of(transcript: Transcript, patient_id: str, options: ImportOptions) ->
             raise InputError(
                 'it names no speakers, as no line starts with "Name:". If all the words are the '
                 "patient's, leave out --speaker and import it again."
-            )
+            ).shown_as("speaker_not_needed")
         if _is_an_interview(transcript):
             raise InputError(
                 f"it has many questions to another person, so it looks like an interview, {WHO_SPEAKS}"
-            )
+            ).shown_as("no_speakers")
         return {None: "patient"}
     companions = [one for name in options.companions for one in _called(name, speakers, "--companion")]
     companions += [one for one in speakers if transcript.cast.get(one) == "companion"]
     stated = {one: transcript.cast.get(one) or role_named(one) for one in speakers if one not in companions}
     clinicians = [one for name in options.clinicians for one in _called(name, speakers, "--clinician")]
     if both := [one for one in clinicians if one in companions]:
-        raise InputError(f"{_listed(both)} cannot be both --clinician and --companion.")
+        raise InputError(f"{_listed(both)} cannot be both --clinician and --companion.").shown_as(
+            "two_roles", names=_listed(both)
+        )
     stated |= _by_initials(transcript, stated) | dict.fromkeys(clinicians, "clinician")
     if options.speakers:
         patients = _named(options.speakers, speakers)
@@ -174,7 +177,9 @@ def roles_of(transcript: Transcript, patient_id: str, options: ImportOptions) ->
         patients = [_evident_patient(stated, patient_id, transcript)]
     for option, others in (("--companion", companions), ("--clinician", clinicians)):
         if both := [one for one in patients if one in others]:
-            raise InputError(f"{_listed(both)} cannot be both --speaker and {option}.")
+            raise InputError(f"{_listed(both)} cannot be both --speaker and {option}.").shown_as(
+                "two_roles", names=_listed(both)
+            )
     roles: dict[str | None, Role] = dict.fromkeys(speakers, "unknown")
     roles.update({one: role for one, role in stated.items() if role in ("clinician", "agent")})
     roles.update(dict.fromkeys(companions, "companion"))
@@ -250,7 +255,7 @@ def _named(names: Sequence[str], speakers: Sequence[str]) -> list[str]:
     if not patients:
         raise InputError(
             f"nobody is called {_listed(names)} in this file: give --speaker with one of {_listed(speakers)}."
-        )
+        ).shown_as("no_such_speaker", names=_listed(names), speakers=_listed(speakers))
     return patients
 
 
@@ -264,7 +269,7 @@ def _called(name: str, speakers: Sequence[str], option: str) -> list[str]:
     if len(found) > 1:
         raise InputError(
             f"{_listed([name])} may be any of {_listed(found)}: give {option} with the full name."
-        )
+        ).shown_as("which_speaker", name=_listed([name]), speakers=_listed(found))
     return found
 
 
@@ -284,7 +289,7 @@ def _evident_patient(stated: dict[str, Role | None], patient_id: str, transcript
         raise InputError(
             f"it is not clear who the patient is among {_listed(candidates or others or stated)}: "
             "give --speaker NAME, or --plain if all the words are the patient's."
-        )
+        ).shown_as("which_patient", speakers=_listed(candidates or others or stated))
     return candidates[0]
 
 
@@ -309,7 +314,7 @@ def _has_id(speaker: str, patient_id: str) -> bool:
 
 
 def _listed(names: Collection[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    more = f" (+{len(names) - MOST_LISTED})" if len(names) > MOST_LISTED else ""
     return ", ".join(f'"{_as_a_name(name)}"' for name in list(names)[:MOST_LISTED]) + more
 
 

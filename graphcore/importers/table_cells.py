@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, time
 from itertools import chain, islice
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.extract.lexicon.transcripts import column_words, layout_words, words_of
 from graphcore.importers.decoding import LARGEST_FILE, decoded, read_as, repacked
@@ -90,7 +91,7 @@ class _TableLimits:
                 raise InputError(
                     f"it has more than {MOST_LINES:,} rows, {MOST_CELLS:,} cells or {LARGEST_FILE:,} "
                     "characters: split it into smaller files."
-                )
+                ).shown_as("split_file")
         self._cells -= width * len(numbered)
         return numbered
 
@@ -177,6 +178,4 @@ def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
             yield row
             start = reader.line_num + 1
     except csv.Error:
-        raise InputError(
-            f"line {start} has a stray quotation mark or an overlong cell: save the table again as CSV."
-        ) from None
+        raise Problem("stray_quote", line=start) from None

@@ -97,12 +97,12 @@ def resolved_time(stamp: Stamp, order: DateOrder | None) -> datetime:
         how = f" when read {order}" if stamp.readings else ""
         raise InputError(
             f"{place} has {stamp.written}, which is not a valid date{how}: correct it in the file."
-        )
+        ).shown_as("invalid_date", written=stamp.written)
     if len(days) > 1:
         raise InputError(
             f"{place} has {stamp.written}, which may be {' or '.join(map(str, sorted(days)))}: "
             "give --date-order day-first or --date-order month-first."
-        )
+        ).shown_as("day_or_month", written=stamp.written)
     return datetime.combine(days.pop(), stamp.clock) if stamp.clock else default_time_on(days.pop())
 
 

@@ -116,7 +116,7 @@ def _only_day(in_titles: Sequence[datetime], written: Sequence[Stamp]) -> dateti
         cause = f"the text above line {written[0].line} has no date"
     else:
         cause = 'it has no date, and words like "yesterday" need one'
-    raise InputError(f"{cause}: give --date YYYY-MM-DD.")
+    raise InputError(f"{cause}: give --date YYYY-MM-DD.").shown_as("which_day")
 
 
 def _digest(*parts: object) -> str:

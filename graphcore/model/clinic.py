@@ -10,7 +10,7 @@ from graphcore.model.parse import Language
 
 KeyKind = Literal["session", "token", "invitation"]
 ConsentState = Literal["asked", "given", "withdrawn"]
-LogAction = Literal["read", "change", "refused", "sign_in"]
+LogAction = Literal["read", "change", "refused", "failed", "sign_in"]
 
 ERASED = ""
 """Stands in the access log for the id of a patient who was erased."""

@@ -44,7 +44,9 @@ def shaped(what: str, given: object, shape: type[Shape]) -> Shape:
     except UnicodeError:
         raise _not_unicode(what) from None
     except msgspec.ValidationError as error:
-        raise InputError(f"{what} cannot be used: {_without_values(str(error), shape)}.") from None
+        raise InputError(f"{what} cannot be used: {_without_values(str(error), shape)}.").shown_as(
+            "wrong_shape"
+        ) from None
 
 
 def _without_values(message: str, shape: type) -> str:
@@ -65,14 +67,18 @@ def shown(name: object) -> str:
 
 
 def _not_unicode(what: str) -> InputError:
-    return InputError(f"{what} is not valid Unicode; check the encoding that it was read with.")
+    return InputError(f"{what} is not valid Unicode; check the encoding that it was read with.").shown_as(
+        "not_unicode"
+    )
 
 
 def checked_text(what: str, text: object, longest: int = LONGEST_TEXT) -> str:
     if not isinstance(text, str):
-        raise InputError(f"{what} must be text, not {type(text).__name__}.")
+        raise InputError(f"{what} must be text, not {type(text).__name__}.").shown_as("wrong_shape")
     if len(text) > longest:
-        raise InputError(f"{what} has {len(text):,} characters; the limit is {longest:,}. Shorten it.")
+        raise InputError(
+            f"{what} has {len(text):,} characters; the limit is {longest:,}. Shorten it."
+        ).shown_as("text_too_long", length=len(text), longest=longest)
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -83,13 +89,13 @@ def checked_text(what: str, text: object, longest: int = LONGEST_TEXT) -> str:
 def checked_name(what: str, name: object, longest: int = LONGEST_NAME) -> str:
     text = checked_text(what, name, longest)
     if not text.strip():
-        raise InputError(f"{what} is empty.")
+        raise InputError(f"{what} is empty.").shown_as("empty_field")
     return text
 
 
 def checked_count(k: object) -> int:
     if not isinstance(k, int) or k < 0:
-        raise InputError("k must be a whole number, 0 or more.")
+        raise InputError("k must be a whole number, 0 or more.").shown_as("wrong_shape")
     return k
 
 
@@ -98,7 +104,7 @@ def check_years(*days: date | None) -> None:
         if day and day.year not in YEARS:
             raise InputError(
                 f"The year {day.year} is outside {YEARS.start}–{YEARS.stop - 1}. Check the date."
-            )
+            ).shown_as("bad_year", year=day.year, first=YEARS.start, last=YEARS.stop - 1)
 
 
 def checked_correction(given: Correction | Mapping[str, Any]) -> Correction:
@@ -119,21 +125,25 @@ def _check_about_person(correction: Correction) -> None:
     if len(correction.targets) > 1 or any(kind_of(one) != "entity" for one in correction.targets):
         raise InputError(
             f"A {kind} correction is about one person. Choose just one, or 'self' for the patient."
-        )
+        ).shown_as("one_person")
     if kind == "claim" and correction.field not in ENTERED_FIELDS:
         raise InputError(
             f"A claim's field must be one of {', '.join(ENTERED_FIELDS)}. For a birth or a death, make a "
             "born or a died correction."
-        )
+        ).shown_as("choose_field")
     if what := {"claim": "The claim's value", "role": "The role", "define": "The meaning"}.get(kind):
         checked_name(what, correction.name or "")
     if kind == "define" and not any(map(str.isalnum, checked_name("The word", correction.word or ""))):
-        raise InputError("The word has no letters or figures. Type it as the patient says it.")
+        raise InputError("The word has no letters or figures. Type it as the patient says it.").shown_as(
+            "no_letters"
+        )
     checked_text("The amount", correction.amount or "", LONGEST_NAME)
     if kind == "born" and not (first or last):
-        raise InputError("No date was given. Give the day of birth, or its first and last possible day.")
+        raise InputError(
+            "No date was given. Give the day of birth, or its first and last possible day."
+        ).shown_as("no_date")
     if first and last and first > last:
-        raise InputError("The first day is after the last day. Check both dates.")
+        raise InputError("The first day is after the last day. Check both dates.").shown_as("days_swapped")
 
 
 def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
@@ -144,13 +154,21 @@ def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
     correction = checked_correction(given)
     kind, day = correction.kind, correction.first or correction.last
     if correction.name and kind not in ("rename", "retheme", "claim", "role", "define"):
-        raise InputError(f"A {kind} correction takes no name. To change a name, make a rename correction.")
+        raise InputError(
+            f"A {kind} correction takes no name. To change a name, make a rename correction."
+        ).shown_as("bad_request")
     if day and kind not in ("redate", "claim", "born", "died"):
-        raise InputError(f"A {kind} correction takes no date. To change a date, make a redate correction.")
+        raise InputError(
+            f"A {kind} correction takes no date. To change a date, make a redate correction."
+        ).shown_as("bad_request")
     if (correction.field or correction.amount) and kind != "claim":
-        raise InputError(f"A {kind} correction takes no field or amount. Only a claim correction does.")
+        raise InputError(
+            f"A {kind} correction takes no field or amount. Only a claim correction does."
+        ).shown_as("bad_request")
     if correction.word and kind != "define":
-        raise InputError(f"A {kind} correction takes no word. Only a define correction does.")
+        raise InputError(f"A {kind} correction takes no word. Only a define correction does.").shown_as(
+            "bad_request"
+        )
     if kind in ("claim", "born", "define"):
         correction = msgspec.structs.replace(correction, targets=correction.targets or (SELF,))
     if kind in ("born", "died"):
@@ -195,18 +213,22 @@ def stated_profile(
     if language not in (None, ""):
         stated["language"] = str(language).lower().replace("_", "-").partition("-")[0]
         if stated["language"] not in LANGUAGES:
-            raise InputError(f"The language {shown(language)} is not one of {', '.join(LANGUAGES)}.")
+            raise InputError(
+                f"The language {shown(language)} is not one of {', '.join(LANGUAGES)}."
+            ).shown_as("bad_request")
     if timezone is not None:
         try:
             stated["timezone"] = ZoneInfo(str(timezone)).key
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise InputError(
                 f"{shown(timezone)} is not a time zone; give one such as 'Europe/Rome'."
-            ) from None
+            ).shown_as("bad_zone") from None
     if country not in (None, ""):
         code = checked_text("The country", country).upper()
         if not (len(code) == 2 and code.isascii() and code.isalpha()):
-            raise InputError(f"{shown(country)} is not a two-letter country code such as 'GB' or 'IT'.")
+            raise InputError(
+                f"{shown(country)} is not a two-letter country code such as 'GB' or 'IT'."
+            ).shown_as("bad_country")
         stated["country"] = "GB" if code == "UK" else code
     if born not in (None, ""):
         stated["born"] = shaped(

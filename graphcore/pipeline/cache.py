@@ -92,7 +92,7 @@ class CachedPatient:
     def not_found(self) -> NotFoundError:
         return NotFoundError(
             f"There is no patient {self.id!r} in this store. Check the spelling, or add a turn first."
-        )
+        ).shown_as("not_assigned")
 
     def parse(self, turn_id: str) -> Parse | None:
         return self.recent_parses.get(turn_id) or self.store.parses(self.id, [turn_id]).get(turn_id)

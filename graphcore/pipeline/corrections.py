@@ -25,7 +25,9 @@ def correct(
     """Check a correction, store it and apply it. `asked_in` is the turn in which the patient asked for it."""
     graph = draft.graph
     if not correction.targets:
-        raise InputError("Nothing was chosen. Choose the person, claim, event or theme to correct.")
+        raise InputError("Nothing was chosen. Choose the person, claim, event or theme to correct.").shown_as(
+            "nothing_chosen"
+        )
     correction = story_corrections.with_present_events(graph, correction)
     latest = max(graph.corrections.values(), key=lambda edit: (edit.made_at, edit.id), default=None)
     if latest and latest == replace(correction, id=latest.id, made_at=latest.made_at, quotes=latest.quotes):
@@ -52,16 +54,18 @@ def _check_verdict(graph: Graph, correction: Correction) -> None:
     allowed = ("claim", "relation") if correction.kind == "reject" else ("claim",)
     for target in correction.targets:
         if kind_of(target) not in allowed:
-            raise InputError(f"Only a {' or a '.join(allowed)} can be {correction.kind}ed. Choose one.")
+            raise InputError(
+                f"Only a {' or a '.join(allowed)} can be {correction.kind}ed. Choose one."
+            ).shown_as("wrong_target")
         if target not in graph.claims and target not in graph.relations:
             raise NotFoundError(
                 f"This patient has no {shown(target)}: it may have been forgotten, or marked as false."
-            )
+            ).shown_as("gone")
 
 
 def undo(draft: Draft, correction_id: str, settings: Settings) -> None:
     if checked_name("A correction's id", correction_id, LONGEST_TEXT) not in draft.graph.corrections:
         raise NotFoundError(
             f"This patient has no correction {shown(correction_id)}: it may have been undone already."
-        )
+        ).shown_as("undone_already")
     derive_again(draft, {}, settings, Edit(without={correction_id}))

@@ -119,7 +119,7 @@ def read_export(content: object) -> Restorable:
         raise InputError(
             f"This file is not a Lifeweave export that this version can read (format 1 or {FORMAT}). If a "
             "newer Lifeweave made it, upgrade Lifeweave."
-        )
+        ).shown_as("newer_export")
     stored = shaped("The export", content, _Stored)
     given = stored.patient
     stated = stated_profile(given.language, given.timezone, given.country, given.born) if given else {}
@@ -129,9 +129,11 @@ def read_export(content: object) -> Restorable:
         raise InputError(
             "The export is damaged: a risk flag has lost its turn, or a time has no time zone. Export it "
             "again."
-        )
+        ).shown_as("damaged_export")
     if not all(_is_complete(checked_correction(edit)) for edit in stored.corrections):
-        raise InputError("The export is damaged: a correction is incomplete. Export it again.")
+        raise InputError("The export is damaged: a correction is incomplete. Export it again.").shown_as(
+            "damaged_export"
+        )
     check_years(*(flag.said_at for flag in stored.flags), *(step.at for step in stored.consents))
     flags = [replace(flag, said_at=flag.said_at.astimezone(UTC)) for flag in stored.flags]
     media, marks = exported_media(content, known), [_mark(mark) for mark in stored.forgotten]
@@ -156,7 +158,9 @@ def _check_entries(stored: _Stored) -> None:
         or any(bool(note.signed_at) != bool(note.signed_by) for note in notes)
         or any(not 0 <= score.total <= HIGHEST_TOTALS[score.instrument] for score in scores)
     ):
-        raise InputError("The export is damaged: a note or a score is incomplete. Export it again.")
+        raise InputError("The export is damaged: a note or a score is incomplete. Export it again.").shown_as(
+            "damaged_export"
+        )
 
 
 def restored_consents(patient_id: str, steps: list[ConsentStep], own: list[Consent]) -> list[Consent]:
@@ -193,7 +197,7 @@ def _mark(mark: Forgotten) -> Forgotten:
     if mark.said_at.tzinfo is None or not is_placed or not all(0 <= check < 256 for check in checks):
         raise InputError(
             "The export is damaged: its record of forgotten turns cannot be read. Export it again."
-        )
+        ).shown_as("damaged_export")
     return replace(mark, id=checked_name("A mark's id", mark.id), said_at=mark.said_at.astimezone(UTC))
 
 

@@ -73,7 +73,7 @@ def acknowledge(draft: Draft, flag_id: str, by: str, *, false_alarm: bool) -> Fl
     """Close a flag. The first acknowledgement stands, unless a later one comes to the other verdict."""
     flag = draft.graph.flags.get(checked_name("A flag's id", flag_id, LONGEST_TEXT))
     if flag is None:
-        raise NotFoundError(f"This patient has no flag {shown(flag_id)}.")
+        raise NotFoundError(f"This patient has no flag {shown(flag_id)}.").shown_as("gone")
     if flag.acknowledged_at is None or flag.false_alarm != false_alarm:
         flag = replace(flag, acknowledged_by=by, acknowledged_at=datetime.now(UTC), false_alarm=false_alarm)
         draft.put([flag])

@@ -92,7 +92,7 @@ class Batch:
             if stored and stored.text != turn.text:
                 raise InputError(
                     f"Turn {shown(turn.id)} is already stored with other text; give this one another id."
-                )
+                ).shown_as("saved_already")
             self._taken.append((turn.id, stored is None))
             if stored is None:
                 yield self._put(turn, self._parses.get(turn.id))

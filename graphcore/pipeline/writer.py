@@ -297,7 +297,9 @@ def _expire(draft: Draft, before: datetime, settings: Settings) -> Expiry:
 
 def _stored_turn(graph: Graph, turn_id: str) -> Turn:
     if checked_name("A turn's id", turn_id, LONGEST_TEXT) not in graph.turns:
-        raise NotFoundError(f"This patient has no turn {shown(turn_id)}: it may have been forgotten already.")
+        raise NotFoundError(
+            f"This patient has no turn {shown(turn_id)}: it may have been forgotten already."
+        ).shown_as("gone")
     return graph.turns[turn_id]
 
 
@@ -307,4 +309,4 @@ def _report_model_failure(parser: TurnParser, draft: Draft) -> None:
         raise ModelError(
             f"{failure} The text is stored and screened for risk. It will be added to the life story once "
             "the language model works again."
-        )
+        ).shown_as("stored_unread")

@@ -272,7 +272,7 @@ def filter_mask(graph: Graph, filters: Filters) -> Mask:
         if first > last:
             raise InputError(
                 f"The period begins on {filters.since}, after its end on {filters.until}. Swap the two dates."
-            )
+            ).shown_as("days_swapped")
         passes &= ((first <= turns["day"]) & (turns["day"] <= last)) | (
             period_overlap(index, first, last) > 0
         )

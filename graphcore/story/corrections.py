@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
@@ -48,9 +49,9 @@ def check(graph: Graph, correction: Correction) -> None:
     if not kinds or not kinds <= set(TARGETS[kind]):
         raise InputError(
             f"That correction cannot be made on what you chose. Choose an {' or '.join(TARGETS[kind])}."
-        )
+        ).shown_as("wrong_target")
     if len(set(targets)) < len(targets):
-        raise InputError("You chose the same item twice. Choose two different ones.")
+        raise Problem("chosen_twice")
     for target in targets:
         told = graph.tellings.get(telling_of(target))
         is_remark = kind == "do_not_raise" and told is not None and told.is_remark
@@ -58,37 +59,35 @@ def check(graph: Graph, correction: Correction) -> None:
             raise InputError(
                 f"There is no {kind_of(target)} {target!r} any more: it may have been joined to another or "
                 "forgotten. Reload the life story and choose again."
-            )
+            ).shown_as("gone")
     if kind == "merge" and (len(targets) < 2 or len(kinds) > 1):
-        raise InputError("Choose at least two events to join, or at least two themes.")
+        raise Problem("join_two_events")
     if kind == "split":
         _check_split(graph, targets)
     if kind == "rename" and len(targets) > 1:
-        raise InputError("Choose just one event or one theme to rename.")
+        raise Problem("rename_one_event")
     name = (correction.name or "").strip()
     if kind in ("rename", "retheme") and not name:
-        raise InputError("The name is empty. Type the new name, or choose a theme.")
+        raise Problem("empty_name")
     if kind == "retheme" and is_topic_id(name) and name not in graph.topics:
-        raise InputError("That theme no longer exists. Choose another, or type the name of a new one.")
+        raise Problem("theme_gone")
     if kind == "redate" and not (correction.first or correction.last):
-        raise InputError("No date was given. Give the year, or the first or last possible day.")
+        raise InputError("No date was given. Give the year, or the first or last possible day.").shown_as(
+            "no_date"
+        )
     if correction.first and correction.last and correction.first > correction.last:
-        raise InputError("The first day is after the last day. Check both dates.")
+        raise Problem("days_swapped")
 
 
 def _check_split(graph: Graph, targets: Sequence[str]) -> None:
     tellings = {target for target in targets if kind_of(target) == "telling"}
     if not tellings:
         if len(targets) < 2:
-            raise InputError(
-                "Tick the stories that belong to a different event, or choose two events to keep apart."
-            )
+            raise Problem("tick_other_event")
         return
     events = set(targets) - tellings
     if not any(tellings < set(event.telling_ids) and events <= {event.id} for event in graph.events.values()):
-        raise InputError(
-            "Tick only the stories that belong to a different event. At least one must stay in this event."
-        )
+        raise Problem("one_must_stay")
 
 
 def with_present_events(graph: Graph, correction: Correction) -> Correction:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
@@ -17,6 +18,9 @@ from graphcore.web.monitoring import health_routes
 from graphcore.web.pages import ROUTERS
 from graphcore.web.site import Site
 from graphcore.web.templating import STATIC, prepare_templates
+
+ROUTES = [one for router in (rest.routes, *ROUTERS) for one in router.routes if isinstance(one, APIRoute)]
+"""The routes of the REST API and the pages."""
 
 
 def create_app(
@@ -33,7 +37,7 @@ def create_app(
     # FastAPI's documentation pages would load scripts from another host.
     app = FastAPI(title="Lifeweave", openapi_url=None, redirect_slashes=False)
     app.state.site = Site(conversations, chat_url, public_url)
-    app.add_middleware(Gate, site=app.state.site)
+    app.add_middleware(Gate, site=app.state.site, routes=ROUTES)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, failure_response)
 

@@ -18,7 +18,7 @@ from graphcore.actions.admission import Reason, RefusedError
 from graphcore.actions.failures import failure_text, log_failure
 from graphcore.actions.fallback import Locale
 from graphcore.clinic.confirmation import ConfirmationNeeded
-from graphcore.clinic.translations import Problem
+from graphcore.clinic.translations import Problem, explained
 from graphcore.errors import ConflictError, InputError, LifeweaveError, NotFoundError
 from graphcore.model.clinic import digest_of
 from graphcore.model.parse import LANGUAGES
@@ -53,25 +53,34 @@ def failure_response(request: Request, error: Exception) -> Response:
     error = _expected(error)
     if isinstance(error, ConfirmationNeeded) and not for_program:
         return page.show("questions", 409, unanswered=error.questions)
-    if isinstance(error, Problem):
-        status, message = error.status, error.message_in("en" if for_program else page.language)
-    else:
-        status, message = next(code for kind, code in STATUSES.items() if isinstance(error, kind)), str(error)
+    status = status_of(error)
+    # The library's own message names the store's file or address, which is for staff to see.
+    is_detailed = status >= 500 and request.state.account is not None and not isinstance(error, Problem)
     if status >= 500 and path.startswith(("/chat", "/welcome")):
         message = failure_text()
-    elif status >= 500 and request.state.account is None:
-        # The store's own message names its file or its address, which is for staff to see.
-        message = Problem("unexpected").message_in(page.language)
+    elif for_program and (status < 500 or is_detailed):
+        message = str(error)
+    else:
+        message = explained(error, "en" if for_program else page.language)
+    more = {"detail": str(error)} if is_detailed and not for_program else {}
+    if "field" in error.values and not for_program:
+        more["field"] = str(error.values["field"])
     if for_program or request.method != "GET":
         headers = {"WWW-Authenticate": "Bearer"} if for_program and status == 401 else {}
         if isinstance(error, Problem) and error.key == "too_fast":
             headers["Retry-After"] = str(error.values["seconds"])
-        return JSONResponse({"error": message}, status, headers)
+        return JSONResponse({"error": message, **more}, status, headers)
     if isinstance(error, Problem) and error.key == "other_host":
         return PlainTextResponse(message, status)
     if isinstance(error, Problem) and error.key == "signed_out":
         return RedirectResponse("/login", 303)
-    return page.show("failure", status, message=message)
+    return page.show("failure", status, message=message, detail=more.get("detail"))
+
+
+def status_of(error: LifeweaveError) -> int:
+    if isinstance(error, Problem):
+        return error.status
+    return next(status for kind, status in STATUSES.items() if isinstance(error, kind))
 
 
 def _expected(error: Exception) -> LifeweaveError:
@@ -80,7 +89,11 @@ def _expected(error: Exception) -> LifeweaveError:
         fault = error.errors()[0]
         # The name of an unknown field is the sender's, and may be anything.
         field = next(str(one) for one in reversed(fault["loc"]) if FIELD_NAME.fullmatch(str(one)))
-        return Problem("bad_field", 422, field=field, reason=fault["msg"])
+        problem = Problem("bad_field", 422, field=field, reason=fault["msg"])
+        # Pydantic's reason is English, and the field's name is not its label.
+        if fault["type"] == "missing":
+            return problem.shown_as("empty_field", field=field)
+        return problem.shown_as("invalid_field", field=field)
     if isinstance(error, HTTPException) and isinstance(error.__cause__, LifeweaveError):
         # FastAPI wraps what the gate raises as the body arrives.
         return _expected(error.__cause__)

@@ -5,16 +5,21 @@ otherwise, so a new route is closed by default.
 """
 
 import re
+from collections.abc import Sequence
 
 from fastapi import Request
+from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphcore.actions.access import is_same_secret
+from graphcore.actions.failures import log_failure
 from graphcore.clinic.translations import Problem
-from graphcore.model.clinic import Account, LogAction, digest_of
+from graphcore.errors import StoreError
+from graphcore.model.clinic import Account, digest_of
 from graphcore.web import action_endpoint
+from graphcore.web.access_log import READS, access_for
 from graphcore.web.errors import MessageBody, failure_response, is_unanswered, refusal_response
 from graphcore.web.site import Site, patient_id_from_url, patient_of
 from graphcore.web.size_limits import within_limits
@@ -27,14 +32,8 @@ CHAT_MESSAGE_PATH = "/chat/messages"
 """The route of chat messages. It checks the link itself, because it must answer while the store is down."""
 FOR_A_TOKEN = re.compile(r"/api(/.*)?", re.DOTALL)
 FOR_AN_ADMINISTRATOR = re.compile(r"/admin(/.*)?", re.DOTALL)
-ABOUT_A_PATIENT = re.compile(
-    r"(?:/api)?/patients/(?P<patient>[^/]+)/?(?P<what>[a-z_]{0,20}(?:/revoke|/remove)?)"
-)
+ABOUT_A_PATIENT = re.compile(r"(?:/api)?/patients/(?P<patient>[^/]+)")
 
-READS = ("GET", "HEAD")
-READS_BY_POST = ("rank",)
-REMOVALS = {"record": "erase", "turns": "forget", "corrections": "undo", "links": "links/revoke"}
-"""What the access log calls a DELETE request, by the part of the path after the patient's id."""
 CSRF_HEADER = "X-CSRF-Token"
 
 HEADERS = {
@@ -52,14 +51,15 @@ TLS_HEADERS = {"Strict-Transport-Security": "max-age=31536000"}
 
 
 class Gate:
-    """Middleware that checks each request and adds the security headers.
+    """Middleware that checks each request, logs it and adds the security headers.
 
-    It puts `account`, `patient_id` and `csrf` in the request's state, where they apply.
+    It puts `account`, `patient_id`, `access` and `csrf` in the request's state, where they apply.
     """
 
-    def __init__(self, app: ASGIApp, site: Site) -> None:
+    def __init__(self, app: ASGIApp, site: Site, routes: Sequence[APIRoute]) -> None:
         self._app = app
         self._site = site
+        self._routes = routes
         self._headers = HEADERS | (TLS_HEADERS if site.public_url else {})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -74,6 +74,7 @@ class Gate:
         async def send_with_headers(message: Message) -> None:
             nonlocal started
             if message["type"] == "http.response.start":
+                await self._log(request, message["status"])
                 started = True
                 MutableHeaders(scope=message).update(self._headers)
             await send(message)
@@ -86,6 +87,7 @@ class Gate:
             return message
 
         request = Request(scope)
+        request.state.access = None
         body = (
             MessageBody(receive) if (scope["method"], scope["path"]) == ("POST", CHAT_MESSAGE_PATH) else None
         )
@@ -100,7 +102,17 @@ class Gate:
             else:
                 response = failure_response(request, error)
             if not started:
+                try:
+                    await self._log(request, response.status_code)
+                except StoreError as fault:
+                    log_failure("Writing the access log", fault)
                 await response(scope, receive, send_with_headers)
+
+    async def _log(self, request: Request, status: int) -> None:
+        """Log a request by staff, once. If that fails, an error is sent in place of the response."""
+        access, request.state.access = request.state.access, None
+        if access:
+            await run_in_threadpool(access.log, self._site.memory.caseloads, status)
 
     async def _check(self, request: Request, *, again: bool) -> None:
         """Run `_admit` in a thread, because it reads the store.
@@ -115,7 +127,7 @@ class Gate:
     def _admit(self, request: Request, *, again: bool) -> None:
         """Raise a `Problem` unless the request is allowed.
 
-        It is called `again` once the body has arrived. That second call is not logged or counted.
+        It is called `again` once the body has arrived. That second call is not counted.
         """
         site, state, path = self._site, request.state, request.scope["path"]
         state.account = state.patient_id = None
@@ -131,16 +143,24 @@ class Gate:
                 state.patient_id = patient_of(site.memory, state.link)
             self._check_sender(request, state.link)
         else:
-            state.account = account = self._member_of_staff(request, again=again)
-            if FOR_AN_ADMINISTRATOR.fullmatch(path) and not account.administrator:
-                site.memory.caseloads.log(account, "refused", "admin")
-                raise Problem("not_administrator", 403)
-            if about := ABOUT_A_PATIENT.match(path):
-                state.patient_id = patient_id = patient_id_from_url(about["patient"])
-                if not (again and site.memory.caseloads.is_assigned(account, patient_id)):
-                    site.memory.caseloads.admit(
-                        account, patient_id, *_log_action(request.method, about["what"])
-                    )
+            self._admit_staff(request, again=again)
+
+    def _admit_staff(self, request: Request, *, again: bool) -> None:
+        site, state, path = self._site, request.state, request.scope["path"]
+        state.account = account = self._member_of_staff(request, again=again)
+        about = ABOUT_A_PATIENT.match(path)
+        patient_id = patient_id_from_url(about["patient"]) if about else None
+        if not again:
+            state.access = access_for(request, self._routes, account, patient_id)
+        if not FOR_A_TOKEN.fullmatch(path):
+            self._check_sender(request, request.cookies[site.cookie_name("staff")])
+        if FOR_AN_ADMINISTRATOR.fullmatch(path) and not account.administrator:
+            if state.access:
+                state.access.what = "admin"
+            raise Problem("not_administrator", 403)
+        if patient_id and not site.memory.caseloads.is_assigned(account, patient_id):
+            raise Problem("not_assigned", 403)
+        state.patient_id = patient_id
 
     def _member_of_staff(self, request: Request, *, again: bool) -> Account:
         """The account that makes the request. The API takes only a token, and the pages only a cookie."""
@@ -153,7 +173,6 @@ class Gate:
             raise Problem("bad_token", 401)
         session = request.cookies.get(self._site.cookie_name("staff"), "")
         if account := self._site.staff.holder("session", session):
-            self._check_sender(request, session)
             return account
         raise Problem("signed_out", 401)
 
@@ -169,11 +188,3 @@ class Gate:
                 raise Problem("other_origin", 403, origin=origin)
             if not is_same_secret(request.headers.get(CSRF_HEADER, ""), token):
                 raise Problem("stale_page", 403)
-
-
-def _log_action(method: str, page: str) -> tuple[LogAction, str]:
-    """The action and the subject to log for a request. A deletion gets its own name, unlike an edit."""
-    what = page or "record"
-    if method == "DELETE":
-        return "change", REMOVALS.get(what, what)
-    return "read" if method in READS or what in READS_BY_POST else "change", what

@@ -16,7 +16,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from graphcore.clinic.translations import words
 from graphcore.exporters.formats import FORMATS, FormatName, exported
 from graphcore.memory import Memory
-from graphcore.model.clinic import Account, LogEntry
+from graphcore.model.clinic import Account, LogAction, LogEntry
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.validation import LARGEST_FILE_MB
@@ -84,6 +84,10 @@ class Page:
     def go(self, url: str | None = None, done: str | None = None, **values: object) -> JSONResponse:
         """Send the browser to `url`, or reload the page. `done` names the confirmation to show there."""
         return JSONResponse({"go": url, "done": done and words(self.language)["done"][done].format(**values)})
+
+    def log_as(self, action: LogAction) -> None:
+        """Log this request as another action than its method implies, such as a preview as a read."""
+        self.request.state.access.action = action
 
     def with_cookie(self, response: Response, name: str, value: str | None) -> Response:
         """Set a cookie that lasts until the browser closes. A value of None removes it."""

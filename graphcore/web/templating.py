@@ -22,6 +22,7 @@ from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.personal import Gender, Unit
 from graphcore.search.lines import line_of
 from graphcore.search.lookups import describe_entity, quote
+from graphcore.web.access_log import subject_in_words
 from graphcore.web.site import patient_url
 
 STATIC = Path(__file__).parent / "static"
@@ -63,6 +64,7 @@ def templates(language: Language) -> Environment:
     )
     environment.filters.update(
         day=partial(format_date, format="long", locale=locale),
+        logged=partial(subject_in_words, language=language),
         moment=partial(_moment, locale),
     )
     return environment

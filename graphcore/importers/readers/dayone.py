@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Struct
 
-from graphcore.errors import InputError
+from graphcore.clinic.translations import Problem
 from graphcore.extract.lexicon.transcripts import is_heading_word, words_of
 from graphcore.importers.lines import INVISIBLE, LONGEST_HEADING, RULE, text_lines
 from graphcore.importers.timestamps import Stamp, find_stamp
@@ -41,9 +41,7 @@ def read_journal_text(text: str) -> Transcript | None:
         if date := _date(line, number):
             stamp, in_fields = date, True
         elif line.startswith("\t") and FIELD.fullmatch(line) and not in_fields:
-            raise InputError(
-                f"line {number} starts a journal entry, but its date cannot be read: correct the date."
-            )
+            raise Problem("entry_date", line=number)
         elif in_fields and FIELD.fullmatch(line):
             transcript.titles.append(" ".join(line.split()))
         elif line.strip():

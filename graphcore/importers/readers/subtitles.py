@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from webvtt import WebVTT
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.extract.lexicon.transcripts import layout_words, words_of
 from graphcore.importers.decoding import read_as
@@ -69,10 +70,7 @@ def read_subtitles(text: str, options: ImportOptions) -> Transcript:
     lines = [line.strip() for line in text_lines(INVISIBLE.sub("", text))]
     first = next((number for number, line in enumerate(lines) if TIMES.match(line)), None)
     if first is None:
-        raise InputError(
-            "it has no subtitle times such as 00:00:01.000 --> 00:00:04.000. If it is plain text, save it "
-            "as .txt."
-        )
+        raise Problem("no_subtitle_times")
     transcript = Transcript()
     stamp = _take_header(lines[: max(first - 1, 0)], transcript)
     return join_cues(list(_cues(lines, first, transcript)), stamp, options, transcript)
@@ -127,7 +125,7 @@ def _cues(lines: Sequence[str], first: int, transcript: Transcript) -> Iterator[
     with read_as("WebVTT or SRT file"):
         captions = WebVTT.from_buffer(tidy, "vtt").captions
     if len(captions) != len(blocks):
-        raise InputError("some of its subtitles have times that cannot be read: export it again.")
+        raise Problem("bad_subtitle_times")
     for (number, payload), caption in zip(blocks.items(), captions, strict=True):
         pieces = [piece for place in payload for piece in _pieces(lines[place], place + 1)]
         start, end = (time.in_milliseconds() / 1000 for time in (caption.start_time, caption.end_time))
@@ -161,10 +159,7 @@ def _blocks(lines: Sequence[str], first: int, transcript: Transcript) -> dict[in
             # YouTube leaves a cue's first line blank until there is one to scroll up into it.
             payload.append(number)
         else:
-            raise InputError(
-                f"line {number + 1} belongs to no subtitle: add times above it, or remove the empty "
-                "line above it."
-            )
+            raise Problem("stray_subtitle", line=number + 1)
     return blocks
 
 
@@ -227,7 +222,7 @@ def _check_one_voice(pieces: Sequence[Piece]) -> None:
     """Refuse subtitles that mark changes of speaker but name nobody: they would all become the patient's."""
     changes = [piece.line for piece in pieces if piece.is_new_voice]
     if len(changes) > 1 and not any(piece.speaker for piece in pieces):
-        raise InputError(NO_NAMES.format(line=changes[1]))
+        raise InputError(NO_NAMES.format(line=changes[1])).shown_as("no_speakers")
 
 
 def _names_every_cue(pieces: Sequence[Piece]) -> bool:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, get_args
 
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.exporters.writers import COLUMNS, unguarded
 from graphcore.extract.lexicon.transcripts import is_capitalised, role_named, words_of
@@ -30,11 +31,6 @@ from graphcore.importers.transcript import UNNAMED, ImportOptions, Transcript, U
 from graphcore.model.transcript import Doubt
 from graphcore.model.truth import Role
 
-NO_HEADER = (
-    'no column is headed "Text": add a top row with the headings "Speaker", "Text" and, if there are '
-    'dates, "Date".'
-)
-
 CLOCK = re.compile(r"(?:[01]?\d|2[0-3])[:.][0-5]\d(?:[:.][0-5]\d)?(?: ?[ap]\.? ?m\.?)?", re.IGNORECASE)
 UNIX_TIME = re.compile(r"\d{10}(?:\d{3}|\.\d+)?")
 # A date whose cell has lost its format shows as the number of days since DAY_ZERO.
@@ -46,7 +42,7 @@ ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 def read_csv(data: bytes, options: ImportOptions, patient_id: str) -> Transcript:
     rows, transcript = csv_rows(data), Transcript()
     if rows and not _take_table(rows, None, transcript, options, patient_id):
-        raise InputError(NO_HEADER)
+        raise Problem("no_header")
     return transcript
 
 
@@ -60,7 +56,7 @@ def read_workbook(data: bytes, options: ImportOptions, patient_id: str) -> Trans
         elif rows and not _take_table(rows, found[0] if found else None, transcript, options, patient_id):
             transcript.titles.append(f"{name} (a sheet with no column of text)")
     if transcript.titles and not transcript.utterances:
-        raise InputError(NO_HEADER)
+        raise Problem("no_header")
     return transcript
 
 
@@ -173,7 +169,7 @@ def _unread_columns(body: Rows, header: Row, columns: Columns, text: int) -> lis
 
 def _fitted(row: Row, header: Row, number: int) -> Row:
     if any(row[len(header) :]):
-        raise InputError(f"row {number} has more cells than the header: put its text in quotation marks.")
+        raise Problem("long_row", row=number)
     return widened(row, len(header))
 
 
@@ -222,7 +218,7 @@ def _said(
         raise InputError(
             'no column is headed "Speaker": put that heading above the speakers\' names, or give '
             "--plain if all the words are the patient's."
-        )
+        ).shown_as("no_speaker_column")
     return said
 
 
@@ -248,7 +244,7 @@ def _stamps(body: Rows, header: Row, columns: Columns) -> dict[int, Stamp]:
             raise InputError(
                 f'row {number} has no whole date under "{header[dated[0]]}": write it as 2024-03-12, '
                 "or remove the column and give --date YYYY-MM-DD."
-            )
+            ).shown_as("row_date", row=number)
     return stamps
 
 

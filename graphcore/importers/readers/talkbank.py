@@ -6,7 +6,7 @@ The format is described at https://talkbank.org/manuals/CHAT.html.
 import re
 from collections.abc import Iterator
 
-from graphcore.errors import InputError
+from graphcore.clinic.translations import Problem
 from graphcore.extract.lexicon.transcripts import names_a_relative, role_named
 from graphcore.importers.lines import INVISIBLE, text_lines
 from graphcore.importers.timestamps import Stamp, find_stamp
@@ -72,13 +72,10 @@ def _tiers(text: str) -> Iterator[tuple[int, str, str, str]]:
         elif tiers and line[:1].isspace():
             tiers[-1][2].append(line.strip())
         elif line.strip():
-            raise InputError(
-                f"line {number} must start with @, * or %, like every line of a TalkBank transcript: "
-                "correct it."
-            )
+            raise Problem("talkbank_line", line=number)
     for number, tier, parts in tiers:
         if tier["kind"] == "*" and tier["text"] is None:
-            raise InputError(f"line {number} has no colon after its speaker: add one.")
+            raise Problem("no_colon", line=number)
         yield number, tier["kind"], tier["name"].strip(), " ".join(parts).strip()
 
 

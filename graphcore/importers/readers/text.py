@@ -65,7 +65,7 @@ def read_text(text: str, options: ImportOptions) -> Transcript:
         raise InputError(
             f"the first speaker is on line {first}, after a long text with no speaker: give --speaker "
             "NAME if it is a dialogue, or --plain if all the words are the patient's."
-        )
+        ).shown_as("late_speaker", line=first)
     read_dialogue(lines, speakers, options, transcript)
     return transcript
 
@@ -75,17 +75,19 @@ def _check_one_writer(lines: Sequence[Line], transcript: Transcript) -> None:
     dashed = [line for line in lines if line.text.startswith(("-", "–", "—"))]
     questions = sum(line.text.endswith("?") for line in dashed)
     if 2 * len(dashed) > len(lines) and questions > 1 and questions >= QUESTION_SHARE * len(dashed):
-        raise InputError(NO_NAMES.format(line=dashed[1].number))
+        raise InputError(NO_NAMES.format(line=dashed[1].number)).shown_as("no_speakers")
     named = Counter(name for line in lines if (name := _opening_name(line)))
     recurring = [count for count in named.values() if count > 1]
     if len(recurring) > 1 and sum(recurring) >= NAMED_SHARE * len(lines):
-        raise InputError(f"the same names open many of its lines, so it looks like a dialogue, {WHO_SPEAKS}")
+        raise InputError(
+            f"the same names open many of its lines, so it looks like a dialogue, {WHO_SPEAKS}"
+        ).shown_as("no_speakers")
     for line in lines:
         if heads_notes(line) and role_named(str(line.label)) == "clinician":
             raise InputError(
                 f"line {line.number} starts a clinician's notes, and nothing marks which words are the "
                 "patient's: remove the notes, or give --plain if all the words are the patient's."
-            )
+            ).shown_as("notes_in_file", line=line.number)
         if line.separator == "colon" and is_capitalised(str(line.label)) and names_a_person(line):
             transcript.doubts.append(Doubt(line.number, line.whole, "kept_as_words"))
 

@@ -304,7 +304,7 @@ class SqliteFile:
             hindrance = str(error)
         raise StoreError(
             f"The change is stored, but the removed text stays on disk until a later write: {hindrance}"
-        )
+        ).shown_as("stays_on_disk")
 
     def _try_to_empty_log(self, marks: Sequence[tuple[str]]) -> None:
         with suppress(StoreError):

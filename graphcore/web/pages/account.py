@@ -92,7 +92,9 @@ def _verified(page: Page, name: str, password: str) -> Account:
     page.site.throttle.count(who, client.host if client else "")
     account = page.site.staff.verified(name, password)
     if account is None:
-        page.memory.caseloads.log(page.site.staff.find(name) or UNKNOWN, "refused", "password")
+        # The gate logs the refusal if the user is signed in already.
+        if page.request.state.account is None:
+            page.memory.caseloads.log(page.site.staff.find(name) or UNKNOWN, "refused", "password")
         raise Problem("wrong_password", 401)
     page.site.throttle.forgive(who)
     return account

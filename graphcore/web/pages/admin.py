@@ -34,7 +34,7 @@ def remove_account(page: ThePage, name: Text) -> Response:
     if account.id == page.account.id:
         raise Problem("own_account")
     cut_off = page.site.staff.remove(account)
-    page.memory.caseloads.log(page.account, "change", f"staff {account.name}")
+    page.memory.caseloads.log(page.account, "change", f"admin/staff/remove {account.name}")
     return page.go(done="links_ended" if cut_off else "removed", count=len(cut_off))
 
 

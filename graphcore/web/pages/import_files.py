@@ -1,6 +1,5 @@
 """The page that previews and imports files."""
 
-import re
 from contextlib import suppress
 from datetime import date
 from typing import Annotated
@@ -8,27 +7,17 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, Response, UploadFile
 
 from graphcore.clinic.confirmation import VERSIONS, ConfirmationNeeded, given_answers
-from graphcore.clinic.translations import words
+from graphcore.clinic.translations import SeveralErrors, words
 from graphcore.errors import InputError
 from graphcore.importers.formats import READERS
 from graphcore.importers.importer import read_bytes, request_for
 from graphcore.importers.timestamps import DateOrder
 from graphcore.importers.transcript import Export, ImportOptions
-from graphcore.model.parse import Language
 from graphcore.model.transcript import Turns
 from graphcore.pipeline.importing.plan import SHOWN_DIFFERENCES, Imported
 from graphcore.pipeline.retention import past_retention
 from graphcore.web.forms import Text, Ticked
 from graphcore.web.page import PatientPage, ThePatientPage
-
-OPTION = re.compile(
-    r"(?P<verb>give |(?<=, or ))?--(?P<name>[a-z-]+)"
-    r"(?: NAME| YYYY-MM-DD| day-first or --date-order month-first)?"
-)
-"""A command-line option, as an importer's error message names it."""
-FORM_VERBS = {"plain": "tick", "date-order": "choose"}
-"""What the user does with an option's field, if it is not filled in."""
-
 
 routes = APIRouter(prefix="/patients/{patient_id}")
 
@@ -84,6 +73,7 @@ def import_files(
         # If a question is still open, the preview asks it.
         with suppress(ConfirmationNeeded):
             return _go_to_brief(page, page.patient.import_files(request))
+    page.log_as("read")
     return page.view(
         "preview",
         plan=page.patient.plan_import(request),
@@ -116,20 +106,7 @@ def _read(
         try:
             read.append((name, read_bytes(file.file.read(), name, page.patient.id, options)))
         except InputError as error:
-            faults.append(str(error))
+            faults.append(error)
     if faults:
-        raise InputError(_with_form_labels("\n".join(faults), page.language))
+        raise SeveralErrors(faults)
     return read
-
-
-def _with_form_labels(message: str, language: Language) -> str:
-    """Replace "give --date YYYY-MM-DD" and the like with the label of the form's field."""
-    labels = words(language)["options"]
-
-    def replacement(option: re.Match[str]) -> str:
-        if option["name"] not in labels:
-            return option[0]
-        label = f"“{labels[option['name']]}”"
-        return f"{FORM_VERBS.get(option['name'], 'fill in')} {label}" if option["verb"] is not None else label
-
-    return OPTION.sub(replacement, message)
