@@ -138,7 +138,9 @@ class MediaLibrary:
                         "check that folder's permissions, and that its disk is not read-only."
                     ).shown_as("not_removed")
         if missing:
-            raise self.missing_error("Nothing was removed, as its photos or videos were not found", missing)
+            raise self.missing_error(
+                "Nothing was removed, as its photos or videos were not found", missing
+            ).shown_as("not_removed")
 
     def delete_files(self, required: Collection[Attachment] = ()) -> None:
         """Carry out the store's deletions. It is an error if one of the `required` files is still there."""

@@ -32,7 +32,8 @@ def write_private(path: Path, data: bytes, *, replace: bool = False) -> None:
             Path(draft).unlink(missing_ok=True)
         sync_folder(path.parent)
     except OSError as error:
-        raise StoreError(f"{path} cannot be written: {reason(error)}.") from None
+        failure = StoreError(f"{path} cannot be written: {reason(error)}.")
+        raise failure.shown_as("disk_full") if error.errno in NO_ROOM else failure from None
 
 
 def make_private_folder(folder: Path) -> None:

@@ -18,7 +18,7 @@ from graphcore.actions.admission import Reason, RefusedError
 from graphcore.actions.failures import failure_text, log_failure
 from graphcore.actions.fallback import Locale
 from graphcore.clinic.confirmation import ConfirmationNeeded
-from graphcore.clinic.translations import Problem, explained
+from graphcore.clinic.translations import Problem, explained, words
 from graphcore.errors import ConflictError, InputError, LifeweaveError, NotFoundError
 from graphcore.model.clinic import digest_of
 from graphcore.model.parse import LANGUAGES
@@ -65,6 +65,8 @@ def failure_response(request: Request, error: Exception) -> Response:
     more = {"detail": str(error)} if is_detailed and not for_program else {}
     if "field" in error.values and not for_program:
         more["field"] = str(error.values["field"])
+    if error.key == "signed_out":
+        more["sign_in"] = words(page.language)["login"]["title"]
     if for_program or request.method != "GET":
         headers = {"WWW-Authenticate": "Bearer"} if for_program and status == 401 else {}
         if isinstance(error, Problem) and error.key == "too_fast":

@@ -116,6 +116,7 @@ class PatientPage(Page):
             template,
             graph=graph,
             url=self.url,
+            patient_pages=self.request.app.state.patient_pages,
             album=self.patient.album,
             zone=ZoneInfo(graph.profile.timezone),
             **values,
@@ -127,7 +128,10 @@ class PatientPage(Page):
 
 
 def _browser_language(request: Request) -> Language:
-    wanted = (part.strip()[:2].lower() for part in request.headers.get("Accept-Language", "").split(","))
+    """The language of whoever last signed in with this browser, or else the browser's own."""
+    last_used = request.cookies.get(request.app.state.site.cookie_name("language"), "")
+    listed = [last_used, *request.headers.get("Accept-Language", "").split(",")]
+    wanted = (part.strip()[:2].lower() for part in listed)
     return next((code for code in wanted if code in LANGUAGES), "en")
 
 

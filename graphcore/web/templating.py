@@ -10,6 +10,7 @@ from babel import Locale
 from babel.dates import format_date, format_time
 from jinja2 import Environment
 
+from graphcore.clinic.translations import explained
 from graphcore.clinical.review import claim_view, waiting
 from graphcore.exporters.templating import LOCALES, template_environment
 from graphcore.extract.lexicon.people import roles, term_for
@@ -64,6 +65,7 @@ def templates(language: Language) -> Environment:
     )
     environment.filters.update(
         day=partial(format_date, format="long", locale=locale),
+        explained=partial(explained, language=language),
         logged=partial(subject_in_words, language=language),
         moment=partial(_moment, locale),
     )

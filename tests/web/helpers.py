@@ -112,6 +112,11 @@ def press(tab, name):
 
 
 def follow(tab, name):
+    """On a small screen the link may be in the folded menu."""
+    tab.wait_for_load_state()
+    menu = tab.locator(".menu-button[aria-expanded=false]")
+    if not tab.get_by_role("link", name=name).count() and menu.is_visible():
+        menu.click()
     tab.get_by_role("link", name=name).first.click()
     tab.wait_for_load_state()
 

@@ -103,7 +103,7 @@ def test_a_colleague_is_invited_assigned_unassigned_and_removed(app, staff, ruth
     assert boss.post("/admin/staff/remove", data={"name": "Boss"}).status_code == 400
     boss.send_form("/admin/staff/remove", name="Sam")
     assert sam.get("/").headers["Location"] == "/login"
-    assert "unassign Sam" in boss.open("/admin/log")
+    assert "Taking the patient off the list of Sam" in boss.open("/admin/log")
 
 
 def test_adding_a_patient_cannot_take_over_anothers(app, staff, ruth):

@@ -140,6 +140,7 @@ def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, orig
         expect(tab.locator("mark")).to_have_text(f"I worked as a nurse in Leeds. {SCRIPT}")
         assert tab.evaluate("window.ran") is None
 
+        follow(tab, "Life-story tree")
         follow(tab, "Timeline")
         follow(tab, "I married Tom")
         tab.get_by_text("Set the date").click()
@@ -163,6 +164,7 @@ def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, orig
         press(tab, "Save the story")
         expect(tab.locator(".media img")).to_have_js_property("naturalWidth", 40)
 
+        follow(tab, "Who's who")
         follow(tab, "Personal graph")
         expect(tab.locator("svg")).to_contain_text("bought")
         tab.get_by_role("slider").press("Home")
@@ -266,7 +268,7 @@ def test_serve_works_behind_nginx_with_tls_and_secure_cookies(browser, tmp_path)
             assert link.startswith(f"{public}/setup#")
             make_first_account(tab, link)
             add_patient(tab, "A/B José")
-            (cookie,) = tab.context.cookies()
+            (cookie,) = (one for one in tab.context.cookies() if "staff" in one["name"])
             assert (cookie["name"], cookie["secure"], cookie["httpOnly"]) == (
                 "__Host-lifeweave-staff",
                 True,

@@ -55,8 +55,7 @@ def test_every_word_that_the_code_asks_for_is_there():
     files = [*TEMPLATES.parent.rglob("*.py"), *TEMPLATES.parents[1].glob("clinic/*.py")]
     files += TEMPLATES.parents[1].glob("*/templates/*.html")
     source = "".join(file.read_text(encoding="utf-8") for file in files)
-    asked = {("problems", key) for key in re.findall(r'Problem\("(\w+)"', source)}
-    asked |= set(re.findall(r"\bt\.(\w+)\.(?!get\(|items\()(\w+)", source))
+    asked = set(re.findall(r"\bt\.(\w+)\.(?!get\(|items\()(\w+)", source))
     assert len(asked) > 150
     assert [(table, key) for table, key in asked if key not in words("en")[table]] == []
 

@@ -45,6 +45,8 @@ class SqliteError(StoreError):
     def __init__(self, path: Path, code: int) -> None:
         self.code = sqlite3.SQLITE_FULL if code == sqlite3.SQLITE_IOERR_SHMSIZE else code & 0xFF
         super().__init__(f"{path} {PROBLEMS.get(self.code, f'cannot be used (SQLite error {code})')}.")
+        if self.code == sqlite3.SQLITE_FULL:
+            self.shown_as("disk_full")
 
 
 class Connections:

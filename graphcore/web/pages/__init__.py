@@ -4,9 +4,15 @@ To add a page:
 
 1. Write its route in the module below that fits, or in a new module that you add to `ROUTERS`. A route takes
    `ThePage`, or `ThePatientPage` if its path starts with /patients/{patient_id}: see web/page.py.
-2. Write its template, web/templates/NAME.html. A patient's page extends patient.html, which holds the side
-   menu: add NAME to the list there.
-3. Put its texts, with a `title`, in a table `[NAME]` in data/*/web/, in each language.
+2. Write its template, web/templates/NAME.html. A patient's page extends patient.html, which holds the menu:
+   add NAME there.
+3. Put its texts, with a `title`, in a table `[NAME]` in data/*/web/, in each language. Its errors go in the
+   table `problems` (see errors.py), and the access log's words for its other routes in `logged`.
+4. Make its forms with `parts.form`. Their errors are shown in place, so what was typed stays. If a form
+   answers with a fragment, mark the lists that it changes with an id and `data-list`.
+
+tests/web/test_translations.py fails for a text that is missing, and tests/web/test_accessibility.py finds
+the page by itself.
 
 web/gate.py protects a new route by itself: it asks for a staff session and, on a patient's page, for an
 assignment to that patient.

@@ -53,7 +53,7 @@ def own_account(page: ThePage) -> Response:
 @routes.post("/account/language")
 def set_language(page: ThePage, language: Annotated[Language, Form()]) -> Response:
     page.site.staff.set_language(page.account, language)
-    return page.go()
+    return page.with_cookie(page.go(), "language", language)
 
 
 @routes.post("/account/password")
@@ -108,4 +108,5 @@ def _repeated(password: str, again: str) -> str:
 
 def _signed_in(page: Page, account: Account, response: Response) -> Response:
     page.memory.caseloads.log(account, "sign_in", "workspace")
+    page.with_cookie(response, "language", account.language)
     return page.with_cookie(response, "staff", page.site.staff.open_session(account))

@@ -5,15 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from graphcore.clinic.translations import Problem
-from graphcore.errors import ModelError
+from graphcore.errors import InputError, ModelError
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.search.lookups import Links
-from graphcore.search.results import Hit
+from graphcore.search.results import Answer, Hit
 from graphcore.search.views import people
 from graphcore.story.views import event_view, in_order
 from graphcore.web.forms import Text
-from graphcore.web.page import ROWS, Id, ThePatientPage, part_of
+from graphcore.web.page import ROWS, Id, PatientPage, ThePatientPage, part_of
 
 HITS = 20
 EXCERPT_CHARACTERS = 400
@@ -34,12 +34,12 @@ def search(
 ) -> Response:
     given = {"person": person, "since": since, "until": until, "status": status, "topic": topic}
     filters = {name: value for name, value in given.items() if value}
-    hits = page.patient.search(q, HITS, now=None, **filters) if q.strip() or filters else None
+    hits = answer = no_answer = error = None
     try:
-        answer = page.patient.answer(q, now=None, **filters) if q.strip() else None
-        no_answer = "no_answer" if "?" in q else None
-    except ModelError:
-        answer, no_answer = None, "no_reader"
+        hits = page.patient.search(q, HITS, now=None, **filters) if q.strip() or filters else None
+        answer, no_answer = _answer(page, q, filters)
+    except InputError as fault:
+        error = fault
 
     def show(graph: Graph) -> Response:
         choices = {"people": people(graph), "topics": sorted(graph.topics.values(), key=in_order)}
@@ -48,6 +48,7 @@ def search(
             "search",
             q=q,
             given=given,
+            error=error,
             hits=hits,
             answer=answer,
             no_answer=no_answer,
@@ -105,6 +106,15 @@ def forget(page: ThePatientPage, turn: Text) -> Response:
 def forget_whole_session(page: ThePatientPage, session: Text) -> Response:
     page.patient.forget_session(session)
     return page.go(page.url("turns"), "session_forgotten")
+
+
+def _answer(page: PatientPage, question: str, filters: dict[str, str]) -> tuple[Answer | None, str | None]:
+    """The answer if there is one, and the key of the text to show in its place if not."""
+    try:
+        answer = page.patient.answer(question, now=None, **filters) if question.strip() else None
+    except ModelError:
+        return None, "no_reader"
+    return answer, "no_answer" if "?" in question else None
 
 
 def _excerpt(hit: Hit) -> str:

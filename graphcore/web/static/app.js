@@ -1,13 +1,53 @@
 // Sends every form with the CSRF token. An error is shown in place, so nothing typed or chosen is lost.
 
-export function post(url, body) {
-  const token = document.querySelector("meta[name=csrf]").content;
-  return fetch(url, { method: "POST", body, headers: { "X-CSRF-Token": token } });
+const meta = (page, name) => page.querySelector(`meta[name=${name}]`);
+
+async function fetchPage(url) {
+  return new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
 }
 
+// A page's token ends with its session. If the same person has signed in again since, take the new one.
+async function renewToken() {
+  const [account, token] = [meta(document, "account"), meta(document, "csrf")];
+  const fresh = account && (await fetchPage("/account"));
+  if (!fresh || meta(fresh, "account")?.content !== account.content) return false;
+  const isNew = token.content !== meta(fresh, "csrf").content;
+  token.content = meta(fresh, "csrf").content;
+  return isNew;
+}
+
+export async function post(url, body) {
+  const attempt = () => fetch(url, { method: "POST", body, headers: { "X-CSRF-Token": meta(document, "csrf").content } });
+  const response = await attempt();
+  return response.status === 403 && (await renewToken()) ? attempt() : response;
+}
+
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
 function tell(outcome, text, kind) {
-  const note = Object.assign(document.createElement("p"), { textContent: text, className: `note lines ${kind}` });
-  outcome.replaceChildren(note);
+  outcome.replaceChildren(element("p", { textContent: text, className: `note lines ${kind}` }));
+}
+
+function tellError(form, outcome, { error, field, detail, sign_in: signIn }) {
+  const input = [...form.elements].find((one) => one.name === field && one.type !== "hidden");
+  const label = input?.labels[0]?.firstChild.textContent.trim();
+  tell(outcome, label ? `${label}: ${error}` : error, "alarm");
+  if (input) Object.assign(input, { ariaInvalid: "true" }).focus();
+  if (signIn) outcome.firstChild.append(" ", element("a", { href: "/login", target: "_blank", textContent: signIn }));
+  if (detail) {
+    const summary = element("summary", { textContent: document.body.dataset.detail });
+    outcome.appendChild(element("details")).append(summary, element("p", { textContent: detail, lang: "en" }));
+  }
+}
+
+// Brings the page's [data-list] parts up to date after a form has changed something without leaving the page.
+// A part that holds that form, or anything typed, stays as it is.
+async function refreshLists(form) {
+  const isInUse = (part) => part.contains(form) || editedForms().some((edited) => part.contains(edited));
+  const parts = [...document.querySelectorAll("[data-list]")].filter((part) => !isInUse(part));
+  const fresh = parts.length && (await fetchPage(location.href).catch(() => null));
+  for (const part of fresh ? parts : []) part.replaceWith(fresh.getElementById(part.id) ?? part);
+  watchForms();
 }
 
 // The server refuses these too, but a browser shows no answer until it has sent everything.
@@ -27,8 +67,12 @@ function entered(form) {
   return JSON.stringify(fields.map((field) => [field.value, field.checked]));
 }
 
-function hasUnsavedEdits() {
-  return [...saved].some(([form, values]) => entered(form) !== values);
+function watchForms() {
+  for (const form of document.querySelectorAll("form[method=post]")) if (!saved.has(form)) saved.set(form, entered(form));
+}
+
+function editedForms() {
+  return [...saved.keys()].filter((form) => form.isConnected && entered(form) !== saved.get(form));
 }
 
 async function send(form, submitter) {
@@ -45,18 +89,20 @@ async function send(form, submitter) {
     const isPage = response.headers.get("Content-Type")?.startsWith("text/html");
     // A page with the status 409 asks a question, and the form is sent again with the answer.
     if (!response.ok && !(isPage && response.status === 409)) {
-      tell(outcome, (await response.json()).error, "alarm");
+      tellError(form, outcome, await response.json());
     } else if (isPage) {
       outcome.innerHTML = await response.text(); // One of our templates, escaped by the server.
+      if (response.ok) await refreshLists(form);
     } else {
       const { go, done } = await response.json();
       const next = go ?? form.dataset.then;
-      if (next || !hasUnsavedEdits()) {
+      if (next || !editedForms().length) {
         if (done) sessionStorage.setItem("done", done);
         return next ? location.assign(next) : location.reload();
       }
       // Loading the page again would discard what is typed in its other forms.
       tell(outcome, `${done ?? document.body.dataset.saved} ${document.body.dataset.unsaved}`, "");
+      await refreshLists(form);
     }
   } catch {
     tell(outcome, document.body.dataset.offline, "alarm");
@@ -75,7 +121,7 @@ function follow(form) {
     try {
       for (let asked; asked !== address(); ) {
         asked = address();
-        const fresh = new DOMParser().parseFromString(await (await fetch(asked)).text(), "text/html");
+        const fresh = await fetchPage(asked);
         for (const part of document.querySelectorAll("[data-swap]")) part.replaceWith(fresh.getElementById(part.id) ?? location.reload());
         form.querySelector("[type=range]").ariaValueText = form.querySelector("[data-swap]").textContent;
         history.replaceState(null, "", asked);
@@ -99,10 +145,28 @@ document.addEventListener("input", ({ target }) => {
   if (outcome?.querySelector(".preview, .question") && !outcome.contains(target)) outcome.replaceChildren();
 });
 
+// The browser would word these in its own language, which may not be the page's.
+document.addEventListener("invalid", ({ target }) => {
+  const texts = JSON.parse(document.body.dataset.fieldFaults);
+  const fault = Object.keys(texts).find((name) => target.validity[name]) ?? "other";
+  target.setCustomValidity(texts[fault].replace(/\{(\w+)\}/, (_, name) => target[name]));
+}, true);
+
+for (const type of ["input", "change"]) {
+  document.addEventListener(type, ({ target }) => {
+    target.ariaInvalid = null;
+    for (const field of target.form?.elements ?? []) field.setCustomValidity("");
+  });
+}
+
 document.addEventListener("click", async ({ target }) => {
+  if (target.matches(".menu-button")) target.ariaExpanded = String(target.ariaExpanded !== "true");
   if (target.matches("[data-print]")) print();
   if (target.matches("[data-copy]")) {
-    await navigator.clipboard.writeText(target.closest(".secret").querySelector("input").value);
+    const secret = target.closest(".secret").querySelector("input");
+    secret.select();
+    // Over plain HTTP, browsers offer only the older call.
+    await (navigator.clipboard?.writeText(secret.value) ?? document.execCommand("copy"));
     target.textContent = target.dataset.copy;
   }
 });
@@ -114,7 +178,7 @@ for (const select of document.querySelectorAll("[data-own-zone]")) {
   if ([...select.options].some((option) => option.value === own)) select.value = own;
 }
 
-for (const form of document.querySelectorAll("form[method=post]")) saved.set(form, entered(form));
+watchForms();
 
 // A link's secret follows the #, which no browser sends. It is taken out of the address at once.
 function takeSecret(input) {
