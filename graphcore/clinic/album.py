@@ -73,7 +73,7 @@ class Album:
     def reorder(self, photos: Sequence[tuple[str, str]]) -> None:
         """Put these photos, each given by its turn's id and its name, in this order. Others stay in place."""
         if len(set(photos)) < len(photos):
-            raise InputError("A photo is in the new order twice. Give each one once.")
+            raise InputError("A photo is in the new order twice. Give each one once.").shown_as("stale_page")
         copies = [self._found(turn_id, name) for turn_id, name in photos]
         last = -1
         for position, alike in zip(sorted(one[0].position for one in copies), copies, strict=True):
