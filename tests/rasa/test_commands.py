@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -99,7 +100,7 @@ def test_chat_uses_a_running_serve_which_stops_cleanly(tmp_path):
 def test_serve_stops_when_the_signal_reaches_another_thread(tmp_path):
     with spawned("serve", "--store", tmp_path / "clinic.db", "--port", 0, "--no-agent") as server:
         read_until(server.stderr, "Ready")
-        threads = {int(thread) for thread in os.listdir(f"/proc/{server.pid}/task")}
+        threads = {int(thread.name) for thread in Path(f"/proc/{server.pid}/task").iterdir()}
         os.kill(max(threads - {server.pid}), signal.SIGTERM)
         assert server.wait(PATIENCE_SECONDS) == 0
 
