@@ -14,6 +14,7 @@ from graphcore.clinic.confirmation import Versions, given_answers
 from graphcore.clinic.media_library import MediaLibrary
 from graphcore.clinical.brief import brief
 from graphcore.clinical.face_sheet import FaceSheet, face_sheet
+from graphcore.clinical.goals import Goal, goals
 from graphcore.clinical.review import ReviewItem, review
 from graphcore.errors import InputError, ModelError, NotFoundError, StoreError
 from graphcore.model.clinic import Consent
@@ -261,6 +262,11 @@ class Patient:
         """Standing facts such as home, work and medicines, each with its words and its history."""
         self._read_again_if_outdated()
         return self.view(lambda graph: face_sheet(graph, moment(now, graph.profile)), _UNSEARCHED)
+
+    def goals(self, *, now: Now = None) -> list[Goal]:
+        """Goals, homework and plans, each as set, done or dropped, with the words that say so."""
+        self._read_again_if_outdated()
+        return self.view(lambda graph: goals(graph, moment(now, graph.profile)), _UNSEARCHED)
 
     def tree(self, *, now: Now = None) -> story.Tree:
         return self.view(story.tree, _STORY)

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import chain, islice, pairwise
 
-from graphcore.clinical.brief import due_plans
+from graphcore.clinical.goals import due_plans
 from graphcore.dialogue.slots import day_said, name_for, quote_telling
 from graphcore.dialogue.state import DialogueState, EventIndex, Move, Response
 from graphcore.dialogue.understanding import YEAR_DAYS, Message, fears, tone_of
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.ids import turn_of
 from graphcore.model.sessions import same_session, session_of
 from graphcore.model.story import Event
 from graphcore.search import decay
@@ -51,7 +52,7 @@ def _plan_openers(state: DialogueState) -> Iterator[Response]:
     """Ask after each plan whose day has come."""
     today = state.graph.local_day(state.now)
     for line in due_plans(state.graph, state.now, state.recall_settings):
-        message = Message(state, line.quote.turn_id)
+        message = Message(state, turn_of(line.id))
         plans = [relation.when for relation in message.relations if relation.status == "planned"]
         ends = [when.days[1] for when in plans if when and when.days and when.days[1]]
         if line.due and line.due <= today and _may_open_with(state, message) and not message.dead:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-IdKind = Literal["unit", "entity", "relation", "claim", "telling", "event", "topic"]
+IdKind = Literal["unit", "entity", "relation", "claim", "telling", "event", "topic", "homework", "point"]
 
 SELF = "self"
 

@@ -24,13 +24,19 @@ TIMINGS: tuple[Timing, ...] = get_args(Timing)
 FirstKind = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do_not_raise"]
 """The corrections that an export of format 1 can hold."""
 CorrectionKind = Literal[
-    FirstKind, "confirm", "reject", "claim", "born", "died", "alive", "role", "no_person", "define"
-]
+    FirstKind, "confirm", "reject", "claim", "born", "died", "alive", "role", "no_person", "define",
+    "progress", "unplot",
+]  # fmt: skip
 VERDICT_KINDS: tuple[CorrectionKind, ...] = ("confirm", "reject")
 ENTERING_KINDS: tuple[CorrectionKind, ...] = ("claim", "born", "died", "alive")
 """Each of these makes a claim of the clinician's own."""
 PERSON_KINDS: tuple[CorrectionKind, ...] = (*ENTERING_KINDS, "role", "no_person", "define")
 """These have one target: the person whom they are about."""
+
+GoalState = Literal["set", "done", "dropped"]
+GOAL_STATES: tuple[GoalState, ...] = get_args(GoalState)
+NO_GOAL = "wrong"
+"""In place of a state: the words were misread, and set no goal, homework or plan."""
 
 
 class Profile(Struct, frozen=True):

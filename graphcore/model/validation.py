@@ -14,7 +14,7 @@ from graphcore.errors import InputError
 from graphcore.model.claims import ENTERED_FIELDS
 from graphcore.model.ids import SELF, kind_of
 from graphcore.model.parse import LANGUAGES
-from graphcore.model.truth import PERSON_KINDS, Correction, Profile, Role, Turn
+from graphcore.model.truth import GOAL_STATES, NO_GOAL, PERSON_KINDS, Correction, Profile, Role, Turn
 
 LONGEST_TEXT = 20_000
 LONGEST_NAME = 200
@@ -117,6 +117,8 @@ def checked_correction(given: Correction | Mapping[str, Any]) -> Correction:
         checked_text("A text in the correction", text)
     if correction.kind in PERSON_KINDS:
         _check_about_person(correction)
+    if correction.kind == "progress" and correction.name not in (*GOAL_STATES, NO_GOAL):
+        raise InputError(f"A progress correction's name must be {', '.join(GOAL_STATES)} or {NO_GOAL}.").shown_as("invalid_field")
     return correction
 
 
@@ -153,7 +155,7 @@ def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
     """
     correction = checked_correction(given)
     kind, day = correction.kind, correction.first or correction.last
-    if correction.name and kind not in ("rename", "retheme", "claim", "role", "define"):
+    if correction.name and kind not in ("rename", "retheme", "claim", "role", "define", "progress"):
         raise InputError(
             f"A {kind} correction takes no name. To change a name, make a rename correction."
         ).shown_as("bad_request")

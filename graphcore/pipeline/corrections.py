@@ -5,18 +5,21 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from graphcore.clinical.goals import goals
 from graphcore.errors import InputError, NotFoundError
 from graphcore.extract import entity_corrections
 from graphcore.extract.entity_corrections import concerns_entities
 from graphcore.model.graph import Graph
 from graphcore.model.ids import kind_of, turn_of
 from graphcore.model.truth import VERDICT_KINDS, Correction
-from graphcore.model.validation import LONGEST_TEXT, checked_name, shown
+from graphcore.model.validation import LONGEST_TEXT, YEARS, checked_name, shown
 from graphcore.pipeline.derive import Edit
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.rederive import derive_again
 from graphcore.settings import Settings
 from graphcore.story import corrections as story_corrections
+
+END_OF_TIME = datetime(YEARS.stop, 1, 1, tzinfo=UTC)
 
 
 def correct(
@@ -35,6 +38,8 @@ def correct(
         return latest
     if correction.kind in VERDICT_KINDS:
         _check_verdict(graph, correction)
+    elif correction.kind == "progress":
+        _check_listed(correction, {goal.id for goal in goals(graph, END_OF_TIME)}, "goal, homework or plan")
     elif concerns_entities(correction):
         entity_corrections.check(graph, correction)
     else:
@@ -60,6 +65,14 @@ def _check_verdict(graph: Graph, correction: Correction) -> None:
         if target not in graph.claims and target not in graph.relations:
             raise NotFoundError(
                 f"This patient has no {shown(target)}: it may have been forgotten, or marked as false."
+            ).shown_as("gone")
+
+
+def _check_listed(correction: Correction, ids: set[str], what: str) -> None:
+    for target in correction.targets:
+        if target not in ids:
+            raise NotFoundError(
+                f"This patient has no {what} {shown(target)}: it may have been forgotten, or removed."
             ).shown_as("gone")
 
 

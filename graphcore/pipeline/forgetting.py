@@ -206,7 +206,8 @@ def names_repeating(graph: Graph, gone: Set[str], parses: Mapping[str, Parse]) -
 
 
 def _typed(edit: Correction) -> set[str]:
-    return {text.strip() for text in (edit.name, edit.word) if text and not is_topic_id(text)}
+    typed = () if edit.kind == "progress" else (edit.name, edit.word)
+    return {text.strip() for text in typed if text and not is_topic_id(text)}
 
 
 def _is_everyday(word: Word, language: Language) -> bool:

@@ -22,6 +22,7 @@ OTHER_DATA = (
     "*/web/*",
     "*/chat.toml",
     "*/crisis.toml",
+    "*/goals.toml",
     "*/recall.toml",
     "*/replies.toml",
     "*/risk.toml",

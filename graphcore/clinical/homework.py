@@ -1,0 +1,90 @@
+"""Finds homework: a task for between sessions that a clinician proposed and the patient agreed to.
+
+It also finds the clinician's later questions about what was done, with the patient's answers.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from graphcore.clinical.goal_words import GoalWords, content, goal_words
+from graphcore.clinical.phrases import Stretch
+from graphcore.model.graph import Graph
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.parse import Language
+from graphcore.model.sessions import can_answer
+from graphcore.model.truth import Turn
+
+LAST_SENTENCES = 3
+"""An answer is taken to be to no more than so many sentences at the end of the clinician's turn."""
+ANSWER_TOKENS = 12
+"""The yes or the no must come this early in the answer."""
+LONGEST_TASK = 24
+"""In tokens. The quotation has the rest."""
+
+
+class Exchange(NamedTuple):
+    """A clinician's turn, and the patient's that answers it."""
+
+    asked: Turn
+    answer: Turn
+    language: Language
+
+    @property
+    def last_sentences(self) -> list[Stretch]:
+        return list(Stretch(self.asked.text).sentences())[-LAST_SENTENCES:]
+
+    @property
+    def reply(self) -> Stretch:
+        """The answer's first sentence, and its second too if the first is one word."""
+        first, *rest = islice(Stretch(self.answer.text).sentences(), 2)
+        is_bare = sum(map(str.isalpha, first.tokens)) <= 1
+        return Stretch(self.answer.text, first.start, rest[0].end) if rest and is_bare else first
+
+
+class Proposal(NamedTuple):
+    sentence: Stretch
+    task: Stretch
+    """The part of the sentence that says what to do."""
+
+
+def exchanges(graph: Graph) -> Iterator[Exchange]:
+    """In the order said."""
+    for asked, answer in pairwise(graph.index(ByTurn).turns):
+        is_answered = asked.role == "clinician" and answer.role == "patient" and not answer.follows_gap
+        if is_answered and can_answer(asked, answer) and (language := asked.language or answer.language):
+            yield Exchange(asked, answer, language)
+
+
+def agreed_tasks(exchange: Exchange) -> list[Proposal]:
+    """What the clinician's turn proposes, if the answer agrees to it."""
+    words = goal_words(exchange.language)
+    opening = Stretch(exchange.answer.text[: ANSWER_TOKENS * 10])
+    if not opening.has(words.assent):
+        return []
+    reply = exchange.reply.part(0, ANSWER_TOKENS)
+    if not reply.has(words.assent) or reply.has(words.negation) or reply.has(words.reluctance):
+        return []
+    found: list[Proposal] = []
+    for sentence in exchange.last_sentences:
+        task = _task(sentence, words)
+        if task and content(task.tokens, exchange.language):
+            found.append(Proposal(sentence, task))
+    return found
+
+
+def _task(sentence: Stretch, words: GoalWords) -> Stretch | None:
+    assigned = sentence.find(words.assigns)
+    cue = assigned if assigned is not None else sentence.find(words.invites)
+    if cue is None or sentence.part(max(0, cue.start - 2), cue.start).has(words.negation):
+        return None
+    task = sentence.part(cue.stop)
+    trying = task.find(words.trying)
+    is_trial = trying is not None and trying.start <= 1
+    if trying and is_trial:
+        task = task.part(trying.stop)
+    is_for_now = task.has(words.in_session) or not (assigned or is_trial)
+    if is_for_now and not sentence.has(words.between_sessions):
+        return None
+    kept = [place for place, token in enumerate(task.tokens[:LONGEST_TASK]) if token[0].isalnum()]
+    return task.part(kept[0], kept[-1] + 1) if kept else None
