@@ -37,7 +37,13 @@ def judge_goals(patient: Patient, lines: list[str]) -> Iterator[tuple[str, str]]
         if label != "maybe" and found:
             kind, state = label.split()
             is_open = (found.kind, found.state) == (kind, "set")
-            verdict = "right" if (found.kind, found.state) == (kind, state) else "left as set" if is_open else "wrong"
+            verdict = (
+                "right"
+                if (found.kind, found.state) == (kind, state)
+                else "left as set"
+                if is_open
+                else "wrong"
+            )
             yield f"goals {verdict}", words
         elif label != "maybe":
             yield "goals missed", words

@@ -104,7 +104,8 @@ def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Goa
     def is_near(plan: Relation) -> bool:
         days = _days(plan)
         return bool(days) and (
-            (today - days[1]).days <= settings.overdue_days and (days[0] - today).days <= settings.due_ahead_days
+            (today - days[1]).days <= settings.overdue_days
+            and (days[0] - today).days <= settings.due_ahead_days
         )
 
     if not (aims := list(_plans(graph, now, is_near))):
@@ -154,7 +155,12 @@ def _ending(graph: Graph, held: Holding) -> Iterator[Outcome]:
 def _abstinence(graph: Graph, keys: tuple[str, ...], after: datetime, now: datetime) -> Iterator[Outcome]:
     """A goal to stop taking something is done when that has ended, and set again if it is taken up again."""
     for claim in map(graph.claims.__getitem__, graph.index(ClaimIndex).by_topic.get((SELF, "substance"), ())):
-        counts = claim.turn_id and after < claim.said_at <= now and is_sure(claim) and not is_rejected(graph, claim)
+        counts = (
+            claim.turn_id
+            and after < claim.said_at <= now
+            and is_sure(claim)
+            and not is_rejected(graph, claim)
+        )
         if counts and claim.keys[:1] == keys[:1] and claim.state != "past":
             is_whole = set(claim.keys) <= set(keys)
             if claim.state == "now" or is_whole:
@@ -253,9 +259,16 @@ def _followed(graph: Graph, aims: list[_Aim], inquiries: list[Inquiry], now: dat
         _, correction = max((latest[one] for one in aim.ids if one in latest), default=(0, None))
         if correction and correction.name not in GOAL_STATES:
             continue
-        if correction and correction.made_at and not (outcome and outcome.state and outcome.said_at > correction.made_at):
+        if (
+            correction
+            and correction.made_at
+            and not (outcome and outcome.state and outcome.said_at > correction.made_at)
+        ):
             corrected = next(one for one in GOAL_STATES if one == correction.name)
-            state, outcome = corrected, outcome if corrected == state or not (outcome and outcome.state) else None
+            state, outcome = (
+                corrected,
+                outcome if corrected == state or not (outcome and outcome.state) else None,
+            )
             entered = Entered(correction.by, graph.local_day(correction.made_at), correction.id)
         yield _goal(graph, aim, state, outcome, entered)
 
@@ -269,7 +282,9 @@ def _is_repeat(earlier: _Aim, aim: _Aim) -> bool:
         return False
     one, other = earlier.task, aim.task
     is_same_task = one.head == other.head and (one.verbs == other.verbs or not (one.verbs and other.verbs))
-    return is_same_task or (aim.event_id is not None and aim.event_id == earlier.event_id and one.verbs == other.verbs)
+    return is_same_task or (
+        aim.event_id is not None and aim.event_id == earlier.event_id and one.verbs == other.verbs
+    )
 
 
 def _outcomes(graph: Graph, aim: _Aim, inquiries: list[Inquiry], now: datetime) -> list[Outcome]:
@@ -286,8 +301,17 @@ def _outcomes(graph: Graph, aim: _Aim, inquiries: list[Inquiry], now: datetime) 
     if aim.words and aim.kind != "plan":
         # Homework is done after the session, and what the same session says of a goal led up to it.
         session = session_of(graph, graph.turns[aim.words.turn_id])
-        told = [one for one in told if session_of(graph, graph.turns[one.words.turn_id]) != session or graph.local_day(one.said_at) > set_on]
-    if aim.kind == "goal" and aim.words and Stretch(aim.text).has(goal_words(graph.turns[aim.words.turn_id].language or "en").by_degrees):
+        told = [
+            one
+            for one in told
+            if session_of(graph, graph.turns[one.words.turn_id]) != session
+            or graph.local_day(one.said_at) > set_on
+        ]
+    if (
+        aim.kind == "goal"
+        and aim.words
+        and Stretch(aim.text).has(goal_words(graph.turns[aim.words.turn_id].language or "en").by_degrees)
+    ):
         told = [one._replace(state=None) if one.state == "done" else one for one in told]
     return [*told, *(one for one in aim.outcomes if one.said_at <= now)]
 
@@ -313,7 +337,9 @@ def _event_outcomes(graph: Graph, aim: _Aim, until: datetime) -> Iterator[Outcom
                 words = goal_words(core.language)
                 is_off = core.status == "negated" or said.has(words.giving_up) or said.has(words.missing)
                 is_open = said.has(words.not_yet) or said.has(words.postponing)
-                yield Outcome(core.said_at, _excerpt(core), None if is_open else "dropped" if is_off else "done")
+                yield Outcome(
+                    core.said_at, _excerpt(core), None if is_open else "dropped" if is_off else "done"
+                )
 
 
 def _latest(outcomes: list[Outcome]) -> tuple[GoalState, Outcome | None]:
@@ -322,16 +348,24 @@ def _latest(outcomes: list[Outcome]) -> tuple[GoalState, Outcome | None]:
     state: GoalState = "set"
     words = None
     for one in ordered:
-        if one.state == "set" or (one.state and state not in ("done", one.state)) or (state == "set" and not one.state):
+        if (
+            one.state == "set"
+            or (one.state and state not in ("done", one.state))
+            or (state == "set" and not one.state)
+        ):
             state, words = one.state or state, one
     return state, words
 
 
-def _goal(graph: Graph, aim: _Aim, state: GoalState, outcome: Outcome | None, entered: Entered | None) -> Goal:
+def _goal(
+    graph: Graph, aim: _Aim, state: GoalState, outcome: Outcome | None, entered: Entered | None
+) -> Goal:
     told = quote(graph, outcome.words) if outcome else None
     if told and outcome and (asked := outcome.question):
         turn = graph.turns[asked.turn_id]
-        told = replace(told, lead_in=LeadIn(turn.id, turn.text[asked.start : asked.end], turn.role, turn.speaker))
+        told = replace(
+            told, lead_in=LeadIn(turn.id, turn.text[asked.start : asked.end], turn.role, turn.speaker)
+        )
     set_by, agreed = (quote(graph, one) if one else None for one in (aim.words, aim.agreed))
     return Goal(
         aim.ids[0],

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from graphcore.clinical.goal_words import GoalWords, content, goal_words
 from graphcore.clinical.phrases import Stretch
-from graphcore.model.graph import Graph
 from graphcore.model.by_turn import ByTurn
+from graphcore.model.graph import Graph
 from graphcore.model.parse import Language
 from graphcore.model.sessions import can_answer
 from graphcore.model.truth import Turn
@@ -49,9 +49,13 @@ class Proposal(NamedTuple):
 
 
 def exchanges(graph: Graph) -> Iterator[Exchange]:
-    """In the order said."""
+    """In the order said. What follows a forgotten turn is no answer to the one before that."""
+    forgotten = {mark.arrival for mark in graph.marks.values()} - {
+        turn.arrival for turn in graph.turns.values()
+    }
     for asked, answer in pairwise(graph.index(ByTurn).turns):
         is_answered = asked.role == "clinician" and answer.role == "patient" and not answer.follows_gap
+        is_answered &= answer.arrival - 1 not in forgotten
         if is_answered and can_answer(asked, answer) and (language := asked.language or answer.language):
             yield Exchange(asked, answer, language)
 

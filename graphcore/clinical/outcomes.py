@@ -91,7 +91,9 @@ def told_outcomes(
             continue
         state: GoalState | None
         if is_called_off or is_put_off:
-            state = "dropped" if is_called_off and (not relation.negated or relation.tense != "past") else None
+            state = (
+                "dropped" if is_called_off and (not relation.negated or relation.tense != "past") else None
+            )
         elif relation.tense != "past" or (last_day or graph.local_day(relation.said_at)) < not_before:
             continue
         elif relation.status == "negated" or is_missed:
@@ -129,7 +131,9 @@ def _matches(task: Task, stems: frozenset[str], verbs: frozenset[str], *, is_doi
     if not task.verbs.isdisjoint(verbs) and (not task.head or task.head in task.verbs):
         return True
     has_verb = not (task.verbs | task.light_verbs).isdisjoint(verbs)
-    return (has_verb and not (task.objects - task.verbs).isdisjoint(stems)) or (is_doing and task.head in stems)
+    return (has_verb and not (task.objects - task.verbs).isdisjoint(stems)) or (
+        is_doing and task.head in stems
+    )
 
 
 class Inquiry(NamedTuple):
@@ -168,7 +172,11 @@ def inquiry(graph: Graph, exchange: Exchange) -> Inquiry | None:
     elif (no := reply.find(words.negation)) is not None:
         # "Not well" answers how it went, and does not say that it was left undone.
         is_denied = any(one.status == "negated" and SELF in one.subjects for one in relations[:1])
-        state = "dropped" if (no.start <= 1 and not asks_how) or (is_denied and relations[0].tense == "past") else None
+        state = (
+            "dropped"
+            if (no.start <= 1 and not asks_how) or (is_denied and relations[0].tense == "past")
+            else None
+        )
     elif any((one.status, one.tense) == ("happened", "past") for one in relations[:1]) and asks_how:
         state = "done"
     outcome = Outcome(

@@ -54,4 +54,6 @@ class Stretch:
         return Stretch(self.text, *((found[0].start(), found[-1].end()) if found else (self.end, self.end)))
 
     def sentences(self) -> Iterator["Stretch"]:
-        return (Stretch(self.text, *one.span()) for one in _SENTENCE.finditer(self.text, self.start, self.end))
+        return (
+            Stretch(self.text, *one.span()) for one in _SENTENCE.finditer(self.text, self.start, self.end)
+        )

@@ -118,7 +118,9 @@ def checked_correction(given: Correction | Mapping[str, Any]) -> Correction:
     if correction.kind in PERSON_KINDS:
         _check_about_person(correction)
     if correction.kind == "progress" and correction.name not in (*GOAL_STATES, NO_GOAL):
-        raise InputError(f"A progress correction's name must be {', '.join(GOAL_STATES)} or {NO_GOAL}.").shown_as("invalid_field")
+        raise InputError(
+            f"A progress correction's name must be {', '.join(GOAL_STATES)} or {NO_GOAL}."
+        ).shown_as("invalid_field")
     return correction
 
 
