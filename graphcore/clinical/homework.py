@@ -4,7 +4,7 @@ It also finds the clinician's later questions about what was done, with the pati
 """
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, starmap
 from typing import NamedTuple
 
 from graphcore.clinical.goal_words import GoalWords, content, goal_words
@@ -48,16 +48,16 @@ class Proposal(NamedTuple):
     """The part of the sentence that says what to do."""
 
 
+def exchange_of(asked: Turn, answer: Turn) -> Exchange | None:
+    """Two turns in a row, if the second is the patient's answer to a clinician."""
+    is_answer = (asked.role, answer.role) == ("clinician", "patient") and not answer.follows_gap
+    language = asked.language or answer.language
+    return Exchange(asked, answer, language) if is_answer and language and can_answer(asked, answer) else None
+
+
 def exchanges(graph: Graph) -> Iterator[Exchange]:
-    """In the order said. What follows a forgotten turn is no answer to the one before that."""
-    forgotten = {mark.arrival for mark in graph.marks.values()} - {
-        turn.arrival for turn in graph.turns.values()
-    }
-    for asked, answer in pairwise(graph.index(ByTurn).turns):
-        is_answered = asked.role == "clinician" and answer.role == "patient" and not answer.follows_gap
-        is_answered &= answer.arrival - 1 not in forgotten
-        if is_answered and can_answer(asked, answer) and (language := asked.language or answer.language):
-            yield Exchange(asked, answer, language)
+    """In the order said."""
+    return filter(None, starmap(exchange_of, pairwise(graph.index(ByTurn).turns)))
 
 
 def agreed_tasks(exchange: Exchange) -> list[Proposal]:

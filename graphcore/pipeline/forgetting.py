@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from graphcore.clinical.homework import agreed_tasks, exchange_of
+from graphcore.clinical.outcomes import inquiry
 from graphcore.extract.entity_corrections import retargeted
 from graphcore.extract.event_types import event_words
 from graphcore.extract.lexicon.vocabulary import rarities
@@ -107,6 +109,9 @@ def _answers(draft: Draft, before: list[Turn], after: list[Turn], settings: Sett
     question, turn = before[-1], after[0]
     is_reply = question.role not in SOURCES_OF_FACT and turn.role in SOURCES_OF_FACT
     if is_reply and match_answer(question.text, turn.text):
+        return True
+    talk = exchange_of(question, turn)
+    if talk and (agreed_tasks(talk) or inquiry(draft.graph, talk)):
         return True
     exchange = Graph(draft.graph.profile, [*before, *after])
     for turn in after:
