@@ -3,9 +3,11 @@
 It takes one person's claims about one field, in the order said. docs/claims.md gives its rules in words.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from itertools import count, takewhile
 from typing import Literal, NamedTuple
 
 from graphcore.model.claims import Claim, Field, born_after, can_be_one_birth
@@ -17,6 +19,8 @@ LIFELONG: tuple[Field, ...] = ("born", "name", "died")
 """These do not change, so a second value is a correction or a conflict."""
 LONG_AGO = timedelta(days=366)
 """An ending that lies further back says nothing of what has been told to hold since."""
+SESSION_REACH = timedelta(days=7)
+"""What a session has spoken of is looked for no further back than this."""
 
 Reason = Literal["values", "amounts", "denied", "which"]
 """Two values or two amounts that cannot both hold; a thing both told and denied; "it", with two meanings."""
@@ -95,7 +99,7 @@ class Holding:
     def overtaking(self, claim: Claim) -> Claim | None:
         """The later claim by which one of those behind this holding is no longer so."""
         later = {"now": self.ended_by, "past": None}.get(claim.state, self.resumed_by)
-        return None if later is claim else later
+        return None if later and later.id == claim.id else later
 
     def held_on(self, day: date) -> bool:
         """Whether it is known to have held then."""
@@ -133,8 +137,12 @@ def resolve(claims: Iterable[Heard]) -> Resolution:
 class Ledger(Resolution):
     """A resolution that takes in one claim after another."""
 
-    _open: list[Holding] = field(default_factory=list)
-    """The current ones, the last mentioned last."""
+    _open: dict[Holding, int] = field(default_factory=dict)
+    """The current ones, the last mentioned last, each with a number that rises in that order."""
+    _by_key: dict[str, set[Holding]] = field(default_factory=lambda: defaultdict(set))
+    _places: dict[Holding, int] = field(default_factory=dict)
+    """In `holdings`."""
+    _mentions: Iterator[int] = field(default_factory=count)
     _latest: Claim | None = None
 
     def add(self, heard: Heard) -> None:
@@ -228,9 +236,8 @@ class Ledger(Resolution):
 
     def _add_new(self, heard: Heard) -> None:
         claim = heard.claim
-        others = [one for one in self._open if one.heard[-1].claim.turn_id != claim.turn_id and not one.born]
-        if claim.field not in ONE_AT_A_TIME or claim.change == "also":
-            others = []
+        known = self._open if claim.field in ONE_AT_A_TIME and claim.change != "also" else ()
+        others = [one for one in known if one.heard[-1].claim.turn_id != claim.turn_id and not one.born]
         # A town and a kind of home, or a trade and an employer, can both be true.
         rivals = [one for one in others if one.named_by.is_name == claim.is_name]
         earlier = [one for one in others if one.heard[-1].session != heard.session]
@@ -255,8 +262,7 @@ class Ledger(Resolution):
             held.heard.append(heard)  # "Ten a day", and then "twenty at weekends".
             return
         new = replace(held, heard=[], measured_by=None, amount="", since=None, is_disputed=False)
-        self.holdings.append(new)
-        self._open.append(new)
+        self._keep(new)
         self._extend(new, heard, unit=_unit(held))
         if claim.change == "fix":
             self._close(held, "corrected")
@@ -271,7 +277,7 @@ class Ledger(Resolution):
 
     def _add_past(self, heard: Heard) -> None:
         claim = heard.claim
-        same = [one for one in self.holdings if _is_same(one, claim) and one.state in ("current", "past")]
+        same = [one for one in self._same(claim) if one.state in ("current", "past")]
         if alike := [one for one in same if not _is_other_amount(one, claim) and one.state == "past"]:
             alike[-1].heard.append(heard)
         elif claim.keys and same and not claim.amount:
@@ -284,8 +290,8 @@ class Ledger(Resolution):
                 )
                 old.until, meant[0].replaces = meant[0].since, old
                 old.since = old.since if (old.since or date.min) <= (old.until or date.max) else None
+                self._keep(old)
                 self._extend(old, heard, unit=_unit(meant[0]))
-                self.holdings.append(old)
         elif claim.value:
             self._begin(heard, "past")
 
@@ -316,7 +322,7 @@ class Ledger(Resolution):
     def _note_absence(self, heard: Heard) -> None:
         """Record the end or the denial of something that was not known to hold."""
         state: Literal["denied", "past"] = "denied" if heard.claim.state == "never" else "past"
-        if told := [one for one in self.holdings if one.state == state and _is_same(one, heard.claim)]:
+        if told := [one for one in self._same(heard.claim) if one.state == state]:
             held = told[-1]
             held.heard.append(heard)
         else:
@@ -328,20 +334,27 @@ class Ledger(Resolution):
     def _meant(self, heard: Heard) -> list[Holding]:
         """The current holdings that a claim may be about, the last mentioned last."""
         claim = heard.claim
-        if claim.keys:
-            same = [one for one in self._open if _is_same(one, claim)]
-            exact = [one for one in same if one.keys == {*claim.keys}]
-            vague = [one for one in self._open if not one.keys and one.heard[-1].session == heard.session]
-            return (exact if claim.state == "now" and exact else same) or vague * (claim.state == "now")
-        # "It" means the one thing that holds, or else the one that this session has spoken of.
-        in_session = [one for one in self._open if one.heard[-1].session == heard.session]
-        return [one for one in in_session or self._open if not one.born]
+        lately = takewhile(lambda one: one.heard[-1].day >= heard.day - SESSION_REACH, reversed(self._open))
+        in_session = [one for one in lately if one.heard[-1].session == heard.session][::-1]
+        if not claim.keys:
+            # "It" means the one thing that holds, or else the one that this session has spoken of.
+            return [one for one in in_session or self._open if not one.born]
+        same = sorted(filter(self._open.__contains__, self._same(claim)), key=self._open.__getitem__)
+        if claim.state != "now":
+            return same
+        exact = [one for one in same if one.keys == {*claim.keys}]
+        return exact or same or [one for one in in_session if not one.keys]
+
+    def _same(self, claim: Claim) -> list[Holding]:
+        """The holdings of the thing that a claim names, in the order in which they were first told."""
+        sharing = set[Holding]().union(*(self._by_key[key] for key in claim.keys))
+        return sorted((one for one in sharing if _is_same(one, claim)), key=self._places.__getitem__)
 
     def _last_ended(self, heard: Heard) -> Holding | None:
         """What a new holding follows: the same thing, taken up again, or the last home or job."""
         is_single = heard.claim.field in ONE_AT_A_TIME and not self._open
-        over = (one for one in reversed(self.holdings) if one.state == "past" and one.until)
-        return next((one for one in over if is_single or _is_same(one, heard.claim)), None)
+        before = reversed(self.holdings if is_single else self._same(heard.claim))
+        return next((one for one in before if one.state == "past" and one.until), None)
 
     def _begin(
         self,
@@ -351,14 +364,18 @@ class Ledger(Resolution):
     ) -> Holding:
         since = heard.told_day or (heard.day if replaces and replaces.state == "past" else None)
         new = Holding([], state, frozenset(), heard.claim, since=since, replaces=replaces)
-        if state == "current":
-            self._open.append(new)
-            for old in self.holdings:
-                if old.state != "current" and not old.resumed_by and _is_same(old, heard.claim):
-                    old.resumed_by = heard.claim
-        self.holdings.append(new)
+        for old in self._same(heard.claim) if state == "current" else ():
+            if old.state != "current" and not old.resumed_by:
+                old.resumed_by = heard.claim
+        self._keep(new)
         self._extend(new, heard)
         return new
+
+    def _keep(self, new: Holding) -> None:
+        self._places[new] = len(self.holdings)
+        self.holdings.append(new)
+        if new.state == "current":
+            self._open[new] = next(self._mentions)
 
     def _extend(self, held: Holding, heard: Heard, unit: str = "") -> None:
         """Add what a claim tells to a holding. A bare number takes the `unit` of the amount before."""
@@ -372,14 +389,16 @@ class Ledger(Resolution):
         elif claim.frequency and not held.amount:
             held.measured_by = claim
         held.frequency = claim.frequency or held.frequency
+        for key in held.keys:
+            self._by_key[key].add(held)
         if held in self._open:
-            self._open.remove(held)
-            self._open.append(held)
+            del self._open[held]
+            self._open[held] = next(self._mentions)
 
     def _close(self, held: Holding, state: Literal["past", "corrected"], until: date | None = None) -> None:
         held.state, held.until = state, until and max(until, held.since or until)
         held.ended_by = self._latest
-        self._open.remove(held)
+        del self._open[held]
         if held.is_disputed and held.named_by.field != "died":
             told = {one.claim.id for one in held.heard}
             self.conflicts = [

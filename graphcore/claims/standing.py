@@ -1,11 +1,9 @@
-"""Runs the resolver on a patient's graph: for a reader, as of some moment, and after each write."""
+"""Runs the resolver on a patient's graph, as of some moment."""
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-
-from msgspec.structs import replace
 
 from graphcore.claims.resolver import LIFELONG, Heard, Resolution, resolve
 from graphcore.model.claims import Claim, Field, is_sure
@@ -63,7 +61,7 @@ def standing(graph: Graph, holder_id: str, field: Field, now: datetime | None = 
     A clinician's own claims are among them. Those have no turn, so they cannot be quoted.
     """
     claims = (graph.claims[one] for one in graph.index(ClaimIndex).by_topic.get((holder_id, field), ()))
-    weighed = (heard for claim in claims if (heard := _heard(graph, claim)))
+    weighed = (heard for claim in claims if (heard := as_heard(graph, claim)))
     return resolve(heard for heard in weighed if now is None or _is_known(graph, heard, now))
 
 
@@ -81,7 +79,7 @@ def is_rejected(graph: Graph, claim: Claim) -> bool:
     return verdict is not None and verdict.kind == "reject"
 
 
-def _heard(graph: Graph, claim: Claim) -> Heard | None:
+def as_heard(graph: Graph, claim: Claim) -> Heard | None:
     """None for a claim that is not to be relied on."""
     verdict = graph.index(ClaimIndex).verdicts.get(claim.id)
     confirmed_at = verdict.made_at if verdict and verdict.kind == "confirm" else None
@@ -100,22 +98,3 @@ def _is_an_exception(claim: Claim, relation: Relation) -> bool:
     """Whether a denial holds only at some times or in some circumstances: "I don't take it on Sundays"."""
     denies = claim.state == "never" or (claim.state == "ended" and relation.habitual)
     return denies and relation.negated and bool(relation.limits)
-
-
-def settled(graph: Graph, topics: Iterable[Topic]) -> Iterator[Claim]:
-    """The claims of those topics whose stored findings are out of date, with the new ones."""
-    for topic in topics:
-        holding_of = {one.claim.id: held for held in standing(graph, *topic).holdings for one in held.heard}
-        for claim in map(graph.claims.__getitem__, graph.index(ClaimIndex).by_topic[topic]):
-            held = holding_of.get(claim.id)
-            later = held and held.overtaking(claim)
-            found = replace(
-                claim,
-                current=held is not None and held.state == "current",
-                held_as=held.text if held else "",
-                held_from=held and held.since,
-                held_until=held and held.until,
-                overtaken_by=later and later.id,
-            )
-            if found != claim:
-                yield found

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from graphcore.claims.entered import entered_claims, with_meaning
-from graphcore.claims.standing import ClaimIndex, settled, topic_of
+from graphcore.claims.settling import settled
+from graphcore.claims.standing import ClaimIndex, topic_of
 from graphcore.claims.states import states_affected, superseded
 from graphcore.dialogue.intents import with_goodbye
 from graphcore.errors import LifeweaveError
