@@ -22,7 +22,7 @@ from graphcore.model.graph import KINDS, Bookkeeping, Graph, Record
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
 from graphcore.model.truth import Correction, Flag, Profile, Turn, gravest_first
-from graphcore.model.validation import checked_count, moment, shaped
+from graphcore.model.validation import checked_count, moment, shaped, stated_profile
 from graphcore.pipeline.cache import PatientCache
 from graphcore.pipeline.export import export, read_export, restored_consents
 from graphcore.pipeline.retention import Expiry
@@ -35,6 +35,7 @@ from graphcore.store.interface import ClinicStore
 from graphcore.story import views as story
 
 if TYPE_CHECKING:
+    from graphcore.clinical.genogram.records import Genogram
     from graphcore.pipeline.importing.plan import Imported, Plan, Request
     from graphcore.pipeline.queries import Queries
     from graphcore.pipeline.replying import Reply
@@ -267,6 +268,16 @@ class Patient:
         """Goals, homework and plans, each as set, done or dropped, with the words that say so."""
         self._read_again_if_outdated()
         return self.view(lambda graph: goals(graph, moment(now, graph.profile)), _UNSEARCHED)
+
+    def genogram(self, *, now: Now = None, language: str | None = None, plain: bool = False) -> "Genogram":
+        """The family as data, whose `svg` draws it. A `plain` one is a family tree, with nothing clinical."""
+        from graphcore.clinical.genogram.build import genogram
+
+        wanted = stated_profile(language, None, None, None).get("language")
+        self._read_again_if_outdated()
+        return self.view(
+            lambda graph: genogram(graph, moment(now, graph.profile), wanted, plain=plain), _UNSEARCHED
+        )
 
     def tree(self, *, now: Now = None) -> story.Tree:
         return self.view(story.tree, _STORY)

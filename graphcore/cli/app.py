@@ -16,7 +16,19 @@ from typing import Annotated
 import typer
 
 from graphcore.actions.failures import log_failure
-from graphcore.cli.commands import add, backup, chat, demo, import_files, maintain, read, review, serve, staff
+from graphcore.cli.commands import (
+    add,
+    backup,
+    chat,
+    demo,
+    genogram,
+    import_files,
+    maintain,
+    read,
+    review,
+    serve,
+    staff,
+)
 from graphcore.cli.terminal import joined, note, plain
 from graphcore.errors import LifeweaveError
 from graphcore.server.log import start_log
@@ -35,6 +47,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         read.recent,
         read.graph,
         read.people,
+        genogram.genogram,
         read.tree,
         read.timeline,
         read.turns,

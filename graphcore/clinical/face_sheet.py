@@ -115,6 +115,11 @@ def face_sheet(graph: Graph, now: datetime) -> FaceSheet:
     )
 
 
+def entries_of(graph: Graph, holder_id: str, field: Field, now: datetime) -> tuple[Entry, ...]:
+    """The lines about anyone in one field, the current ones first, without what is denied."""
+    return tuple(_entry(graph, one) for one in _shown(graph, holder_id, field, now) if one.state != "denied")
+
+
 def _shown(graph: Graph, holder_id: str, field: Field, now: datetime) -> list[Holding]:
     """The holdings that get a line. One that was replaced is in the history of the line that replaced it."""
     holdings = standing(graph, holder_id, field, now).holdings
@@ -196,8 +201,7 @@ def _family(graph: Graph, now: datetime) -> Iterator[Relative]:
         holder for holder, field in graph.index(ClaimIndex).by_topic if field in FAMILY_FIELDS
     )
     for person in (graph.entities[one] for one in sorted(holders) if one != SELF):
-        held = [one for field in FAMILY_FIELDS for one in _shown(graph, person.id, field, now)]
-        entries = tuple(_entry(graph, one) for one in held if one.state != "denied")
+        entries = tuple(one for field in FAMILY_FIELDS for one in entries_of(graph, person.id, field, now))
         if entries and person.kind == "person" and is_kin(person.concept) and person.owner_id == SELF:
             name = describe_entity(graph, person, graph.profile.language or "en", with_death=False)
             yield Relative(person.id, name, entries)

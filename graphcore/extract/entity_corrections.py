@@ -35,6 +35,8 @@ class EntityCorrections:
         self._merged_into: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._split_off: dict[tuple[str, str], str] = {}
+        self._parted: dict[str, tuple[str, datetime]] = {}
+        """For each entity that a split made: the entity that it left, and `Correction.through`."""
         self.rejected: set[str] = set()
         """The ids of the claims and relations that were marked as false."""
         self.confirmed: dict[str, datetime] = {}
@@ -63,7 +65,9 @@ class EntityCorrections:
             elif correction.kind == "rename" and correction.name:
                 self._names[first] = correction.name
             elif correction.kind == "split":
-                new_id = split_off_id(rest[0])
+                new_id = split_off_id(correction)
+                if correction.through:
+                    self._parted[new_id] = (first, correction.through)
                 self._split_off.update(((relation_id, first), new_id) for relation_id in rest)
             elif correction.kind == "define" and correction.word and correction.name:
                 self.meanings[correction.word.strip().lower()] = correction.name.strip()
@@ -99,6 +103,7 @@ class EntityCorrections:
             ),
             *((one, ("rename", name)) for one, name in self._names.items()),
             *((told, ("split", one, self.split_off(told, one))) for told, one in self._split_off),
+            *((one, ("part", self.kept(new))) for new, (one, _) in self._parted.items()),
         }
 
     def kept(self, entity_id: str) -> str:
@@ -110,7 +115,41 @@ class EntityCorrections:
     def split_off(self, relation_id: str, entity_id: str) -> str | None:
         """The entity that takes this one's place in that relation."""
         new_id = self._split_off.get((relation_id, entity_id))
+        while (again := self._split_off.get((relation_id, new_id or ""))) in self._parted:
+            new_id = again
         return new_id and self.kept(new_id)
+
+    def not_yet_parted(self, said_at: datetime) -> dict[str, str]:
+        """The entities that were split off after that time, each with the entity that it was part of.
+
+        A turn said then is read as if they were still one, so that only the chosen relations move.
+        """
+        origins: dict[str, str] = {}
+        for new_id, (old_id, through) in self._parted.items():
+            origin = origins.get(old_id) or self.kept(old_id)
+            if said_at <= through and self.kept(new_id) == new_id != origin:
+                origins[new_id] = origin
+        return origins
+
+    def has_absorbed(self, entity_id: str) -> bool:
+        """Whether another entity was merged into this one."""
+        return entity_id in self._merged_into.values()
+
+    def namesake(self, entity: Entity, new_id: str) -> Entity:
+        """The entity that a split makes of this one. It has none of the corrections of the one it left."""
+        if new_id not in self._parted:
+            return replace(entity, id=new_id, died=False)
+        name, decided = self._names.get(entity.id), self.decision(entity.id, "role")
+        typed = (name, decided and (decided.name or "").strip())
+        said = (*entity.aliases[:1], *(alias for alias in entity.aliases[1:] if alias not in typed))
+        new = replace(entity, id=new_id, died=False, born=None, aliases=said)
+        if name:
+            new = replace(new, proper_name=next((one for one in said if not role_named(one)), None))
+        if decided:
+            role = next(filter(None, map(role_named, said)), None)
+            concept, owner_id, gender = (role.concept, SELF, role.gender) if role else (None, None, None)
+            new = replace(new, kind="person", concept=concept, owner_id=owner_id, gender=gender)
+        return replace(new, name=new.proper_name or next(iter(said), new.name))
 
     def decision(self, entity_id: str, about: str) -> Correction | None:
         """The correction that decides a person's "born", "died" or "role"."""
@@ -177,9 +216,10 @@ def corrected_otherwise(old: Graph, new: Graph) -> set[str]:
     return {key for key, _ in ours.effects() ^ theirs.effects()}
 
 
-def split_off_id(first_relation_id: str) -> str:
-    """The id of the entity that a split makes."""
-    return "entity" + first_relation_id.removeprefix("relation") + "+"
+def split_off_id(split: Correction) -> str:
+    """The id of the entity that a split makes. Two splits of one relation make two entities."""
+    own = split.id[-6:] if split.through else ""
+    return f"entity{split.targets[1].removeprefix('relation')}+{own}"
 
 
 def check(graph: Graph, correction: Correction) -> None:
@@ -187,6 +227,10 @@ def check(graph: Graph, correction: Correction) -> None:
     first, *rest = correction.targets
     if correction.kind in PERSON_KINDS and (first == SELF or first in graph.entities):
         _check_about_person(graph, correction)
+        return
+    if correction.kind == "tie" and all(one == SELF or one in graph.entities for one in correction.targets):
+        if any(one != SELF and graph.entities[one].kind != "person" for one in correction.targets):
+            raise Problem("no_person")
         return
     known = graph.relations if correction.kind == "split" else graph.entities
     unknown = [one for one in rest if one not in known] if first in graph.entities else [first]
@@ -252,11 +296,10 @@ def after_earlier_mentions(graph: Graph, mentions: Mentions) -> list[Correction]
     for correction in filter(concerns_entities, graph.corrections.values()):
         # The mentions of merged entities all mean the kept one, and rightly so.
         kept = correction.targets[0] if correction.kind == "merge" else None
-        if correction.kind in PERSON_KINDS:
-            kept = merges.kept(
-                correction.targets[0]
-            )  # A death must not stay with them if the merge is undone.
         now = {old: mentions[old].entity_id for old in correction.targets if old in mentions}
+        if correction.kind in (*PERSON_KINDS, "tie"):
+            # A death must not stay with the kept one if the merge is undone.
+            now = {old: new for old, new in now.items() if new != merges.kept(old)}
         if changes := {old: new for old, new in now.items() if new not in (old, kept)}:
             moved.append(retargeted(correction, [changes.get(old, old) for old in correction.targets]))
     return moved
@@ -288,8 +331,8 @@ def before_forgetting(
         else:
             targets = [found[0] for found in survivors if found]
         if edit.kind == "split" and survivors[0] and len(targets) > 1:
-            split_off[split_off_id(edit.targets[1])] = split_off_id(targets[1])
-        is_needed = len(targets) > 1 if edit.kind in ("merge", "split") else bool(targets)
+            split_off[split_off_id(edit)] = split_off_id(retargeted(edit, targets))
+        is_needed = len(targets) > 1 if edit.kind in ("merge", "split", "tie") else bool(targets)
         if is_needed and kind_of(targets[0]) == "entity":
             moved.append(retargeted(edit, targets))
     return moved

@@ -86,7 +86,8 @@ def extract(
     turn joined to the sentence that its speaker had begun. With a `parser`, a short answer that the tagger
     passed over is judged again, said in full. A caller that has the `earlier` turns at hand can give them.
     """
-    linker = EntityLinker(graph, grammar_of(graph.profile.language or parse.language).self_name)
+    not_parted = graph.index(EntityCorrections).not_yet_parted(turn.said_at)
+    linker = EntityLinker(graph, grammar_of(graph.profile.language or parse.language).self_name, not_parted)
     recent, exchange = earlier or earlier_turns(graph, turn, settings)
     # A turn that changes language is read a part at a time, so the graph may hold its earlier parts.
     so_far = [*recent, turn]

@@ -83,8 +83,10 @@ class EntityLinker:
     It collects new and changed entities without changing the graph.
     """
 
-    def __init__(self, graph: Graph, self_name: str) -> None:
+    def __init__(self, graph: Graph, self_name: str, not_parted: Mapping[str, str] | None = None) -> None:
         self._graph = graph
+        self.not_parted = not_parted or {}
+        """See `EntityCorrections.not_yet_parted`."""
         self._directory = graph.index(Directory)
         self._corrections = graph.index(EntityCorrections)
         self._changed: dict[str, Entity] = {}
@@ -300,6 +302,11 @@ class EntityLinker:
         ids = {entity_id for key in keys for table in tables for entity_id in table.get(key, ())}
         last_order = self._directory.last_order
         orders = {one: self._mentioned.get(one, last_order.get(one, -1)) for one in ids}
+        for new_id, old_id in self.not_parted.items():
+            if old_id in ids:
+                orders[old_id] = max(orders[old_id], last_order.get(new_id, -1))
+            if old_id in ids or not self._corrections.has_absorbed(new_id):
+                ids.discard(new_id)
         return [self._as_called(one, wanted) for one in map(self.peek, _latest(ids, orders)) if one]
 
     def _as_called(self, entity: Entity, wanted: Description) -> Entity:

@@ -138,6 +138,6 @@ def _after_splits(
         other_id, entity = corrections.split_off(relation_id, entity_id), linker.get(entity_id)
         if other_id and entity and linker.get(other_id) is None:
             linker.lookups.add(birth_anchor(entity_id))
-            linker.put(replace(entity, id=other_id, died=False))
+            linker.put(corrections.namesake(entity, other_id))
         found.append(other_id or entity_id)
     return tuple(found)

@@ -61,6 +61,10 @@ class Salience:
     def __init__(self, linker: EntityLinker, scenes: list[Scene], reach: int) -> None:
         self._linker = linker
         self._scenes = scenes
+        if origin := linker.not_parted:
+            for scene in scenes:
+                scene.subjects = tuple(origin.get(one, one) for one in scene.subjects)
+                scene.others = [origin.get(one, one) for one in scene.others]
         self._reach = reach
         self._stored = len(scenes)
         self.nouns: dict[str, Node] = {}

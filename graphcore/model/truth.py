@@ -25,13 +25,22 @@ FirstKind = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do_
 """The corrections that an export of format 1 can hold."""
 CorrectionKind = Literal[
     FirstKind, "confirm", "reject", "claim", "born", "died", "alive", "role", "no_person", "define",
-    "progress", "unplot",
+    "progress", "unplot", "tie", "sex",
 ]  # fmt: skip
 VERDICT_KINDS: tuple[CorrectionKind, ...] = ("confirm", "reject")
 ENTERING_KINDS: tuple[CorrectionKind, ...] = ("claim", "born", "died", "alive")
 """Each of these makes a claim of the clinician's own."""
-PERSON_KINDS: tuple[CorrectionKind, ...] = (*ENTERING_KINDS, "role", "no_person", "define")
+PERSON_KINDS: tuple[CorrectionKind, ...] = (*ENTERING_KINDS, "role", "no_person", "define", "sex")
 """These have one target: the person whom they are about."""
+CHOICES: dict[CorrectionKind, tuple[str, ...]] = {
+    "sex": ("female", "male", "unknown"),
+    "tie": (
+        "parent", "child", "not_parent", "sibling", "mothers_side", "fathers_side",
+        "married", "partners", "separated", "divorced", "not_partners",
+        "close", "conflict", "distant", "cut_off", "no_bond",
+    ),
+}  # fmt: skip
+"""The kinds whose `name` is one of a fixed list. A tie says what its first target is to its second."""
 
 GoalState = Literal["set", "done", "dropped"]
 GOAL_STATES: tuple[GoalState, ...] = get_args(GoalState)
@@ -163,6 +172,11 @@ class Correction(Struct, frozen=True):
     amount: str | None = None
     word: str | None = None
     """For define: the patient's word, whose meaning is `name`."""
+    through: datetime | None = None
+    """For a split of an entity: the time of the latest turn. Up to then, only the chosen relations move.
+
+    None in a split that version 0.2 stored, whose new entity also takes the mentions that follow it.
+    """
 
 
 def in_order_made(corrections: Iterable[Correction]) -> list[Correction]:

@@ -14,7 +14,7 @@ from graphcore.errors import InputError
 from graphcore.model.claims import ENTERED_FIELDS
 from graphcore.model.ids import SELF, kind_of
 from graphcore.model.parse import LANGUAGES
-from graphcore.model.truth import GOAL_STATES, NO_GOAL, PERSON_KINDS, Correction, Profile, Role, Turn
+from graphcore.model.truth import CHOICES, GOAL_STATES, NO_GOAL, PERSON_KINDS, Correction, Profile, Role, Turn
 
 LONGEST_TEXT = 20_000
 LONGEST_NAME = 200
@@ -121,6 +121,12 @@ def checked_correction(given: Correction | Mapping[str, Any]) -> Correction:
         raise InputError(
             f"A progress correction's name must be {', '.join(GOAL_STATES)} or {NO_GOAL}."
         ).shown_as("invalid_field")
+    if (allowed := CHOICES.get(correction.kind)) and correction.name not in allowed:
+        raise InputError(
+            f"The name of a {correction.kind} correction must be one of {', '.join(allowed)}."
+        ).shown_as("invalid_field")
+    if correction.through and not correction.through.tzinfo:
+        raise InputError("A time in the correction has no time zone.").shown_as("damaged_export")
     return correction
 
 
@@ -157,11 +163,14 @@ def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
     """
     correction = checked_correction(given)
     kind, day = correction.kind, correction.first or correction.last
-    if correction.name and kind not in ("rename", "retheme", "claim", "role", "define", "progress"):
+    if correction.name and kind not in ("rename", "retheme", "claim", "role", "define", "progress", *CHOICES):
         raise InputError(
             f"A {kind} correction takes no name. To change a name, make a rename correction."
         ).shown_as("bad_request")
-    if day and kind not in ("redate", "claim", "born", "died"):
+    is_couple = kind == "tie" and correction.name in ("married", "partners", "separated", "divorced")
+    if day and kind == "tie" and not is_couple:
+        raise InputError("Only a couple's tie takes a date. Leave it out.").shown_as("undated_tie")
+    if day and not is_couple and kind not in ("redate", "claim", "born", "died"):
         raise InputError(
             f"A {kind} correction takes no date. To change a date, make a redate correction."
         ).shown_as("bad_request")
@@ -173,9 +182,13 @@ def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
         raise InputError(f"A {kind} correction takes no word. Only a define correction does.").shown_as(
             "bad_request"
         )
-    if kind in ("claim", "born", "define"):
+    if kind == "tie" and [*map(kind_of, dict.fromkeys(correction.targets))] != ["entity", "entity"]:
+        raise InputError(
+            "A tie is between two different people. Choose both; the patient is 'self'."
+        ).shown_as("two_people")
+    if kind in ("claim", "born", "define", "sex"):
         correction = msgspec.structs.replace(correction, targets=correction.targets or (SELF,))
-    if kind in ("born", "died"):
+    if kind in ("born", "died", "tie"):
         correction = msgspec.structs.replace(correction, first=day, last=correction.last or day)
     return correction
 

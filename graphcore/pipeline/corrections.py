@@ -32,6 +32,9 @@ def correct(
             "nothing_chosen"
         )
     correction = story_corrections.with_present_events(graph, correction)
+    parts_people = correction.kind == "split" and concerns_entities(correction)
+    through = max((turn.said_at for turn in graph.turns.values()), default=None) if parts_people else None
+    correction = replace(correction, through=through)
     latest = max(graph.corrections.values(), key=lambda edit: (edit.made_at, edit.id), default=None)
     if latest and latest == replace(correction, id=latest.id, made_at=latest.made_at, quotes=latest.quotes):
         # Sent again, because the answer was lost.

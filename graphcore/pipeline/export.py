@@ -77,7 +77,9 @@ def export(
     graph: Graph, consents: Iterable[Consent], now: datetime, decay: DecaySettings, *, with_notes: bool
 ) -> dict[str, Any]:
     turns = sorted(graph.turns.values(), key=in_time)
-    is_format_1 = all(one.kind in get_args(FirstKind) for one in graph.corrections.values())
+    is_format_1 = all(
+        one.kind in get_args(FirstKind) and not one.through for one in graph.corrections.values()
+    )
     entries = {
         "notes": sorted(graph.notes.values(), key=attrgetter("made_at", "id")) if with_notes else [],
         "note_alerts": sorted(graph.note_alerts.values(), key=attrgetter("id")) if with_notes else [],

@@ -24,7 +24,7 @@ from graphcore.model.personal import Relation
 from graphcore.model.sessions import can_answer
 from graphcore.model.story import StoryBasis
 from graphcore.model.text import fold
-from graphcore.model.truth import SCREENED_ROLES, SOURCES_OF_FACT, VERDICT_KINDS, Correction, Turn
+from graphcore.model.truth import CHOICES, SCREENED_ROLES, SOURCES_OF_FACT, VERDICT_KINDS, Correction, Turn
 from graphcore.pipeline.derive import Edit, read_turn, stale_from
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import without_forgotten_questions
@@ -211,7 +211,7 @@ def names_repeating(graph: Graph, gone: Set[str], parses: Mapping[str, Parse]) -
 
 
 def _typed(edit: Correction) -> set[str]:
-    typed = () if edit.kind == "progress" else (edit.name, edit.word)
+    typed = () if edit.kind in ("progress", *CHOICES) else (edit.name, edit.word)
     return {text.strip() for text in typed if text and not is_topic_id(text)}
 
 

@@ -23,6 +23,7 @@ OTHER_DATA = (
     "*/chat.toml",
     "*/crisis.toml",
     "*/goals.toml",
+    "*/kinship.toml",
     "*/recall.toml",
     "*/replies.toml",
     "*/risk.toml",

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from graphcore.clinic.confirmation import Versions
 from graphcore.clinical.face_sheet import FaceSheet
+from graphcore.clinical.genogram.records import Genogram
 from graphcore.clinical.review import ReviewItem
 from graphcore.exporters.formats import FormatName
 from graphcore.model.claims import Field
@@ -22,6 +23,7 @@ from graphcore.search.views import Added, Person, RelationView
 from graphcore.story.views import EventView, Tree
 from graphcore.web.openapi import document, returning
 from graphcore.web.page import download
+from graphcore.web.pages.genogram import svg_file
 from graphcore.web.site import TheSite
 
 PATIENT = "/patients/{patient_id}"
@@ -229,6 +231,22 @@ def brief(patient: ThePatient, now: Now = None) -> Response:
 def face_sheet(patient: ThePatient, now: Now = None) -> Response:
     """Standing facts such as home, work and medicines, each with its words and its history."""
     return _json(patient.face_sheet(now=now))
+
+
+@routes.get(f"{PATIENT}/genogram", responses=returning(Genogram))
+def genogram(
+    patient: ThePatient, now: Now = None, language: Language | None = None, plain: bool = False
+) -> Response:
+    """The family's members and ties, each with its words. `plain` leaves out all that is clinical."""
+    return _json(patient.genogram(now=now, language=language, plain=plain))
+
+
+@routes.get(f"{PATIENT}/genogram/svg", responses=returning(None) | {200: {"content": {"image/svg+xml": {}}}})
+def genogram_svg(
+    patient: ThePatient, now: Now = None, language: Language | None = None, plain: bool = False
+) -> Response:
+    """The genogram as a drawing, with its legend."""
+    return svg_file(patient.genogram(now=now, language=language, plain=plain))
 
 
 @routes.get(f"{PATIENT}/tree", responses=returning(Tree))

@@ -26,7 +26,7 @@ from graphcore.model.truth import Correction, in_order_made
 
 Edit = Literal[
     "merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise",
-    "confirm", "reject", "claim", "born", "died", "alive", "role", "no-person", "define",
+    "confirm", "reject", "claim", "born", "died", "alive", "role", "no-person", "define", "tie", "sex",
 ]  # fmt: skip
 
 
@@ -69,7 +69,7 @@ def correct(
         typer.Option(
             "--name",
             "--value",
-            help="A new name, a topic's id or a new theme, a claim's value, a role or a meaning.",
+            help="A new name, a topic's id or a new theme, a claim's value, role, meaning, tie or sex.",
         ),
     ] = None,
     field: Annotated[str | None, typer.Option(help=f"For claim: {', '.join(ENTERED_FIELDS)}.")] = None,

@@ -27,6 +27,7 @@ from graphcore.web.pages import (
     conversation,
     corrections,
     face_sheet,
+    genogram,
     import_files,
     life_story,
     patients,
@@ -44,6 +45,7 @@ ROUTERS = (
     face_sheet.routes,  # /face_sheet
     conversation.routes,  # /search, /turns, /turn
     people.routes,  # /people, /person, /graph
+    genogram.routes,  # /genogram
     life_story.routes,  # /tree, /timeline, /topic, /event, /review, /book
     add_story.routes,  # /story, /media
     import_files.routes,  # /import

@@ -2,13 +2,19 @@
 
 from datetime import UTC, date, datetime
 from operator import attrgetter
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Form, Response
 
 from graphcore.clinic.translations import Problem
+from graphcore.extract.entity_corrections import split_off_id
+from graphcore.extract.lexicon.people import role_named
 from graphcore.model.graph import Graph
+from graphcore.model.truth import Correction
+from graphcore.model.validation import LONGEST_NAME, checked_text
 from graphcore.search.views import people
 from graphcore.web import graph_layout
+from graphcore.web.forms import Text
 from graphcore.web.page import Id, PageNumber, ThePatientPage, part_of
 
 routes = APIRouter(prefix="/patients/{patient_id}")
@@ -32,6 +38,34 @@ def person(page: ThePatientPage, entity_id: Id, number: PageNumber = 1) -> Respo
         return page.show_with(graph, "person", entity=graph.entities[entity_id], part=part, others=others)
 
     return page.patient.view(show)
+
+
+@routes.post("/person/split")
+def part_two_people(
+    page: ThePatientPage,
+    entity: Text,
+    lines: Annotated[tuple[str, ...], Form()] = (),
+    name: Text = "",
+    role: Text = "",
+    other_name: Text = "",
+    other_role: Text = "",
+) -> Response:
+    """Move the ticked lines to a new person, and give each of the two the name and role that were entered."""
+    for typed in (name, other_name):
+        checked_text("The name", typed, LONGEST_NAME)
+    if not all(role_named(word) for word in (role, other_role) if word):
+        raise Problem("bad_request")
+    by = page.account.name
+    other = split_off_id(page.patient.correct(Correction("split", (entity, *lines), by=by)))
+    for edit in (
+        Correction("rename", (other,), other_name.strip(), by=by),
+        Correction("role", (other,), other_role, by=by),
+        Correction("rename", (entity,), name.strip(), by=by),
+        Correction("role", (entity,), role, by=by),
+    ):
+        if edit.name:
+            page.patient.correct(edit)
+    return page.go(page.url("person", id=other), done="corrected")
 
 
 @routes.get("/graph")
