@@ -278,7 +278,7 @@ class _Drawing:
         return tag("a", tag("title", describe(self._genogram, member)), drawn, href=self._link(member.id))
 
     def _linked(self, tie: Tie, path: Sequence[Point], *content: str) -> Markup:
-        """The line as a link, with room for a finger. The keyboard reaches its words through its people."""
+        """The line as a link, wide enough for a finger. The keyboard reaches it through its people."""
         if not self._link:
             return Markup().join(content)
         title, target = tag("title", tie_sentence(self._genogram, tie)), line(path, "transparent", width=14)

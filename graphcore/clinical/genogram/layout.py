@@ -6,10 +6,10 @@ that its relatives pull it to.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from graphcore.clinical.genogram.records import UNIONS, Genogram, Member
+from graphcore.clinical.genogram.records import UNIONS, Genogram, Member, Tie
 from graphcore.model.ids import SELF
 
 GAP = 16
@@ -26,15 +26,6 @@ class Layout:
     def __init__(self, genogram: Genogram, widths: Mapping[str, float]) -> None:
         self._members = {one.id: one for one in genogram.members}
         self._widths = widths
-        self._partners: dict[str, list[str]] = defaultdict(list)
-        unions = [tie for tie in genogram.ties if tie.kind in UNIONS]
-        for tie in sorted(
-            unions, key=lambda tie: (not self._is_over(tie.people, bool(tie.ended)), tie.since)
-        ):
-            one, other = tie.people
-            if self._members[one].generation == self._members[other].generation:
-                self._partners[one].append(other)
-                self._partners[other].append(one)
         self._parents: dict[str, Parents] = defaultdict(tuple)
         for parent, child in (tie.people for tie in genogram.ties if tie.kind == "parent"):
             self._parents[child] = tuple(sorted((*self._parents[child], parent)))
@@ -45,6 +36,12 @@ class Layout:
         for siblings in self.children.values():
             if all(_birth(self._members[one]) for one in siblings):
                 siblings.sort(key=lambda one: _birth(self._members[one]))
+        self._partners: dict[str, list[str]] = defaultdict(list)
+        for tie in sorted((tie for tie in genogram.ties if tie.kind in UNIONS), key=self._earlier_first):
+            one, other = tie.people
+            if self._members[one].generation == self._members[other].generation:
+                self._partners[one].append(other)
+                self._partners[other].append(one)
 
         self._block_of: dict[str, Block] = {}
         self._placed: set[Parents] = set()
@@ -73,8 +70,9 @@ class Layout:
                 right = between[0]
         return (self.x[left] + self.x[right]) / 2
 
-    def _is_over(self, couple: Iterable[str], has_ended: bool) -> bool:
-        return has_ended or any(self._members[one].died for one in couple)
+    def _earlier_first(self, union: Tie) -> tuple[bool, str, bool]:
+        is_over = union.ended or any(self._members[one].died for one in union.people)
+        return not is_over, union.since.lstrip("~"), tuple(sorted(union.people)) not in self.children
 
     def _block(self, person: str) -> Block:
         """Someone with all their partners, and theirs. A man is on the left, and so are earlier partners."""

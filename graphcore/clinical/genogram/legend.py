@@ -27,7 +27,7 @@ def legend(genogram: Genogram) -> list[tuple[Markup, str]]:
     health = [health_marks(one) for one in members]
     me = next(one for one in members if one.id == "self")
     people = {
-        "patient": symbols.person(me.sex, is_patient=True),
+        "patient": not genogram.plain and symbols.person(me.sex, is_patient=True),
         **{sex: symbols.person(sex) for sex in sorted({one.sex for one in members})},
         "placeholder": any(one.placeholder for one in members)
         and symbols.person("unknown", is_placeholder=True),

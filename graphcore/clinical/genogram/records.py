@@ -82,7 +82,7 @@ class Genogram(Struct, frozen=True):
         """Draw it. `link` gives the address to which a member's id, or "tie-NUMBER", leads."""
         from graphcore.clinical.genogram.drawing import svg
 
-        return svg(self, with_legend=legend, font=font, link=link)
+        return str(svg(self, with_legend=legend, font=font, link=link))
 
     def describe(self) -> list[str]:
         """All that the drawing shows, in words: one line for each member."""

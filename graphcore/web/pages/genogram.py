@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
+from markupsafe import Markup
 
 from graphcore.clinical.genogram import legend, wording
 from graphcore.clinical.genogram.records import Genogram
@@ -21,7 +22,7 @@ def genogram(page: ThePatientPage) -> Response:
             graph,
             "genogram",
             genogram=family,
-            drawing=family.svg(legend=False, link=lambda target: f"#{quote(target)}"),
+            drawing=Markup(family.svg(legend=False, link=lambda target: f"#{quote(target)}")),
             legend=legend,
             wording=wording,
             people=people(graph),
