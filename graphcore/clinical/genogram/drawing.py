@@ -267,8 +267,8 @@ class _Drawing:
             **legend.health_marks(member),
         )
         label = [
-            tag("text", one.text, y=LABEL_TOP + LINE_HEIGHT * number + 11, font_size=one.size, fill=one.colour,
-                font_weight=one.weight, font_style=one.style)
+            tag("text", one.text, y=LABEL_TOP + LINE_HEIGHT * number + 11, font_size=one.size,
+                fill=one.colour, font_weight=one.weight, font_style=one.style)
             for number, one in enumerate(self._labels[member.id])
         ]  # fmt: skip
         place = f"translate({self._x[member.id]} {self._y[member.id]})"
