@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from graphcore.clinic.translations import words
 from graphcore.model.clinic import Consent, ConsentState, Notice
-from graphcore.model.parse import Language
+from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.validation import checked_text
 from graphcore.store.interface import ClinicStore
 
@@ -36,11 +36,21 @@ class Consents:
 
     def notice(self, language: Language) -> str:
         own = self._store.find_record(Notice, language)
-        return own.text if own else words(language)["chat"]["notice"]
+        return own.text if own and own.text else words(language)["chat"]["notice"]
 
     def set_notice(self, language: Language, text: str) -> None:
         """Save the clinic's own privacy notice. An empty text brings back the standard one."""
-        if text := checked_text("The notice", text.replace("\r\n", "\n")).strip():
-            self._store.put_record(Notice(language, text))
-        else:
-            self._store.remove_record(Notice, language)
+        text = checked_text("The notice", text.replace("\r\n", "\n")).strip()
+        if (text or words(language)["chat"]["notice"]) != self.notice(language):
+            self._store.put_record(Notice(language, text, datetime.now(UTC)))
+
+    def is_notice_new(self, patient_id: str, language: Language) -> bool:
+        """Whether the patient has consented, but the notice has changed since."""
+        latest = next(iter(self.history(patient_id)), None)
+        if latest is None or latest.state != "given":
+            return False
+        if latest.notice:
+            return all(latest.notice != self.notice(code) for code in LANGUAGES)
+        # Consent that was given in person records no text.
+        own = self._store.find_record(Notice, language)
+        return bool(own and own.changed_at and own.changed_at > latest.at)

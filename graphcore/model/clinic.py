@@ -66,6 +66,8 @@ class Notice(Struct, frozen=True):
     id: str
     """Its language."""
     text: str
+    """Empty if the clinic has gone back to the standard text."""
+    changed_at: datetime | None = None
 
 
 class Copy(Struct, frozen=True):

@@ -177,6 +177,11 @@ class Correction(Struct, frozen=True):
 
     None in a split that version 0.2 stored, whose new entity also takes the mentions that follow it.
     """
+    before: tuple[str, ...] = ()
+    """What it replaced in each target: a name, a theme, a time's label or a role's concept.
+
+    It may repeat the words of any turn, so it is emptied whenever a turn is forgotten.
+    """
 
 
 def in_order_made(corrections: Iterable[Correction]) -> list[Correction]:

@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import UTC, datetime
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -11,6 +12,9 @@ from graphcore.extract import entity_corrections
 from graphcore.extract.entity_corrections import concerns_entities
 from graphcore.model.graph import Graph
 from graphcore.model.ids import kind_of, turn_of
+from graphcore.model.personal import Entity
+from graphcore.model.story import Event, Topic
+from graphcore.model.time import When
 from graphcore.model.truth import VERDICT_KINDS, Correction
 from graphcore.model.validation import LONGEST_TEXT, YEARS, checked_name, shown
 from graphcore.pipeline.derive import Edit
@@ -18,6 +22,11 @@ from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.rederive import derive_again
 from graphcore.settings import Settings
 from graphcore.story import corrections as story_corrections
+from graphcore.story.views import event_view
+from graphcore.time.years import interval_label
+
+_UNSTORED: dict[str, Any] = {"id": "", "made_at": None, "quotes": (), "before": ()}
+"""The fields that storing fills in."""
 
 END_OF_TIME = datetime(YEARS.stop, 1, 1, tzinfo=UTC)
 
@@ -36,7 +45,7 @@ def correct(
     through = max((turn.said_at for turn in graph.turns.values()), default=None) if parts_people else None
     correction = replace(correction, through=through)
     latest = max(graph.corrections.values(), key=lambda edit: (edit.made_at, edit.id), default=None)
-    if latest and latest == replace(correction, id=latest.id, made_at=latest.made_at, quotes=latest.quotes):
+    if latest and replace(latest, **_UNSTORED) == replace(correction, **_UNSTORED):
         # Sent again, because the answer was lost.
         return latest
     if correction.kind in VERDICT_KINDS:
@@ -53,9 +62,37 @@ def correct(
     if latest and latest.made_at:
         # A later one overrides, also when another machine's clock is ahead.
         made_at = max(made_at, latest.made_at + datetime.resolution)
-    stored = replace(correction, id=f"correction:{uuid.uuid4().hex}", made_at=made_at, quotes=quotes)
+    before = _old_values(graph, correction)
+    stored = replace(
+        correction, id=f"correction:{uuid.uuid4().hex}", made_at=made_at, quotes=quotes, before=before
+    )
     derive_again(draft, {}, settings, Edit(corrections=[stored]))
     return stored
+
+
+def _old_values(graph: Graph, correction: Correction) -> tuple[str, ...]:
+    """What the correction replaces in each target, or nothing if it replaces no value."""
+    values = []
+    for target in correction.targets:
+        match (
+            correction.kind,
+            graph.entities.get(target) or graph.events.get(target) or graph.topics.get(target),
+        ):
+            case "rename" | "merge", Entity(name=name) | Topic(name=name):
+                values.append(name)
+            case "rename" | "merge", Event() as event:
+                values.append(event.summary)
+            case "redate", Event() as event:
+                values.append(event_view(graph, event).time)
+            case "retheme", Event() as event:
+                values.append(graph.topics[event.topic_id].name)
+            case "role", Entity(concept=str(concept)):
+                values.append(concept)
+            case "born", Entity(born=When() as born):
+                values.append(interval_label(born))
+            case _:
+                return ()
+    return tuple(values)
 
 
 def _check_verdict(graph: Graph, correction: Correction) -> None:

@@ -65,6 +65,7 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leave
     if mended := corrections_after_regrouping(graph, draft.graph, lost_names):
         derive_again(draft, {}, settings, Edit(mended))
     draft.put(without_forgotten_questions(draft.graph))
+    draft.put([replace(edit, before=()) for edit in draft.graph.corrections.values() if edit.before])
 
 
 def _verdicts_that_stay(graph: Graph, gone: set[str]) -> Iterator[Correction]:

@@ -42,7 +42,8 @@ class Changes:
     def erases(self) -> bool:
         """Whether words that someone said or typed are removed. The store then clears every copy of them."""
         return any(
-            isinstance(record, Turn | Flag | Note | Score) or (isinstance(record, Correction) and record.name)
+            isinstance(record, Turn | Flag | Note | Score)
+            or (isinstance(record, Correction) and (record.name or record.before))
             for record in self.remove
         )
 

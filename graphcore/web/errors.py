@@ -37,6 +37,7 @@ STATUSES = {
 LOOK_UP_SECONDS = 2
 REASONS: dict[str, Reason] = {
     "bad_link": "unknown",
+    "chat_closed": "unknown",
     "no_consent": "no_consent",
     "stale_page": "stale_page",
     "other_origin": "stale_page",
@@ -76,6 +77,8 @@ def failure_response(request: Request, error: Exception) -> Response:
         return PlainTextResponse(message, status)
     if isinstance(error, Problem) and error.key == "signed_out":
         return RedirectResponse("/login", 303)
+    if error.key == "chat_closed":
+        return page.show("welcome", status, has_link=False)
     return page.show("failure", status, message=message, detail=more.get("detail"))
 
 

@@ -138,7 +138,7 @@ class Gate:
         elif FOR_A_PATIENT.fullmatch(path):
             state.link = request.cookies.get(site.cookie_name("chat"), "")
             if not state.link:
-                raise Problem("bad_link", 401)
+                raise Problem("chat_closed", 401)
             if path != CHAT_MESSAGE_PATH:
                 state.patient_id = patient_of(site.memory, state.link)
             self._check_sender(request, state.link)

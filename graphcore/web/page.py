@@ -89,12 +89,12 @@ class Page:
         """Log this request as another action than its method implies, such as a preview as a read."""
         self.request.state.access.action = action
 
-    def with_cookie(self, response: Response, name: str, value: str | None) -> Response:
-        """Set a cookie that lasts until the browser closes. A value of None removes it."""
+    def with_cookie(self, response: Response, name: str, value: str | None, days: int = 0) -> Response:
+        """Set a cookie that lasts for `days`, or else until the browser closes. None removes it."""
         response.set_cookie(
             self.site.cookie_name(name),
             value or "",
-            max_age=None if value else 0,
+            max_age=(days * 86_400 or None) if value else 0,
             secure=self.site.public_url is not None,
             httponly=True,
             samesite="lax",
@@ -128,8 +128,9 @@ class PatientPage(Page):
 
 
 def _browser_language(request: Request) -> Language:
-    """The language of whoever last signed in with this browser, or else the browser's own."""
-    last_used = request.cookies.get(request.app.state.site.cookie_name("language"), "")
+    """The language in which this browser last showed the chat or the workspace, or else its own."""
+    cookie = "locale" if request.scope["path"].startswith(("/chat", "/welcome")) else "language"
+    last_used = request.cookies.get(request.app.state.site.cookie_name(cookie), "")
     listed = [last_used, *request.headers.get("Accept-Language", "").split(",")]
     wanted = (part.strip()[:2].lower() for part in listed)
     return next((code for code in wanted if code in LANGUAGES), "en")

@@ -1,6 +1,7 @@
 """The Jinja environment of the pages, one for each language."""
 
-from datetime import datetime, tzinfo
+from calendar import monthrange
+from datetime import date, datetime, tzinfo
 from functools import cache, partial
 from pathlib import Path
 from typing import get_args
@@ -20,7 +21,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import turn_of
 from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import LANGUAGES, Language
-from graphcore.model.personal import Gender, Unit
+from graphcore.model.personal import Entity, Gender, Unit
 from graphcore.search.lines import line_of
 from graphcore.search.lookups import describe_entity, quote
 from graphcore.web.access_log import subject_in_words
@@ -58,6 +59,8 @@ def templates(language: Language) -> Environment:
         units_of=lambda graph, turn_id: graph.index(ByTurn).units(turn_id),
         claim_view=claim_view,
         waiting_for_review=waiting,
+        role_word=partial(_role_word, language),
+        days_in_words=partial(_days_in_words, locale),
         role_words=_role_words(language),
         line_of=line_of,
         lead_in_of=lead_in,
@@ -84,6 +87,19 @@ def _role_words(language: Language) -> list[str]:
     single = [role.concept for role in roles().values() if role.relationship and not role.collective]
     words = {term_for(concept, language, gender) for concept in single for gender in get_args(Gender)}
     return sorted(filter(None, words))
+
+
+def _role_word(language: Language, concept: str, entity: Entity | None) -> str:
+    return term_for(concept, language, entity.gender if entity else None) or concept.rpartition(":")[2]
+
+
+def _days_in_words(locale: Locale, first: date | None, last: date | None) -> str:
+    """A span of days, as whole years or months if that is what it is."""
+    pattern = "long"
+    if first and last and first.day == 1 and last.day == monthrange(last.year, last.month)[1]:
+        pattern = "y" if (first.month, last.month) == (1, 12) else "LLLL y"
+    ends = [format_date(day, pattern, locale) if day else "" for day in (first, last)]
+    return " – ".join(dict.fromkeys(ends))
 
 
 def _countries(locale: Locale) -> list[tuple[str, str]]:

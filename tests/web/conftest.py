@@ -4,8 +4,9 @@ import pytest
 
 from graphcore.actions.access import Access
 from graphcore.actions.conversations import Conversations
+from graphcore.server.service import running_without_agent
 from graphcore.web.app import create_app
-from tests.web.helpers import Visitor
+from tests.web.helpers import Visitor, chromium
 
 LIFE = [
     "I married Tom in 1979.",
@@ -55,3 +56,15 @@ def api(app, staff, doctor):
     client = Visitor(app)
     client.headers = {"Authorization": f"Bearer {staff.create_token(doctor, 'tests')}"}
     return client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def origin(memory):
+    with running_without_agent(memory) as url:
+        yield url

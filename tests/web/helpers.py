@@ -5,6 +5,7 @@ import re
 import resource
 from contextlib import closing, contextmanager
 
+from axe_playwright_python.sync_playwright import Axe
 from fastapi.testclient import TestClient
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -18,6 +19,8 @@ from graphcore.web.app import create_app
 from tests.programs import program
 
 ORIGIN = "http://localhost"
+CLINIC_HOST = "clinic.test"
+"""To the browser this is another machine, so it withholds what it offers only to HTTPS and localhost."""
 PATIENCE_MS = 90_000
 PASSWORD = "correct horse battery"
 SCRIPT = "<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'"
@@ -87,7 +90,9 @@ def chromium():
     """Keep it for one module at most: Playwright holds the thread's event loop while it runs."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium"), args=[f"--host-resolver-rules=MAP {CLINIC_HOST} 127.0.0.1"]
+        )
         yield browser
         browser.close()
 
@@ -105,6 +110,21 @@ def tab_in(browser, origin, **options):
     yield tab
     context.close()
     assert not faults
+
+
+def audit(tab):
+    """What axe-core finds wrong with the page as it stands, and whether it is wider than the screen."""
+    found = Axe().run(tab, options={"resultTypes": ["violations"]}).response["violations"]
+    faults = [f"{rule['id']}: {node['html'][:120]}" for rule in found for node in rule["nodes"][:2]]
+    return faults + ["wider than the screen"] * tab.evaluate(
+        "document.documentElement.scrollWidth > innerWidth"
+    )
+
+
+def sign_in_at_once(tab, origin, staff, account):
+    tab.context.add_cookies(
+        [{"name": "lifeweave-staff", "value": staff.open_session(account), "url": origin}]
+    )
 
 
 def press(tab, name):

@@ -8,14 +8,12 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
 import trustme
 from playwright.sync_api import expect
 
-from graphcore.server.service import running_without_agent
 from graphcore.web.site import patient_url
 from tests.programs import program
-from tests.web.helpers import PASSWORD, SCRIPT, chromium, follow, photo, press, sign_in, tab_in
+from tests.web.helpers import PASSWORD, SCRIPT, audit, follow, photo, press, sign_in, tab_in
 
 TRANSCRIPT = f"""Dr Ada: Tell me about your life.
 Ruth: I married Tom in 1979.
@@ -32,41 +30,6 @@ http {{
   {server}
 }}
 """
-
-# The WCAG contrast of each text on the page with the nearest ground behind it, and the unnamed controls.
-AUDIT = """() => {
-  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
-  const light = (colour) => channels(colour).slice(0, 3).map((c) => c / 255)
-    .map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4))
-    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
-  const ground = (one) => {
-    const colour = getComputedStyle(one).backgroundColor;
-    return channels(colour)[3] === 0 ? ground(one.parentElement) : colour;
-  };
-  const faults = [];
-  for (const one of document.querySelectorAll("body *:not(svg *, option, noscript, script)")) {
-    if ([...one.childNodes].some((node) => node.nodeType === 3 && node.data.trim())) {
-      const ratio = light(getComputedStyle(one).color) / light(ground(one));
-      if (Math.max(ratio, 1 / ratio) < 4.5) faults.push(one.outerHTML);
-    }
-    if (one.matches("input:not([type=hidden]), select, textarea") && !one.labels.length && !one.ariaLabel)
-      faults.push(one.outerHTML);
-  }
-  if (document.documentElement.scrollWidth > innerWidth) faults.push("wider than the screen");
-  return faults;
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def origin(memory):
-    with running_without_agent(memory) as url:
-        yield url
 
 
 def make_first_account(tab, link):
@@ -106,7 +69,7 @@ def test_questions_are_asked_on_the_page(browser, origin, memory, staff):
         expect(tab.get_by_role("status")).to_contain_text("Messages added: 4")
         preview(TRANSCRIPT.replace("1979", "1978"))
         tab.get_by_label("Choose…").select_option(label="Replace the stored version")
-        assert tab.evaluate(AUDIT) == []
+        assert audit(tab) == []
         press(tab, "It looks right: import")
         expect(tab.get_by_role("status")).to_contain_text("Messages replaced: 1")
     assert memory.patient("Ruth").export()["turns"][1]["text"] == "I married Tom in 1978."
@@ -189,9 +152,9 @@ def test_a_clinician_settles_a_dose_and_adds_a_line_on_a_phone(browser, origin, 
             [{"name": "lifeweave-staff", "value": staff.open_session(doctor), "url": origin}]
         )
         tab.goto(patient_url("ruth", "face_sheet"))
-        assert tab.evaluate(AUDIT) == []
+        assert audit(tab) == []
         follow(tab, "disputed")
-        assert tab.evaluate(AUDIT) == []
+        assert audit(tab) == []
         tab.get_by_role("button", name="This is right").nth(1).click()
         expect(tab.get_by_role("status")).to_contain_text("Corrected")
         follow(tab, "Face sheet")
@@ -201,31 +164,7 @@ def test_a_clinician_settles_a_dose_and_adds_a_line_on_a_phone(browser, origin, 
         medicines.get_by_label("What").fill("aspirin")
         press(tab, "Save")
         expect(medicines).to_contain_text("Entered by Dr Rossi")
-        assert tab.evaluate(AUDIT) == []
-
-
-def test_every_page_has_contrast_labels_and_fits_a_tablet(browser, origin, memory, staff, ruth):
-    boss = staff.add("Boss", administrator=True)
-    memory.caseloads.assign(boss, "ruth")
-    ruth.add("I want to kill myself.")
-    event = ruth.timeline()[0]
-    names = "face_sheet brief people graph turns tree timeline book story import flags review corrections"
-    names += " record log"
-    details = {"event": event.id, "topic": event.topic_id, "person": ruth.people()[0].id, "turn": "t0"}
-    paths = ["/", "/new", "/account", "/login", "/setup", patient_url("ruth", "search", q="Tom")]
-    paths += [f"/admin/{name}" for name in ("staff", "assignments", "notice", "log")]
-    paths += [patient_url("ruth", name) for name in names.split()]
-    paths += [patient_url("ruth", name, id=one) for name, one in details.items()]
-    # Last, as it signs the staff out.
-    paths.append("/chat")
-    cookies = {"lifeweave-staff": staff.open_session(boss), "lifeweave-chat": memory.create_link("ruth")}
-    with tab_in(browser, origin, viewport={"width": 768, "height": 1024}) as tab:
-        tab.context.add_cookies(
-            [{"name": name, "value": value, "url": origin} for name, value in cookies.items()]
-        )
-        for path in paths:
-            assert tab.goto(path).ok
-            assert tab.evaluate(AUDIT) == [], path
+        assert audit(tab) == []
 
 
 @contextmanager

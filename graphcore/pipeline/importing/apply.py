@@ -113,7 +113,8 @@ def _pass_to_new_versions(draft: Draft, before: Graph, versions: Mapping[str, Tu
             draft.put([_flag_on(flag, turn)])
     draft.put(without_forgotten_questions(graph))
     moves = {old: (before.turns[old].text, turn) for old, turn in versions.items()}
-    for correction in before.corrections.values():
+    # The old values may repeat the replaced words.
+    for correction in (replace(one, before=()) for one in before.corrections.values()):
         moved = None if graph.corrections.get(correction.id) == correction else _moved(correction, moves)
         if moved and graph.turns.keys() >= set(moved.quotes):
             draft.put([moved])
@@ -143,7 +144,8 @@ def _put_exported(draft: Draft, export: Restorable, plan: Plan, turns: Mapping[s
             continue
         is_forgotten = bool(left_out) and digest_of(correction.id) in went_with_a_turn
         if not is_forgotten and (moved := _moved(correction, moves)):
-            draft.put([moved])
+            is_whole = not left_out and all(text == turn.text for text, turn in moves.values())
+            draft.put([moved if is_whole else replace(moved, before=())])
             outdate_targets(draft, moved)
 
 

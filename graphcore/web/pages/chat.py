@@ -19,12 +19,14 @@ from graphcore.model.truth import Profile, Turn
 from graphcore.safety.crisis import offline_reply, with_numbers
 from graphcore.web.chat_client import relay
 from graphcore.web.errors import with_locale
-from graphcore.web.forms import Text
+from graphcore.web.forms import Text, Ticked
 from graphcore.web.page import ROWS, PatientPage, ThePage
 from graphcore.web.pages.account import signed_out
 from graphcore.web.site import TheSite, patient_of
 
 CHECK_SECONDS = 2
+KEPT_DAYS = 90
+"""How long a patient's own device keeps their link after they last opened the chat."""
 
 routes = APIRouter()
 
@@ -36,6 +38,17 @@ class ChatPage(PatientPage):
         super().__init__(request)
         self.profile = self.patient.view(lambda graph: graph.profile, [Profile])
         self.language = self.profile.language or self.language
+        self.is_own_device = request.cookies.get(self.site.cookie_name("own")) == self._own_mark
+
+    @property
+    def _own_mark(self) -> str:
+        """Tied to the link, so that one patient's choice does not hold for the next."""
+        return digest_of(f"own {self.request.state.link}")
+
+    def keeping_link(self, response: Response) -> Response:
+        """Keep the link after the browser closes, so that a bookmark opens the chat."""
+        self.with_cookie(response, "own", self._own_mark, KEPT_DAYS)
+        return self.with_cookie(response, "chat", self.request.state.link, KEPT_DAYS)
 
 
 TheChatPage = Annotated[ChatPage, Depends()]
@@ -43,7 +56,7 @@ TheChatPage = Annotated[ChatPage, Depends()]
 
 @routes.get("/welcome")
 def welcome(page: ThePage) -> Response:
-    return page.show("welcome")
+    return page.show("welcome", has_link=page.site.cookie_name("chat") in page.request.cookies)
 
 
 @routes.post("/welcome")
@@ -61,9 +74,12 @@ def chat(page: TheChatPage) -> Response:
     consents, safety = page.memory.consents, page.memory.settings.safety
     notice = consents.notice(page.language)
     page.memory.caseloads.log_link(page.patient.id)
+    is_notice_new = consents.is_notice_new(page.patient.id, page.language)
     shown = page.show(
         "chat",
-        consented=consents.state(page.patient.id) == "given",
+        consented=consents.state(page.patient.id) == "given" and not is_notice_new,
+        is_notice_new=is_notice_new,
+        is_own_device=page.is_own_device,
         notice=notice,
         notice_digest=digest_of(notice),
         turns=page.patient.view(_last_session, [Turn]),
@@ -71,11 +87,13 @@ def chat(page: TheChatPage) -> Response:
         with_numbers=lambda text: with_numbers(text, page.language, page.profile.country, safety),
         failure=offline_reply(page.language, page.profile.country, safety),
     )
+    if page.is_own_device:
+        page.keeping_link(shown)
     return signed_out(page, with_locale(page, shown, page.profile.country))
 
 
 @routes.post("/chat/consent")
-def consent(page: TheChatPage, read: Text) -> Response:
+def consent(page: TheChatPage, read: Text, own_device: Ticked = False) -> Response:
     """Record consent to the notice that was on the screen, whose digest is `read`.
 
     If the clinic has changed the notice since, the patient must reload the page.
@@ -84,7 +102,7 @@ def consent(page: TheChatPage, read: Text) -> Response:
     if read != digest_of(notice):
         raise Problem("stale_page", 409)
     page.memory.consents.record(page.patient.id, "given", notice=notice)
-    return page.go()
+    return page.keeping_link(page.go()) if own_device else page.go()
 
 
 @routes.post("/chat/withdraw")
@@ -109,7 +127,11 @@ async def send(request: Request, site: TheSite, message: Text, message_id: Text 
 
 @routes.post("/chat/stored")
 def stored(page: TheChatPage, ids: Text = "") -> Response:
-    """Which of the page's messages, given one id a line, are stored, and which are offered for deletion."""
+    """Which of the page's messages, given one id a line, are stored, and which are offered for deletion.
+
+    It also tells an open page that the notice has changed. Messages are still taken until the page is loaded
+    again, because a refused disclosure would raise no flag.
+    """
 
     def read(graph: Graph) -> dict[str, list[str]]:
         offered = (turn for last in _last_session(graph)[-1:] for turn in offered_by(graph, last))
@@ -118,12 +140,17 @@ def stored(page: TheChatPage, ids: Text = "") -> Response:
             "offered": [turn.id for turn in offered],
         }
 
-    return JSONResponse(page.patient.view(read, [Turn]))
+    is_notice_new = page.memory.consents.is_notice_new(page.patient.id, page.language)
+    return JSONResponse({**page.patient.view(read, [Turn]), "is_notice_new": is_notice_new})
 
 
 @routes.post("/chat/leave")
-def leave(page: TheChatPage) -> Response:
-    return page.with_cookie(page.go("/welcome"), "chat", None)
+def leave(page: TheChatPage, own_device: Ticked = False) -> Response:
+    """Close the chat. Unless the device is the patient's own, the link is removed from it."""
+    closed = page.go("/welcome")
+    if own_device:
+        return page.keeping_link(closed)
+    return page.with_cookie(page.with_cookie(closed, "own", None), "chat", None)
 
 
 def _check_consent(memory: Memory, link: str) -> None:

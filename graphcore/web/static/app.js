@@ -193,6 +193,13 @@ for (const input of document.querySelectorAll("[data-from-link]")) {
   addEventListener("hashchange", () => takeSecret(input));
 }
 
+// Back can bring a page out of the browser's memory, after the chat was closed or its reader signed out.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  document.body.hidden = true;
+  location.reload();
+});
+
 const done = document.getElementById("done");
 if (done && sessionStorage.getItem("done")) {
   Object.assign(done, { hidden: false, textContent: sessionStorage.getItem("done") });

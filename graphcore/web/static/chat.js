@@ -11,6 +11,11 @@ const talk = document.getElementById("talk");
 // A message that failed keeps its id, so that sending it again cannot count twice.
 let failed = null;
 
+// Browsers offer `crypto.randomUUID` only over HTTPS and on localhost.
+function newId() {
+  return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
 function show(role, text, id) {
   const turn = Object.assign(document.createElement("div"), { className: `turn ${role}` });
   const who = Object.assign(document.createElement("small"), { textContent: form.dataset[role] });
@@ -57,7 +62,8 @@ async function followStore() {
   const ids = turns.map((turn) => turn.dataset.id).join("\n");
   const response = await post("/chat/stored", new URLSearchParams({ ids })).catch(() => null);
   if (!response?.ok) return;
-  const { stored, offered } = await response.json();
+  const { stored, offered, is_notice_new: isNoticeNew } = await response.json();
+  document.getElementById("new-notice").hidden = !isNoticeNew;
   const deleted = wereStored.map((turn) => turn.dataset.id).filter((id) => !stored.includes(id));
   const gone = new Set(deleted.flatMap((id) => [id, `reply:${id}`]));
   for (const turn of turns) {
@@ -112,7 +118,7 @@ function say(event) {
   event.preventDefault();
   const message = form.message.value.trim();
   if (!message || form.ariaBusy) return;
-  const id = failed?.message === message ? failed.id : crypto.randomUUID();
+  const id = failed?.message === message ? failed.id : newId();
   form.message.value = "";
   show("patient", message, id);
   send(message, id);
