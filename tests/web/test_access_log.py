@@ -1,3 +1,4 @@
+from graphcore import StoreError
 from tests.web.helpers import PASSWORD, Visitor
 
 
@@ -36,3 +37,30 @@ def test_passwords_and_the_administrators_lists_of_patients_are_logged(app, memo
         ("Dr Rossi", "change", "password"),
         ("Dr Rossi", "sign_in", "workspace"),
     ]
+
+
+def test_an_action_that_is_refused_is_logged_as_refused_and_only_so(api, visitor, memory, ruth):
+    visitor.post("/patients/ruth/erase", data={"name": "somebody else"})
+    visitor.post("/patients/ruth/links/revoke", headers={"X-CSRF-Token": "old"})
+    visitor.get("/patients/ruth/a-patients-words")
+    api.delete("/api/patients/ruth/turns/never-said")
+    visitor.post("/new", data={"name": "ruth"})
+    visitor.post("/account/password", data={"current": "guess", "password": PASSWORD, "again": PASSWORD})
+    subjects = ["erase", "links/revoke", "unknown", "forget", "new", "account/password"]
+    assert logged(memory) == [("Dr Rossi", "refused", what) for what in subjects]
+
+
+def test_a_preview_is_a_read_and_a_fault_of_ours_is_a_failure(visitor, memory, ruth, monkeypatch):
+    visitor.send_form("/patients/ruth/import", {"files": ("2025-04-01.txt", b"I sang.")})
+    monkeypatch.setattr(type(ruth), "erase", lambda _: 1 / 0)
+    visitor.post("/patients/ruth/erase", data={"name": "ruth"})
+    assert [line[1:] for line in logged(memory)] == [("read", "import"), ("failed", "erase")]
+
+
+def test_nothing_is_shown_if_the_read_cannot_be_logged(visitor, memory, ruth, monkeypatch):
+    def fail(*_):
+        raise StoreError("The log cannot be written.")
+
+    monkeypatch.setattr(memory.clinic, "add_log_entry", fail)
+    response = visitor.get("/patients/ruth/people")
+    assert (response.status_code, "Helen" in response.text) == (503, False)

@@ -53,9 +53,8 @@ def addresses(visitor):
     return [address for address in answers.values() if address]
 
 
-def test_every_page_passes_axe_and_fits_a_phone(browser, origin, app, staff, boss, ruth):
+def test_every_page_passes_axe_and_fits_a_phone(browser, origin, app, staff, boss):
     """Each page is checked once, unfolded, with the languages taking turns."""
-    ruth.notes.add("Rang the GP.", by="Boss")
     faults = {}
     with tab_in(browser, origin, viewport=PHONE) as tab:
         sign_in_at_once(tab, origin, staff, boss)
@@ -70,7 +69,8 @@ def test_every_page_passes_axe_and_fits_a_phone(browser, origin, app, staff, bos
         faults["the open menu"] = audit(tab)
         tab.set_viewport_size(DESK)
         faults["a wide screen"] = audit(tab)
-    assert {page: found for page, found in faults.items() if found} == {}
+    report = [f"{page}: {fault}" for page, found in faults.items() for fault in found]
+    assert not report, "\n".join(report)
 
 
 def test_the_chat_passes_axe_before_and_after_consent(browser, origin, memory, ruth):
