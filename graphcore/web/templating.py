@@ -11,7 +11,7 @@ from babel import Locale
 from babel.dates import format_date, format_time
 from jinja2 import Environment
 
-from graphcore.clinic.translations import explained
+from graphcore.clinic.translations import explained, words
 from graphcore.clinical.review import claim_view, waiting
 from graphcore.exporters.templating import LOCALES, template_environment
 from graphcore.extract.lexicon.people import roles, term_for
@@ -69,6 +69,7 @@ def templates(language: Language) -> Environment:
     environment.filters.update(
         day=partial(format_date, format="long", locale=locale),
         explained=partial(explained, language=language),
+        left_out=partial(_left_out, language),
         logged=partial(subject_in_words, language=language),
         moment=partial(_moment, locale),
     )
@@ -85,8 +86,16 @@ def _unit_at(graph: Graph, record_id: str) -> Unit | None:
 def _role_words(language: Language) -> list[str]:
     """The relationships that a clinician can choose from."""
     single = [role.concept for role in roles().values() if role.relationship and not role.collective]
-    words = {term_for(concept, language, gender) for concept in single for gender in get_args(Gender)}
-    return sorted(filter(None, words))
+    terms = {term_for(concept, language, gender) for concept in single for gender in get_args(Gender)}
+    return sorted(filter(None, terms))
+
+
+def _left_out(language: Language, title: str) -> str:
+    """A line that an import leaves out. If it ends in the importer's reason, that is translated."""
+    for key, reason in words("en")["left_out"].items():
+        if title.endswith(reason):
+            return title.removesuffix(reason) + words(language)["left_out"][key]
+    return title
 
 
 def _role_word(language: Language, concept: str, entity: Entity | None) -> str:

@@ -109,3 +109,35 @@ def test_every_subject_of_the_access_log_has_words(language):
     assert {"links/revoke", "unassign", "context"} <= subjects
     unknown = subject_in_words(UNKNOWN, language)
     assert sorted(one for one in subjects if subject_in_words(one, language) == unknown) == []
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_errors_from_the_library_reach_the_page_in_its_language(staff, doctor, visitor, api, ruth, language):
+    staff.set_language(doctor, language)
+    texts, event = words(language), ruth.timeline()[0].id
+
+    def error(page, files=None, **fields):
+        return visitor.post(f"/patients/ruth/{page}", data=fields, files=files).json()
+
+    assert error("corrections", kind="retheme", targets=event) == {"error": texts["problems"]["empty_name"]}
+    assert error("corrections", kind="redate", year="soon") == {
+        "error": texts["problems"]["invalid_field"],
+        "field": "year",
+    }
+    files = [("files", ("a.txt", b"I sang.")), ("files", ("b.docx", b"Not Word."))]
+    undated, damaged = error("import", files)["error"].splitlines()
+    assert texts["options"]["date"] in undated
+    assert damaged == f"b.docx: {texts['problems']['damaged_file']}"
+    assert "has no turn 'x'" in api.delete("/api/patients/ruth/turns/x").json()["error"]
+
+
+def test_a_fault_of_the_store_is_translated_with_its_detail_for_staff(
+    staff, doctor, visitor, ruth, monkeypatch
+):
+    def fail(_):
+        raise graphcore.StoreError("clinic.db is locked.")
+
+    staff.set_language(doctor, "es")
+    monkeypatch.setattr(type(ruth), "erase", fail)
+    answer = visitor.post("/patients/ruth/erase", data={"name": "ruth"}).json()
+    assert answer == {"error": words("es")["problems"]["store_failed"], "detail": "clinic.db is locked."}

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, get_args
 
-from graphcore.clinic.translations import Problem
+from graphcore.clinic.translations import Problem, words
 from graphcore.errors import InputError
 from graphcore.exporters.writers import COLUMNS, unguarded
 from graphcore.extract.lexicon.transcripts import is_capitalised, role_named, words_of
@@ -52,9 +52,9 @@ def read_workbook(data: bytes, options: ImportOptions, patient_id: str) -> Trans
     for name, rows in sheets_of(data).items():
         found = find_stamp(name, line=IN_A_NAME)
         if rows is None:
-            transcript.titles.append(f"{name} (a hidden sheet)")
+            transcript.titles.append(_left_out(name, "hidden_sheet"))
         elif rows and not _take_table(rows, found[0] if found else None, transcript, options, patient_id):
-            transcript.titles.append(f"{name} (a sheet with no column of text)")
+            transcript.titles.append(_left_out(name, "sheet_without_text"))
     if transcript.titles and not transcript.utterances:
         raise Problem("no_header")
     return transcript
@@ -160,11 +160,16 @@ def _unread_columns(body: Rows, header: Row, columns: Columns, text: int) -> lis
     """A note for each column that holds sentences but is not read, such as a clinician's comments."""
     read = {text, *(place for kind, places in columns.items() if kind != "text" for place in places)}
     return [
-        f"{name} (a column that is not read)"
+        _left_out(name, "unread_column")
         for place, name in enumerate(header)
         if place not in read
         and any(row[place].count(" ") >= SHORTEST_SPEECH_WORDS - 1 for row in body.values())
     ]
+
+
+def _left_out(name: str, reason: str) -> str:
+    """A sheet's or a column's name, with why it is left out. The pages translate the reason."""
+    return f"{name} {words('en')['left_out'][reason]}"
 
 
 def _fitted(row: Row, header: Row, number: int) -> Row:
