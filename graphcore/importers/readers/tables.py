@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, get_args
 
-from graphcore.clinic.translations import Problem, words
+from graphcore.clinic import translations
+from graphcore.clinic.translations import Problem
 from graphcore.errors import InputError
 from graphcore.exporters.writers import COLUMNS, unguarded
 from graphcore.extract.lexicon.transcripts import is_capitalised, role_named, words_of
@@ -169,7 +170,7 @@ def _unread_columns(body: Rows, header: Row, columns: Columns, text: int) -> lis
 
 def _left_out(name: str, reason: str) -> str:
     """A sheet's or a column's name, with why it is left out. The pages translate the reason."""
-    return f"{name} {words('en')['left_out'][reason]}"
+    return f"{name} {translations.words('en')['left_out'][reason]}"
 
 
 def _fitted(row: Row, header: Row, number: int) -> Row:
