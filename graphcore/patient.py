@@ -3,14 +3,18 @@
 The stages and their models are imported only by the calls that run them, so that plain reads start quickly.
 """
 
+import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
-from graphcore.clinic.album import Album
+from msgspec.structs import replace
+
+from graphcore.clinic.album import Album, Photo
 from graphcore.clinic.confirmation import Versions, given_answers
+from graphcore.clinic.media import checked_medium
 from graphcore.clinic.media_library import MediaLibrary
 from graphcore.clinical.brief import brief
 from graphcore.clinical.face_sheet import FaceSheet, face_sheet
@@ -21,8 +25,10 @@ from graphcore.model.clinic import Consent
 from graphcore.model.graph import KINDS, Bookkeeping, Graph, Record
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
+from graphcore.model.sessions import is_story
+from graphcore.model.story import Event
 from graphcore.model.truth import Correction, Flag, Profile, Turn, gravest_first
-from graphcore.model.validation import checked_count, moment, shaped, stated_profile
+from graphcore.model.validation import checked_count, moment, shaped, shown, stated_profile
 from graphcore.pipeline.cache import PatientCache
 from graphcore.pipeline.export import export, read_export, restored_consents
 from graphcore.pipeline.retention import Expiry
@@ -32,13 +38,16 @@ from graphcore.search.context import context
 from graphcore.search.results import Answer, Brief, Hit
 from graphcore.settings import Settings
 from graphcore.store.interface import ClinicStore
-from graphcore.story import views as story
+from graphcore.story import views as story_tree
+from graphcore.story.photos import photos_by_event
+from graphcore.story.stories import Story, stored_story, story_turns, story_views
 
 if TYPE_CHECKING:
     from graphcore.clinical.genogram.records import Genogram
     from graphcore.pipeline.importing.plan import Imported, Plan, Request
     from graphcore.pipeline.queries import Queries
     from graphcore.pipeline.replying import Reply
+    from graphcore.pipeline.stories import GivenTime
     from graphcore.pipeline.writer import Writer
 
 CONTEXT_HITS = 30
@@ -95,6 +104,87 @@ class Patient:
                 "wrong_shape"
             )
         return self._writer().add(turns, consolidate=consolidate)
+
+    def add_story(
+        self,
+        text: str,
+        *,
+        when: "GivenTime | None" = None,
+        theme: str | None = None,
+        teller: str | None = None,
+        relationship: str | None = None,
+        calls: str | None = None,
+        photos: Iterable[bytes] = (),
+        story_id: str | None = None,
+        by: str | None = None,
+    ) -> Story:
+        """Enter a story, which becomes one event with all its words. The same id and text again adds nothing.
+
+        `theme` is a name or a topic's id. If someone else tells it, `teller` is their name, `relationship`
+        what they are to the patient ("daughter"), and `calls` what they call the patient ("Mum").
+        """
+        from graphcore.pipeline.stories import StoryFields
+
+        media = [
+            checked_medium(f"Photo {n}", shaped("A photo", one, bytes)) for n, one in enumerate(photos, 1)
+        ]
+        story_id = uuid.uuid4().hex if story_id is None else story_id
+
+        def add_photos(turn_id: str) -> None:
+            for data in media:
+                self.album.add(turn_id, data)
+
+        given = StoryFields(text, when, theme, teller, relationship, calls, by)
+        self._writer().add_story(story_id, given, add_photos)
+        return self.story(story_id)
+
+    def edit_story(
+        self,
+        story_id: str,
+        text: str | None = None,
+        *,
+        when: "GivenTime | None" = None,
+        theme: str | None = None,
+        teller: str | None = None,
+        relationship: str | None = None,
+        calls: str | None = None,
+        by: str | None = None,
+    ) -> Story:
+        """Change a story. It keeps its photos, its joins and whatever is None here; "" clears a field."""
+        from graphcore.pipeline.stories import StoryFields
+
+        given = StoryFields(text, when, theme, teller, relationship, calls, by)
+        return self.story(self._writer().edit_story(story_id, given))
+
+    def story(self, story_id: str) -> Story:
+        """One entered story, with the earlier events that it may retell."""
+
+        def read(graph: Graph) -> Story:
+            (found,) = story_views(graph, [stored_story(graph, story_id)], self.album.photos())
+            similar = [
+                graph.events[one.event_ids[0]]
+                for one in graph.doubts.values()
+                if found.event and one.event_ids[1:] == (found.event.id,)
+            ]
+            return replace(found, similar=[story_tree.event_view(graph, one) for one in similar])
+
+        return self.view(read, _UNSEARCHED)
+
+    def stories(self, *, now: Now = None) -> list[Story]:
+        """The entered stories, in the order entered."""
+        return self.view(lambda graph: story_views(graph, story_turns(graph), self.album.photos()), _STORY)
+
+    def photos(self, event_id: str | None = None) -> list[Photo]:
+        """The photos and videos of one event, or all of them, in their order. `album` changes them."""
+
+        def read(graph: Graph) -> list[Photo]:
+            if event_id is None:
+                return [photo for photo in self.album.photos() if photo.turn_id in graph.turns]
+            if event_id not in graph.events:
+                raise NotFoundError(f"This patient has no event {shown(event_id)}.").shown_as("gone")
+            return photos_by_event(graph, self.album.photos()).get(event_id, [])
+
+        return self.view(read, _STORY)
 
     def restore(
         self,
@@ -204,9 +294,13 @@ class Patient:
         """
         cached = self._cache.patient(self.id)
         with cached.snapshot(kinds) as snapshot:
-            if Flag not in kinds or not _may_hide_flags(snapshot.graph):
+            has_old_stories = Event in kinds and _has_old_stories(snapshot.graph)
+            if not (has_old_stories or (Flag in kinds and _may_hide_flags(snapshot.graph))):
                 return read(snapshot.graph)
         self._writer(stating=False).upgrade_flags()
+        if has_old_stories:
+            with suppress(ModelError, StoreError):  # What is stored can still be shown.
+                self._writer(stating=False).consolidate(reparse=False)
         with cached.snapshot(kinds) as snapshot:
             return read(snapshot.graph)
 
@@ -279,11 +373,11 @@ class Patient:
             lambda graph: genogram(graph, moment(now, graph.profile), wanted, plain=plain), _UNSEARCHED
         )
 
-    def tree(self, *, now: Now = None) -> story.Tree:
-        return self.view(story.tree, _STORY)
+    def tree(self, *, now: Now = None) -> story_tree.Tree:
+        return self.view(story_tree.tree, _STORY)
 
-    def timeline(self, *, now: Now = None) -> list[story.EventView]:
-        return self.view(story.timeline, _STORY)
+    def timeline(self, *, now: Now = None) -> list[story_tree.EventView]:
+        return self.view(story_tree.timeline, _STORY)
 
     def review(self, *, now: Now = None) -> list[ReviewItem]:
         """What waits for a clinician: doubtful merges and dates, and claims that conflict or are unsure."""
@@ -329,6 +423,11 @@ class Patient:
 def _may_hide_flags(graph: Graph) -> bool:
     """Whether version 0.2 stored the patient, and no write has yet raised the flags that it missed."""
     return not graph.profile.clinicians_screened or any(flag.start is None for flag in graph.flags.values())
+
+
+def _has_old_stories(graph: Graph) -> bool:
+    """Whether the graph has entered stories as version 0.2 read them, which may have cut or merged them."""
+    return not graph.profile.stories_mended and any(map(is_story, graph.turns.values()))
 
 
 def _has_turn(cache: PatientCache, patient_id: str, turn_id: str) -> bool:

@@ -28,6 +28,7 @@ from graphcore.cli.commands import (
     review,
     serve,
     staff,
+    stories,
 )
 from graphcore.cli.terminal import joined, note, plain
 from graphcore.errors import LifeweaveError
@@ -37,7 +38,7 @@ from graphcore.store.private_files import PRIVATE_UMASK, reason
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Add": (add.add, import_files.import_files),
+    "Add": (add.add, stories.add_story, stories.edit_story, stories.photos, import_files.import_files),
     "Read": (
         read.patients,
         read.brief,
@@ -50,6 +51,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         genogram.genogram,
         read.tree,
         read.timeline,
+        stories.stories,
         read.turns,
         read.export,
     ),

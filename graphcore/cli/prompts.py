@@ -97,6 +97,12 @@ def confirm(question: str) -> None:
         )
 
 
+def agrees(question: str) -> bool | None:
+    """Ask for a yes or a no. None if the user only presses Enter."""
+    print(plain(f"{question} [y/n, or Enter to decide later] "), end="", file=sys.stderr, flush=True)
+    return {"y": True, "yes": True, "n": False, "no": False}.get(sys.stdin.readline().strip().lower())
+
+
 def warn_if_no_numbers(memory: Memory, patient_id: str) -> None:
     if memory.clinic.has_patient(patient_id):
         country = memory.patient(patient_id).view(lambda graph: graph.profile.country, [Profile])

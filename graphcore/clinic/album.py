@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
-from graphcore.clinic.media import Medium, checked_caption, file_name
+from graphcore.clinic.media import Medium, checked_caption, file_name, storable
 from graphcore.clinic.media_library import MediaLibrary
 from graphcore.errors import InputError, NotFoundError
 from graphcore.model.clinic import Attachment
@@ -40,6 +40,7 @@ class Album:
 
         Adding it again changes nothing. `offset` says where in the turn the photo's event is told.
         """
+        data = storable(data)
         name, caption = file_name(data), checked_caption(caption)
         if not self._has_turn(turn_id):
             raise _no_turn()
@@ -73,7 +74,11 @@ class Album:
     def reorder(self, photos: Sequence[tuple[str, str]]) -> None:
         """Put these photos, each given by its turn's id and its name, in this order. Others stay in place."""
         if len(set(photos)) < len(photos):
-            raise InputError("A photo is in the new order twice. Give each one once.").shown_as("stale_page")
+            raise (
+                InputError("A photo is in the new order twice. Give each one once.")
+                .shown_as("bad_request")
+                .shown_as("stale_page")
+            )
         copies = [self._found(turn_id, name) for turn_id, name in photos]
         last = -1
         for position, alike in zip(sorted(one[0].position for one in copies), copies, strict=True):

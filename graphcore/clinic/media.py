@@ -46,12 +46,17 @@ def file_name(data: bytes) -> str:
     return f"{content_digest(data)}.{_video_ending(data) or photo_format(data)}"
 
 
-def checked_medium(name: str, data: bytes) -> bytes:
-    """The photo or video as it will be stored. An error names the file, since it may be one of many."""
+def storable(data: bytes) -> bytes:
+    """The photo or video as it will be stored."""
     from graphcore.clinic.photos import for_a_browser
 
+    return data if _video_ending(data) else for_a_browser(data)
+
+
+def checked_medium(name: str, data: bytes) -> bytes:
+    """`storable`, with an error that names the file, since it may be one of many."""
     try:
-        return data if _video_ending(data) else for_a_browser(data)
+        return storable(data)
     except Problem as problem:
         raise problem.about(name) from None
 

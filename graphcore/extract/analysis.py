@@ -16,6 +16,7 @@ from graphcore.extract.stance import Stances
 from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import Tags
 from graphcore.extract.tree import Node
+from graphcore.model.ids import SELF
 from graphcore.model.personal import is_person_or_pet
 
 
@@ -91,7 +92,9 @@ class TurnAnalysis:
     def others_among(self, entity_ids: Iterable[str]) -> list[str]:
         """Those of the entities that are people or pets, besides the speaker."""
         entities = filter(None, map(self.linker.get, entity_ids))
-        return [one.id for one in entities if is_person_or_pet(one) and one.id != self.voice.speaker]
+        patient = SELF if self.linker.told_of else None
+        people = (one.id for one in entities if is_person_or_pet(one) or one.id == patient)
+        return [one for one in people if one != self.voice.speaker]
 
     def asks(self, clause: Clause) -> bool:
         """Whether the clause is asked.

@@ -25,7 +25,7 @@ from graphcore.extract.tree import Node
 from graphcore.extract.value_keys import value_keys
 from graphcore.extract.wording import fluent_words
 from graphcore.model.claims import SURE, Change, Claim, Field, State, born_after, can_be_one_birth, is_sure
-from graphcore.model.ids import derived_id
+from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Language, Word
 from graphcore.model.personal import Excerpt, Relation
 from graphcore.model.truth import Turn
@@ -97,7 +97,10 @@ class ClaimReader:
         if head is None:
             return []
         if words.field == "died":
-            return who_died(head, statements, self.analysis)
+            # The patient's own death counts only if a teller states it.
+            return [one for one in who_died(head, statements, self.analysis) if one != SELF]
+        if self.analysis.linker.told_of and (subjects := self._subjects_above(head)):
+            return subjects
         if words.is_speakers:
             return [self.analysis.voice.speaker]
         ring, reached = [head], {head}
@@ -107,6 +110,12 @@ class ClaimReader:
             ring = [one for node in ring for one in (*node.children, node.head) if one and one not in reached]
             reached.update(ring)
         return []
+
+    def _subjects_above(self, node: Node) -> list[str]:
+        """The people who are the subjects of the word's clause."""
+        clauses = (clause for clause in self.analysis.clauses if node in clause.words)
+        subjects = (one for clause in clauses for one in self.analysis.participants.subjects(clause))
+        return list(filter(self.analysis.linker.is_person, subjects))
 
     def _confidence(self, words: ClaimWords, holder: str) -> float:
         """The tagger's confidence, which is never `CERTAIN`, or grammar's, which is.

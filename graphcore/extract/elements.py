@@ -156,14 +156,19 @@ _PIECES = re.compile(r"[^\W\d_]+|\S")
 
 
 def own_time(
-    annotated: AnnotatedTurn, span: range, core: Relation | None, settings: TimeSettings
+    annotated: AnnotatedTurn,
+    span: range,
+    core: Relation | None,
+    asides: Sequence[str],
+    settings: TimeSettings,
 ) -> When | None:
     """The narrowest time in the span, read apart from the relations, or else a public event's."""
     today, country = annotated.graph.local_day(annotated.turn.said_at), annotated.graph.profile.country
     found = []
     for time in annotated.times:
         owner = None if time.owner_word is None else annotated.words[time.owner_word].feats.get("Person")
-        if time.start in span and owner in (None, "1"):
+        is_tellers_age = time.from_birth and annotated.turn.role == "companion"
+        if time.start in span and owner in (None, "1") and not (is_tellers_age or time.words in asides):
             anchor = OWN_BIRTH if time.from_birth else None if time.anchor_word is None else SOME_EVENT
             found.append(
                 resolve(

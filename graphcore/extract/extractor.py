@@ -31,6 +31,7 @@ from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import FactSpan, Tags
+from graphcore.extract.tellers import patient_as_told
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
@@ -87,7 +88,8 @@ def extract(
     passed over is judged again, said in full. A caller that has the `earlier` turns at hand can give them.
     """
     not_parted = graph.index(EntityCorrections).not_yet_parted(turn.said_at)
-    linker = EntityLinker(graph, grammar_of(graph.profile.language or parse.language).self_name, not_parted)
+    self_name = grammar_of(graph.profile.language or parse.language).self_name
+    linker = EntityLinker(graph, self_name, not_parted, patient_as_told(graph, turn, parse.language))
     recent, exchange = earlier or earlier_turns(graph, turn, settings)
     # A turn that changes language is read a part at a time, so the graph may hold its earlier parts.
     so_far = [*recent, turn]

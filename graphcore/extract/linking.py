@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.names import has_title, is_short_for, name_words
-from graphcore.extract.lexicon.people import is_kin, roles
+from graphcore.extract.lexicon.people import converses, is_kin, roles
 from graphcore.extract.noun_phrases import Description
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
@@ -83,7 +83,15 @@ class EntityLinker:
     It collects new and changed entities without changing the graph.
     """
 
-    def __init__(self, graph: Graph, self_name: str, not_parted: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        self_name: str,
+        not_parted: Mapping[str, str] | None = None,
+        told_of: Entity | None = None,
+    ) -> None:
+        self.told_of = told_of
+        """The patient as a third person, in a story that someone else tells: see `patient_as_told`."""
         self._graph = graph
         self.not_parted = not_parted or {}
         """See `EntityCorrections.not_yet_parted`."""
@@ -134,7 +142,7 @@ class EntityLinker:
 
         `salient` are the entities mentioned lately. A name never links to the speaker, who would say "I".
         """
-        if description.owner_id == speaker and self._is_patient_to(speaker, description):
+        if self._is_patient_to(speaker, description):
             return SELF
         known, fitting = self._find(description, salient, speaker)
         if known and known.proper_name and description.proper_name and description.relationship:
@@ -223,20 +231,40 @@ class EntityLinker:
 
         A husband's "my wife" does, and so does a daughter's "Mum" if the patient is a woman.
         """
+        if speaker == SELF or wanted.plural or wanted.qualifier:
+            return False
+        is_speakers = wanted.owner_id == speaker
+        is_named = self._names_patient(wanted) and (is_speakers or not wanted.owner_id)
+        if is_named or not is_speakers:
+            return is_named
         companion, patient = self.get(speaker), self.get(SELF)
-        if not (companion and patient and wanted.noun) or wanted.plural or wanted.qualifier:
+        if not (companion and patient and wanted.noun):
             return False
         if patient.owner_id == speaker and fold(wanted.noun) in map(fold, patient.aliases):
             return True  # A clinician merged them.
         if companion.owner_id != SELF:
             return False
-        if _is_a(companion.concept, "child"):
-            return (
-                _is_a(wanted.concept, "parent") and bool(patient.gender) and wanted.gender == patient.gender
-            )
-        return all(
-            _is_a(one, "spouse") or _is_a(one, "partner") for one in (companion.concept, wanted.concept)
-        )
+        if self.told_of and wanted.proper_name:
+            if not is_short_for(wanted.proper_name, self.told_of.name, of_a_person=True):
+                return False
+        elif wanted.indefinite:
+            return False
+        concept, gender = companion.concept or "", (self.told_of or patient).gender
+        meant = {one for role in (concept, *_narrower(concept)) for one in converses().get(role, ())}
+        if wanted.concept not in meant:
+            return False
+        # In a conversation the patient is present, so a relative's "my sister" is more likely another.
+        is_only_one = "spouse" in meant or _is_a(concept, "child")
+        agrees = "spouse" in meant or wanted.gender in (None, gender)
+        return agrees and (is_only_one or self.told_of is not None)
+
+    def _names_patient(self, wanted: Description) -> bool:
+        """Whether a teller's words are what they call the patient, or the patient's own name."""
+        if self.told_of is None or wanted.kind == "place":
+            return False
+        said = " ".join(filter(None, (wanted.noun, wanted.proper_name)))
+        is_name = not wanted.noun and is_short_for(said, self.told_of.name, of_a_person=True)
+        return is_name or fold(said) in map(fold, self.told_of.aliases)
 
     def _find(
         self, wanted: Description, salient: Container[str], speaker: str
@@ -415,6 +443,10 @@ def _fits(entity: Entity, wanted: Description) -> bool:
 @lru_cache(maxsize=1_000)
 def _broader(concept: str) -> list[str]:
     return [name for name, role in roles().items() if concept in role.includes] if concept in roles() else []
+
+
+def _narrower(concept: str) -> tuple[str, ...]:
+    return roles()[concept].includes if concept in roles() else ()
 
 
 def _is_a(concept: str | None, role: str) -> bool:

@@ -26,9 +26,10 @@ from graphcore.extract.null_subjects import (
 from graphcore.extract.predicates import event_named_by
 from graphcore.extract.proper_names import set_personhood
 from graphcore.extract.referents import OUTSIDER, UNTAGGED, Referents, Voice
-from graphcore.extract.salience import Scene
+from graphcore.extract.salience import Salience, Scene
 from graphcore.extract.tagger import Subject
 from graphcore.extract.tree import Node
+from graphcore.model.ids import SELF
 
 Ids = tuple[str, ...]
 
@@ -163,7 +164,9 @@ class Participants:
             (one := clause.tree.pronoun(kid)) and one.person == 1 for kid in clause.node.kids("obj")
         )
         is_done_by_others = is_object and agreement and agreement.person == 3 and agreement.plural
-        if likely.speaker >= SURE and speaker not in found and not is_done_by_others:
+        # The tagger learnt from people who speak of themselves, not from those who tell another's story.
+        is_patients_story = self._linker.told_of is not None and SELF in found
+        if likely.speaker >= SURE and speaker not in found and not (is_done_by_others or is_patients_story):
             return (speaker,)
         is_first_person = agreement and agreement.sure and agreement.person == 1
         if likely.person >= SURE and not is_first_person and (speaker in found or not is_someone):
@@ -258,6 +261,8 @@ class Participants:
             # "Mi hanno licenziato" is as a rule impersonal: only a group just spoken of is meant instead.
             return self._referents.thing_or_group(anaphor)
         ranked = self._referents.ranked(anaphor, voice, likely)
+        if ranked == SPEAKER and self._linker.told_of and not _is_tellers_own(clause, voice, self._salience):
+            return (SELF,)
         if ranked == SPEAKER:
             return (voice.speaker if voice.speaker != OUTSIDER else voice.addressee,)
         if ranked not in (NOBODY, STRANGER):
@@ -328,3 +333,9 @@ def _tells_of_marrying(clause: Clause) -> bool:
     )
     indicative = clause.finite is not None and clause.finite.feat("Mood") in ("Ind", None)
     return plain and indicative and event_named_by(clause.node, clause.tree) == "wedding"
+
+
+def _is_tellers_own(clause: Clause, voice: Voice, salience: Salience) -> bool:
+    """Whether an unspoken subject in another's story is the teller, who was the last one or says "myself"."""
+    pronouns = filter(None, map(clause.tree.pronoun, clause.node.kids("expl", "expl:pv")))
+    return voice.speaker in salience.last_subjects() or any(one.person == 1 for one in pronouns)

@@ -20,6 +20,7 @@ from graphcore.extract.noun_phrases import (
 from graphcore.extract.salience import IN_MIND, NEARBY, Salience, is_individual
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.tagger import Subject
+from graphcore.extract.tellers import teller_described
 from graphcore.extract.tree import NOMINAL, Node, Tree
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Language, Parse
@@ -144,7 +145,7 @@ class Referents:
         meant, probability = decide(choice, tagged)
         if probability <= self._settings.antecedent_confidence:
             return STRANGER
-        entity = self.linker.get(meant) if meant not in OPTIONS else None
+        entity = self.linker.get(meant) if meant not in (*OPTIONS, SELF) else None
         if entity and not entity.gender and anaphor.pronoun.forms and probability >= GIVES_GENDER:
             self.linker.put(replace(entity, gender=anaphor.pronoun.gender))
         return meant
@@ -158,6 +159,8 @@ class Referents:
     def stranger(self, anaphor: Anaphor) -> tuple[str, ...]:
         """An entity for someone unknown, which is safer than a guess. The next "she" keeps the same one."""
         word, pronoun = anaphor.word, anaphor.pronoun
+        if self.salience.patient_meant_by(pronoun, anaphor.excluded):
+            return (SELF,)
         for entity in self.salience.nearest(pronoun, anaphor.excluded):
             if entity.kind == "unresolved" and pronoun.gender in (None, entity.gender):
                 return self.salience.chosen((entity.id,))
@@ -260,7 +263,7 @@ class Referents:
 
 def voice_of(turn: Turn, other: Turn | None, linker: EntityLinker, parse: Parse) -> Voice:
     """Who "I" and "you" are in a turn. `other` is the adjacent turn, whose speaker is the "you"."""
-    listener = SELF if turn.role == "companion" else OUTSIDER
+    listener = SELF if turn.role == "companion" and not linker.told_of else OUTSIDER
     language = parse.language
     familiar = any(word.feats.get("Person") == "2" and word.upos != "PRON" for word in parse.words)
     is_outsider = turn.role in ("clinician", "unknown")
@@ -277,7 +280,10 @@ def _speaker(turn: Turn, linker: EntityLinker, language: Language) -> str:
         return SELF
     if turn.role != "companion":
         return OUTSIDER
-    description = _described(turn.speaker or UNNAMED_COMPANION, language)
+    if turn.relationship in roles():
+        description = teller_described(turn.speaker, turn.relationship, language)
+    else:
+        description = _described(turn.speaker or UNNAMED_COMPANION, language)
     return linker.link(description, derived_id("entity", turn.id, SPEAKER_OFFSET))
 
 

@@ -18,7 +18,7 @@ from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, is_person_or_pet
-from graphcore.model.sessions import can_answer, starts_afresh
+from graphcore.model.sessions import can_answer, is_story, starts_afresh
 from graphcore.model.time import When
 from graphcore.model.truth import Turn
 
@@ -149,7 +149,16 @@ class Salience:
         return entity_ids
 
     def _entities(self, ids: Sequence[str], excluded: Sequence[str]) -> Iterator[Entity]:
-        return filter(None, (self._linker.peek(one) for one in ids if one != SELF and one not in excluded))
+        linker = self._linker
+        found = (linker.told_of if one == SELF else linker.peek(one) for one in ids if one not in excluded)
+        return filter(None, found)
+
+    def patient_meant_by(self, pronoun: Pronoun, excluded: Sequence[str]) -> bool:
+        """Whether a pronoun with no antecedent can mean the patient, whose story someone else tells."""
+        patient = self._linker.told_of
+        return bool(
+            patient and SELF not in excluded and not pronoun.plural and not _genders_differ(patient, pronoun)
+        )
 
     def _with_owners(self, ids: Sequence[str], excluded: Sequence[str]) -> list[Entity]:
         entities = list(self._entities(ids, excluded))
@@ -182,7 +191,9 @@ def _agrees(entity: Entity, pronoun: Pronoun, *, nearby: bool) -> bool:
 
 
 def recent_turns(graph: Graph, turn: Turn, settings: ExtractSettings) -> list[Turn]:
-    """The earlier turns that are near enough to hold an antecedent, in order."""
+    """The earlier turns that are near enough to hold an antecedent, in order. A story stands alone."""
+    if is_story(turn):
+        return []
     earliest = turn.said_at - timedelta(hours=settings.pronoun_hours)
     before = graph.index(ByTurn).last_before(turn, settings.pronoun_reach)
     return [earlier for earlier in before if earlier.said_at >= earliest]

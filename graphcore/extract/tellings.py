@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from graphcore.extract.annotated_turn import NOMINAL, AnnotatedTurn
+from graphcore.extract.asides import find_asides
 from graphcore.extract.elements import (
     borrowed_time,
     find_anchor_terms,
@@ -22,7 +23,6 @@ from graphcore.extract.elements import (
 )
 from graphcore.extract.episodes import (
     Before,
-    Episode,
     between_episodes,
     find_episodes,
     opening_chance,
@@ -41,7 +41,8 @@ from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Parse
 from graphcore.model.personal import Relation, Unit
 from graphcore.model.sessions import same_speaker
-from graphcore.model.story import STORIES, Telling
+from graphcore.model.story import Telling
+from graphcore.model.time import is_aside
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import pack, unpack
 from graphcore.time.find import TimeExpression
@@ -82,23 +83,18 @@ def find_tellings(
 
     `exchange` has the turns that lead up to it, whose last episode it may go on with.
     """
-    is_story = bool(parse.words) and (turn.session or "").partition(" ")[0] == STORIES
-    if not (is_story or extraction.spans or any(unit.act in TELLING_ACTS for unit in extraction.units)):
+    if not (extraction.spans or any(unit.act in TELLING_ACTS for unit in extraction.units)):
         return []
     annotated = AnnotatedTurn(graph, turn, parse, extraction.relations, extraction.mentions, extraction.times)
-    spans = ((unit, range(annotated.at(unit.start), annotated.at(unit.end))) for unit in extraction.units)
     units = [
         span
-        for unit, span in spans
-        if span and ((unit.act in TELLING_ACTS and not unit.is_false) or annotated.relations_in(span))
+        for unit, span in _unit_spans(annotated, extraction)
+        if (unit.act in TELLING_ACTS and not unit.is_false) or annotated.relations_in(span)
     ]
-    last, times = last_telling(graph, () if is_story else exchange), extraction.times
+    last, times = last_telling(graph, exchange), extraction.times
     before: Before = "nothing" if not last else "own turn" if same_speaker(exchange[-1], turn) else "listener"
     facts = [(span, opening_chance(opening_features(span, parse, times))) for span in extraction.spans]
     episodes = find_episodes(facts, units, settings.event_confidence, before)
-    is_all_true = not any(unit.is_false for unit in extraction.units)
-    if is_story and not episodes and (is_all_true or units):
-        episodes = [Episode([range(*unit) for unit in parse.units] if is_all_true else units, goes_on=False)]
     episodes.sort(key=lambda episode: -_size(annotated, episode.units))
     tellings = []
     for rank, episode in enumerate(episodes):
@@ -109,6 +105,40 @@ def find_tellings(
             remark = _telling(annotated, run, prediction, len(tellings), settings.time)
             tellings.append(replace(remark, is_remark=True))
     return tellings
+
+
+def story_tellings(
+    graph: Graph, turn: Turn, parse: Parse, extraction: Extracted, settings: ExtractSettings
+) -> list[Telling]:
+    """An entered story's one telling, which has all its words, and a remark for each painful sentence.
+
+    `parse` is the story's main part, if it changes language. The remarks keep a trauma from being brought up
+    when the rest of the story hides it from the classifier.
+    """
+    annotated = AnnotatedTurn(graph, turn, parse, extraction.relations, extraction.mentions, extraction.times)
+    spans = _unit_spans(annotated, extraction)
+    true = [span for unit, span in spans if not unit.is_false or annotated.relations_in(span)]
+    units = true if spans else [range(*unit) for unit in parse.units]
+    if not units:
+        return []
+    whole = replace(_telling(annotated, units, _classify(annotated, units), 0, settings.time), recalls=())
+    if len(true) == len(spans):
+        whole = replace(whole, id=derived_id("telling", turn.id, 0), start=0, end=len(turn.text))
+    tellings = [whole]
+    for sentence in ([range(*one)] for one in parse.sentences if len(parse.sentences) > 1):
+        prediction = _classify(annotated, sentence)
+        if may_be_trauma(prediction.probabilities.values()):
+            remark = _telling(annotated, sentence, prediction, len(tellings), settings.time)
+            # Its id must differ from the story's, and from those that corrections of an older release name.
+            remark_id = derived_id("telling", turn.id, remark.start + 1)
+            tellings.append(replace(remark, id=remark_id, is_remark=True))
+    return tellings
+
+
+def _unit_spans(annotated: AnnotatedTurn, extraction: Extracted) -> list[tuple[Unit, range]]:
+    """Each unit that has words, with their indexes."""
+    spans = ((unit, range(annotated.at(unit.start), annotated.at(unit.end))) for unit in extraction.units)
+    return [(unit, span) for unit, span in spans if span]
 
 
 def last_telling(graph: Graph, turns: Sequence[Turn]) -> Telling | None:
@@ -149,10 +179,12 @@ def _telling(
     span = range(units[0].start, units[-1].stop)
     relations, content = annotated.relations_in(span), sorted(annotated.content.intersection(span))
     anecdote = len(span) > ANECDOTE_WORDS and any(map(_took_place, relations))
+    asides = find_asides(annotated, span)
     if len(relations) > 1:
         relations.sort(
             key=lambda told: (
-                anecdote and _is_aside(annotated, told),
+                is_aside(told.when, asides),
+                anecdote and _did_not_happen(annotated, told),
                 -_centrality(annotated, told, prediction, span),
             )
         )
@@ -177,7 +209,8 @@ def _telling(
         summary=summarise(annotated, units, core, vector),
         type_odds=odds.astype("<f2").tobytes(),
         entity_ids=find_entities(annotated, span),
-        when=own_time(annotated, span, core, times),
+        when=own_time(annotated, span, core, asides, times),
+        asides=asides,
         borrowed_time=borrowed_time(annotated, span),
         named_types=_named_types(annotated, span),
         terms=find_terms(annotated, content),
@@ -244,7 +277,7 @@ def _took_place(relation: Relation) -> bool:
     return relation.status == "happened" and relation.tense == "past"
 
 
-def _is_aside(annotated: AnnotatedTurn, relation: Relation) -> bool:
+def _did_not_happen(annotated: AnnotatedTurn, relation: Relation) -> bool:
     """Whether the relation did not happen, and so is a poor core. "We never married" is an exception."""
     return relation.status != "happened" and not (
         annotated.named(relation.word) and annotated.is_main(relation.word)

@@ -63,6 +63,8 @@ class Telling(Struct, frozen=True, gc=False):
     """Its time, read apart from its relations, for a fragment that has none: "Summer 1976."."""
     borrowed_time: str = ""
     """The words of an opening time that has nothing in the turn to count from: "after ten years there"."""
+    asides: tuple[str, ...] = ()
+    """The words of its times that date something else: "where my mother had been born IN 1910"."""
     named_types: tuple[str, ...] = ()
     """The event types that its words name outright."""
     again: bool = False

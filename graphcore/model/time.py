@@ -1,5 +1,6 @@
 """Time as an interval with a source."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import Literal
 
@@ -37,6 +38,11 @@ class When(Struct, frozen=True, gc=False):
     def days(self) -> tuple[date | None, date | None] | None:
         """The interval to rely on, if any."""
         return None if self.doubtful or not (self.first or self.last) else (self.first, self.last)
+
+
+def is_aside(when: When | None, asides: Iterable[str]) -> bool:
+    """Whether the time was said in one of a telling's `asides`."""
+    return when is not None and any(words in when.words for words in asides)
 
 
 def birth_anchor(entity_id: str) -> str:

@@ -66,6 +66,8 @@ class Profile(Struct, frozen=True):
     """Counts the writes after which every process must build its indexes of this graph again."""
     clinicians_screened: bool = False
     """False until the turns that version 0.2 only assumed to be a clinician's have been screened."""
+    stories_mended: bool = False
+    """False until a patient whom version 0.2 stored has been derived again: see story/mending.py."""
     ties: tuple[str, ...] = ()
     """The entities that words like "my wife Jean" joined, in pairs: the role's id, then the name's."""
 
@@ -182,6 +184,8 @@ class Correction(Struct, frozen=True):
 
     It may repeat the words of any turn, so it is emptied whenever a turn is forgotten.
     """
+    events: tuple[str, ...] = ()
+    """If it names a topic, or joins one to a named one: the events that they had. They take in no others."""
 
 
 def in_order_made(corrections: Iterable[Correction]) -> list[Correction]:

@@ -1,6 +1,7 @@
 """Applies a clinician's correction to a draft, or undoes one."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -40,7 +41,7 @@ def correct(
         raise InputError("Nothing was chosen. Choose the person, claim, event or theme to correct.").shown_as(
             "nothing_chosen"
         )
-    correction = story_corrections.with_present_events(graph, correction)
+    given, correction = correction, story_corrections.with_present_events(graph, correction)
     parts_people = correction.kind == "split" and concerns_entities(correction)
     through = max((turn.said_at for turn in graph.turns.values()), default=None) if parts_people else None
     correction = replace(correction, through=through)
@@ -48,26 +49,27 @@ def correct(
     if latest and replace(latest, **_UNSTORED) == replace(correction, **_UNSTORED):
         # Sent again, because the answer was lost.
         return latest
-    if correction.kind in VERDICT_KINDS:
+    confirms_date = correction.kind == "confirm" and story_corrections.concerns_story(correction)
+    if correction.kind in VERDICT_KINDS and not confirms_date:
         _check_verdict(graph, correction)
     elif correction.kind == "progress":
         _check_listed(correction, {goal.id for goal in goals(graph, END_OF_TIME)}, "goal, homework or plan")
     elif concerns_entities(correction):
         entity_corrections.check(graph, correction)
     else:
-        story_corrections.check(graph, correction)
+        story_corrections.check(graph, given)
     sources = (*map(turn_of, (*correction.targets, correction.name or "")), asked_in)
     quotes = tuple(dict.fromkeys(turn_id for turn_id in sources if turn_id in graph.turns and turn_id))
-    made_at = datetime.now(UTC)
-    if latest and latest.made_at:
-        # A later one overrides, also when another machine's clock is ahead.
-        made_at = max(made_at, latest.made_at + datetime.resolution)
     before = _old_values(graph, correction)
-    stored = replace(
-        correction, id=f"correction:{uuid.uuid4().hex}", made_at=made_at, quotes=quotes, before=before
-    )
+    stored = stamped(replace(correction, quotes=quotes, before=before), graph.corrections.values())
     derive_again(draft, {}, settings, Edit(corrections=[stored]))
     return stored
+
+
+def stamped(correction: Correction, earlier: Iterable[Correction]) -> Correction:
+    """Give a correction its id and time. It overrides the `earlier`, even if another clock is ahead."""
+    after = (one.made_at + datetime.resolution for one in earlier if one.made_at)
+    return replace(correction, id=f"correction:{uuid.uuid4().hex}", made_at=max([datetime.now(UTC), *after]))
 
 
 def _old_values(graph: Graph, correction: Correction) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ from graphcore.extract.extractor import Extraction, extract
 from graphcore.extract.referents import SPEAKER_OFFSET
 from graphcore.extract.salience import EarlierTurns, earlier_turns
 from graphcore.extract.tagger import tag
-from graphcore.extract.tellings import find_tellings
+from graphcore.extract.tellings import find_tellings, story_tellings
 from graphcore.language.parts import readable_parts
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
@@ -45,6 +45,7 @@ from graphcore.model.parse import LANGUAGES, Language, LanguageSpan, Parse
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
 from graphcore.model.revision import Lookups, Revision, lookup_codes
+from graphcore.model.sessions import is_story
 from graphcore.model.story import Telling
 from graphcore.model.text import fold
 from graphcore.model.truth import SOURCES_OF_FACT, Correction, Turn
@@ -188,6 +189,7 @@ def _read_again(
     The turns that look up one of `entity_ids` are read again in any case.
     """
     graph = Graph(replace(stored.profile, derived_with=RULES, provisional=False, stale_from=None, ties=ties))
+    graph.put([replace(graph.profile, stories_mended=True)])
     graph.put([flag for flag in stored.flags.values() if flag.turn_id not in edit.without])
     graph.put([one for one in corrections.values() if edit.without.isdisjoint((one.id, *one.quotes))])
     graph.put([*stored.marks.values(), *stored.entries])
@@ -285,15 +287,22 @@ def read_turn(graph: Graph, turn: Turn, parse_of: ParseOf, settings: Settings) -
             meanings = graph.index(EntityCorrections).meanings
             graph.put([with_meaning(one, turn.text, meanings, part.language) for one in extraction.claims])
             result.parts.append((part, extraction))
-            found = find_tellings(graph, turn, part, extraction, earlier.exchange, settings.extract)
-            ranked = [replace(one, rank=rank) for rank, one in enumerate(found, len(result.tellings))]
-            graph.put(ranked)
-            result.tellings.extend(ranked)
+            if not is_story(turn):
+                found = find_tellings(graph, turn, part, extraction, earlier.exchange, settings.extract)
+                ranked = [replace(one, rank=rank) for rank, one in enumerate(found, len(result.tellings))]
+                graph.put(ranked)
+                result.tellings.extend(ranked)
         if turn.role in SOURCES_OF_FACT:
             keys = [key for _, extraction in result.parts for key in extraction.lookups]
             keys += [key for record in result.written for key in (record.id, *anchors_involved(record))]
             keys += [MEANINGS for _, extraction in result.parts if extraction.claims]
             graph.put([Lookups(turn.id, tuple(sorted(lookup_codes(keys))), result.ties)])
+    if is_story(turn):
+        # It is an event even if it is in a fourth language, or if a rule failed on it.
+        main = max(result.parts, key=lambda one: len(one[0].words), default=(parse, Extraction()))
+        with _contained(turn, settings):
+            result.tellings.extend(story_tellings(graph, turn, *main, settings.extract))
+            graph.put(result.tellings)
     return result
 
 

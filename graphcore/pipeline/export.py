@@ -29,6 +29,7 @@ from graphcore.model.validation import (
 )
 from graphcore.search.decay import DecaySettings
 from graphcore.search.views import relations
+from graphcore.story.mending import ExportedEvent, mended_corrections
 from graphcore.story.views import event_ids, in_order
 
 FORMAT = 2
@@ -142,9 +143,16 @@ def read_export(content: object) -> Restorable:
     patient_id = given.id if given else None
     _check_entries(stored)
     entries = stored.notes, stored.note_alerts, stored.scores
-    return Restorable(
-        stated, turns, flags, stored.corrections, stored.consents, media, marks, patient_id, *entries
-    )
+    # Version 0.2 wrote no claims.
+    corrections = stored.corrections if "claims" in content else _mended(stored.corrections, turns, content)
+    return Restorable(stated, turns, flags, corrections, stored.consents, media, marks, patient_id, *entries)
+
+
+def _mended(corrections: list[Correction], turns: list[Turn], content: dict[str, Any]) -> list[Correction]:
+    """The corrections of an export of version 0.2, mended as those of its stores are."""
+    exported = shaped("The export's events", content.get("events", []), list[ExportedEvent])
+    mended = mended_corrections(Graph(Profile(""), [*turns, *corrections]), exported)
+    return list({one.id: one for one in (*corrections, *mended)}.values())
 
 
 def _check_entries(stored: _Stored) -> None:

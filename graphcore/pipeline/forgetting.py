@@ -57,18 +57,28 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leave
     lost_names = names_repeating(graph, gone, draft.parses(turns))
     repeating = {edit.id for edit in graph.corrections.values() if lost_names & _typed(edit)}
     if leaves_marks:
-        draft.put(list(_marks(graph, gone | repeating)))
+        draft.put(list(marks_of(graph, gone | repeating)))
     handed, dropped = _hand_over_corrections(draft, gone, lost_names, repeating, settings)
-    handed += _verdicts_that_stay(graph, gone)
+    handed += verdicts_that_stay(graph, gone)
     draft.forgotten |= gone & graph.turns.keys()
     derive_again(draft, {}, settings, Edit(handed, gone | dropped))
+    draft.put(list(_without_gone_events(draft.graph, gone)))
     if mended := corrections_after_regrouping(graph, draft.graph, lost_names):
         derive_again(draft, {}, settings, Edit(mended))
     draft.put(without_forgotten_questions(draft.graph))
     draft.put([replace(edit, before=()) for edit in draft.graph.corrections.values() if edit.before])
 
 
-def _verdicts_that_stay(graph: Graph, gone: set[str]) -> Iterator[Correction]:
+def _without_gone_events(graph: Graph, gone: set[str]) -> Iterator[Correction]:
+    """The names of themes, without the ids of the forgotten turns that they held."""
+    for edit in graph.corrections.values():
+        left = tuple(one for one in edit.events if turn_of(one) not in gone)
+        if left != edit.events:
+            # With no events it would name whatever its topic holds, so its own id stands for none.
+            yield replace(edit, events=left or (edit.id,))
+
+
+def verdicts_that_stay(graph: Graph, gone: set[str]) -> Iterator[Correction]:
     """A line that was told in several turns stays confirmed or rejected while one of them is left."""
     for edit in graph.corrections.values():
         left = [target for target in edit.targets if turn_of(target) not in gone]
@@ -76,7 +86,7 @@ def _verdicts_that_stay(graph: Graph, gone: set[str]) -> Iterator[Correction]:
             yield retargeted(edit, left)
 
 
-def _marks(graph: Graph, gone: set[str]) -> Iterator[Forgotten]:
+def marks_of(graph: Graph, gone: set[str]) -> Iterator[Forgotten]:
     """The marks of the turns and corrections that go."""
     turns = [turn for turn in graph.turns.values() if turn.id in gone]
     sessions = {turn.session for turn in turns}

@@ -14,7 +14,16 @@ from graphcore.model.parse import Parse
 from graphcore.model.sessions import can_answer
 from graphcore.model.truth import Turn, stated_fields
 from graphcore.model.validation import shown
-from graphcore.pipeline.derive import RULES, TurnResult, grow_story, read_turn, settle_claims, with_languages
+from graphcore.pipeline.derive import (
+    NO_EDIT,
+    RULES,
+    Edit,
+    TurnResult,
+    grow_story,
+    read_turn,
+    settle_claims,
+    with_languages,
+)
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import raise_flags, without_forgotten_questions
 from graphcore.pipeline.parsing import TurnParser
@@ -124,16 +133,19 @@ class Batch:
             with self._surviving_model_failure():
                 grow_story(self._draft.graph, turn, read, self._settings)
 
-    def finish(self) -> list[Added]:
+    def finish(self, edit: Edit = NO_EDIT) -> list[Added]:
         """Return what each turn gave.
 
         First the graph is derived again if that was asked for, if it is out of date, or if a turn showed two
-        of its people to be one.
+        of its people to be one. The `edit` is made in that derivation.
         """
         nothing_was_parsed = not self._parses and any(is_new for _, is_new in self._taken)
+        graph = self._draft.graph
         if (self._derives_at_end or self._joins_people) and not (nothing_was_parsed or self._draft.failure):
             with self._surviving_model_failure():
-                derive_again(self._draft, self._parses, self._settings)
+                derive_again(self._draft, self._parses, self._settings, edit)
+        if self._draft.graph is graph:  # A model failed, and what was typed must not be lost with it.
+            self._draft.put(edit.corrections)
         return [added(self._draft.graph, turn_id, new=is_new) for turn_id, is_new in self._taken]
 
     def _put(self, turn: Turn, parse: Parse | None) -> Turn:

@@ -12,9 +12,11 @@ from tzlocal import get_localzone_name
 
 from graphcore.clinic.album import Album
 from graphcore.clinic.confirmation import require_answers
+from graphcore.clinic.translations import Problem
 from graphcore.errors import ConflictError, ModelError, NotFoundError, StoreError
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
+from graphcore.model.sessions import todays_stories
 from graphcore.model.truth import STATED, Correction, Flag, Profile, Turn
 from graphcore.model.validation import LONGEST_TEXT, checked_name, moment, new_correction, new_turn, shown
 from graphcore.pipeline import corrections, forgetting
@@ -30,11 +32,14 @@ from graphcore.pipeline.parsing import LanguageHistory, TurnParser, unparsed_tur
 from graphcore.pipeline.rederive import derive_again, outdate
 from graphcore.pipeline.replying import Reply, compose_reply, store_reply
 from graphcore.pipeline.retention import Expiry, expired
+from graphcore.pipeline.stories import StoryFields, new_version, save_story, with_fields
 from graphcore.pipeline.transaction import LongTransaction, ShortTransaction, Transaction, kept_changing
 from graphcore.safety.webhook import announce
 from graphcore.search.views import Added
 from graphcore.settings import Settings
 from graphcore.store.interface import Version
+from graphcore.story.mending import mended_corrections
+from graphcore.story.stories import find_story, stored_story
 
 LONGEST_SHORT_WRITE = 20
 """In turns. More are added in a long transaction, and are read while the later ones are being parsed."""
@@ -93,6 +98,40 @@ class Writer:
             )
         _report_model_failure(start.parser, transaction.draft)
         return added
+
+    def add_story(self, story_id: str, given: StoryFields, photos: Callable[[str], None]) -> None:
+        """`photos` stores the story's photos, given its turn's id. It is called even if a model fails."""
+        start = self._start({})
+        arguments = {"text": given.text, "turn_id": story_id, "session": todays_stories()}
+        blank = new_turn(arguments, start.profile, start.not_before)
+        with self._transaction(True, start.new_profile) as transaction:
+            while not transaction.is_committed:
+                graph = transaction.begin().graph
+                turn = with_fields(graph, blank, given)
+                if stored := find_story(graph, story_id):
+                    if with_fields(graph, stored_story(graph, story_id), given) != stored:
+                        raise Problem("story_exists", 409)
+                    turn = stored
+                start.parser.parse_new([turn])
+                save_story(transaction.draft, turn, None, given, start.parser.parses, self._settings)
+                transaction.commit()
+        photos(turn.id)
+        _report_model_failure(start.parser, transaction.draft)
+
+    def edit_story(self, story_id: str, given: StoryFields) -> str:
+        """Return the id of the story's turn. If a model fails, nothing changes."""
+        parser = self._start({}).parser
+
+        def edit(draft: Draft) -> str:
+            old = stored_story(draft.graph, story_id)
+            turn = new_version(old, with_fields(draft.graph, old, given))
+            parser.parse_new([turn])
+            if parser.failure:
+                raise parser.failure
+            save_story(draft, turn, old, given, parser.parses, self._settings)
+            return turn.id
+
+        return _run(self._long(), edit)
 
     def save(self) -> bool:
         """Store the profile with no turn, and return whether that made the patient."""
@@ -181,12 +220,14 @@ class Writer:
     # The three hooks that every transaction calls.
 
     def prepare(self, draft: Draft) -> None:
-        """Put what the caller stated in the profile, and raise the flags that version 0.2 missed."""
+        """Put what the caller stated in the profile, and mend what version 0.2 stored wrongly."""
         if self._changes_profile(draft.graph):
             draft.set_profile(derived_with="")
             draft.invalidate_indexes()
         draft.set_profile(**self._stated)
         raise_hidden_flags(draft, self._settings)
+        if not draft.graph.profile.stories_mended:
+            draft.put(mended_corrections(draft.graph, draft.graph.events.values()))
 
     def catch_up(self, draft: Draft, before: Graph, now: Graph) -> bool:
         return catch_up(draft, before, now, self._settings)
@@ -234,7 +275,9 @@ class Writer:
     def _new_profile(self, restored: Mapping[str, Any]) -> Profile:
         stated = {**restored, **self._stated}
         stated["timezone"] = stated.get("timezone") or get_localzone_name() or "UTC"
-        return Profile(self._patient.id, derived_with=RULES, clinicians_screened=True, **stated)
+        return Profile(
+            self._patient.id, derived_with=RULES, clinicians_screened=True, stories_mended=True, **stated
+        )
 
     def _changes_profile(self, graph: Graph) -> bool:
         """Whether the caller stated another language, zone, country or birth for stored turns."""

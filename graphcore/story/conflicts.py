@@ -9,9 +9,10 @@ from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, is_person_or_pet
 from graphcore.model.time import SOME_EVENT
 from graphcore.story.mentions import EventMention, action_of, is_counted
-from graphcore.time.years import YEAR, hinted_bounds, year_of
+from graphcore.time.years import YEAR, hinted_bounds, is_firm, year_of
 
-Conflict = Literal["status", "person", "contrast", "date", "occasion"]
+Conflict = Literal["status", "person", "contrast", "date", "occasion", "entered", "unconfirmed"]
+"""`unconfirmed` only forbids merging without asking. With any other, the two are not one event."""
 
 FACTUAL = ("happened", "reported")
 VAGUENESS = {"age": 1.0, "linked": 1.0, "life_stage": 4.0, "inferred": 2.0, "historical": 0.1}
@@ -26,10 +27,21 @@ RECURRING_DETAILS = 3
 
 
 def conflict(a: EventMention, b: EventMention) -> Conflict | None:
-    """Return the reason why two mentions cannot be one event, or None if they can.
+    """Return the reason why two mentions must not be merged, or None if they may be.
 
-    Two long narratives never conflict, because each strays to other people and dates.
+    A date or a theme that a carer gave is part of the story. Unless both have it, the carer is asked.
     """
+    is_dated = bool(a.entered.when or b.entered.when)
+    if is_dated and other_date(a, b):
+        return "entered"
+    agree = a.entered.theme == b.entered.theme and (
+        not is_dated or (is_firm(a.when) and is_firm(b.when)) or a.when == b.when
+    )
+    return _conflict_in_words(a, b) or (None if agree else "unconfirmed")
+
+
+def _conflict_in_words(a: EventMention, b: EventMention) -> Conflict | None:
+    """Two long narratives never conflict, because each strays to other people and dates."""
     if a.long and b.long:
         return None
     if _other_status(a, b) or _other_status(b, a):

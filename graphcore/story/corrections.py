@@ -15,7 +15,8 @@ from graphcore.errors import InputError
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import kind_of, turn_of
-from graphcore.model.story import Event
+from graphcore.model.sessions import is_story
+from graphcore.model.story import Event, Telling
 from graphcore.model.time import When
 from graphcore.model.truth import Correction
 
@@ -26,9 +27,12 @@ TARGETS = {
     "redate": ("event",),
     "retheme": ("event",),
     "pin": ("event",),
+    "confirm": ("event",),
     "do_not_raise": ("event", "topic"),
 }
 STORY_KINDS = ("telling", "event", "topic")
+STORY_DETAILS = ("redate", "retheme")
+"""The corrections that give an entered story its date and its theme: see entered.py."""
 
 EditsByTelling = Mapping[str, list[tuple[int, Correction]]]
 
@@ -69,14 +73,19 @@ def check(graph: Graph, correction: Correction) -> None:
     name = (correction.name or "").strip()
     if kind in ("rename", "retheme") and not name:
         raise Problem("empty_name")
-    if kind == "retheme" and is_topic_id(name) and name not in graph.topics:
-        raise Problem("theme_gone")
+    if kind == "retheme":
+        check_theme(graph, name)
     if kind == "redate" and not (correction.first or correction.last):
         raise InputError("No date was given. Give the year, or the first or last possible day.").shown_as(
             "no_date"
         )
     if correction.first and correction.last and correction.first > correction.last:
         raise Problem("days_swapped")
+
+
+def check_theme(graph: Graph, name: str) -> None:
+    if is_topic_id(name) and name not in graph.topics:
+        raise Problem("theme_gone")
 
 
 def _check_split(graph: Graph, targets: Sequence[str]) -> None:
@@ -91,14 +100,42 @@ def _check_split(graph: Graph, targets: Sequence[str]) -> None:
 
 
 def with_present_events(graph: Graph, correction: Correction) -> Correction:
-    """Add a topic's events to the targets of its do-not-raise mark.
+    """Record in a correction what its targets hold now, where a later regrouping must not change that.
 
-    They may leave the topic as the tree grows, and must keep the mark.
+    A topic's events keep its do-not-raise mark, and are all that it has once it is named. A story's date or
+    theme is given to every telling of its event, as it would otherwise part them.
     """
-    if correction.kind != "do_not_raise":
-        return correction
-    events = {one.id for one in graph.events.values() if one.topic_id in correction.targets}
-    return replace(correction, targets=(*correction.targets, *sorted(events.difference(correction.targets))))
+    kind, targets = correction.kind, correction.targets
+    if kind in (*STORY_DETAILS, "confirm"):
+        events = (graph.events[one] for one in targets if one in graph.events)
+        told = [event_of_telling(telling) for event in events for telling in event.telling_ids]
+        return (
+            replace(correction, targets=tuple(dict.fromkeys((*targets, *told))))
+            if names_story(graph, told)
+            else correction
+        )
+    held = sorted(one.id for one in graph.events.values() if one.topic_id in targets)
+    if kind == "do_not_raise":
+        return replace(correction, targets=tuple(dict.fromkeys((*targets, *held))))
+    is_named = kind == "rename" or (
+        kind == "merge" and any(graph.topics[one].named for one in graph.topics.keys() & targets)
+    )
+    return replace(correction, events=tuple(held) if is_named else ())
+
+
+def names_story(graph: Graph, record_ids: Iterable[str]) -> bool:
+    """Whether any of these derived ids comes from an entered story."""
+    return any(map(is_story, filter(None, (graph.turns.get(turn_of(one)) for one in record_ids))))
+
+
+def story_telling(graph: Graph, turn_id: str) -> Telling | None:
+    """The one telling of an entered story."""
+    return next((one for one in graph.index(ByTurn).tellings(turn_id) if not one.is_remark), None)
+
+
+def event_of_telling(telling_id: str) -> str:
+    """The id by which a correction names whichever event holds this telling."""
+    return "event:" + telling_id.partition(":")[2]
 
 
 def is_topic_id(name: str) -> bool:
@@ -130,13 +167,18 @@ def _with_present_ids(graph: Graph, correction: Correction) -> Correction:
             return target
         name, _, start = target.rpartition(":")
         told = graph.index(ByTurn).tellings(turn_of(target))
+        if names_story(graph, [target]):
+            told = [one for one in told if not one.is_remark]
         holding = next((one for one in told if one.end > int(start)), told[-1] if told else None)
         return f"{name}:{holding.start}" if holding else target
 
     name = correction.name
     if name and correction.kind == "retheme" and is_topic_id(name):
         name = present(name)
-    return replace(correction, targets=tuple(dict.fromkeys(map(present, correction.targets))), name=name)
+    targets, events = (
+        tuple(dict.fromkeys(map(present, ids))) for ids in (correction.targets, correction.events)
+    )
+    return replace(correction, targets=targets, name=name, events=events)
 
 
 class Regrouping:

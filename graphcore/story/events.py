@@ -11,13 +11,14 @@ from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.milestones import SURE, TYPE_NUMBERS, Milestone
 from graphcore.model.ids import derived_id
 from graphcore.model.personal import Relation, is_person_or_pet
+from graphcore.model.sessions import is_story
 from graphcore.model.story import ELEMENTS, Doubt, Event, Telling
 from graphcore.model.text import fold
 from graphcore.model.time import When
 from graphcore.story.conflicts import other_date
 from graphcore.story.coreference import conflicts_between
 from graphcore.story.mentions import EventMention
-from graphcore.time.years import bounds, width
+from graphcore.time.years import bounds, width, year_of
 
 VOTERS = 30
 """At most this many tellings, the earliest, vote on an event's time."""
@@ -128,10 +129,16 @@ def _vote_on_time(mentions: Sequence[EventMention]) -> tuple[When | None, tuple[
     if not timed:
         return None, ()
 
-    def standing(vote: tuple[EventMention, When]) -> tuple[bool, int, bool, float]:
+    def standing(vote: tuple[EventMention, When]) -> tuple[int, bool, int, bool, float]:
         mention, when = vote
         agreeing = sum(not other_date(mention, other) for other, _ in timed)
-        return bool(when.days), agreeing, when.source in ("said", "relative"), -width(when)
+        return (
+            mention.entered.order,
+            bool(when.days),
+            agreeing,
+            when.source in ("said", "relative"),
+            -width(when),
+        )
 
     winner, when = max(timed, key=standing)
     return when, tuple(dict.fromkeys(told.words for other, told in timed if other_date(winner, other)))
@@ -169,6 +176,9 @@ OTHER_DATE = "These sound like one event, but were given different dates."
 PUBLIC_EVENT = "The date rests on a public event that the words may not mean."
 VERSIONS = "The tellings give different dates."
 BEFORE_BIRTH = "This is dated before the patient's birth."
+IN_THE_FUTURE = "This is dated in the future."
+LONG_AGO = "This is dated longer ago than anyone lives."
+LONGEST_LIFE = 110
 
 
 def merge_doubt(
@@ -178,7 +188,7 @@ def merge_doubt(
 
     Different dates do not show that for a milestone, unless it is said to have happened again.
     """
-    found = set(conflicts_between(our_mentions, their_mentions))
+    found = set(conflicts_between(our_mentions, their_mentions)) - {"unconfirmed"}
     milestones = {mention.milestone for mention in our_mentions} & {
         mention.milestone for mention in their_mentions
     }
@@ -191,7 +201,11 @@ def merge_doubt(
 
 def date_doubt(event: Event, mention: EventMention, born: float | None) -> Doubt | None:
     """Ask about a date that is doubtful, contradicted or before the patient's birth."""
-    if not event.when or event.when.source == "corrected":
+    if not event.when or mention.entered.is_confirmed:
+        return None
+    if is_story(mention.turn) and (outside := _outside_life(event, mention, born)):
+        return Doubt(f"doubt:{event.id}", "date", (event.id,), outside)
+    if event.when.source == "corrected":
         return None
     own = any(entity.kind == "self" for entity in mention.subjects)
     if event.when.doubtful:
@@ -203,3 +217,13 @@ def date_doubt(event: Event, mention: EventMention, born: float | None) -> Doubt
     else:
         return None
     return Doubt(f"doubt:{event.id}", "date", (event.id,), reason)
+
+
+def _outside_life(event: Event, mention: EventMention, born: float | None) -> str | None:
+    """Why a story's date lies outside the life, if it does. A plan may lie ahead."""
+    (first, last), today = bounds(event.when), year_of(mention.day)
+    if first > today and (mention.entered.when or event.status == "happened"):
+        return IN_THE_FUTURE
+    if born is not None:
+        return BEFORE_BIRTH if int(last) < int(born) else None
+    return LONG_AGO if last < today - LONGEST_LIFE else None

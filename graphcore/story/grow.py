@@ -218,11 +218,12 @@ class _Growth:
 
     def _branch(self, one: FusedEvent, nearest: Event | None) -> None:
         event = self._placed(one, nearest)
-        if nearest is None:
+        topic = self._topic(nearest.topic_id) if nearest else None
+        # A carer's theme takes in nothing, unless that keeps the event from being raised.
+        if topic is None or (topic.named and not topic.do_not_raise):
             telling = one.mentions[0].telling
             self._put(event, new_topic([event], telling, topic_name([telling])), one.mentions[0])
             return
-        topic = self._topic(nearest.topic_id)
         members = self.index.topic_events[topic.id]
         if not topic.named and len(members) < SETTLED:
             tellings = [self.graph.tellings[self.graph.events[key].telling_ids[0]] for key in sorted(members)]

@@ -15,10 +15,11 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Relation, Status, is_person_or_pet
 from graphcore.model.story import Telling
-from graphcore.model.time import OWN_BIRTH, When
+from graphcore.model.time import OWN_BIRTH, When, is_aside
 from graphcore.model.truth import Turn
 from graphcore.model.vectors import Vectors
 from graphcore.story.corrections import corrected_remarks
+from graphcore.story.entered import NOTHING_ENTERED, Entered, entered_for
 from graphcore.time.years import bounds, width, year_of
 
 BRIEF_CHARACTERS = 95
@@ -54,6 +55,8 @@ class EventMention(Struct, frozen=True, gc=False):
     """The probability of its likeliest event type."""
     brief: bool
     """Whether it is a plain statement: see `BRIEF_CHARACTERS`."""
+    entered: Entered = NOTHING_ENTERED
+    """What a carer gave it. A date that they gave is its `when`."""
 
     @property
     def core(self) -> Relation | None:
@@ -98,13 +101,15 @@ def read_mention(graph: Graph, telling: Telling) -> EventMention:
     certainty = float(odds[odds.argmax()])
     milestone = milestone_of(telling, certainty, core, people)
     day, brief = graph.local_day(turn.said_at), telling.end - telling.start <= BRIEF_CHARACTERS
+    entered = entered_for(graph, telling.id)
     return EventMention(
         telling=telling,
         turn=turn,
         day=day,
         relations=relations,
         status=core.status if core else "happened",
-        when=time_of(telling, relations, day, brief=brief, own_birth=milestone == ("birth", SELF)),
+        when=entered.when
+        or time_of(telling, relations, day, brief=brief, own_birth=milestone == ("birth", SELF)),
         action=action_of(core) if core else "",
         subjects=tuple([told[key] for key in core.subjects if key in told]) if core else (),
         others=tuple([told[key] for key in core.others if key in told]) if core else (),
@@ -114,6 +119,7 @@ def read_mention(graph: Graph, telling: Telling) -> EventMention:
         odds=odds,
         certainty=certainty,
         brief=brief,
+        entered=entered,
     )
 
 
@@ -170,7 +176,9 @@ def time_of(
         passing = when.anchor is not None and kind not in EVENT_TYPES and not is_counted(when)
         birthday = own_birth and bounds(when)[0] > year_of(day) - YOUNGEST
         slip = when is telling.when and any(one.corrected_in for one in relations)
-        return not (borrowed or strangers_age or passing or birthday or slip)
+        return not (
+            borrowed or strangers_age or passing or birthday or slip or is_aside(when, telling.asides)
+        )
 
     told = [other.when for other in relations if core and other.tense in (core.tense, "past")]
     times = [when for when in (*told, telling.when) if when and usable(when)]

@@ -37,10 +37,13 @@ class TopicAssignment:
         """The topics that are not to be raised."""
         self._row_of = {telling: row for row, tellings in enumerate(events) for telling in tellings}
         self._merged_into: dict[Hashable, Hashable] = {}
+        self._parted_from: dict[Hashable, Hashable] = {}
 
     def apply(self, edit: Correction) -> None:
         name = (edit.name or "").strip()
         keys = [key for key in map(self.key_of, filter(is_topic_id, edit.targets)) if key is not None]
+        if keys and edit.events:
+            self._keep_only(keys, edit)
         if edit.kind == "retheme":
             self._move(edit)
         elif keys and edit.kind == "merge":
@@ -54,6 +57,11 @@ class TopicAssignment:
             self.names[keys[0]] = name
         elif edit.kind == "do_not_raise":
             self.not_to_raise.update(keys)
+            # A subject that must not be raised covers whatever is like it, even if a carer named it.
+            parted = {
+                rest: key for rest, key in self._parted_from.items() if key in keys and rest not in self.names
+            }
+            self.keys = [parted.get(key, key) for key in self.keys]
 
     def key_of(self, topic_id: str) -> Hashable | None:
         """The key of the topic with that id, or None if the telling in the id is forgotten."""
@@ -75,6 +83,16 @@ class TopicAssignment:
         while key in self._merged_into:
             key = self._merged_into[key]
         return key
+
+    def _keep_only(self, keys: Sequence[Hashable], edit: Correction) -> None:
+        """Leave those topics with just the events that they had when a carer made a theme of them."""
+        rows = {self._row_of.get(telling_of(event_id)) for event_id in edit.events}
+        for row, key in enumerate(self.keys):
+            if row in rows:
+                self.keys[row] = key if key in keys else keys[0]
+            elif key in keys and self.not_to_raise.isdisjoint(keys):
+                self.keys[row] = (key, edit.id)
+                self._parted_from[key, edit.id] = keys[0]
 
     def _move(self, retheme: Correction) -> None:
         key, name = self.destination(retheme), (retheme.name or "").strip()

@@ -19,6 +19,7 @@ from graphcore.story.basis import Basis, stored_basis, unpacked
 from graphcore.story.conflicts import conflict
 from graphcore.story.consolidate import Timeline, build_timeline, consolidate
 from graphcore.story.corrections import changes_timeline, story_corrections
+from graphcore.story.entered import EnteredIndex
 from graphcore.story.events import fuse
 from graphcore.story.features import traits_of, vectors_from_neighbours
 from graphcore.story.mentions import EventMention, in_told_order, read_mention, read_mentions
@@ -33,7 +34,8 @@ def update_story(before: Graph, after: Graph, settings: StorySettings, device: s
     """Return all the story's records for `after`, reusing what still holds of the story in `before`."""
     stored, tellings = stored_basis(before), in_told_order(after)
     told_before = {one for event in before.events.values() for one in event.telling_ids}
-    if stored is None or told_before != {one.id for one in tellings}:
+    same_entries = before.index(EnteredIndex).by_telling() == after.index(EnteredIndex).by_telling()
+    if stored is None or not same_entries or told_before != {one.id for one in tellings}:
         return consolidate(after, settings, device)
     basis, changed = unpacked(stored), _changed_tellings(before, after) & told_before
     if changed and not _only_names_differ(

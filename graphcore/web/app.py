@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from graphcore.actions.conversations import Conversations
-from graphcore.web import rest
+from graphcore.web import rest, rest_stories
 from graphcore.web.action_endpoint import action_routes
 from graphcore.web.errors import failure_response
 from graphcore.web.forms import time_zones
@@ -19,7 +19,8 @@ from graphcore.web.pages import ROUTERS
 from graphcore.web.site import Site
 from graphcore.web.templating import STATIC, prepare_templates
 
-ROUTES = [one for router in (rest.routes, *ROUTERS) for one in router.routes if isinstance(one, APIRoute)]
+API_ROUTERS = (rest.routes, rest_stories.routes)
+ROUTES = [one for router in (*API_ROUTERS, *ROUTERS) for one in router.routes if isinstance(one, APIRoute)]
 """The routes of the REST API and the pages."""
 
 
@@ -45,8 +46,8 @@ def create_app(
     checks = {"store": conversations.store_answers} | ({"agent": agent_answers} if agent_answers else {})
     app.include_router(action_routes(conversations))
     app.include_router(health_routes(checks))
-    app.include_router(rest.routes)
-    for router in ROUTERS:
+    app.state.api_routes = [route for router in API_ROUTERS for route in router.routes]
+    for router in (*API_ROUTERS, *ROUTERS):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC, packages=[("graphcore.exporters", "static")]))
     # Both are cached now, so that the first visitor does not wait for them.

@@ -119,8 +119,8 @@ def _json(result: object) -> Response:
 
 
 @routes.get("/openapi.json", include_in_schema=False)
-def openapi() -> Response:
-    return _json(document(routes.routes))
+def openapi(request: Request) -> Response:
+    return _json(document(request.app.state.api_routes))
 
 
 @routes.get("/helplines", responses=returning(dict[str, Helplines]))

@@ -13,7 +13,7 @@ from graphcore.model.validation import LARGEST_FILE_MB
 MB = 2**20
 LARGEST_REQUEST_MB = 1
 LARGEST_UPLOAD_MB = 200
-UPLOADS = re.compile(r"/patients/[^/]+/(story|media|import)|/api/patients/[^/]+/(restore|turns/batch)")
+UPLOADS = re.compile(r"/patients/[^/]+/(story|media|import)|/api/patients/[^/]+/(restore|photos|turns/batch)")
 
 # Starlette would move a larger file into the system's temporary folder, whose blocks no erasure reaches.
 FormParser.spool_max_size = LARGEST_UPLOAD_MB * MB

@@ -22,6 +22,7 @@ from graphcore.model.ids import turn_of
 from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.personal import Entity, Gender, Unit
+from graphcore.model.sessions import is_story
 from graphcore.search.lines import line_of
 from graphcore.search.lookups import describe_entity, quote
 from graphcore.web.access_log import subject_in_words
@@ -62,6 +63,7 @@ def templates(language: Language) -> Environment:
         role_word=partial(_role_word, language),
         days_in_words=partial(_days_in_words, locale),
         role_words=_role_words(language),
+        is_story=is_story,
         line_of=line_of,
         lead_in_of=lead_in,
         described=partial(describe_entity, language=language),

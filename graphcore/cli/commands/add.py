@@ -66,7 +66,7 @@ def add(
     json: AsJson = False,
 ) -> None:
     """Store one turn, and show what it gave."""
-    text = checked_name("The turn", _piped_text() if text == "-" else text, LONGEST_TEXT)
+    text = typed_text(text)
     media = [read_medium(path) for path in photo or ()]
     if media and session is None:
         session = todays_stories()
@@ -90,6 +90,11 @@ def add(
             patient.album.add(added.turn_id, data)
         if sets_country:
             warn_if_no_numbers(memory, patient_id)
+
+
+def typed_text(argument: str) -> str:
+    """The words of a turn, given as an argument or, for "-", on standard input."""
+    return checked_name("The turn", _piped_text() if argument == "-" else argument, LONGEST_TEXT)
 
 
 def _piped_text() -> str:

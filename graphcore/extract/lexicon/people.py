@@ -23,6 +23,7 @@ class _Roles(Struct, frozen=True):
     kin: dict[str, _Role]
     roles: dict[str, _Role]
     others: dict[str, _Role]
+    converses: dict[str, tuple[str, ...]]
 
 
 class _People(Struct, frozen=True):
@@ -51,6 +52,12 @@ def roles() -> dict[str, Sense]:
         )
         for concept, role in (data.kin | data.roles | data.others).items()
     }
+
+
+@cache
+def converses() -> dict[str, tuple[str, ...]]:
+    """For what a teller may be to the patient, what the patient may be to them."""
+    return read_data("lexicon/roles", _Roles).converses
 
 
 @cache

@@ -1,7 +1,6 @@
 """Carries out an import's plan on a draft, so that it is stored whole or not at all."""
 
 from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
@@ -9,8 +8,7 @@ from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.clinic import digest_of
 from graphcore.model.forgotten import Slot
 from graphcore.model.graph import Graph
-from graphcore.model.ids import turn_of
-from graphcore.model.truth import Correction, Flag, Turn
+from graphcore.model.truth import Turn
 from graphcore.pipeline import forgetting
 from graphcore.pipeline.derive import with_languages
 from graphcore.pipeline.draft import Draft
@@ -19,6 +17,7 @@ from graphcore.pipeline.flagging import raise_flags, raise_hidden_flags, without
 from graphcore.pipeline.importing.entries import restored_entries
 from graphcore.pipeline.importing.plan import Imported, Plan
 from graphcore.pipeline.ingest import Batch
+from graphcore.pipeline.new_versions import flag_on, moved_correction
 from graphcore.pipeline.parsing import ParsedTurns, TurnParser
 from graphcore.pipeline.rederive import outdate, outdate_targets
 from graphcore.search.views import Added, added
@@ -110,12 +109,16 @@ def _pass_to_new_versions(draft: Draft, before: Graph, versions: Mapping[str, Tu
     graph = draft.graph
     for flag in before.flags.values():
         if (turn := versions.get(flag.turn_id)) and flag.words in turn.text:
-            draft.put([_flag_on(flag, turn)])
+            draft.put([flag_on(flag, turn)])
     draft.put(without_forgotten_questions(graph))
     moves = {old: (before.turns[old].text, turn) for old, turn in versions.items()}
     # The old values may repeat the replaced words.
     for correction in (replace(one, before=()) for one in before.corrections.values()):
-        moved = None if graph.corrections.get(correction.id) == correction else _moved(correction, moves)
+        moved = (
+            None
+            if graph.corrections.get(correction.id) == correction
+            else moved_correction(correction, moves)
+        )
         if moved and graph.turns.keys() >= set(moved.quotes):
             draft.put([moved])
             outdate_targets(draft, moved)
@@ -136,66 +139,17 @@ def _put_exported(draft: Draft, export: Restorable, plan: Plan, turns: Mapping[s
             elif all(
                 (one.kind, one.words) != (flag.kind, flag.words) for one in graph.index(ByTurn).flags(turn.id)
             ):
-                draft.put([_flag_on(flag, turn)])
+                draft.put([flag_on(flag, turn)])
     left_out = {turn.id for turn in export.turns} - moves.keys()
     went_with_a_turn = {mark.id_digest for mark in graph.marks.values()}
     for correction in export.corrections:
         if correction.id in graph.corrections or not left_out.isdisjoint(correction.quotes):
             continue
         is_forgotten = bool(left_out) and digest_of(correction.id) in went_with_a_turn
-        if not is_forgotten and (moved := _moved(correction, moves)):
+        if not is_forgotten and (moved := moved_correction(correction, moves)):
             is_whole = not left_out and all(text == turn.text for text, turn in moves.values())
             draft.put([moved if is_whole else replace(moved, before=())])
             outdate_targets(draft, moved)
-
-
-def _flag_on(flag: Flag, turn: Turn) -> Flag:
-    start = None if flag.start is None else max(0, turn.text.find(flag.words))
-    return replace(flag, turn_id=turn.id, start=start, said_at=turn.said_at, session=turn.session)
-
-
-def _moved(correction: Correction, moves: Mapping[str, tuple[str, Turn]]) -> Correction | None:
-    """The correction with its ids pointing into other turns. None if a word that it points at has changed.
-
-    `moves` has, by a turn's id, its text and the turn that takes its place.
-    """
-
-    def moved_id(target: str) -> str | None:
-        if turn_of(target) not in moves:
-            return target
-        text, turn = moves[turn_of(target)]
-        kind, offset = target.partition(":")[0], target.rpartition(":")[2]
-        if text == turn.text or not offset.isdecimal():
-            return f"{kind}:{turn.id}:{offset}"
-        start = _offset_in(turn.text, text, int(offset))
-        # A do-not-raise correction is kept even if the word is now spelt differently.
-        is_same = _word_at(text, int(offset)) == _word_at(turn.text, start)
-        return f"{kind}:{turn.id}:{start}" if is_same or correction.kind == "do_not_raise" else None
-
-    targets = tuple(filter(None, map(moved_id, correction.targets)))
-    name = moved_id(correction.name) if correction.name and correction.kind == "retheme" else correction.name
-    if len(targets) < len(correction.targets) or (correction.name and not name):
-        return None
-    quotes = tuple(moves[one][1].id if one in moves else one for one in correction.quotes)
-    return replace(correction, targets=targets, name=name, quotes=quotes)
-
-
-def _offset_in(new: str, old: str, offset: int) -> int:
-    """Where the word at that offset of the old text stands in the new one."""
-    old_words, new_words = old.split(" "), new.split(" ")
-    place = old.count(" ", 0, offset)
-    within = offset - old.rfind(" ", 0, offset) - 1
-    for _, first, last, new_first, new_last in SequenceMatcher(
-        None, old_words, new_words, False
-    ).get_opcodes():
-        if first <= place < last:
-            new_place = max(new_first, min(new_first + place - first, new_last - 1))
-            return sum(len(word) + 1 for word in new_words[:new_place]) + within
-    return offset
-
-
-def _word_at(text: str, offset: int) -> str:
-    return text[offset:].partition(" ")[0].rstrip(".,;:!?").casefold()
 
 
 def _with_marks_put(draft: Draft, slots: list[Slot], turns: Iterator[Turn]) -> Iterator[Turn]:

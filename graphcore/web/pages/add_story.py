@@ -1,18 +1,20 @@
-"""The page that adds a story, and the routes that show, add and remove photos and videos."""
+"""The page that adds or edits a story, and the routes that show and arrange photos and videos."""
 
 import uuid
-from typing import Annotated
+from datetime import date
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, File, Response, UploadFile
+from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 from fastapi.responses import FileResponse
-from msgspec.structs import asdict
 
 from graphcore.clinic.media import checked_medium, content_type
 from graphcore.clinic.translations import Problem
+from graphcore.extract.lexicon.people import converses, term_for
 from graphcore.model.graph import Graph
-from graphcore.model.sessions import todays_stories
-from graphcore.story.views import event_ids, in_order
-from graphcore.web.forms import Period, Text, turn_text
+from graphcore.model.parse import Language
+from graphcore.story.stories import Story, story_turns
+from graphcore.story.views import in_order
+from graphcore.web.forms import Period, Text, period, turn_text
 from graphcore.web.page import PatientPage, ThePatientPage
 
 routes = APIRouter(prefix="/patients/{patient_id}")
@@ -21,12 +23,22 @@ Uploads = Annotated[list[UploadFile] | None, File()]
 
 
 @routes.get("/story")
-def story_form(page: ThePatientPage) -> Response:
-    """Show the form. It carries the new turn's id, so sending it twice adds only one story."""
+def story_form(page: ThePatientPage, story_id: Annotated[str, Query(alias="id")] = "") -> Response:
+    """Show the form, empty or with a story. It carries a turn's id, so it can safely be sent twice."""
+    story = page.patient.story(story_id) if story_id else None
 
     def show(graph: Graph) -> Response:
-        topics = sorted(graph.topics.values(), key=in_order)
-        return page.show_with(graph, "story", topics=topics, turn_id=uuid.uuid4().hex)
+        tellers = {turn.speaker for turn in story_turns(graph) if turn.role == "companion" and turn.speaker}
+        return page.show_with(
+            graph,
+            "story",
+            story=story,
+            date=_date_fields(story.first, story.last) if story else {},
+            topics=sorted(graph.topics.values(), key=in_order),
+            tellers=sorted(tellers),
+            relationships=_relationships(story, page.language),
+            turn_id=story.turn_id if story else uuid.uuid4().hex,
+        )
 
     return page.patient.view(show)
 
@@ -38,32 +50,54 @@ def add_story(
     text: Text,
     days: Period,
     companion: Text = "",
+    relationship: Text = "",
+    calls: Text = "",
     topic: Text = "",
     theme: Text = "",
     files: Uploads = None,
 ) -> Response:
-    """Store the story and its photos, then give its event the date and the theme that were chosen."""
-    patient, media, teller = page.patient, _checked_media(files), companion.strip() or None
-    if topic and not theme.strip() and not patient.view(lambda graph: topic in graph.topics):
+    story = page.patient.add_story(
+        turn_text(text),
+        when=days,
+        theme=theme.strip() or topic,
+        teller=companion,
+        relationship=relationship or None,
+        calls=calls.strip() or None,
+        photos=_checked_media(files),
+        story_id=turn_id,
+        by=page.account.name,
+    )
+    return _saved(page, story)
+
+
+@routes.post("/story/edit")
+def edit_story(
+    page: ThePatientPage,
+    turn_id: Text,
+    text: Text,
+    days: Period,
+    companion: Text = "",
+    relationship: Text = "",
+    calls: Text = "",
+    topic: Text = "",
+    shown_topic: Text = "",
+    theme: Text = "",
+) -> Response:
+    """Store what was changed. A form that shows words which a colleague has since edited is refused."""
+    if not page.patient.view(lambda graph: turn_id in graph.turns):
         raise Problem("stale_page", 409)
-    role = "companion" if teller else "patient"
-    added = patient.add(turn_text(text), turn_id=turn_id, session=todays_stories(), speaker=teller, role=role)
-    for data in media:
-        patient.album.add(turn_id, data)
-    edits: list[dict[str, object]] = []
-    if days:
-        edits.append({"kind": "redate", "first": days[0], "last": days[1]})
-    if name := theme.strip() or topic:
-        edits.append({"kind": "retheme", "name": name})
-    # The event is looked up for each edit, because an edit may change its id.
-    for edit in edits:
-        if (main := _main_event(page, turn_id)) and (added.new or not _is_made(page, edit, main)):
-            patient.correct({**edit, "targets": [main], "by": page.account.name})
-    if not edits:
-        patient.consolidate()
-    if main := _main_event(page, turn_id):
-        return page.go(page.url("event", id=main), "story")
-    return page.go(page.url("turn", id=turn_id), "story_without_event")
+    old = page.patient.story(turn_id)
+    story = page.patient.edit_story(
+        turn_id,
+        turn_text(text),
+        when=None if days == period(**_date_fields(old.first, old.last)) else days or "",
+        theme=theme.strip() or (None if topic == shown_topic else topic),
+        teller=companion,
+        relationship=relationship,
+        calls=calls,
+        by=page.account.name,
+    )
+    return _saved(page, story)
 
 
 @routes.get("/media")
@@ -73,11 +107,40 @@ def medium(page: ThePatientPage, turn: str, name: str) -> Response:
 
 
 @routes.post("/media")
-def add_media(page: ThePatientPage, turn: Text, files: Uploads = None) -> Response:
+def add_media(
+    page: ThePatientPage,
+    turn: Text,
+    offset: Annotated[int | None, Form(ge=0, le=10**6)] = None,
+    files: Uploads = None,
+) -> Response:
     if not (media := _checked_media(files)):
         raise Problem("no_file")
     for data in media:
-        page.patient.album.add(turn, data)
+        page.patient.album.add(turn, data, offset=offset)
+    return page.go(done="saved")
+
+
+@routes.post("/media/caption")
+def set_caption(page: ThePatientPage, turn: Text, name: Text, caption: Text = "") -> Response:
+    page.patient.album.set_caption(turn, name, caption)
+    return page.go(done="saved")
+
+
+@routes.post("/media/move")
+def move_medium(
+    page: ThePatientPage,
+    turn: Text,
+    name: Text,
+    event: Text,
+    way: Annotated[Literal["earlier", "later"], Form()],
+) -> Response:
+    """Move a photo by one place among those of its event."""
+    order = [(photo.turn_id, photo.name) for photo in page.patient.photos(event)]
+    if (turn, name) not in order:
+        raise Problem("gone", 404)
+    place = order.index((turn, name))
+    order.insert(max(0, place - 1) if way == "earlier" else place + 1, order.pop(place))
+    page.patient.album.reorder(order)
     return page.go(done="saved")
 
 
@@ -87,14 +150,33 @@ def remove_medium(page: ThePatientPage, turn: Text, name: Text) -> Response:
     return page.go(done="removed")
 
 
-def _main_event(page: PatientPage, turn_id: str) -> str | None:
-    return page.patient.view(lambda graph: next(iter(event_ids(graph, turn_id)), None))
+def _saved(page: PatientPage, story: Story) -> Response:
+    """Go to the story's event, which asks about its date and about the earlier events that it may retell."""
+    if story.event is None:
+        return page.go(page.url("turn", id=story.turn_id), "story")
+    return page.go(page.url("event", id=story.event.id, saved=story.id), "story")
 
 
-def _is_made(page: PatientPage, edit: dict[str, object], event_id: str) -> bool:
-    """Whether this correction exists already. With a second copy, undoing the first would do nothing."""
-    made = page.patient.view(lambda graph: list(graph.corrections.values()))
-    return any(event_id in one.targets and edit.items() <= asdict(one).items() for one in made)
+def _date_fields(first: date | None, last: date | None) -> dict[str, int]:
+    """The values of the form's fields that show these days, as nearly as they can."""
+    first, last = first or last, last or first
+    if first is None or last is None:
+        return {}
+    if first == last:
+        return {"year": first.year, "month": first.month, "day": first.day}
+    if (first.year, first.month) == (last.year, last.month):
+        return {"year": first.year, "month": first.month}
+    return {"year": first.year} | ({"until": last.year} if last.year > first.year else {})
+
+
+def _relationships(story: Story | None, language: Language) -> dict[str, str]:
+    """The words for what a teller may be, by concept. A story may have been given another by a program."""
+    concepts = [*converses(), *filter(None, [story and story.relationship])]
+    forms = {
+        one: dict.fromkeys(term_for(one, language, gender) or one for gender in ("Fem", "Masc"))
+        for one in concepts
+    }
+    return {concept: " / ".join(words) for concept, words in forms.items()}
 
 
 def _checked_media(files: list[UploadFile] | None) -> list[bytes]:

@@ -10,6 +10,8 @@ from graphcore.clinic.translations import Problem
 from graphcore.exporters.book import contents, in_book_order
 from graphcore.model.graph import Graph
 from graphcore.model.story import Event
+from graphcore.story.photos import photos_by_event
+from graphcore.story.stories import find_story
 from graphcore.story.views import event_view, in_order, patterns, times_told
 from graphcore.time.years import day_of
 from graphcore.web.page import Id, PageNumber, PatientPage, ThePatientPage, part_of
@@ -65,13 +67,24 @@ def topic(page: ThePatientPage, topic_id: Id, number: PageNumber = 1) -> Respons
 
 
 @routes.get("/event")
-def event(page: ThePatientPage, event_id: Id, number: PageNumber = 1) -> Response:
+def event(page: ThePatientPage, event_id: Id, number: PageNumber = 1, saved: str = "") -> Response:
+    """`saved` is the id of a story that was just saved, whose questions are then asked."""
+
     def show(graph: Graph) -> Response:
         if event_id not in graph.events:
             raise Problem("gone", 404)
         view = event_view(graph, graph.events[event_id])
         others = [other for other in _events(graph) if other.id != event_id]
-        return _show(page, graph, "event", event=view, part=part_of(view.tellings, number), others=others)
+        return _show(
+            page,
+            graph,
+            "event",
+            event=view,
+            part=part_of(view.tellings, number),
+            others=others,
+            photos=photos_by_event(graph, page.patient.album.photos()).get(event_id),
+            saved=page.patient.story(saved) if saved and find_story(graph, saved) else None,
+        )
 
     return page.patient.view(show)
 
