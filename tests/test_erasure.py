@@ -39,7 +39,7 @@ def confide(clinic):
     anna.add_many(told(STORY))
     secret = told(["My friend Zyxlena moved to Hull.", "What did I tell you about my friend?"], LATER, "x")
     anna.add(**secret[0])
-    anna.album.add("x0", photo() + MARKER.encode())
+    anna.album.add("x0", photo() + MARKER.encode(), caption=MARKER)
     anna.reply("x0", now=LATER)
     anna.add(**secret[1])
     assert MARKER in anna.reply("x1", now=LATER).text.lower()

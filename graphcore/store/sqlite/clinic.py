@@ -97,13 +97,16 @@ class SqliteClinic:
             return writing.connection.execute(statement, values).rowcount > 0
 
 
-def detach_files(connection: Connection, patient_id: str, turn_ids: Container[str] | None = None) -> None:
-    """Replace the attachments of those turns, or all of the patient's, with deletions."""
+def detach_files(connection: Connection, patient_id: str, turn_ids: Container[str] | None = None) -> bool:
+    """Replace the attachments of those turns, or of all, with deletions. True if any had a caption."""
+    had_caption = False
     for attachment in _attachments(connection, patient_id):
         if turn_ids is None or attachment.turn_id in turn_ids:
             deletion = FileDeletion(attachment.id, attachment.folders)
             connection.execute("REPLACE INTO clinic VALUES (?, ?, ?, ?)", _row(deletion))
             connection.execute("DELETE FROM clinic WHERE kind = 'Attachment' AND id = ?", (attachment.id,))
+            had_caption |= bool(attachment.caption)
+    return had_caption
 
 
 def move_files(connection: Connection, patient_id: str, new_versions: Mapping[str, str]) -> None:

@@ -188,7 +188,8 @@ def _prepared(patient_id: str, expected: Version | None, changes: Changes) -> Ca
             _rewrite(connection, patient.records)
         if removed_turns:
             move_files(connection, patient_id, changes.new_versions)
-            detach_files(connection, patient_id, {turn_id for (turn_id,) in removed_turns})
+            if detach_files(connection, patient_id, {turn_id for (turn_id,) in removed_turns}):
+                _rewrite(connection, "clinic")
             _rewrite(connection, patient.parses)
         return version
 
