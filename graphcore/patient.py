@@ -16,7 +16,7 @@ from graphcore.clinic.album import Album, Photo
 from graphcore.clinic.confirmation import Versions, given_answers
 from graphcore.clinic.media import checked_medium
 from graphcore.clinic.media_library import MediaLibrary
-from graphcore.clinical.brief import brief
+from graphcore.clinical.brief import Brief, brief
 from graphcore.clinical.face_sheet import FaceSheet, face_sheet
 from graphcore.clinical.goals import Goal, goals
 from graphcore.clinical.review import ReviewItem, review
@@ -35,7 +35,7 @@ from graphcore.pipeline.retention import Expiry
 from graphcore.pipeline.rules_version import rules_version
 from graphcore.search import decay, views
 from graphcore.search.context import context
-from graphcore.search.results import Answer, Brief, Hit
+from graphcore.search.results import Answer, Hit
 from graphcore.settings import Settings
 from graphcore.store.interface import ClinicStore
 from graphcore.story import views as story_tree
@@ -347,11 +347,11 @@ class Patient:
         return self.view(read)
 
     def brief(self, *, now: Now = None) -> Brief:
-        settings = self._settings
-        return self.view(
-            lambda graph: brief(graph, moment(now, graph.profile), settings.recall, settings.decay),
-            _UNSEARCHED,
-        )
+        """What to read before a session: open flags, changes, the main things said, and what to follow up."""
+        with suppress(ModelError, StoreError):  # The flags must be shown whatever fails.
+            self._read_again_if_outdated()
+        settings = self._settings.recall
+        return self.view(lambda graph: brief(graph, moment(now, graph.profile), settings), _UNSEARCHED)
 
     def face_sheet(self, *, now: Now = None) -> FaceSheet:
         """Standing facts such as home, work and medicines, each with its words and its history."""

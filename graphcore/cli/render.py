@@ -1,7 +1,7 @@
 """Turns the results of reads into tables, lists and trees for the terminal."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
@@ -11,13 +11,15 @@ from rich.text import Text
 from graphcore.cli.options import zone_of
 from graphcore.cli.terminal import Outline, OutlineItem, counted, entry, joined, listing, plain, table
 from graphcore.clinic.translations import words
+from graphcore.clinical.brief import Brief, Line
 from graphcore.clinical.face_sheet import Entered, Entry, FaceSheet
 from graphcore.clinical.review import ClaimView, ReviewItem
+from graphcore.clinical.sheet_changes import change_labels
 from graphcore.language.names import language_names
 from graphcore.model.lead_in import LeadIn
 from graphcore.model.truth import Correction, Flag, Turn
 from graphcore.patient import Patient
-from graphcore.search.results import Answer, Brief, Hit, Line, Quote
+from graphcore.search.results import Answer, Hit, Quote
 from graphcore.search.views import Person, RelationView
 from graphcore.story.views import EventView, Tree
 from graphcore.time.years import interval_label
@@ -145,14 +147,12 @@ def answer(found: Answer | None) -> RenderableType:
 
 
 def brief(summary: Brief, patient: Patient) -> RenderableType:
-    sections = {
-        "Open flags": _flags(summary.flags, patient),
-        "New": [*map(_line, summary.new)],
-        "Recurring": [*map(_line, summary.recurring)],
-        "Most distressing": [*map(_line, summary.distressing)],
-        "Plans now due": [*map(_line, summary.due)],
-        "Gone quiet": [*map(_line, summary.quiet)],
-    }
+    titles = words("en")["brief"]
+    sections = {"Open flags": [*_flags(summary.flags, patient), *map(_line, summary.after_flags)]}
+    for name in ("changes", "new", "due", "recurring", "quiet", "distressing"):
+        # A day is shown only if it is not the one in the title.
+        day = summary.last_session if name in ("changes", "new") else None
+        sections[titles[name]] = [_line(line, day) for line in getattr(summary, name)]
     parts: list[RenderableType] = [
         joined(
             plain(f"Brief for {summary.day}", "bold"),
@@ -163,6 +163,22 @@ def brief(summary: Brief, patient: Patient) -> RenderableType:
         if lines:
             parts += [Text(), entry(plain(title, "bold underline"), *lines)]
     return Group(*parts) if any(sections.values()) else Group(*parts, plain("Nothing to report.", "dim"))
+
+
+def _line(line: Line, usual_day: date | None = None) -> RenderableType:
+    texts, said = words("en")["brief"], line.quote
+    labels = [*change_labels(line.changes, "en"), texts[line.kind] if line.kind else "", line.name]
+    head = joined(
+        *(plain(label, "bold") for label in labels),
+        plain(texts["sessions"].format(count=line.sessions), "magenta") if line.sessions > 1 else None,
+        plain(texts["occasions"].format(count=line.occasions), "magenta") if line.occasions > 1 else None,
+        f"due {line.due}" if line.due else None,
+        said and _quote(said, style="", dated=said.day != usual_day),
+        plain(texts["about"].format(names=", ".join(line.about)), "dim") if line.about else None,
+        plain("disputed", "yellow") if any(change.disputed for change in line.changes) else None,
+        plain(*DO_NOT_RAISE) if line.do_not_raise else None,
+    )
+    return entry(head, line.later and joined(f"{texts['later']}:", _quote(line.later), by=" "))
 
 
 def face_sheet(sheet: FaceSheet, *, ids: bool = False) -> RenderableType:
@@ -225,22 +241,10 @@ def _flag(flag: Flag, turn: Turn | None, zone: ZoneInfo) -> RenderableType:
     )
 
 
-def _line(line: Line) -> RenderableType:
-    quoted = line.text in line.quote.words
-    head = joined(
-        _quote(line.quote, style="") if quoted else line.text,
-        plain(line.status, "yellow") if line.status != "happened" else None,
-        plain(f"{line.occasions} occasions", "magenta") if line.occasions > 1 else None,
-        plain(f"in {line.sessions} sessions", "magenta") if line.sessions > 1 else None,
-        f"due {line.due}" if line.due else None,
-        plain(*DO_NOT_RAISE) if line.do_not_raise else None,
-    )
-    return head if quoted else entry(head, _quote(line.quote))
-
-
-def _quote(quote: Quote, style: str = "dim") -> Text:
+def _quote(quote: Quote, style: str = "dim", *, dated: bool = True) -> Text:
     source = who(quote.role, quote.speaker) if quote.role != "patient" else None
-    return joined(str(quote.day), _lead_in(quote.lead_in), source, f"“{quote.words}”", style=style)
+    day = str(quote.day) if dated else None
+    return joined(day, _lead_in(quote.lead_in), source, f"“{quote.words}”", style=style)
 
 
 def _lead_in(before: LeadIn | None) -> Text | None:

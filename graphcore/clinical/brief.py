@@ -1,233 +1,308 @@
-"""The clinician's summary before a session: what is new, recurring, distressing, due and gone quiet.
+"""The clinician's summary before a session, to be read in a minute.
 
-It reads stored records only, and loads no model.
+Each point is quoted once, under the first heading that claims it. It reads stored records only, and loads no
+model.
 """
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from functools import cache, partial
 from itertools import islice
-from operator import attrgetter, itemgetter
-from typing import TypeVar
 
-from graphcore.extract.event_types import SMALL_TALK
-from graphcore.extract.lexicon.people import is_group
-from graphcore.model.by_turn import ByTurn, in_time
-from graphcore.model.graph import Graph, Record
-from graphcore.model.personal import Relation
+from msgspec import Struct
+from msgspec.structs import replace
+
+from graphcore.clinical.goals import Goal, goals
+from graphcore.clinical.importance import tagged
+from graphcore.clinical.main_points import fill, in_order, ranked_points, repeats
+from graphcore.clinical.outcomes import GoalKind
+from graphcore.clinical.points import Point, point_at, reply_after, unnamed_people
+from graphcore.clinical.sheet_changes import Change, sheet_changes
+from graphcore.clinical.subjects import Subject, subjects
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.claims import Field
+from graphcore.model.graph import Graph
+from graphcore.model.personal import Excerpt, Status
 from graphcore.model.sessions import session_of
-from graphcore.model.story import Event, Telling
-from graphcore.model.truth import SOURCES_OF_FACT, Turn, gravest_first
-from graphcore.search.decay import DecaySettings, weights
+from graphcore.model.truth import SOURCES_OF_FACT, Flag, Turn, gravest_first
 from graphcore.search.discretion import is_do_not_raise
-from graphcore.search.lines import line_of
-from graphcore.search.lookups import Links, describe_entity, quote
-from graphcore.search.results import Brief, Line
+from graphcore.search.lookups import Links, quote
+from graphcore.search.results import Quote
 from graphcore.search.settings import RecallSettings
-from graphcore.search.views import is_listed
 
-Entry = TypeVar("Entry", tuple[date, str], tuple[datetime, str])
-
-
-class _Subject:
-    """One event, all the occasions of a recurring one, or the remarks that state one fact."""
-
-    def __init__(self, event: Event | None, telling: Telling) -> None:
-        self.event, self.telling = event, telling
-        """The latest telling, and its event."""
-        self.tellings: list[Telling] = []
-        """All its tellings, the latest first."""
-        self.occasions: set[str] = set()
-        self.sessions: set[str] = set()
-
-    def weight(self, graph: Graph, weight_of: dict[str, float]) -> float:
-        """The summed weights, after decay, of the main facts of its tellings."""
-        facts = {graph.relations[core].fact for telling in self.tellings for core in telling.relation_ids[:1]}
-        return sum(weight_of[fact] for fact in sorted(facts))
-
-    def line(self, graph: Graph) -> Line:
-        told = self.event or graph.relations[self.telling.relation_ids[0]]
-        return Line(
-            (self.event or self.telling).summary,
-            quote(graph, self.telling),
-            told.status,
-            self.event.id if self.event else None,
-            occasions=len(self.occasions),
-            sessions=len(self.sessions),
-            do_not_raise=any(
-                is_do_not_raise(graph, turn_id) for turn_id in {one.turn_id for one in self.tellings}
-            ),
-        )
+ALWAYS_SHOWN: tuple[Field, ...] = ("medication", "died")
+"""A new line in another field of the face sheet must be important enough. One that changes or ends need not."""
+FLAGS_SHARE = 0.3
+"""At most this share of the brief's words goes to flags. All are shown, but they never crowd out the rest."""
+REPLIES_TO_FLAGS = 3
+MENTIONS_TRIED = 12
+"""A subject's quotation is chosen among so many of its latest mentions."""
+WEIGHTY = 0.5
+"""The importance from which a hard thing of an earlier session is recalled."""
 
 
-def brief(graph: Graph, now: datetime, settings: RecallSettings, decay: DecaySettings) -> Brief:
+class Line(Struct, frozen=True):
+    """One line of the brief."""
+
+    text: str
+    """The quoted words, unless the line names a person, a complaint, or a goal that a clinician typed."""
+    quote: Quote | None
+    """None only for a goal that a clinician typed."""
+    status: Status = "happened"
+    event_id: str | None = None
+    occasions: int = 1
+    """How many times it was told to have happened."""
+    sessions: int = 1
+    """For what recurs or has gone quiet: the number of sessions in which it came up."""
+    due: date | None = None
+    """For a plan, its first day."""
+    do_not_raise: bool = False
+    about: tuple[str, ...] = ()
+    """Whom the words probably mean by "he" or "she", or by no word at all."""
+    changes: tuple[Change, ...] = ()
+    kind: GoalKind | None = None
+    later: Quote | None = None
+    """The latest word on a goal, or the correction of a date in the quotation."""
+
+    @property
+    def name(self) -> str:
+        """The text, if it is not just the quotation again."""
+        return "" if self.quote and self.text == self.quote.words else self.text
+
+
+class Brief(Struct, frozen=True):
+    """What a clinician reads before a session, in the order in which it is read."""
+
+    day: date
+    last_session: date | None
+    since: date | None
+    """The first day that `changes` and `new` cover."""
+    flags: tuple[Flag, ...]
+    """All the open flags, the gravest first."""
+    after_flags: tuple[Line, ...]
+    """The answers to the questions that followed the gravest of those disclosures."""
+    changes: tuple[Line, ...]
+    new: tuple[Line, ...]
+    """The main things said, in the order said."""
+    due: tuple[Line, ...]
+    """Homework, plans and goals to follow up."""
+    recurring: tuple[Line, ...]
+    quiet: tuple[Line, ...]
+    distressing: tuple[Line, ...]
+    """Hard things that were told in the weeks before `since`, and are under no other heading."""
+
+
+def brief(graph: Graph, now: datetime, settings: RecallSettings) -> Brief:
     """Summarise what had been said by `now`."""
-    turns = [
-        turn for turn in graph.index(ByTurn).turns if turn.role in SOURCES_OF_FACT and turn.said_at <= now
-    ]
-    session_by_turn = {turn.id: session_of(graph, turn) for turn in turns}
-    subjects, weight_of = _subjects(graph, session_by_turn), weights(graph, now, decay)
-    newest_turns = _recent_turn_ids(turns, session_by_turn, 1, now - timedelta(days=settings.new_days))
-    recent_turns = _recent_turn_ids(
-        turns, session_by_turn, settings.quiet_sessions, now - timedelta(days=settings.quiet_days)
-    )
+    said = [turn for turn in graph.index(ByTurn).turns if turn.said_at <= now]
+    own = [turn for turn in said if turn.role in SOURCES_OF_FACT]
+    sessions = {turn.id: session_of(graph, turn) for turn in own}
+    latest = _since_last_time(graph, said, own, sessions, now, settings)
+    page = _Page(graph, settings, now)
 
-    new = [s for s in subjects if s.tellings[-1].turn_id in newest_turns]
-    repeated = [s for s in subjects if len(s.occasions) > 1 or len(s.sessions) > 1]
-    silent = [s for s in repeated if len(s.sessions) > 1 and s.telling.turn_id not in recent_turns]
-    recurring = [s for s in repeated if s.telling.turn_id in recent_turns]
-    distressing = [s for s in subjects if s.telling.valence <= settings.distressing_valence]
+    flags = gravest_first(flag for flag in graph.flags.values() if flag.acknowledged_at is None)
+    after_flags = page.after_flags(flags)
+    due = page.to_follow_up(latest)
+    changes, new = page.news(latest)
 
-    def lines(chosen: Iterable[_Subject]) -> tuple[Line, ...]:
-        return tuple(subject.line(graph) for subject in list(chosen)[: settings.brief_lines])
-
-    absent = islice(_absent_people(graph, session_by_turn, recent_turns), settings.brief_lines)
-    quiet = [*absent, *lines(sorted(silent, key=lambda s: -len(s.sessions)))]
+    recent = _last_turns(own, sessions, settings.quiet_sessions, now - timedelta(days=settings.quiet_days))
+    recent_ids, told = {turn.id for turn in (*recent, *latest)}, subjects(graph, sessions)
+    recurring = page.subjects((one for one in told if one.mentions[-1].turn_id in recent_ids), new)
+    silent = (one for one in told if one.sessions > 1 and one.mentions[-1].turn_id not in recent_ids)
+    quiet = page.subjects(silent, [], by_latest=True)
     return Brief(
         day=graph.local_day(now),
-        last_session=graph.local_day(turns[-1].said_at) if turns else None,
-        flags=tuple(gravest_first(flag for flag in graph.flags.values() if flag.acknowledged_at is None)),
-        new=lines(sorted(new, key=lambda s: -abs(s.telling.valence))),
-        recurring=lines(sorted(recurring, key=lambda s: -s.weight(graph, weight_of))),
-        distressing=lines(sorted(distressing, key=lambda s: s.telling.valence * s.weight(graph, weight_of))),
-        due=tuple(due_plans(graph, now, settings)[: settings.brief_lines]),
-        quiet=tuple(sorted(quiet, key=lambda line: -line.sessions)[: settings.brief_lines]),
+        last_session=graph.local_day(own[-1].said_at) if own else None,
+        since=graph.local_day(latest[0].said_at) if latest else None,
+        flags=tuple(flags),
+        after_flags=after_flags,
+        changes=changes,
+        new=tuple(map(page.line, in_order(new, sentences=True))),
+        due=due,
+        recurring=recurring,
+        quiet=quiet,
+        distressing=page.hard_things([turn for turn in own if turn.said_at < latest[0].said_at]),
     )
 
 
-def _subjects(graph: Graph, session_by_turn: dict[str, str]) -> list[_Subject]:
-    """Group the tellings into subjects, the last told first. `session_by_turn` is in the order said."""
-    links = graph.index(Links)
-    subjects: dict[str, _Subject] = {}
-    for turn_id in reversed(session_by_turn):
-        for telling in links.tellings(turn_id):
-            event = links.event(telling.id)
-            if not (event or telling.relation_ids) or (event or telling).event_type == SMALL_TALK:
-                continue
-            if not event and all(graph.relations[one].superseded_by for one in telling.relation_ids):
-                continue
-            occasion = event.id if event else graph.relations[telling.relation_ids[0]].fact
-            key = (event and event.pattern) or occasion
-            subject = subjects[key] = subjects.get(key) or _Subject(event, telling)
-            subject.tellings.append(telling)
-            subject.occasions.add(occasion)
-            subject.sessions.add(session_by_turn[turn_id])
-    return list(subjects.values())
-
-
-def _recent_turn_ids(
-    turns: list[Turn], session_by_turn: dict[str, str], sessions: int, since: datetime
-) -> set[str]:
-    """The ids of the turns in the last `sessions` sessions, and of all turns since that time."""
-    last = set(islice(dict.fromkeys(reversed(session_by_turn.values())), sessions))
-    return {turn.id for turn in turns if turn.said_at >= since or session_by_turn[turn.id] in last}
-
-
-def _absent_people(graph: Graph, session_by_turn: dict[str, str], recent_turns: set[str]) -> Iterator[Line]:
-    """A line for each person who came up in several sessions but not recently, by the number of sessions."""
-    links = graph.index(Links)
-    absent = []
-    for person in graph.entities.values():
-        if is_listed(person) and not is_group(person) and recent_turns.isdisjoint(links.turns(person.id)):
-            turn_ids = [turn_id for turn_id in links.turns(person.id) if turn_id in session_by_turn]
-            if (sessions := len({session_by_turn[turn_id] for turn_id in turn_ids})) > 1:
-                absent.append((sessions, person, turn_ids))
-    for sessions, person, turn_ids in sorted(absent, key=lambda one: (-one[0], one[1].id)):
-        last = max((graph.turns[turn_id] for turn_id in turn_ids), key=in_time)
-        words = quote(graph, links.mention(person.id, last.id))
-        name = describe_entity(graph, person, graph.profile.language or "en")
-        yield Line(name, words, sessions=sessions, do_not_raise=is_do_not_raise(graph, last.id))
-
-
-class _PlanIndex:
-    """Plans and their possible outcomes in sorted lists, so that old ones need not be read."""
-
-    def __init__(self, graph: Graph) -> None:
-        self.by_last_day: list[tuple[date, str]] = []
-        """Each plan's last day and id. A redated plan keeps its old entry too, so readers check the day."""
-        self.outcomes: dict[tuple[str, ...], list[tuple[datetime, str]]] = defaultdict(list)
-        """The times and ids of the relations that could settle a plan, by their lemma and subjects."""
-
-    def update(self, records: Sequence[Record]) -> None:
-        for relation in records:
-            if type(relation) is not Relation:
-                continue
-            if days := _days_planned(relation):
-                _insert_once(self.by_last_day, (days[-1], relation.id))
-            elif _is_outcome(relation):
-                _insert_once(
-                    self.outcomes[relation.lemma, *relation.subjects], (relation.said_at, relation.id)
-                )
-
-
-def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Line]:
-    """The plans that are due or nearly due, and whose outcome has not been told. The nearest come first.
-
-    A plan that was mentioned several times is quoted from its last mention.
-    """
-    today, links = graph.local_day(now), graph.index(Links)
-    marked, last_outcome = cache(partial(is_do_not_raise, graph)), cache(partial(_last_outcome, graph, now))
-    found: dict[str, tuple[Relation, Event | None]] = {}
-    for plan in sorted(_plans_near(graph, today, settings), key=attrgetter("said_at", "order")):
-        event = links.event_of(plan)
-        settled_at = last_outcome(event.id) if event else None
-        if plan.said_at <= now and not (
-            (settled_at and plan.said_at < settled_at) or _is_settled(graph, plan, now)
-        ):
-            found[event.id if event else plan.fact] = plan, event
-    lines = (
-        Line(
-            event.summary if event else str(line_of(graph, plan)),
-            quote(graph, plan),
-            "planned",
-            event.id if event else None,
-            due=_days_planned(plan)[0],
-            do_not_raise=marked(plan.turn_id),
+def _since_last_time(
+    graph: Graph,
+    said: Sequence[Turn],
+    own: Sequence[Turn],
+    sessions: dict[str, str],
+    now: datetime,
+    settings: RecallSettings,
+) -> list[Turn]:
+    """The last session with a clinician and all since. With none lately, the last session and days."""
+    attended = next((turn for turn in reversed(said) if turn.role == "clinician"), None)
+    if own and attended and (own[-1].said_at - attended.said_at).days <= settings.overdue_days:
+        session, day = session_of(graph, attended), graph.local_day(attended.said_at)
+        # A caller may give every session one name.
+        since = next(
+            turn.said_at
+            for turn in said
+            if (attended.said_at - turn.said_at).days <= 1
+            and (session_of(graph, turn) == session or graph.local_day(turn.said_at) == day)
         )
-        for plan, event in found.values()
-    )
-    return sorted(lines, key=lambda line: abs((line.due or today) - today))
+        if turns := [turn for turn in own if turn.said_at >= since]:
+            return turns
+    return _last_turns(own, sessions, 1, now - timedelta(days=settings.new_days))
 
 
-def _plans_near(graph: Graph, today: date, settings: RecallSettings) -> Iterator[Relation]:
-    listed = graph.index(_PlanIndex).by_last_day
-    start = bisect_left(listed, -settings.overdue_days, key=lambda entry: (entry[0] - today).days)
-    for last, plan_id in listed[start:]:
-        days = _days_planned(plan := graph.relations[plan_id])
-        if days[-1:] == [last] and (days[0] - today).days <= settings.due_ahead_days:
-            yield plan
+def _last_turns(turns: Sequence[Turn], sessions: dict[str, str], count: int, since: datetime) -> list[Turn]:
+    """The turns of the last `count` sessions, and all since that time."""
+    last = set(islice(dict.fromkeys(reversed(sessions.values())), count))
+    return [turn for turn in turns if turn.said_at >= since or sessions[turn.id] in last]
 
 
-def _days_planned(relation: Relation) -> list[date]:
-    """A standing plan's first and last day, as far as they are known. Empty for any other relation."""
-    if relation.status != "planned" or relation.superseded_by or not relation.when:
-        return []
-    return [day for day in relation.when.days or () if day]
+class _Page:
+    """Fills the headings one after another, and keeps track of what is shown and of the words left."""
 
+    def __init__(self, graph: Graph, settings: RecallSettings, now: datetime) -> None:
+        self._graph, self._settings, self._now = graph, settings, now
+        self._shown: list[Point] = []
+        self._words_left = settings.brief_words
 
-def _is_outcome(relation: Relation) -> bool:
-    """Whether the relation says that something was done, or was not."""
-    return relation.status == "negated" or (relation.status == "happened" and relation.tense == "past")
+    def after_flags(self, flags: Sequence[Flag]) -> tuple[Line, ...]:
+        """Count the flags' words as shown, and give the answers that followed them."""
+        disclosures = [point for flag in flags if (point := self._disclosure(flag))]
+        self._shown += disclosures
+        replies = (reply_after(self._graph, point.turn) for point in disclosures[:REPLIES_TO_FLAGS])
+        points = [one for one in replies if one and one.turn.said_at <= self._now and self._take(one)]
+        words = sum(point.length for point in (*disclosures, *points))
+        self._words_left -= min(words, round(FLAGS_SHARE * self._words_left))
+        return tuple(map(self.line, points))
 
+    def to_follow_up(self, latest: Sequence[Turn]) -> tuple[Line, ...]:
+        """What is still set: the homework, then the plans that are near, then the goals."""
+        graph, settings, latest_ids = self._graph, self._settings, {turn.id for turn in latest}
+        today = graph.local_day(self._now)
+        last_day = graph.local_day(latest[-1].said_at) if latest else today
 
-def _is_settled(graph: Graph, plan: Relation, now: datetime) -> bool:
-    """Whether a later relation with the plan's verb and participants gives its outcome."""
-    listed = graph.index(_PlanIndex).outcomes.get((plan.lemma, *plan.subjects), [])
-    start, end = (bisect_right(listed, moment, key=itemgetter(0)) for moment in (plan.said_at, now))
-    later = (graph.relations[listed[place][1]] for place in range(start, end))
-    return any(set(plan.others) <= set(relation.others) for relation in later)
+        def is_timely(goal: Goal) -> bool:
+            if goal.due and goal.kind == "plan":
+                return -settings.overdue_days <= (goal.due - today).days <= settings.due_ahead_days
+            return goal.kind == "goal" or (last_day - goal.day).days <= settings.quiet_days
 
+        def urgency(goal: Goal) -> tuple[int, int]:
+            return ("homework", "plan", "goal").index(goal.kind), abs(((goal.due or goal.day) - today).days)
 
-def _last_outcome(graph: Graph, now: datetime, event_id: str) -> datetime | None:
-    """When a telling of the event last gave its outcome, in any words."""
-    tellings = (graph.tellings[telling_id] for telling_id in graph.events[event_id].telling_ids)
-    cores = (graph.relations[core] for telling in tellings for core in telling.relation_ids[:1])
-    return max((core.said_at for core in cores if _is_outcome(core) and core.said_at <= now), default=None)
+        still_set = (goal for goal in goals(graph, self._now) if goal.state == "set" and is_timely(goal))
+        lines = (self._goal_line(goal, latest_ids) for goal in sorted(still_set, key=urgency))
+        return tuple(islice(filter(None, lines), 2 * settings.brief_lines))
 
+    def news(self, latest: Sequence[Turn]) -> tuple[tuple[Line, ...], list[Point]]:
+        """The lines of what changed on the face sheet, and the other main points."""
+        graph, turn_ids = self._graph, {turn.id for turn in latest}
+        changed = list(sheet_changes(graph, turn_ids, self._now))
+        needed = [
+            point_at(graph, claim)
+            for claim, change in changed
+            if change.kind != "new" or change.disputed or change.field in ALWAYS_SHOWN
+        ]
+        for flag in graph.flags.values():
+            # An acknowledged flag has left the top, but is still among the main things said.
+            if flag.turn_id in turn_ids and not flag.false_alarm and (point := self._disclosure(flag)):
+                needed += filter(None, (point, reply_after(graph, point.turn)))
+        first = [point for point in needed if point.turn.id in turn_ids and self._take(point)]
+        words = self._words_left - sum(point.length for point in first)
+        others = fill(ranked_points(graph, latest), words, self._shown)
+        self._shown += others
 
-def _insert_once(listed: list[Entry], entry: Entry) -> None:
-    place = bisect_left(listed, entry)
-    if listed[place : place + 1] != [entry]:
-        listed.insert(place, entry)
+        def changes_in(point: Point) -> tuple[Change, ...]:
+            found = (one for claim, one in changed if point.overlaps(claim.turn_id, claim.start, claim.end))
+            return tuple(dict.fromkeys(found))
+
+        points = in_order([*first, *others])
+        lines = (replace(self.line(point), changes=found) for point in points if (found := changes_in(point)))
+        return tuple(lines), [point for point in points if not changes_in(point)]
+
+    def subjects(
+        self, told: Iterable[Subject], new: list[Point], *, by_latest: bool = False
+    ) -> tuple[Line, ...]:
+        """A line for each subject. One that has no other words takes its point out of `new`."""
+        lines = (self._subject_line(subject, new, by_latest) for subject in told)
+        return tuple(islice(filter(None, lines), self._settings.brief_lines))
+
+    def hard_things(self, earlier: Sequence[Turn]) -> tuple[Line, ...]:
+        """The most important of the distressing events that were told lately."""
+        graph, settings = self._graph, self._settings
+        by_turn, since = graph.index(ByTurn), self._now - timedelta(days=settings.overdue_days)
+        cores = [
+            (telling.valence, graph.relations[core])
+            for turn in earlier
+            if turn.said_at >= since
+            for telling in by_turn.tellings(turn.id)
+            if telling.valence <= settings.distressing_valence and not telling.is_remark
+            for core in telling.relation_ids[:1]
+        ]
+        # The valence is that of the subject, so "no panic attack all week" has a bad one too.
+        hard = (
+            point_at(graph, core)
+            for valence, core in sorted(cores, key=lambda pair: pair[0] * pair[1].importance)
+            if core.importance >= WEIGHTY and core.status == "happened" and not core.superseded_by
+        )
+        return tuple(map(self.line, islice(filter(self._take, hard), settings.brief_lines - 1)))
+
+    def line(self, point: Point) -> Line:
+        graph = self._graph
+        main = max(point.relations, key=lambda one: one.importance, default=None)
+        event = graph.index(Links).event_of(main) if main else None
+        corrected = next((one.corrected_in for one in point.relations if one.corrected_in), None)
+        is_apart = corrected and not point.overlaps(corrected.turn_id, corrected.start, corrected.end)
+        return Line(
+            point.words,
+            point.quote(graph),
+            main.status if main else "happened",
+            event.id if event else None,
+            do_not_raise=is_do_not_raise(graph, point.turn.id),
+            about=unnamed_people(graph, point),
+            later=quote(graph, corrected) if corrected and is_apart else None,
+        )
+
+    def _take(self, point: Point) -> bool:
+        """Count the point as shown, unless it repeats one that is."""
+        is_new = not any(repeats(point, other) for other in self._shown)
+        self._shown += [point] * is_new
+        return is_new
+
+    def _disclosure(self, flag: Flag) -> Point | None:
+        turn = self._graph.turns.get(flag.turn_id)
+        if not turn or (start := turn.text.find(flag.words, flag.start or 0)) < 0:
+            return None
+        return point_at(self._graph, Excerpt(turn.id, start, start + len(flag.words)), exactly=True)
+
+    def _goal_line(self, goal: Goal, latest_ids: set[str]) -> Line | None:
+        line = Line(goal.text, None)
+        if goal.quote:
+            if not self._take(point := self._quoted(goal.quote)):
+                return None
+            self._words_left -= point.length * (point.turn.id in latest_ids or goal.kind == "homework")
+            line = self.line(point)
+        # What was said of it last time is among the main things, if it matters.
+        if goal.outcome and goal.outcome.turn_id not in latest_ids:
+            outcome = self._quoted(goal.outcome)
+            line = replace(line, later=outcome.quote(self._graph)) if self._take(outcome) else line
+        return replace(line, status="planned", due=goal.due, kind=goal.kind, do_not_raise=goal.do_not_raise)
+
+    def _quoted(self, said: Quote) -> Point:
+        start = self._graph.turns[said.turn_id].text.find(said.words)
+        point = point_at(self._graph, Excerpt(said.turn_id, start, start + len(said.words)))
+        return point._replace(question=point.question or said.lead_in)
+
+    def _subject_line(self, subject: Subject, new: list[Point], by_latest: bool) -> Line | None:
+        points = [point_at(self._graph, one) for one in reversed(subject.mentions[-MENTIONS_TRIED:])]
+        if subject.name and not by_latest:
+            standing = (one for one in points if not any(told.superseded_by for told in one.relations))
+            point = next(filter(self._take, sorted(standing, key=lambda one: -tagged(one))), None)
+        else:
+            point = next(filter(self._take, points[:1]), None)
+        if not point and (point := next(self._among(new, points[0]), None)):
+            new.remove(point)
+        if not point:
+            return None
+        line = replace(self.line(point), sessions=subject.sessions, occasions=subject.occasions)
+        return replace(line, text=subject.name, about=()) if subject.name else line
+
+    @staticmethod
+    def _among(points: Sequence[Point], wanted: Point) -> Iterator[Point]:
+        return (point for point in reversed(points) if repeats(wanted, point))

@@ -1,6 +1,7 @@
 """Chooses the points of a session that matter most, each said once, to fill a given number of words."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from heapq import nlargest
 
 from graphcore.clinical.importance import chances, content_of, tagged
@@ -39,7 +40,7 @@ def ranked_points(graph: Graph, turns: Sequence[Turn]) -> list[Point]:
         for point in points_of(graph, turn)
         if not (point.relations and all(_ending_turn(graph, one) in turn_ids for one in point.relations))
     ]
-    points = in_order(nlargest(MOST_WEIGHED, points, key=tagged), join=False)
+    points = sorted(nlargest(MOST_WEIGHED, points, key=tagged), key=_place)
     rated = [pair for pair in zip(chances(graph, points), points, strict=True) if pair[0] >= LEAST_CHANCE]
     return [point for _, point in sorted(rated, key=lambda pair: -pair[0] / (pair[1].length + LINE_COST))]
 
@@ -65,10 +66,13 @@ def repeats(point: Point, other: Point) -> bool:
     return len(content) > 1 and is_covered and stances <= other_stances
 
 
-def in_order(points: Iterable[Point], *, join: bool = True) -> list[Point]:
-    """In the order said, with the parts of one sentence joined."""
-    ordered = sorted(points, key=lambda point: (point.turn.said_at, point.turn.arrival, point.start))
-    return joined(ordered) if join else ordered
+def in_order(points: Iterable[Point], *, sentences: bool = False) -> list[Point]:
+    """In the order said, with the parts of one sentence joined and, if asked, neighbouring sentences."""
+    return joined(sorted(points, key=_place), sentences=sentences)
+
+
+def _place(point: Point) -> tuple[datetime, int, int]:
+    return point.turn.said_at, point.turn.arrival, point.start
 
 
 def _ending_turn(graph: Graph, relation: Relation) -> str | None:

@@ -11,32 +11,36 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from graphcore.extract.grammar import Cue, grammar_of, is_back_channel
+from graphcore.extract.lexicon.people import is_group
 from graphcore.model.by_turn import ByTurn
+from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
 from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.parse import Language
-from graphcore.model.personal import Relation, Unit
+from graphcore.model.personal import Excerpt, Relation, Unit
 from graphcore.model.sessions import can_answer, same_speaker
 from graphcore.model.text import fold
 from graphcore.model.truth import Turn
 from graphcore.search.results import Quote
+from graphcore.search.views import is_listed
 
 LONG_UNIT = 14
-"""In words, like the next four. A longer unit is cut between its clauses."""
+"""In words, like all these lengths. A longer unit is cut between its clauses."""
 LOOSE_WORDS = 5
 """So many words may stay before or after a long unit's clause, to reach a pause."""
-SHORT_REPLY = 7
+SHORT_REPLY = 5
 """An answer of up to this length is not understood without its question."""
 LONGEST_QUESTION = 20
 LONGEST_PHRASE = 3
+LONGEST_PASSAGE = 35
 
 _WORD = re.compile(r"\[[^][]*\]|\w+(?:['’.,:/-]\w+)*[%'’]?")
 """A word, a number, or a transcriber's note in brackets."""
 _PAUSE = re.compile(r"[,;:.!?…–—]|--")
 _SENTENCE_END = re.compile(r"[.!?…]")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s|$)|$)", re.DOTALL)
-_OPENING_MARKS, _CLOSING_MARKS = '£$€¿¡"“«(', '€%?"”»)'
-_FILLERS: tuple[Cue, ...] = ("stalling", "consequence", "contrast", "connective", "agreement")
+_OPENING_MARKS, _CLOSING_MARKS = '£$€¿¡"“«(', '€%.!?"”»)'
+_FILLERS: tuple[Cue, ...] = ("stalling", "consequence", "contrast", "connective")
 _PARTICLES = ("agreement", "disagreement")
 
 
@@ -56,6 +60,11 @@ class Point(NamedTuple):
     def length(self) -> int:
         """How many words there are to read, with the question."""
         return len(self.words.split()) + (len(self.question.words.split()) if self.question else 0)
+
+    @property
+    def is_fragment(self) -> bool:
+        """Whether its clauses have no finite verb, and so lean on the words before them."""
+        return bool(self.relations) and all(one.is_fragment for one in self.relations)
 
     def quote(self, graph: Graph) -> Quote:
         turn = self.turn
@@ -82,17 +91,61 @@ def points_of(graph: Graph, turn: Turn) -> list[Point]:
     return _with_question(graph, turn, units, points)
 
 
-def joined(points: Sequence[Point]) -> list[Point]:
-    """Make one of the points that follow each other with no more than a few words between them."""
-    merged: list[Point] = []
-    for point in points:
-        last = merged[-1] if merged and merged[-1].turn.id == point.turn.id else None
-        between = point.turn.text[last.end : point.start] if last else ""
-        if last and len(_WORD.findall(between)) <= 1 and not _SENTENCE_END.search(between):
+def point_at(graph: Graph, said: Relation | Claim | Excerpt, *, exactly: bool = False) -> Point:
+    """The shortest point that holds those words. With `exactly`, it is those words and no others."""
+    turn, by_turn = graph.turns[said.turn_id], graph.index(ByTurn)
+    start, end = said.start, said.end
+    around = [point for point in points_of(graph, turn) if point.overlaps(turn.id, start, end)]
+    if around and not exactly:
+        start, end = around[0].start, around[-1].end
+    elif not exactly:
+        units = [unit for unit in by_turn.units(turn.id) if unit.start < end and start < unit.end]
+        start, end = (units[0].start, units[-1].end) if units else (start, end)
+    relations = tuple(one for one in by_turn.relations(turn.id) if one.start < end and start < one.end)
+    is_reply = bool(getattr(said, "lead_in", None)) or (len(turn.text.split()) <= SHORT_REPLY and not around)
+    question = (around[0].question if around else None) or (
+        question_before(graph, turn) if is_reply else None
+    )
+    return Point(turn, start, end, relations, question)
+
+
+def reply_after(graph: Graph, turn: Turn) -> Point | None:
+    """The start of the speaker's next turn, if a question came between."""
+    following = graph.index(ByTurn).first_after(turn, 2)
+    if len(following) < 2 or not (same_speaker(turn, reply := following[1]) and can_answer(turn, reply)):
+        return None
+    ends = [sentence.end() for sentence in _SENTENCE.finditer(reply.text)]
+    end = max((end for end in ends if len(reply.text[:end].split()) <= LONGEST_PASSAGE), default=0)
+    question = question_before(graph, reply)
+    if not (end and question):
+        return None
+    return point_at(graph, Excerpt(reply.id, 0, end), exactly=True)._replace(question=question)
+
+
+def joined(points: Sequence[Point], *, sentences: bool = False) -> list[Point]:
+    """Make one of the points that follow each other in a sentence or, with `sentences`, in a short passage."""
+    merged = list(points[:1])
+    for point in points[1:]:
+        last, text = merged[-1], point.turn.text
+        follows = last.turn.id == point.turn.id and len(_WORD.findall(text, last.end, point.start)) <= 1
+        fits = follows and len(text[last.start : point.end].split()) <= LONGEST_PASSAGE
+        if fits and (sentences or not _SENTENCE_END.search(text, last.end - 1, point.start)):
             merged[-1] = last._replace(end=point.end, relations=last.relations + point.relations)
         else:
             merged.append(point)
     return merged
+
+
+def unnamed_people(graph: Graph, point: Point) -> tuple[str, ...]:
+    """The names of the people whom the point's first clause is about, if its words do not name them."""
+    said = set(_WORD.findall(fold(point.words).replace("'", " ")))
+    subjects = (graph.entities[one] for relation in point.relations[:1] for one in relation.subjects)
+    people = (one for one in subjects if is_listed(one) and not is_group(one))
+    return tuple(
+        one.name
+        for one in people
+        if said.isdisjoint(word for name in (one.name, *one.aliases) for word in fold(name).split())
+    )
 
 
 def question_before(graph: Graph, turn: Turn) -> LeadIn | None:
@@ -160,20 +213,24 @@ class _Text:
     def follows_pause(self, place: int) -> bool:
         return bool(_PAUSE.search(self.text[max(0, place - 2) : place]))
 
-    def clause_start(self, start: int, relation: Relation) -> int | None:
+    def clause_start(self, start: int, relation: Relation, last: Relation | None) -> int | None:
         """Where the relation's clause can be parted from the words since `start`, if anywhere."""
-        if relation.status not in ("happened", "negated") or relation.modality or relation.only_dates:
+        is_asserted = relation.status in ("happened", "negated") and not relation.modality
+        is_under_last = last and (last.status, last.modality) == (relation.status, relation.modality)
+        if relation.only_dates or (
+            not is_asserted and (is_under_last or self.has(start, relation.start, "condition"))
+        ):
             return None
-        before = self.words(start, relation.start)[-LOOSE_WORDS:]
-        places = [relation.start, *(word.start() for word in reversed(before))]
-        for place, earlier in zip(places, reversed(before), strict=False):
-            if self.has(place, relation.start, "condition", "simultaneous", "question_word"):
-                return None
+        place = relation.start
+        for earlier in reversed(self.words(last.end if last else start, place)[-LOOSE_WORDS - 1 :]):
             if self.follows_pause(place):
                 return place
-            if self.has(earlier.start(), place, "consequence", "contrast"):
+            if self.has(earlier.start(), place, "condition", "simultaneous", "question_word", "negation"):
+                return None
+            if self.has(earlier.start(), place, "consequence", "contrast", "connective", "reason"):
                 return earlier.start()
-        return None
+            place = earlier.start()
+        return place if self.follows_pause(place) else None
 
     def clause_end(self, end: int, relation: Relation) -> int:
         """The first pause after the relation, or its own end if that is far. A condition is kept."""
@@ -233,8 +290,8 @@ def _pieces(
     own: list[Relation] = []
     for relation in relations:
         last = max(own, key=lambda one: one.end, default=None)
-        free = last.end if last else start
-        if free <= relation.start and (cut := text.clause_start(free, relation)) is not None:
+        is_apart = not last or last.end <= relation.start
+        if is_apart and (cut := text.clause_start(start, relation, last)) is not None:
             if last:
                 yield start, text.clause_end(cut, last), own
             if last or len(text.words(start, cut)) > LOOSE_WORDS:
@@ -244,13 +301,13 @@ def _pieces(
 
 
 def _with_question(graph: Graph, turn: Turn, units: Sequence[Unit], points: list[Point]) -> list[Point]:
-    """Give a short opening reply its question, and the "yes" or "no" with which it began."""
-    opening = [unit for unit in units if not points or unit.end <= points[0].start]
-    particle = next((unit for unit in opening if unit.act in _PARTICLES), None)
-    if not points or len(points[0].words.split()) > SHORT_REPLY:
+    """Give an opening reply its question, if it has no verb or is a few words after a "yes" or a "no"."""
+    if not points:
         return points
     first = points[0]
-    is_bare = len(turn.text.split()) <= SHORT_REPLY and not first.relations
-    if (particle or is_bare) and (question := first.question or question_before(graph, turn)):
+    particle = next((unit for unit in units if unit.end <= first.start and unit.act in _PARTICLES), None)
+    is_short = len(first.words.split()) <= SHORT_REPLY
+    is_bare = first.is_fragment or (len(turn.text.split()) <= SHORT_REPLY and not first.relations)
+    if (is_bare or (particle and is_short)) and (question := first.question or question_before(graph, turn)):
         points[0] = first._replace(start=particle.start if particle else first.start, question=question)
     return points

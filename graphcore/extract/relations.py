@@ -99,6 +99,7 @@ def make_relations(
                 complement=tuple(split_off.get(piece, piece) for piece in statement.complement),
                 limits=_limits(statement, analysis) if stance.tense == "present" else (),
                 again=says_again(" ".join(word.form for word in statement.words), analysis.tree.language),
+                is_fragment=not any(word.feat("VerbForm") == "Fin" for word in statement.words),
             )
         )
     return relations

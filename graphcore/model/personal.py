@@ -131,3 +131,5 @@ class Relation(Struct, frozen=True, gc=False):
     """It says that this is a new occasion: "I married again"."""
     corrected_in: Excerpt | None = None
     """The later words that corrected its time."""
+    is_fragment: bool = False
+    """Its words have no finite verb: "about ten a day"."""

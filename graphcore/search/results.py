@@ -1,4 +1,4 @@
-"""The arguments and results of search, direct answers and the brief."""
+"""The arguments and results of search and direct answers."""
 
 from datetime import date, datetime
 from typing import Literal
@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from graphcore.model.lead_in import LeadIn
 from graphcore.model.personal import Status
-from graphcore.model.truth import SOURCES_OF_FACT, Flag, Role
+from graphcore.model.truth import SOURCES_OF_FACT, Role
 
 QuestionType = Literal["who", "when", "how_often"]
 
@@ -77,33 +77,3 @@ class Answer(Struct, frozen=True):
     last: date | None = None
     count: int | None = None
     """For a how-often question: the separate occasions. None for a habit, or a number that was said."""
-
-
-class Line(Struct, frozen=True):
-    """One line of the brief."""
-
-    text: str
-    quote: Quote
-    status: Status = "happened"
-    event_id: str | None = None
-    occasions: int = 1
-    """How many times it happened."""
-    sessions: int = 1
-    """The number of sessions in which it was mentioned."""
-    due: date | None = None
-    """For a plan, its first day."""
-    do_not_raise: bool = False
-
-
-class Brief(Struct, frozen=True):
-    """What a clinician reads before a session."""
-
-    day: date
-    last_session: date | None
-    flags: tuple[Flag, ...]
-    """All the open flags: those from live conversations first, and then the latest first."""
-    new: tuple[Line, ...]
-    recurring: tuple[Line, ...]
-    distressing: tuple[Line, ...]
-    due: tuple[Line, ...]
-    quiet: tuple[Line, ...]

@@ -137,10 +137,12 @@ class RecallSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     answers: AnswerSettings = AnswerSettings()
 
-    brief_lines: int = 5
-    """The most lines under each heading of the brief. Flags are all shown."""
+    brief_words: int = 250
+    """How many of the words said since last time the brief quotes: a minute's reading."""
+    brief_lines: int = 3
+    """The most lines under a heading about earlier sessions. Twice as many things may be followed up."""
     new_days: int = 7
-    """An event is new if it was first told in the last session, or within this many days."""
+    """Where no clinician has spoken lately, the brief covers the last session and this many days."""
     distressing_valence: float = -0.3
     due_ahead_days: int = 7
     overdue_days: int = 45

@@ -69,7 +69,11 @@ class _Reader:
         return self._read(patient, "recent", lambda one: one.recent(k))
 
     def brief(self, patient: str) -> str:
-        """For a clinician: open risk flags, and what is new, recurring, distressing, due or gone quiet."""
+        """For a clinician, before a session: open risk flags, changes to the face sheet, the main things said
+        since last time (`new`), what to follow up (`due`), and what recurs or has gone quiet.
+
+        Every line is a quotation. Read it with its `lead_in`, which is the question that it answers.
+        """
         return self._read(patient, "brief", Patient.brief)
 
     def face_sheet(self, patient: str) -> str:

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
 from graphcore.clinic.confirmation import Versions
+from graphcore.clinical.brief import Brief
 from graphcore.clinical.face_sheet import FaceSheet
 from graphcore.clinical.genogram.records import Genogram
 from graphcore.clinical.review import ReviewItem
@@ -18,7 +19,7 @@ from graphcore.model.personal import Status
 from graphcore.model.truth import Correction, CorrectionKind, Flag, Profile, Role
 from graphcore.patient import Patient
 from graphcore.safety.helplines import Helplines, missing_numbers_warning, read_helplines
-from graphcore.search.results import Answer, Brief, Hit
+from graphcore.search.results import Answer, Hit
 from graphcore.search.views import Added, Person, RelationView
 from graphcore.story.views import EventView, Tree
 from graphcore.web.openapi import document, returning

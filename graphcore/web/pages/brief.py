@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
+from graphcore.clinical.sheet_changes import change_labels
 from graphcore.web.forms import Text
 from graphcore.web.page import PageNumber, ThePatientPage, part_of
 
@@ -12,7 +13,9 @@ routes = APIRouter(prefix="/patients/{patient_id}")
 
 @routes.get("/brief")
 def brief(page: ThePatientPage) -> Response:
-    return page.patient.view(lambda graph: page.show_with(graph, "brief", brief=page.patient.brief()))
+    return page.patient.view(
+        lambda graph: page.show_with(graph, "brief", brief=page.patient.brief(), change_labels=change_labels)
+    )
 
 
 @routes.get("/flags")
