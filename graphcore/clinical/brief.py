@@ -4,40 +4,44 @@ Each point is quoted once, under the first heading that claims it. It reads stor
 model.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from heapq import nlargest
 from itertools import islice
+from operator import attrgetter, itemgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.clinical.goals import Goal, goals
-from graphcore.clinical.importance import tagged
+from graphcore.clinical.importance import claims_in, tagged
 from graphcore.clinical.main_points import fill, in_order, ranked_points, repeats
 from graphcore.clinical.outcomes import GoalKind
-from graphcore.clinical.points import Point, point_at, reply_after, unnamed_people
+from graphcore.clinical.phrases import Stretch
+from graphcore.clinical.points import Point, leans_back, point_at, reply_after, unnamed_people
 from graphcore.clinical.sheet_changes import Change, sheet_changes
-from graphcore.clinical.subjects import Subject, subjects
+from graphcore.clinical.subjects import Subject, has_gone_quiet, subjects
 from graphcore.model.by_turn import ByTurn
-from graphcore.model.claims import Field
+from graphcore.model.claims import Claim, Field
 from graphcore.model.graph import Graph
-from graphcore.model.personal import Excerpt, Status
+from graphcore.model.personal import Excerpt, Relation, Status
 from graphcore.model.sessions import session_of
 from graphcore.model.truth import SOURCES_OF_FACT, Flag, Turn, gravest_first
 from graphcore.search.discretion import is_do_not_raise
 from graphcore.search.lookups import Links, quote
 from graphcore.search.results import Quote
 from graphcore.search.settings import RecallSettings
+from graphcore.search.word_lists import word_lists
 
 ALWAYS_SHOWN: tuple[Field, ...] = ("medication", "died")
-"""A new line in another field of the face sheet must be important enough. One that changes or ends need not."""
+"""What is new in any other field is shown only if it is important enough. A change or an ending always is."""
 FLAGS_SHARE = 0.3
 """At most this share of the brief's words goes to flags. All are shown, but they never crowd out the rest."""
 REPLIES_TO_FLAGS = 3
 MENTIONS_TRIED = 12
 """A subject's quotation is chosen among so many of its latest mentions."""
-WEIGHTY = 0.5
-"""The importance from which a hard thing of an earlier session is recalled."""
+WORTH_A_LINE, WEIGHTY = 0.2, 0.4
+"""The importances from which earlier words are quoted for a subject, and recalled for themselves."""
 
 
 class Line(Struct, frozen=True):
@@ -107,8 +111,8 @@ def brief(graph: Graph, now: datetime, settings: RecallSettings) -> Brief:
     recent = _last_turns(own, sessions, settings.quiet_sessions, now - timedelta(days=settings.quiet_days))
     recent_ids, told = {turn.id for turn in (*recent, *latest)}, subjects(graph, sessions)
     recurring = page.subjects((one for one in told if one.mentions[-1].turn_id in recent_ids), new)
-    silent = (one for one in told if one.sessions > 1 and one.mentions[-1].turn_id not in recent_ids)
-    quiet = page.subjects(silent, [], by_latest=True)
+    silent = (one for one in told if has_gone_quiet(graph, one, recent_ids))
+    quiet = page.subjects(silent, [])
     return Brief(
         day=graph.local_day(now),
         last_session=graph.local_day(own[-1].said_at) if own else None,
@@ -116,7 +120,7 @@ def brief(graph: Graph, now: datetime, settings: RecallSettings) -> Brief:
         flags=tuple(flags),
         after_flags=after_flags,
         changes=changes,
-        new=tuple(map(page.line, in_order(new, sentences=True))),
+        new=tuple(map(page.line, in_order(new, _tells_no_other_time))),
         due=due,
         recurring=recurring,
         quiet=quiet,
@@ -154,12 +158,31 @@ def _last_turns(turns: Sequence[Turn], sessions: dict[str, str], count: int, sin
     return [turn for turn in turns if turn.said_at >= since or sessions[turn.id] in last]
 
 
+def _may_be_hard(graph: Graph, told: Relation) -> bool:
+    """A telling's valence is that of its subject, so good news of an illness has a bad one too.
+
+    So this rules out whatever is denied or over, and a sentence with a word of thanks or gladness.
+    """
+    sentences = Stretch(graph.turns[told.turn_id].text).sentences()
+    words = next((one.line for one in sentences if told.start < one.end), "")
+    glad = word_lists(told.language).bright | word_lists(told.language).relieved
+    claims = claims_in(graph, point_at(graph, told, exactly=True))
+    is_over = told.superseded_by or any(claim.state in ("ended", "never") for claim in claims)
+    return told.status == "happened" and not is_over and not any(f" {one} " in f" {words} " for one in glad)
+
+
+def _tells_no_other_time(_: Point, point: Point) -> bool:
+    return not any(one.when and one.when.words for one in point.relations[:1])
+
+
 class _Page:
     """Fills the headings one after another, and keeps track of what is shown and of the words left."""
 
     def __init__(self, graph: Graph, settings: RecallSettings, now: datetime) -> None:
         self._graph, self._settings, self._now = graph, settings, now
         self._shown: list[Point] = []
+        self._of_subjects: set[str | None] = set()
+        """The ids of the relations that tell of a complaint or a fact which has a line."""
         self._words_left = settings.brief_words
 
     def after_flags(self, flags: Sequence[Flag]) -> tuple[Line, ...]:
@@ -212,35 +235,34 @@ class _Page:
             found = (one for claim, one in changed if point.overlaps(claim.turn_id, claim.start, claim.end))
             return tuple(dict.fromkeys(found))
 
-        points = in_order([*first, *others])
+        def goes_on(last: Point, point: Point) -> bool:
+            return bool(changes_in(last)) and not changes_in(point) and leans_back(graph, point)
+
+        points = in_order([*first, *others], goes_on)
         lines = (replace(self.line(point), changes=found) for point in points if (found := changes_in(point)))
         return tuple(lines), [point for point in points if not changes_in(point)]
 
-    def subjects(
-        self, told: Iterable[Subject], new: list[Point], *, by_latest: bool = False
-    ) -> tuple[Line, ...]:
+    def subjects(self, told: Iterable[Subject], new: list[Point]) -> tuple[Line, ...]:
         """A line for each subject. One that has no other words takes its point out of `new`."""
-        lines = (self._subject_line(subject, new, by_latest) for subject in told)
+        lines = (self._subject_line(subject, new) for subject in told)
         return tuple(islice(filter(None, lines), self._settings.brief_lines))
 
     def hard_things(self, earlier: Sequence[Turn]) -> tuple[Line, ...]:
-        """The most important of the distressing events that were told lately."""
+        """The most important of the distressing events that were told lately, and are no listed subject."""
         graph, settings = self._graph, self._settings
         by_turn, since = graph.index(ByTurn), self._now - timedelta(days=settings.overdue_days)
-        cores = [
-            (telling.valence, graph.relations[core])
+        told = [
+            (telling.valence * core.importance, core)
             for turn in earlier
             if turn.said_at >= since
             for telling in by_turn.tellings(turn.id)
             if telling.valence <= settings.distressing_valence and not telling.is_remark
-            for core in telling.relation_ids[:1]
+            for core in nlargest(
+                1, map(graph.relations.__getitem__, telling.relation_ids), key=attrgetter("importance")
+            )
+            if core.importance >= WEIGHTY and core.id not in self._of_subjects and _may_be_hard(graph, core)
         ]
-        # The valence is that of the subject, so "no panic attack all week" has a bad one too.
-        hard = (
-            point_at(graph, core)
-            for valence, core in sorted(cores, key=lambda pair: pair[0] * pair[1].importance)
-            if core.importance >= WEIGHTY and core.status == "happened" and not core.superseded_by
-        )
+        hard = (point_at(graph, core) for _, core in sorted(told, key=itemgetter(0)))
         return tuple(map(self.line, islice(filter(self._take, hard), settings.brief_lines - 1)))
 
     def line(self, point: Point) -> Line:
@@ -289,20 +311,21 @@ class _Page:
         point = point_at(self._graph, Excerpt(said.turn_id, start, start + len(said.words)))
         return point._replace(question=point.question or said.lead_in)
 
-    def _subject_line(self, subject: Subject, new: list[Point], by_latest: bool) -> Line | None:
-        points = [point_at(self._graph, one) for one in reversed(subject.mentions[-MENTIONS_TRIED:])]
-        if subject.name and not by_latest:
-            standing = (one for one in points if not any(told.superseded_by for told in one.relations))
-            point = next(filter(self._take, sorted(standing, key=lambda one: -tagged(one))), None)
-        else:
-            point = next(filter(self._take, points[:1]), None)
-        if not point and (point := next(self._among(new, points[0]), None)):
+    def _subject_line(self, subject: Subject, new: list[Point]) -> Line | None:
+        """A name is shown with the latest words about it that matter, and are under no other heading."""
+        mentions = subject.mentions[-MENTIONS_TRIED if subject.name else -1 :]
+        points = [point_at(self._graph, one) for one in reversed(mentions)]
+        standing = (one for one in points if not any(told.superseded_by for told in one.relations))
+        plain_first = sorted(
+            standing, key=lambda one: (bool(unnamed_people(self._graph, one)), tagged(one) < WORTH_A_LINE)
+        )
+        point = next(filter(self._take, plain_first), None)
+        if not point and (point := next((one for one in new[::-1] if repeats(points[0], one)), None)):
             new.remove(point)
         if not point:
             return None
+        for one in subject.mentions:
+            if isinstance(one, Claim) or not subject.name:
+                self._of_subjects.add(one.relation_id if isinstance(one, Claim) else one.id)
         line = replace(self.line(point), sessions=subject.sessions, occasions=subject.occasions)
         return replace(line, text=subject.name, about=()) if subject.name else line
-
-    @staticmethod
-    def _among(points: Sequence[Point], wanted: Point) -> Iterator[Point]:
-        return (point for point in reversed(points) if repeats(wanted, point))

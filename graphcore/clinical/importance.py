@@ -5,7 +5,6 @@ The fact tagger judges a clause by its own words and the few before. This logist
 whether the talk goes on about it.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -16,20 +15,13 @@ from typing import NamedTuple
 from graphcore.claims.standing import ClaimIndex
 from graphcore.clinical.points import Point
 from graphcore.data.files import read_data
-from graphcore.extract.grammar import grammar_of
-from graphcore.extract.lexicon.vocabulary import story_words
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
-from graphcore.model.parse import Language
-from graphcore.model.text import fold
 from graphcore.search.lookups import Links
 
 IMPORTANCE = "weights/importance"
-STEM, SHORTEST_WORD = 5, 4
-"""Words are compared by their first five letters. Those of under four seldom carry content."""
 _SMOOTHING = 0.02
-_WORD = re.compile(r"\d+|[^\W\d]+")
 
 
 class Features(NamedTuple):
@@ -71,7 +63,7 @@ def importance_weights() -> tuple[float, list[float]]:
 
 
 def features_of(graph: Graph, points: Sequence[Point]) -> Iterator[Features]:
-    links, contents = graph.index(Links), [content_of(point) for point in points]
+    links, contents = graph.index(Links), [point.content for point in points]
     later = Counter(stem for content in contents for stem in content)
     heard: set[str] = set()
     events: set[str] = set()
@@ -112,18 +104,3 @@ def tagged(point: Point) -> float:
 def claims_in(graph: Graph, point: Point) -> list[Claim]:
     claims = (graph.claims[one] for one in graph.index(ClaimIndex).by_turn.get(point.turn.id, ()))
     return [claim for claim in claims if point.overlaps(claim.turn_id, claim.start, claim.end)]
-
-
-def content_of(point: Point) -> frozenset[str]:
-    """The stems of the point's content words, and its numbers."""
-    empty = _empty_words(point.turn.language or "en")
-    words = (word for word in _WORD.findall(fold(point.words)) if word not in empty)
-    return frozenset(word[:STEM] for word in words if len(word) >= SHORTEST_WORD or word.isdigit())
-
-
-@cache
-def _empty_words(language: Language) -> frozenset[str]:
-    grammar = grammar_of(language)
-    pronouns = (one.forms for one in (*grammar.pronouns, *grammar.possessives))
-    cues = (grammar.cues[cue] for cue in ("connective", "stalling", "agreement", "complement", "reason"))
-    return story_words(language).empty.union(*pronouns, *cues, grammar.relatives)

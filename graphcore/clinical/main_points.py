@@ -1,11 +1,11 @@
 """Chooses the points of a session that matter most, each said once, to fill a given number of words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from heapq import nlargest
 
-from graphcore.clinical.importance import chances, content_of, tagged
-from graphcore.clinical.points import Point, joined, points_of
+from graphcore.clinical.importance import chances, tagged
+from graphcore.clinical.points import Point, goes_on_sentence, joined, points_of
 from graphcore.model.graph import Graph
 from graphcore.model.personal import Relation
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
@@ -41,7 +41,18 @@ def ranked_points(graph: Graph, turns: Sequence[Turn]) -> list[Point]:
         if not (point.relations and all(_ending_turn(graph, one) in turn_ids for one in point.relations))
     ]
     points = sorted(nlargest(MOST_WEIGHED, points, key=tagged), key=_place)
-    rated = [pair for pair in zip(chances(graph, points), points, strict=True) if pair[0] >= LEAST_CHANCE]
+    rated: list[tuple[float, Point]] = []
+    for chance, point in zip(chances(graph, points), points, strict=True):
+        # Where there is room, a sentence is quoted to its end.
+        if (chance >= LEAST_CHANCE and point.stands_alone) or (
+            rated and goes_on_sentence(rated[-1][1], point)
+        ):
+            rated.append(
+                (
+                    chance if chance >= LEAST_CHANCE and point.stands_alone else min(chance, LEAST_CHANCE),
+                    point,
+                )
+            )
     return [point for _, point in sorted(rated, key=lambda pair: -pair[0] / (pair[1].length + LINE_COST))]
 
 
@@ -60,15 +71,15 @@ def repeats(point: Point, other: Point) -> bool:
     if point.overlaps(other.turn.id, other.start, other.end):
         return True
     stances, other_stances = ({(one.status, one.negated) for one in p.relations} for p in (point, other))
-    content, other_content = content_of(point), content_of(other)
+    content, other_content = point.content, other.content
     new = content - other_content
     is_covered = len(new) <= (1 - SAME_SHARE) * len(content) and not any(map(str.isdigit, new))
     return len(content) > 1 and is_covered and stances <= other_stances
 
 
-def in_order(points: Iterable[Point], *, sentences: bool = False) -> list[Point]:
-    """In the order said, with the parts of one sentence joined and, if asked, neighbouring sentences."""
-    return joined(sorted(points, key=_place), sentences=sentences)
+def in_order(points: Iterable[Point], goes_on: Callable[[Point, Point], bool] | None = None) -> list[Point]:
+    """In the order said, and `joined`."""
+    return joined(sorted(points, key=_place), goes_on)
 
 
 def _place(point: Point) -> tuple[datetime, int, int]:

@@ -5,13 +5,15 @@ that deny, suppose or attribute it, and a short reply comes with its question.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphcore.extract.grammar import Cue, grammar_of, is_back_channel
+from graphcore.clinical.phrases import Stretch
+from graphcore.extract.grammar import Cue, grammar_of, is_back_channel, tables_of
 from graphcore.extract.lexicon.people import is_group
+from graphcore.extract.lexicon.vocabulary import story_words
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
@@ -33,12 +35,13 @@ SHORT_REPLY = 5
 LONGEST_QUESTION = 20
 LONGEST_PHRASE = 3
 LONGEST_PASSAGE = 35
+STEM, SHORTEST_WORD = 5, 4
+"""In letters. Words are compared by their first five, and those of under four seldom carry content."""
 
 _WORD = re.compile(r"\[[^][]*\]|\w+(?:['’.,:/-]\w+)*[%'’]?")
 """A word, a number, or a transcriber's note in brackets."""
 _PAUSE = re.compile(r"[,;:.!?…–—]|--")
 _SENTENCE_END = re.compile(r"[.!?…]")
-_SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s|$)|$)", re.DOTALL)
 _OPENING_MARKS, _CLOSING_MARKS = '£$€¿¡"“«(', '€%.!?"”»)'
 _FILLERS: tuple[Cue, ...] = ("stalling", "consequence", "contrast", "connective")
 _PARTICLES = ("agreement", "disagreement")
@@ -65,6 +68,15 @@ class Point(NamedTuple):
     def is_fragment(self) -> bool:
         """Whether its clauses have no finite verb, and so lean on the words before them."""
         return bool(self.relations) and all(one.is_fragment for one in self.relations)
+
+    @property
+    def stands_alone(self) -> bool:
+        return bool(self.question) or not (self.is_fragment and len(self.words.split()) <= SHORT_REPLY)
+
+    @property
+    def content(self) -> frozenset[str]:
+        """The stems of its content words, and its numbers."""
+        return _content(self.words, self.turn.language or "en")
 
     def quote(self, graph: Graph) -> Quote:
         turn = self.turn
@@ -114,7 +126,7 @@ def reply_after(graph: Graph, turn: Turn) -> Point | None:
     following = graph.index(ByTurn).first_after(turn, 2)
     if len(following) < 2 or not (same_speaker(turn, reply := following[1]) and can_answer(turn, reply)):
         return None
-    ends = [sentence.end() for sentence in _SENTENCE.finditer(reply.text)]
+    ends = [sentence.end for sentence in Stretch(reply.text).sentences()]
     end = max((end for end in ends if len(reply.text[:end].split()) <= LONGEST_PASSAGE), default=0)
     question = question_before(graph, reply)
     if not (end and question):
@@ -122,29 +134,49 @@ def reply_after(graph: Graph, turn: Turn) -> Point | None:
     return point_at(graph, Excerpt(reply.id, 0, end), exactly=True)._replace(question=question)
 
 
-def joined(points: Sequence[Point], *, sentences: bool = False) -> list[Point]:
-    """Make one of the points that follow each other in a sentence or, with `sentences`, in a short passage."""
+def joined(points: Sequence[Point], goes_on: Callable[[Point, Point], bool] | None = None) -> list[Point]:
+    """Make one of the neighbouring points of a sentence, and of those of which `goes_on` is true."""
     merged = list(points[:1])
     for point in points[1:]:
-        last, text = merged[-1], point.turn.text
-        follows = last.turn.id == point.turn.id and len(_WORD.findall(text, last.end, point.start)) <= 1
-        fits = follows and len(text[last.start : point.end].split()) <= LONGEST_PASSAGE
-        if fits and (sentences or not _SENTENCE_END.search(text, last.end - 1, point.start)):
+        last = merged[-1]
+        fits = len(point.turn.text[last.start : point.end].split()) <= LONGEST_PASSAGE
+        is_wanted = goes_on_sentence(last, point) or (
+            goes_on and _are_neighbours(last, point) and goes_on(last, point)
+        )
+        if fits and is_wanted:
             merged[-1] = last._replace(end=point.end, relations=last.relations + point.relations)
         else:
             merged.append(point)
     return merged
 
 
+def goes_on_sentence(last: Point, point: Point) -> bool:
+    """Whether the point comes straight after the other, in the same sentence."""
+    return _are_neighbours(last, point) and not _SENTENCE_END.search(
+        point.turn.text, last.end - 1, point.start
+    )
+
+
+def _are_neighbours(last: Point, point: Point) -> bool:
+    return last.turn.id == point.turn.id and len(_WORD.findall(point.turn.text, last.end, point.start)) <= 1
+
+
+def leans_back(graph: Graph, point: Point) -> bool:
+    """Whether the point means something by a pronoun, or by no word, that an earlier one may have named."""
+    pronouns = map(tables_of(point.turn.language or "en").pronoun.get, Stretch(point.words).tokens)
+    # In Italian and Spanish "la" and "lo" are articles too, and the subject is mostly left unspoken.
+    spells_subjects = not grammar_of(point.turn.language or "en").null_subjects
+    has_pronoun = spells_subjects and any(one and one.person == 3 for one in pronouns)
+    return has_pronoun or point.is_fragment or bool(unnamed_people(graph, point))
+
+
 def unnamed_people(graph: Graph, point: Point) -> tuple[str, ...]:
-    """The names of the people whom the point's first clause is about, if its words do not name them."""
-    said = set(_WORD.findall(fold(point.words).replace("'", " ")))
-    subjects = (graph.entities[one] for relation in point.relations[:1] for one in relation.subjects)
-    people = (one for one in subjects if is_listed(one) and not is_group(one))
+    """The names of the people who take part in the point's first clause, if its words do not name them."""
+    said = set(Stretch(point.words).tokens)
+    ids = dict.fromkeys(one for first in point.relations[:1] for one in first.subjects + first.others)
+    people = (one for one in map(graph.entities.__getitem__, ids) if is_listed(one) and not is_group(one))
     return tuple(
-        one.name
-        for one in people
-        if said.isdisjoint(word for name in (one.name, *one.aliases) for word in fold(name).split())
+        one.name for one in people if said.isdisjoint(Stretch(" ".join((one.name, *one.aliases))).tokens)
     )
 
 
@@ -153,7 +185,7 @@ def question_before(graph: Graph, turn: Turn) -> LeadIn | None:
     asking = graph.index(ByTurn).before(turn)
     if not asking or turn.follows_gap or same_speaker(asking, turn) or not can_answer(asking, turn):
         return None
-    sentences = _SENTENCE.findall(asking.text)
+    sentences = (sentence.said for sentence in Stretch(asking.text).sentences())
     is_punctuated = _PAUSE.search(asking.text)
     asked = [one for one in sentences if "?" in one or not is_punctuated]
     if not asked or is_back_channel(asked[-1], turn.language or "en"):
@@ -244,6 +276,20 @@ class _Text:
         return near[-1].end() if 0 < len(near) <= LOOSE_WORDS else relation.end
 
 
+@lru_cache(maxsize=2_000)
+def _content(text: str, language: Language) -> frozenset[str]:
+    words = set(Stretch(text).tokens) - _empty_words(language)
+    return frozenset(word[:STEM] for word in words if len(word) >= SHORTEST_WORD or word[0].isdigit())
+
+
+@cache
+def _empty_words(language: Language) -> frozenset[str]:
+    grammar = grammar_of(language)
+    pronouns = (one.forms for one in (*grammar.pronouns, *grammar.possessives))
+    cues = (grammar.cues[cue] for cue in ("connective", "stalling", "agreement", "complement", "reason"))
+    return story_words(language).empty.union(*pronouns, *cues, grammar.relatives)
+
+
 @cache
 def _phrases(language: Language, cues: tuple[Cue, ...]) -> frozenset[str]:
     return frozenset().union(*(grammar_of(language).cues.get(cue, ()) for cue in cues))
@@ -277,7 +323,7 @@ def _belongs_with(text: _Text, earlier: Unit, unit: Unit, relations: Sequence[Re
     if own and own.status in ("hypothetical", "reported"):
         return (own.status, own.modality) == (before[-1].status, before[-1].modality)
     is_short = len(text.words(unit.start, unit.end)) <= LOOSE_WORDS
-    return is_short and all(text.has(unit.start, unit.end, cue) for cue in ("contrast", "negation"))
+    return is_short and bool(own) and text.has(unit.start, unit.end, "contrast")
 
 
 def _pieces(
@@ -301,13 +347,15 @@ def _pieces(
 
 
 def _with_question(graph: Graph, turn: Turn, units: Sequence[Unit], points: list[Point]) -> list[Point]:
-    """Give an opening reply its question, if it has no verb or is a few words after a "yes" or a "no"."""
+    """Give an opening reply its question, if it has no verb, or is short and vague or follows a "yes" or "no"."""
     if not points:
         return points
     first = points[0]
     particle = next((unit for unit in units if unit.end <= first.start and unit.act in _PARTICLES), None)
     is_short = len(first.words.split()) <= SHORT_REPLY
-    is_bare = first.is_fragment or (len(turn.text.split()) <= SHORT_REPLY and not first.relations)
+    opening = tables_of(turn.language or "en").pronoun.get(next(iter(Stretch(first.words).tokens), ""))
+    says_little = len(first.content) <= 1 or (opening is not None and opening.person == 3)
+    is_bare = first.is_fragment or (is_short and says_little)
     if (is_bare or (particle and is_short)) and (question := first.question or question_before(graph, turn)):
         points[0] = first._replace(start=particle.start if particle else first.start, question=question)
     return points

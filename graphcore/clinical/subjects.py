@@ -1,11 +1,11 @@
 """Finds the subjects that a patient has come back to: a complaint, a person, a fact or a kind of event."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from graphcore.claims.standing import ClaimIndex, is_rejected
-from graphcore.extract.lexicon.people import is_group
+from graphcore.extract.lexicon.people import is_group, is_kin
 from graphcore.model.claims import Claim, Field, is_sure
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
@@ -16,8 +16,8 @@ from graphcore.search.views import is_listed
 COMPLAINTS: tuple[Field, ...] = ("symptom", "condition", "substance")
 LEAST_IMPORTANCE = 0.25
 """A fact or an event that was never told with this importance is no subject, however often it was told."""
-PERSON_SHARE = 0.7
-"""A person counts for this share of a complaint or a fact that came up as often."""
+CLOSE_SHARE, OTHER_SHARE = 0.7, 0.4
+"""Beside a complaint that came up as often: the weight of a relative or someone named, and of anyone else."""
 
 
 class Subject(NamedTuple):
@@ -55,9 +55,22 @@ def subjects(graph: Graph, session_of: Mapping[str, str]) -> list[Subject]:
             covered.update(one.id for one in told)
     for person_id, told in _people(graph, relations).items():
         if (count := sessions(told)) > 1 and not covered.issuperset(one.id for one in told):
-            name = describe_entity(graph, graph.entities[person_id], graph.profile.language or "en")
-            found.append(Subject(name, told, count, count * PERSON_SHARE))
+            person = graph.entities[person_id]
+            name = describe_entity(graph, person, graph.profile.language or "en")
+            share = CLOSE_SHARE if person.proper_name or is_kin(person.concept) else OTHER_SHARE
+            found.append(Subject(name, told, count, count * share))
     return sorted(found, key=lambda subject: -subject.weight)
+
+
+def has_gone_quiet(graph: Graph, subject: Subject, recent_turn_ids: Set[str]) -> bool:
+    """Whether it is absent from those turns. A fact is not, if they mention anything that it is about."""
+    last = subject.mentions[-1]
+    if subject.sessions < 2 or last.turn_id in recent_turn_ids:
+        return False
+    involved = (
+        {*last.subjects, *last.others} - {SELF} if isinstance(last, Relation) and not subject.name else ()
+    )
+    return all(recent_turn_ids.isdisjoint(graph.index(Links).turns(one)) for one in involved)
 
 
 def _complaints(graph: Graph, turn_ids: Mapping[str, str]) -> Iterator[list[Claim]]:

@@ -32,6 +32,7 @@ class WordLists(Struct, frozen=True, forbid_unknown_fields=True):
     framing: Phrases
     conversational: Phrases
     bright: Phrases
+    relieved: Phrases
     sober: Phrases
     ahead: Phrases
     undone: Phrases
