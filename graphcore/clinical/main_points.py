@@ -12,7 +12,7 @@ from graphcore.model.truth import SOURCES_OF_FACT, Turn
 
 WORDS = 250
 """What can be read in a minute."""
-LEAST_CHANCE = 0.04
+LEAST_CHANCE = 0.02
 """A point that is less likely than this to be in a clinician's note is left out, even if there is room."""
 LINE_COST = 2
 """In words: what it costs a reader to take up one more point."""
