@@ -6,6 +6,7 @@ model.
 
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from functools import partial
 from heapq import nlargest
 from itertools import islice
 from operator import attrgetter, itemgetter
@@ -106,13 +107,13 @@ def brief(graph: Graph, now: datetime, settings: RecallSettings) -> Brief:
     flags = gravest_first(flag for flag in graph.flags.values() if flag.acknowledged_at is None)
     after_flags = page.after_flags(flags)
     due = page.to_follow_up(latest)
-    changes, new = page.news(latest)
+    page.choose_news(latest)
 
     recent = _last_turns(own, sessions, settings.quiet_sessions, now - timedelta(days=settings.quiet_days))
     recent_ids, told = {turn.id for turn in (*recent, *latest)}, subjects(graph, sessions)
-    recurring = page.subjects((one for one in told if one.mentions[-1].turn_id in recent_ids), new)
-    silent = (one for one in told if has_gone_quiet(graph, one, recent_ids))
-    quiet = page.subjects(silent, [])
+    recurring = page.subjects(one for one in told if one.mentions[-1].turn_id in recent_ids)
+    quiet = page.subjects(one for one in told if has_gone_quiet(graph, one, recent_ids))
+    changes, new = page.news()
     return Brief(
         day=graph.local_day(now),
         last_session=graph.local_day(own[-1].said_at) if own else None,
@@ -120,7 +121,7 @@ def brief(graph: Graph, now: datetime, settings: RecallSettings) -> Brief:
         flags=tuple(flags),
         after_flags=after_flags,
         changes=changes,
-        new=tuple(map(page.line, in_order(new, _tells_no_other_time))),
+        new=new,
         due=due,
         recurring=recurring,
         quiet=quiet,
@@ -171,16 +172,16 @@ def _may_be_hard(graph: Graph, told: Relation) -> bool:
     return told.status == "happened" and not is_over and not any(f" {one} " in f" {words} " for one in glad)
 
 
-def _tells_no_other_time(_: Point, point: Point) -> bool:
-    return not any(one.when and one.when.words for one in point.relations[:1])
-
-
 class _Page:
     """Fills the headings one after another, and keeps track of what is shown and of the words left."""
 
     def __init__(self, graph: Graph, settings: RecallSettings, now: datetime) -> None:
         self._graph, self._settings, self._now = graph, settings, now
         self._shown: list[Point] = []
+        self._changed: list[tuple[Claim, Change]] = []
+        self._needed: list[Point] = []
+        """The points since last time that are shown whatever their importance."""
+        self._important: list[Point] = []
         self._of_subjects: set[str | None] = set()
         """The ids of the relations that tell of a complaint or a fact which has a line."""
         self._words_left = settings.brief_words
@@ -213,39 +214,43 @@ class _Page:
         lines = (self._goal_line(goal, latest_ids) for goal in sorted(still_set, key=urgency))
         return tuple(islice(filter(None, lines), 2 * settings.brief_lines))
 
-    def news(self, latest: Sequence[Turn]) -> tuple[tuple[Line, ...], list[Point]]:
-        """The lines of what changed on the face sheet, and the other main points."""
+    def choose_news(self, latest: Sequence[Turn]) -> None:
+        """Choose what must be shown of these turns, and then the most important of the rest."""
         graph, turn_ids = self._graph, {turn.id for turn in latest}
-        changed = list(sheet_changes(graph, turn_ids, self._now))
+        self._changed = list(sheet_changes(graph, turn_ids, self._now))
         needed = [
             point_at(graph, claim)
-            for claim, change in changed
+            for claim, change in self._changed
             if change.kind != "new" or change.disputed or change.field in ALWAYS_SHOWN
         ]
         for flag in graph.flags.values():
             # An acknowledged flag has left the top, but is still among the main things said.
             if flag.turn_id in turn_ids and not flag.false_alarm and (point := self._disclosure(flag)):
                 needed += filter(None, (point, reply_after(graph, point.turn)))
-        first = [point for point in needed if point.turn.id in turn_ids and self._take(point)]
-        words = self._words_left - sum(point.length for point in first)
-        others = fill(ranked_points(graph, latest), words, self._shown)
-        self._shown += others
+        for point in needed:
+            # A change is shown even if its words are much like another's.
+            if point.turn.id in turn_ids and not any(map(point.meets, self._shown)):
+                self._needed.append(point)
+                self._shown.append(point)
+        words = self._words_left - sum(point.length for point in self._needed)
+        self._important = fill(ranked_points(graph, latest), words, self._shown)
+        self._shown += self._important
 
-        def changes_in(point: Point) -> tuple[Change, ...]:
-            found = (one for claim, one in changed if point.overlaps(claim.turn_id, claim.start, claim.end))
-            return tuple(dict.fromkeys(found))
+    def news(self) -> tuple[tuple[Line, ...], tuple[Line, ...]]:
+        """The lines of the chosen points that changed the face sheet, and those of the others."""
 
         def goes_on(last: Point, point: Point) -> bool:
-            return bool(changes_in(last)) and not changes_in(point) and leans_back(graph, point)
+            if self._changes_in(point):
+                return False
+            has_own_time = any(one.when and one.when.words for one in point.relations[:1])
+            return leans_back(self._graph, point) or not (has_own_time or self._changes_in(last))
 
-        points = in_order([*first, *others], goes_on)
-        lines = (replace(self.line(point), changes=found) for point in points if (found := changes_in(point)))
-        return tuple(lines), [point for point in points if not changes_in(point)]
+        lines = list(map(self.line, in_order([*self._needed, *self._important], goes_on)))
+        return tuple(one for one in lines if one.changes), tuple(one for one in lines if not one.changes)
 
-    def subjects(self, told: Iterable[Subject], new: list[Point]) -> tuple[Line, ...]:
-        """A line for each subject. One that has no other words takes its point out of `new`."""
-        lines = (self._subject_line(subject, new) for subject in told)
-        return tuple(islice(filter(None, lines), self._settings.brief_lines))
+    def subjects(self, told: Iterable[Subject]) -> tuple[Line, ...]:
+        """A line for each subject. One that has no other words takes its point from the main things said."""
+        return tuple(islice(filter(None, map(self._subject_line, told)), self._settings.brief_lines))
 
     def hard_things(self, earlier: Sequence[Turn]) -> tuple[Line, ...]:
         """The most important of the distressing events that were told lately, and are no listed subject."""
@@ -278,8 +283,13 @@ class _Page:
             event.id if event else None,
             do_not_raise=is_do_not_raise(graph, point.turn.id),
             about=unnamed_people(graph, point),
+            changes=self._changes_in(point),
             later=quote(graph, corrected) if corrected and is_apart else None,
         )
+
+    def _changes_in(self, point: Point) -> tuple[Change, ...]:
+        found = (one for claim, one in self._changed if point.overlaps(claim.turn_id, claim.start, claim.end))
+        return tuple(dict.fromkeys(found))
 
     def _take(self, point: Point) -> bool:
         """Count the point as shown, unless it repeats one that is."""
@@ -311,7 +321,7 @@ class _Page:
         point = point_at(self._graph, Excerpt(said.turn_id, start, start + len(said.words)))
         return point._replace(question=point.question or said.lead_in)
 
-    def _subject_line(self, subject: Subject, new: list[Point]) -> Line | None:
+    def _subject_line(self, subject: Subject) -> Line | None:
         """A name is shown with the latest words about it that matter, and are under no other heading."""
         mentions = subject.mentions[-MENTIONS_TRIED if subject.name else -1 :]
         points = [point_at(self._graph, one) for one in reversed(mentions)]
@@ -320,12 +330,12 @@ class _Page:
             standing, key=lambda one: (bool(unnamed_people(self._graph, one)), tagged(one) < WORTH_A_LINE)
         )
         point = next(filter(self._take, plain_first), None)
-        if not point and (point := next((one for one in new[::-1] if repeats(points[0], one)), None)):
-            new.remove(point)
+        if not point and (point := next(filter(partial(repeats, points[0]), self._important), None)):
+            self._important.remove(point)
         if not point:
             return None
         for one in subject.mentions:
             if isinstance(one, Claim) or not subject.name:
                 self._of_subjects.add(one.relation_id if isinstance(one, Claim) else one.id)
         line = replace(self.line(point), sessions=subject.sessions, occasions=subject.occasions)
-        return replace(line, text=subject.name, about=()) if subject.name else line
+        return replace(line, text=subject.name, about=(), changes=()) if subject.name else line

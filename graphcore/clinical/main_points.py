@@ -68,7 +68,7 @@ def fill(ranked: Iterable[Point], words: int, shown: Sequence[Point] = ()) -> li
 
 def repeats(point: Point, other: Point) -> bool:
     """Whether the point adds nothing to the other. A denial never repeats an assertion."""
-    if point.overlaps(other.turn.id, other.start, other.end):
+    if point.meets(other):
         return True
     stances, other_stances = ({(one.status, one.negated) for one in p.relations} for p in (point, other))
     content, other_content = point.content, other.content

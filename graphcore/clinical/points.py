@@ -84,6 +84,9 @@ class Point(NamedTuple):
             turn.id, graph.local_day(turn.said_at), self.words, turn.role, turn.speaker, self.question
         )
 
+    def meets(self, other: "Point") -> bool:
+        return self.overlaps(other.turn.id, other.start, other.end)
+
     def overlaps(self, turn_id: str, start: int, end: int) -> bool:
         return turn_id == self.turn.id and start < self.end and self.start < end
 
@@ -347,7 +350,7 @@ def _pieces(
 
 
 def _with_question(graph: Graph, turn: Turn, units: Sequence[Unit], points: list[Point]) -> list[Point]:
-    """Give an opening reply its question, if it has no verb, or is short and vague or follows a "yes" or "no"."""
+    """Give an opening reply its question if it has no verb, or is short and vague or after a "yes" or "no"."""
     if not points:
         return points
     first = points[0]

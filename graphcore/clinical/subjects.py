@@ -41,13 +41,15 @@ def subjects(graph: Graph, session_of: Mapping[str, str]) -> list[Subject]:
     def sessions(mentions: Sequence[Relation | Claim]) -> int:
         return len({session_of[one.turn_id] for one in mentions})
 
-    found = [
-        Subject(claims[0].value, claims, count, count)
-        for claims in _complaints(graph, session_of)
-        if (count := sessions(claims)) > 1
-    ]
-    covered = {one.relation_id for subject in found for one in subject.mentions if isinstance(one, Claim)}
-    for told, occasions in _facts_and_events(graph, relations):
+    events = list(_facts_and_events(graph, relations))
+    occasions_of = {one.id: occasions for told, occasions in events if occasions > 1 for one in told}
+    found, covered = [], set()
+    for claims in _complaints(graph, session_of):
+        if (count := sessions(claims)) > 1:
+            occasions = max(occasions_of.get(one.relation_id or "", 1) for one in claims)
+            found.append(Subject(claims[0].value, claims, count, count, occasions))
+            covered.update(one.relation_id for one in claims)
+    for told, occasions in events:
         count, importance = sessions(told), max(one.importance for one in told)
         is_known = 2 * sum(one.id in covered for one in told) >= len(told)
         if max(count, occasions) > 1 and importance >= LEAST_IMPORTANCE and not is_known:

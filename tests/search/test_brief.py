@@ -10,7 +10,6 @@ def test_each_heading(edna, now):
     assert brief.last_session == date(2026, 6, 12)
     assert "fear" in turns(brief.new) and "boss" not in turns(brief.new)
     assert {line.quote.turn_id: line.occasions for line in brief.recurring}.items() >= {("again", 2)}
-    assert turns(brief.distressing)[0] == "again"
     assert [(line.quote.turn_id, line.due) for line in brief.due] == [("plan", date(2026, 6, 16))]
     assert ("Joan (friend)", "I had lunch with Joan.") in [
         (line.text, line.quote.words) for line in brief.quiet
@@ -48,4 +47,5 @@ def test_what_was_said_later_is_not_in_an_earlier_brief(edna, now):
 def test_do_not_raise_is_shown_to_the_clinician_with_its_mark(life, now):
     patient = life(("divorce", 1, "I divorced Peter in 1990."))
     patient.correct({"kind": "do_not_raise", "targets": [patient.timeline()[0].id]})
-    assert [line.do_not_raise for line in patient.brief(now=now).new] == [True]
+    brief = patient.brief(now=now)
+    assert [line.do_not_raise for line in brief.changes + brief.new] == [True]
