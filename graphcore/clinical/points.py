@@ -44,6 +44,7 @@ _PAUSE = re.compile(r"[,;:.!?…–—]|--")
 _SENTENCE_END = re.compile(r"[.!?…]")
 _OPENING_MARKS, _CLOSING_MARKS = '£$€¿¡"“«(', '€%.!?"”»)'
 _FILLERS: tuple[Cue, ...] = ("stalling", "consequence", "contrast", "connective")
+_JOINING: tuple[Cue, ...] = ("consequence", "contrast", "connective", "reason")
 _PARTICLES = ("agreement", "disagreement")
 
 
@@ -250,19 +251,20 @@ class _Text:
 
     def clause_start(self, start: int, relation: Relation, last: Relation | None) -> int | None:
         """Where the relation's clause can be parted from the words since `start`, if anywhere."""
-        is_asserted = relation.status in ("happened", "negated") and not relation.modality
-        is_under_last = last and (last.status, last.modality) == (relation.status, relation.modality)
-        if relation.only_dates or (
-            not is_asserted and (is_under_last or self.has(start, relation.start, "condition"))
-        ):
+        place, before = relation.start, self.words(last.end if last else start, relation.start)
+        if relation.only_dates or relation.status == "reported":
             return None
-        place = relation.start
-        for earlier in reversed(self.words(last.end if last else start, place)[-LOOSE_WORDS - 1 :]):
+        if relation.status not in ("happened", "negated") or relation.modality:
+            # Earlier words may be what makes it a fear or a wish. Only a conjunction shows a fresh start.
+            is_under_last = not last or (last.status, last.modality) == (relation.status, relation.modality)
+            is_free = before and not is_under_last and not self.has(start, place, "condition")
+            return before[-1].start() if is_free and self.has(before[-1].start(), place, *_JOINING) else None
+        for earlier in reversed(before[-LOOSE_WORDS - 1 :]):
             if self.follows_pause(place):
                 return place
             if self.has(earlier.start(), place, "condition", "simultaneous", "question_word", "negation"):
                 return None
-            if self.has(earlier.start(), place, "consequence", "contrast", "connective", "reason"):
+            if self.has(earlier.start(), place, *_JOINING):
                 return earlier.start()
             place = earlier.start()
         return place if self.follows_pause(place) else None
