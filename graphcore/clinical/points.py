@@ -352,7 +352,7 @@ def _pieces(
 
 
 def _with_question(graph: Graph, turn: Turn, units: Sequence[Unit], points: list[Point]) -> list[Point]:
-    """Give an opening reply its question if it has no verb, or is short and vague or after a "yes" or "no"."""
+    """Give a reply its question if it has no verb, or is short and vague or after a "yes" or "no"."""
     if not points:
         return points
     first = points[0]

@@ -75,10 +75,8 @@ def last_points(graph):
             ["I gave up the allotment after twenty years there", "because my knees are too bad for digging."],
         ),
         (
-            "{I stay in bed until the afternoon} these days if nobody at all comes round to get me out of it.",
-            [
-                "I stay in bed until the afternoon these days if nobody at all comes round to get me out of it."
-            ],
+            "{I stay in bed until the afternoon} these days if nobody comes round to get me out of it.",
+            ["I stay in bed until the afternoon these days if nobody comes round to get me out of it."],
         ),
         (
             "What frightens me most of all, lying there at night, is that {?my son will be sent to prison}.",
