@@ -22,6 +22,7 @@ from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.parse import Language, Parse
 from graphcore.model.personal import Entity, Excerpt, Relation
 from graphcore.model.story import Event, Telling
+from graphcore.model.text import fold
 from graphcore.search.results import Quote
 from graphcore.search.word_lists import word_lists
 from graphcore.story.views import EventsByTurn, event_ids
@@ -191,11 +192,22 @@ def _indexed_names(entity: Entity) -> set[str]:
     return {key(name) for name in names if name}
 
 
+def _common_noun(entity: Entity, language: Language) -> str:
+    """What a named entity is, if the lexicon has no term for that.
+
+    Its concept is an English word, so other languages take the noun that the patient used.
+    """
+    if language == "en":
+        return (entity.concept or "").rpartition(":")[2]
+    name = fold(entity.proper_name or "")
+    return next((one for one in entity.aliases if one.islower() and fold(one) not in name), "")
+
+
 def describe_entity(graph: Graph, entity: Entity, language: Language, *, with_death: bool = True) -> str:
     """A label for a reader, such as "Anna (sister)", "boss" or "Tom (Anna's husband, has died)"."""
     templates = word_lists(language).answers
     role = term_for(entity.concept or "", language, entity.gender) if not entity.plural else None
-    role = role or ((entity.concept or "").rpartition(":")[2] if entity.proper_name else entity.name)
+    role = role or (_common_noun(entity, language) if entity.proper_name else entity.name)
     if role and entity.owner_id not in (SELF, None):
         role = templates.owned.format(role=role, owner=graph.entities[entity.owner_id or ""].name)
     death = templates.died if entity.died and with_death else None

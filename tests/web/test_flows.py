@@ -87,10 +87,10 @@ def test_a_patient_is_added_imported_searched_corrected_and_erased(tab, clinic, 
     tab.get_by_text(T["kinds"]["redate"]).click()
     tab.get_by_label(T["time"]["year"], exact=True).fill("1981")
     tab.get_by_label(T["time"]["day"], exact=True).fill("3")
-    press(tab, T["common"]["save"])
+    tab.keyboard.press("Enter")
     expect(tab.locator(".outcome .alarm")).to_have_text(T["problems"]["bad_date"])
     tab.get_by_label(T["time"]["day"], exact=True).fill("")
-    press(tab, T["common"]["save"])
+    tab.keyboard.press("Enter")
     expect(tab.locator("li:has(ins)")).to_contain_text("1979 → 1981")
 
     follow(tab, T["record"]["title"])

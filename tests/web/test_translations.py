@@ -141,3 +141,10 @@ def test_a_fault_of_the_store_is_translated_with_its_detail_for_staff(
     monkeypatch.setattr(type(ruth), "erase", fail)
     answer = visitor.post("/patients/ruth/erase", data={"name": "ruth"}).json()
     assert answer == {"error": words("es")["problems"]["store_failed"], "detail": "clinic.db is locked."}
+
+
+def test_a_role_with_no_standard_term_is_not_shown_in_english(memory, staff, doctor, visitor):
+    memory.patient("pia", language="it").add("Il mio idraulico Gino mi ha aiutato.")
+    memory.caseloads.assign(doctor, "pia")
+    staff.set_language(doctor, "it")
+    assert "Gino (idraulico)" in visitor.open("/patients/pia/people")
