@@ -6,7 +6,7 @@ The stages and their models are imported only by the calls that run them, so tha
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -19,16 +19,22 @@ from graphcore.clinic.media_library import MediaLibrary
 from graphcore.clinical.brief import Brief, brief
 from graphcore.clinical.face_sheet import FaceSheet, face_sheet
 from graphcore.clinical.goals import Goal, goals
+from graphcore.clinical.progress import Progress, progress
 from graphcore.clinical.review import ReviewItem, review
 from graphcore.errors import InputError, ModelError, NotFoundError, StoreError
 from graphcore.model.clinic import Consent
+from graphcore.model.entries import Score
 from graphcore.model.graph import KINDS, Bookkeeping, Graph, Record
+from graphcore.model.parse import Language
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
 from graphcore.model.sessions import is_story
 from graphcore.model.story import Event
 from graphcore.model.truth import Correction, Flag, Profile, Turn, gravest_first
 from graphcore.model.validation import checked_count, moment, shaped, shown, stated_profile
+from graphcore.model.validation import checked_count, moment, shaped, stated_profile
+from graphcore.model.validation import checked_count, moment, shaped
+from graphcore.pipeline import scores
 from graphcore.pipeline.cache import PatientCache
 from graphcore.pipeline.export import export, read_export, restored_consents
 from graphcore.pipeline.retention import Expiry
@@ -375,6 +381,28 @@ class Patient:
 
     def tree(self, *, now: Now = None) -> story_tree.Tree:
         return self.view(story_tree.tree, _STORY)
+    def progress(self, *, now: Now = None, since: date | None = None, language: Language = "en") -> Progress:
+        """Scores and told amounts over time, with changes of medicine and life events."""
+        self._read_again_if_outdated()
+        since, language = shaped("since", since, date | None), shaped("The language", language, Language)
+        return self.view(
+            lambda graph: progress(graph, moment(now, graph.profile), language, since), _UNSEARCHED
+        )
+
+    def add_score(self, instrument: str, total: int, *, by: str, day: date | None = None) -> Score:
+        """Enter a PHQ-9, GAD-7 or AUDIT total. `day` is when it was filled in: by default, today."""
+        return self._writer().enter(lambda draft: scores.add(draft, instrument, total, day, by))
+
+    def correct_score(
+        self, score_id: str, *, by: str, total: int | None = None, day: date | None = None
+    ) -> Score:
+        return self._writer().enter(lambda draft: scores.correct(draft, score_id, total, day, by))
+
+    def remove_score(self, score_id: str) -> None:
+        self._writer().enter(lambda draft: scores.remove(draft, score_id))
+
+    def tree(self, *, now: Now = None) -> story.Tree:
+        return self.view(story.tree, _STORY)
 
     def timeline(self, *, now: Now = None) -> list[story_tree.EventView]:
         return self.view(story_tree.timeline, _STORY)

@@ -18,6 +18,7 @@ class GoalWords(Struct, frozen=True):
     """What follows is a task: "I'd like you to"."""
     invites: Pattern
     """What follows is a task only with `trying` or `between_sessions`: "could you"."""
+    fillers: Pattern
     trying: Pattern
     between_sessions: Pattern
     in_session: Pattern

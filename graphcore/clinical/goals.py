@@ -11,7 +11,6 @@ from itertools import groupby, zip_longest
 from operator import attrgetter
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, is_rejected, standing
@@ -26,18 +25,19 @@ from graphcore.model.claims import Claim, is_sure
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.in_order import spoken_language
-from graphcore.model.lead_in import LeadIn
 from graphcore.model.personal import Excerpt, Relation
 from graphcore.model.sessions import session_of
 from graphcore.model.truth import GOAL_STATES, GoalState, in_order_made
 from graphcore.search.discretion import is_do_not_raise
 from graphcore.search.lines import line_of
-from graphcore.search.lookups import Links, quote
+from graphcore.search.lookups import Links, quote, quote_answer
 from graphcore.search.results import Quote
 from graphcore.search.settings import RecallSettings
 
 OUTCOME_DAYS = timedelta(days=60)
 """Words that come later than this after homework was set, or a plan was due, are about something else."""
+SLIGHT = 0.3
+"""A plan of less importance is not listed with the goals, though it falls due like any other."""
 IMPORTANT = 0.5
 """A plan with no date is followed only from this importance."""
 
@@ -88,11 +88,11 @@ class _Aim:
     """So long it is the only thing that "the homework" can mean."""
 
 
-def goals(graph: Graph, now: datetime) -> list[Goal]:
+def goals(graph: Graph, now: datetime, slight: float = SLIGHT) -> list[Goal]:
     """All that had been set by `now`: what is still set comes first, and then the latest."""
     talk = [one for one in exchanges(graph) if one.answer.said_at <= now]
     inquiries = [found for one in talk if (found := inquiry(graph, one))]
-    aims = [*_own_goals(graph, now), *_homework(graph, talk, now), *_plans(graph, now, lambda plan: True)]
+    aims = [*_own_goals(graph, now), *_homework(graph, talk, now), *_plans(graph, now, lambda plan: plan.importance >= slight)]
     found = _followed(graph, aims, inquiries, now)
     return sorted(found, key=lambda goal: (goal.state != "set", -goal.day.toordinal()))
 
@@ -126,6 +126,8 @@ def _own_goals(graph: Graph, now: datetime) -> Iterator[_Aim]:
         turn, relation = graph.turns.get(claim.turn_id), graph.relations.get(claim.relation_id or "")
         language = (turn and turn.language) or spoken_language(graph) or "en"
         said = Stretch(held.text)
+        if turn and not _is_meant(graph, claim, relation, task_of(said, language)):
+            continue
         aim = _Aim(
             [one.id for one in told],
             "goal",
@@ -141,6 +143,16 @@ def _own_goals(graph: Graph, now: datetime) -> Iterator[_Aim]:
             aim.task = Task(frozenset(), "", frozenset())
             aim.outcomes += _abstinence(graph, keys, claim.said_at, now)
         yield aim
+
+
+def _is_meant(graph: Graph, claim: Claim, relation: Relation | None, task: Task) -> bool:
+    """Whether a goal says what is to be done, and is neither quoted nor denied: "I don't think I'm ready to"."""
+    if verdict := graph.index(ClaimIndex).verdicts.get(claim.id):
+        return verdict.kind == "confirm"
+    turn = graph.turns[claim.turn_id]
+    unit = next((one for one in graph.index(ByTurn).units(turn.id) if claim.start < one.end), claim)
+    is_denied = Stretch(turn.text, unit.start, claim.start).has(goal_words(turn.language or "en").negation)
+    return bool(task.stems) and not is_denied and not (relation and relation.status == "reported")
 
 
 def _ending(graph: Graph, held: Holding) -> Iterator[Outcome]:
@@ -201,12 +213,14 @@ def _plans(graph: Graph, now: datetime, is_wanted: Callable[[Relation], bool]) -
         own = (graph.claims[one] for one in claims.by_turn.get(plan.turn_id, ()))
         is_goal = any(one.field == "goal" and one.relation_id == plan.id and is_sure(one) for one in own)
         task = task_of(complement(graph, plan), plan.language, plan.lemma)
-        if (_days(plan) or task.objects) and not is_goal and not _is_flagged(graph, plan):
+        said = Stretch(graph.turns[plan.turn_id].text, plan.start, plan.end)
+        is_denied = plan.negated or said.has(goal_words(plan.language).negation)
+        if (_days(plan) or task.objects) and not (is_goal or is_denied) and not _is_flagged(graph, plan):
             event = links.event_of(plan)
             yield _Aim(
                 [plan.id],
                 "plan",
-                str(line_of(graph, plan)),
+                said.said,
                 task,
                 plan.said_at,
                 _excerpt(plan),
@@ -360,12 +374,7 @@ def _latest(outcomes: list[Outcome]) -> tuple[GoalState, Outcome | None]:
 def _goal(
     graph: Graph, aim: _Aim, state: GoalState, outcome: Outcome | None, entered: Entered | None
 ) -> Goal:
-    told = quote(graph, outcome.words) if outcome else None
-    if told and outcome and (asked := outcome.question):
-        turn = graph.turns[asked.turn_id]
-        told = replace(
-            told, lead_in=LeadIn(turn.id, turn.text[asked.start : asked.end], turn.role, turn.speaker)
-        )
+    told = quote_answer(graph, outcome.words, outcome.question) if outcome else None
     set_by, agreed = (quote(graph, one) if one else None for one in (aim.words, aim.agreed))
     return Goal(
         aim.ids[0],

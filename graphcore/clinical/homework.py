@@ -67,7 +67,7 @@ def agreed_tasks(exchange: Exchange) -> list[Proposal]:
     if not opening.has(words.assent):
         return []
     reply = exchange.reply.part(0, ANSWER_TOKENS)
-    if not reply.has(words.assent) or reply.has(words.negation) or reply.has(words.reluctance):
+    if not reply.has(words.assent) or reply.has(words.negation) or exchange.reply.has(words.reluctance):
         return []
     found: list[Proposal] = []
     for sentence in exchange.last_sentences:
@@ -83,6 +83,8 @@ def _task(sentence: Stretch, words: GoalWords) -> Stretch | None:
     if cue is None or sentence.part(max(0, cue.start - 2), cue.start).has(words.negation):
         return None
     task = sentence.part(cue.stop)
+    while filler := task.after(0, words.fillers):
+        task = task.part(filler)
     trying = task.find(words.trying)
     is_trial = trying is not None and trying.start <= 1
     if trying and is_trial:

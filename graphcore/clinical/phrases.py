@@ -10,6 +10,8 @@ _TOKEN = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|[,.;
 _SENTENCE = re.compile(r"\S.*?(?:[.?!]+(?=\s|$)|$)", re.MULTILINE)
 _fold = lru_cache(maxsize=50_000)(fold)
 
+LONGEST_PHRASE = 5
+
 Pattern = re.Pattern[str]
 
 
@@ -43,6 +45,16 @@ class Stretch:
         """The places of the tokens of the first match."""
         found = pattern.search(self.line)
         return self.places(*found.span()) if found else None
+
+    def after(self, place: int, pattern: Pattern) -> int | None:
+        """The place after a match that begins at that place."""
+        found = pattern.match(" ".join(self.tokens[place : place + LONGEST_PHRASE]))
+        return place + len(found[0].split()) if found else None
+
+    def precedes(self, place: int, pattern: Pattern) -> bool:
+        """Whether a match ends just before that place."""
+        starts = range(max(0, place - LONGEST_PHRASE), place)
+        return any(pattern.fullmatch(" ".join(self.tokens[start:place])) for start in starts)
 
     def places(self, start: int, end: int) -> range:
         """The places of the tokens between two offsets in `line`."""

@@ -7,8 +7,11 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from graphcore.clinical.homework import agreed_tasks, exchange_of
+from graphcore.clinical.amounts import asked_for_amount
+from graphcore.clinical.homework import Exchange, agreed_tasks, exchange_of
+from graphcore.clinical.measure_words import numbers
 from graphcore.clinical.outcomes import inquiry
+from graphcore.clinical.phrases import Stretch
 from graphcore.extract.entity_corrections import retargeted
 from graphcore.extract.event_types import event_words
 from graphcore.extract.lexicon.vocabulary import rarities
@@ -122,7 +125,7 @@ def _answers(draft: Draft, before: list[Turn], after: list[Turn], settings: Sett
     if is_reply and match_answer(question.text, turn.text):
         return True
     talk = exchange_of(question, turn)
-    if talk and (agreed_tasks(talk) or inquiry(draft.graph, talk)):
+    if talk and (agreed_tasks(talk) or inquiry(draft.graph, talk) or _may_give_amount(talk)):
         return True
     exchange = Graph(draft.graph.profile, [*before, *after])
     for turn in after:
@@ -130,6 +133,11 @@ def _answers(draft: Draft, before: list[Turn], after: list[Turn], settings: Sett
     earlier = {turn.id for turn in before}
     told: list[Relation | Claim] = [*exchange.relations.values(), *exchange.claims.values()]
     return any(one.lead_in and one.lead_in.turn_id in earlier for one in told)
+
+
+def _may_give_amount(talk: Exchange) -> bool:
+    told = numbers(Stretch(talk.answer.text), talk.language)
+    return any(not one.is_article for one in told) and bool(asked_for_amount(talk.asked, talk.language))
 
 
 def _hand_over_corrections(

@@ -24,6 +24,7 @@ OTHER_DATA = (
     "*/crisis.toml",
     "*/goals.toml",
     "*/kinship.toml",
+    "*/measures.toml",
     "*/recall.toml",
     "*/replies.toml",
     "*/risk.toml",

@@ -123,11 +123,16 @@ def quote(graph: Graph, said: Relation | Telling | Claim | Excerpt) -> Quote:
 
 def quote_claim(graph: Graph, claim: Claim) -> Quote:
     """Quote a claim's clause, after the question that it answers."""
-    before, asked = claim.lead_in, graph.turns.get(claim.lead_in.turn_id) if claim.lead_in else None
-    if not (before and asked):
-        return quote(graph, claim)
-    words = asked.text[before.start : before.end]
-    return replace(quote(graph, claim), lead_in=LeadIn(asked.id, words, asked.role, asked.speaker))
+    return quote_answer(graph, claim, claim.lead_in)
+
+
+def quote_answer(graph: Graph, said: Claim | Excerpt, question: Excerpt | None) -> Quote:
+    """Quote some words after that question, if there is one."""
+    asked = graph.turns.get(question.turn_id) if question else None
+    if not (question and asked):
+        return quote(graph, said)
+    words = asked.text[question.start : question.end]
+    return replace(quote(graph, said), lead_in=LeadIn(asked.id, words, asked.role, asked.speaker))
 
 
 class PeopleIndex:

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from functools import cache
 
+from Stemmer import Stemmer
+
 from graphcore.data.files import read_data
 from graphcore.extract.lexicon.table import key
+from graphcore.model.parse import Language
 
 _ANY = "any"
 
@@ -16,6 +19,13 @@ def substance_keys(words: Iterable[str]) -> tuple[str, ...]:
     """
     found = [keys for word in words if (keys := _substances().get(key(word)))]
     return max(reversed(found), key=len, default=())
+
+
+@cache
+def substance_stems(language: Language) -> dict[str, tuple[str, ...]]:
+    """The same keys by stem, for words that have not been parsed and so have no lemma."""
+    stemmer = Stemmer(language, 0)
+    return {stemmer.stemWord(word): keys for word, keys in _substances().items()}
 
 
 @cache
