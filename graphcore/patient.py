@@ -32,8 +32,6 @@ from graphcore.model.sessions import is_story
 from graphcore.model.story import Event
 from graphcore.model.truth import Correction, Flag, Profile, Turn, gravest_first
 from graphcore.model.validation import checked_count, moment, shaped, shown, stated_profile
-from graphcore.model.validation import checked_count, moment, shaped, stated_profile
-from graphcore.model.validation import checked_count, moment, shaped
 from graphcore.pipeline import scores
 from graphcore.pipeline.cache import PatientCache
 from graphcore.pipeline.export import export, read_export, restored_consents
@@ -379,8 +377,6 @@ class Patient:
             lambda graph: genogram(graph, moment(now, graph.profile), wanted, plain=plain), _UNSEARCHED
         )
 
-    def tree(self, *, now: Now = None) -> story_tree.Tree:
-        return self.view(story_tree.tree, _STORY)
     def progress(self, *, now: Now = None, since: date | None = None, language: Language = "en") -> Progress:
         """Scores and told amounts over time, with changes of medicine and life events."""
         self._read_again_if_outdated()
@@ -401,8 +397,8 @@ class Patient:
     def remove_score(self, score_id: str) -> None:
         self._writer().enter(lambda draft: scores.remove(draft, score_id))
 
-    def tree(self, *, now: Now = None) -> story.Tree:
-        return self.view(story.tree, _STORY)
+    def tree(self, *, now: Now = None) -> story_tree.Tree:
+        return self.view(story_tree.tree, _STORY)
 
     def timeline(self, *, now: Now = None) -> list[story_tree.EventView]:
         return self.view(story_tree.timeline, _STORY)

@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from graphcore import Memory, Patient
@@ -50,6 +50,25 @@ def judge_goals(patient: Patient, lines: list[str]) -> Iterator[tuple[str, str]]
     yield from (("goals not labelled", goal.text) for goal in left)
 
 
+def judge_points(patient: Patient, lines: list[str]) -> Iterator[tuple[str, str]]:
+    """A verdict for each point, and for each line. A point may be dated up to a week before its session."""
+    left = [(series.id, point) for series in patient.progress().series for point in series.points]
+    pairs: set[tuple[str, str]] = set()
+    for line in (one for one in lines if one.startswith(("point", "maybe point"))):
+        day, number, *name = line.removeprefix("maybe ").split()[1:]
+        near = (one for one in left if 0 <= (date.fromisoformat(day) - one[1].day).days <= 7)
+        if found := next((one for one in near if one[1].value == float(number)), None):
+            left.remove(found)
+        if name:
+            pairs.update([(found[0], name[0])] if found else [])
+            yield "points right" if found else "points missed", line
+    yield from (("points not labelled", f"{name} {point.text}") for name, point in left)
+    for series_id, name in pairs:
+        is_mixed = any(one == series_id and other != name for one, other in pairs)
+        is_split = any(one != series_id and other == name for one, other in pairs)
+        yield "lines mixed" if is_mixed else "lines split" if is_split else "lines right", name
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", default="development", choices=["development", "test"])
@@ -61,7 +80,7 @@ def main() -> None:
             name, *lines = course.splitlines()
             patient = memory.patient(name, language=name[:2])
             patient.add_many(turns_of(lines), consolidate=True)
-            for verdict, what in judge_goals(patient, lines):
+            for verdict, what in (*judge_goals(patient, lines), *judge_points(patient, lines)):
                 verdicts[verdict] += 1
                 if arguments.misses and not verdict.endswith("right"):
                     print(f"{name}: {verdict}: {what}")

@@ -24,6 +24,7 @@ from graphcore.cli.commands import (
     genogram,
     import_files,
     maintain,
+    progress,
     read,
     review,
     serve,
@@ -38,7 +39,7 @@ from graphcore.store.private_files import PRIVATE_UMASK, reason
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Add": (add.add, stories.add_story, stories.edit_story, stories.photos, import_files.import_files),
+    "Add": (add.add, stories.add_story, stories.edit_story, stories.photos, import_files.import_files, progress.score),
     "Read": (
         read.patients,
         read.brief,
@@ -49,6 +50,8 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         read.graph,
         read.people,
         genogram.genogram,
+        progress.progress,
+        progress.goals,
         read.tree,
         read.timeline,
         stories.stories,

@@ -26,6 +26,7 @@ from graphcore.model.truth import Turn
 
 AmountKind = Literal["rating", "sleep", "weight", "substance", "count"]
 
+FIELDS = ("measure", "substance", "symptom")
 SCALES = (5, 10, 100)
 SHORT_ANSWER = 14
 """In tokens. A longer sentence takes no scale or subject from the question before it."""
@@ -86,11 +87,11 @@ def amounts(graph: Graph, now: datetime) -> Iterator[Amount]:
         if not (language := exchange.language if exchange else turn.language):
             continue
         own = [graph.claims[one] for one in claims.by_turn.get(turn.id, ())]
+        own = [one for one in own if one.field in FIELDS or is_sure(one)]
         question = asked_for_amount(before, language) if before and exchange else None
-        if question or any(one.field in ("measure", "substance", "symptom") for one in own):
-            yield from _in_turn(
-                graph, turn, turn.language or language, own, before if question else None, question
-            )
+        if question or any(one.field in FIELDS for one in own):
+            asked = Excerpt(before.id, question.start, question.end) if before and question else None
+            yield from _in_turn(graph, turn, turn.language or language, own, asked)
 
 
 def asked_for_amount(turn: Turn, language: Language) -> Stretch | None:
@@ -103,52 +104,40 @@ def asked_for_amount(turn: Turn, language: Language) -> Stretch | None:
 
 
 def _in_turn(
-    graph: Graph,
-    turn: Turn,
-    language: Language,
-    claims: list[Claim],
-    asker: Turn | None,
-    question: Stretch | None,
+    graph: Graph, turn: Turn, language: Language, claims: list[Claim], asked: Excerpt | None
 ) -> Iterator[Amount]:
-    relations = graph.index(ByTurn).relations(turn.id)
-    units = graph.index(ByTurn).units(turn.id)
-    answer_end = next((one.end for one in Stretch(turn.text).sentences() if numbers(one, language)), 0)
-    is_short = len(Stretch(turn.text, 0, answer_end).tokens) <= SHORT_ANSWER
+    relations, units = graph.index(ByTurn).relations(turn.id), graph.index(ByTurn).units(turn.id)
     for sentence in Stretch(turn.text).sentences():
         found = numbers(sentence, language)
-        for place, number in enumerate(found):
-            start = sentence.part(number.first, number.stop).start
+        if found and len(Stretch(turn.text, 0, sentence.end).tokens) > SHORT_ANSWER:
+            asked = None
+        question = Stretch(graph.turns[asked.turn_id].text, asked.start, asked.end) if asked else None
+        for number in found:
+            start = sentence.part(number.first).start
             relation = next((one for one in reversed(relations) if one.start <= start < one.end), None)
             unit = next((one for one in units if one.start <= start < one.end), None)
             if unit is None or unit.is_false or unit.act == "question":
                 continue
             clause = Stretch(turn.text, (relation or unit).start, (relation or unit).end)
+            near = [one for one in claims if one.start <= start < one.end]
             mention = _Mention(
-                graph,
-                turn,
-                language,
-                sentence,
-                found,
-                place,
-                clause,
-                relation,
-                [one for one in claims if one.start <= start < one.end],
-                question if is_short and start < answer_end else None,
+                graph, turn, language, sentence, found, number, clause, relation, near, question
             )
             if (reading := mention.reading()) and (day := mention.day()):
+                meant, end = mention.as_corrected()
                 yield Amount(
                     derived_id("point", turn.id, start),
                     reading.measure,
-                    round(number.low + reading.extra, 2),
-                    round(number.high + reading.extra, 2),
+                    round(meant.low + reading.extra, 2),
+                    round(meant.high + reading.extra, 2),
                     day,
                     reading.name,
-                    Excerpt(turn.id, clause.start, clause.end),
-                    Excerpt(asker.id, question.start, question.end)
-                    if asker and question and reading.is_asked
-                    else None,
+                    Excerpt(turn.id, clause.start, end),
+                    asked if reading.is_asked else None,
                     any(one.change == "fix" for one in mention.claims),
                 )
+        if found:
+            asked = None
 
 
 @dataclass
@@ -160,16 +149,12 @@ class _Mention:
     language: Language
     sentence: Stretch
     all_numbers: Sequence[Number]
-    place: int
+    number: Number
     clause: Stretch
     relation: Relation | None
     near_claims: list[Claim]
     question: Stretch | None
     """The clinician's, if the number is in a short answer to it."""
-
-    @property
-    def number(self) -> Number:
-        return self.all_numbers[self.place]
 
     @property
     def words(self) -> MeasureWords:
@@ -194,6 +179,14 @@ class _Mention:
             return None
         return self._sleep() or self._weight() or self._count() or self._substance() or self._rating()
 
+    def as_corrected(self) -> tuple[Number, int]:
+        """The number or, after "sorry, I mean", the one that replaces it; and where the words for it end."""
+        rest = Stretch(self.turn.text, self.sentence.part(self.number.first).start).part(0, SHORT_ANSWER)
+        for later in numbers(rest, self.language)[1:]:
+            if not later.is_article and rest.precedes(later.first, self.words.correcting):
+                return later, max(self.clause.end, rest.part(later.first, later.stop).end)
+        return self.number, self.clause.end
+
     def day(self) -> date | None:
         """The day that it is true of. None if that is some unknown earlier time."""
         said_on, relation = self.graph.local_day(self.turn.said_at), self.relation
@@ -202,6 +195,7 @@ class _Mention:
         if relation and relation.tense == "past" and days and days[1] and days[1] < said_on:
             return days[1] if days[0] and (days[1] - days[0]).days <= MOST_DAYS else None
         is_recent = bool(days and days[0] and (said_on - days[0]).days <= MOST_DAYS)
+        is_recent |= not days and self.question is not None and self.question.has(self.words.periods["week"])
         is_past = "now" not in states and (
             bool(states) or (relation is not None and relation.tense == "past")
         )
@@ -219,11 +213,11 @@ class _Mention:
         is_shared = SELF in relation.subjects and bool(relation.subject_words)
         if is_shared or any(is_person_or_pet(one) or one.owner_id not in (None, SELF) for one in subjects):
             return False
-        # "I'd say a six" and "maybe four hours" are estimates of a fact.
-        is_estimate = relation.status == "hypothetical" and relation.modality in (
-            "belief",
-            "possibility",
-            "condition",
+        # "Maybe four hours" and "I'd give it six out of ten" are estimates of a fact.
+        is_rating = self.question or _top_after(self.sentence, self.all_numbers, self.number, self.words)
+        is_estimate = relation.status == "hypothetical" and (
+            relation.modality in ("belief", "possibility")
+            or (relation.modality == "condition" and bool(is_rating))
         )
         is_claimed = any(
             one.state == "now" and (one.amount or one.frequency) and is_sure(one) for one in claims
@@ -249,10 +243,8 @@ class _Mention:
             return None
         if is_asked and self.relation and not self.relation.lead_in and not self.claims:
             return None
-        is_limited = (
-            self.clause.has(words.only_sometimes)
-            or (self.clause.has(words.periods["week"])
-            and not self.clause.has(words.periods["day"]))
+        is_limited = self.clause.has(words.only_sometimes) or (
+            self.clause.has(words.periods["week"]) and not self.clause.has(words.periods["day"])
         )
         return None if is_limited else _Reading(Measure("sleep"), is_asked=is_asked or is_bare)
 
@@ -305,18 +297,27 @@ class _Mention:
             return None
         name = sentence.part(number.stop, stop).said
         if not keys:
-            listed = set(substance_stems(self.language).values())
-            claimed = (one.keys for one in claims if one.keys in listed)
-            verb = substance_keys([self.relation.lemma] if self.relation else [])
-            keys = self._substance_at(number.stop) or next(claimed, verb)
+            keys = self._substance_at(number.stop) or self._substance_meant(claims)
         if not name and self.question and (asked := _named(self.question, words.units)):
             unit, places = asked[0], self.question.find(words.units[asked[0]]) or range(0)
             name = self.question.part(places.start, places.stop).said
         period = self._period(stop)
         if not (keys and period):
             return None
-        is_asked = self.question is not None and (stop == number.stop or not self.clause.has(words.periods.get(period, words.anything)))
+        is_asked = self.question is not None and (
+            stop == number.stop or not self.clause.has(words.periods.get(period, words.anything))
+        )
         return _Reading(Measure("substance", keys[0], "".join(keys[1:2]), unit, period), name, is_asked)
+
+    def _substance_meant(self, claims: Sequence[Claim]) -> tuple[str, ...]:
+        """Where the amount names none: that of the last word before it, or else the clause's only one."""
+        listed = set(substance_stems(self.language).values())
+        claimed = {one.keys for one in claims if one.keys in listed}
+        before = Stretch(self.turn.text, self.clause.start, self.sentence.part(self.number.first).start)
+        verb = substance_keys([self.relation.lemma] if self.relation else [])
+        named = next(filter(None, map(self._substance_named, reversed(before.tokens))), verb)
+        fitting = [keys for keys in claimed if not named or keys[0] == named[0]]
+        return fitting[0] if len(fitting) == 1 else named
 
     def _substance_at(self, place: int) -> tuple[str, ...]:
         return self._substance_named("".join(self.sentence.tokens[place : place + 1]))
@@ -359,6 +360,18 @@ class _Mention:
         counted = [one for one in self.all_numbers if not one.is_article]
         return counted == [self.number] and self._ends_phrase(self.number.stop)
 
+    def _own_words(self) -> Stretch:
+        """The clause or, if it holds several ratings, the part of it that has this one."""
+        if len(self.words.out_of.findall(self.clause.line)) < 2:
+            return self.clause
+        cuts = [
+            place for place, token in enumerate(self.sentence.tokens) if self.words.joins.fullmatch(token)
+        ]
+        first = max((place for place in cuts if place < self.number.first), default=0)
+        return self.sentence.part(
+            first, min((place for place in cuts if place > self.number.first), default=None)
+        )
+
     def _rating(self) -> _Reading | None:
         words, number = self.words, self.number
         top = _top_after(self.sentence, self.all_numbers, number, words)
@@ -371,12 +384,14 @@ class _Mention:
         start = self.sentence.part(number.first).start
         before = Stretch(self.turn.text, self.clause.start, start)
         earlier = _named(before, words.rated)[::-1] or _named(self.clause, words.rated)
+        if top and not earlier:  # "My mood was low, but now it's 7 out of 10"
+            earlier = _named(self.sentence.part(0, number.first), words.rated)[::-1]
         asked = _named(self.question, words.rated) if self.question else []
         if not (rated := earlier or asked) or number.high > (highest or max(SCALES)):
             return None
         if highest is None and not any(one.field == "measure" and is_sure(one) for one in self.claims):
             return None
-        sources = [self.clause, *([self.question] if self.question and not earlier else [])]
+        sources = [self._own_words(), *([self.question] if self.question and not earlier else [])]
         qualifiers = sorted({name for said in sources for name in _named(said, words.qualifiers)})
         if rated[0] != "pain":
             qualifiers = [name for name in qualifiers if name in ("worst", "best")]

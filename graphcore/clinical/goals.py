@@ -29,7 +29,6 @@ from graphcore.model.personal import Excerpt, Relation
 from graphcore.model.sessions import session_of
 from graphcore.model.truth import GOAL_STATES, GoalState, in_order_made
 from graphcore.search.discretion import is_do_not_raise
-from graphcore.search.lines import line_of
 from graphcore.search.lookups import Links, quote, quote_answer
 from graphcore.search.results import Quote
 from graphcore.search.settings import RecallSettings
@@ -92,7 +91,11 @@ def goals(graph: Graph, now: datetime, slight: float = SLIGHT) -> list[Goal]:
     """All that had been set by `now`: what is still set comes first, and then the latest."""
     talk = [one for one in exchanges(graph) if one.answer.said_at <= now]
     inquiries = [found for one in talk if (found := inquiry(graph, one))]
-    aims = [*_own_goals(graph, now), *_homework(graph, talk, now), *_plans(graph, now, lambda plan: plan.importance >= slight)]
+    aims = [
+        *_own_goals(graph, now),
+        *_homework(graph, talk, now),
+        *_plans(graph, now, lambda plan: plan.importance >= slight),
+    ]
     found = _followed(graph, aims, inquiries, now)
     return sorted(found, key=lambda goal: (goal.state != "set", -goal.day.toordinal()))
 
@@ -146,7 +149,7 @@ def _own_goals(graph: Graph, now: datetime) -> Iterator[_Aim]:
 
 
 def _is_meant(graph: Graph, claim: Claim, relation: Relation | None, task: Task) -> bool:
-    """Whether a goal says what is to be done, and is neither quoted nor denied: "I don't think I'm ready to"."""
+    """Whether a goal says what is to be done, and is neither quoted nor denied by the words before it."""
     if verdict := graph.index(ClaimIndex).verdicts.get(claim.id):
         return verdict.kind == "confirm"
     turn = graph.turns[claim.turn_id]

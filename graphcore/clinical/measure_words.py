@@ -32,6 +32,9 @@ class MeasureWords(Struct, frozen=True):
     """The amount is not that of every day or week: "at weekends"."""
     hedges: Pattern
     """They may follow a number that has no unit: "six maybe"."""
+    joins: Pattern
+    correcting: Pattern
+    """The number after it replaces the one before: "sorry"."""
     hours: Pattern
     sleep: Pattern
     not_night: Pattern

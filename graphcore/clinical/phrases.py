@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from graphcore.model.text import fold
 
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|[,.;:?!/%–-]")
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|[,.;:?!/%–]|(?<![^\W\d_])-")
 _SENTENCE = re.compile(r"\S.*?(?:[.?!]+(?=\s|$)|$)", re.MULTILINE)
 _fold = lru_cache(maxsize=50_000)(fold)
 

@@ -207,8 +207,9 @@ def _events(graph: Graph, first: date, now: datetime) -> Iterator[Mark]:
         relations = (graph.relations[one] for one in telling.relation_ids)
         weight = max((one.importance for one in relations if one.id not in plotted), default=0) + event.pinned
         if weight >= IMPORTANT and not (plotted.intersection(telling.relation_ids[:1]) and not event.pinned):
-            told = quote(graph, telling)
+            core = graph.relations[telling.relation_ids[0]] if telling.relation_ids else telling
+            told = quote(graph, core)
             day = min(start + (end - start) / 2, told.day)
             time = day.isoformat()[: 10 if start == end else 7]
-            weighed.append((weight, Mark("event", max(day, start), time, event.title or event.summary, told)))
+            weighed.append((weight, Mark("event", max(day, start), time, told.words, told)))
     return (mark for _, mark in sorted(weighed, key=lambda one: -one[0])[:MOST_EVENTS])

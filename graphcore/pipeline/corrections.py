@@ -54,7 +54,9 @@ def correct(
     if correction.kind in VERDICT_KINDS and not confirms_date:
         _check_verdict(graph, correction)
     elif correction.kind == "progress":
-        _check_listed(correction, {goal.id for goal in goals(graph, END_OF_TIME, 0)}, "goal, homework or plan")
+        _check_listed(
+            correction, {goal.id for goal in goals(graph, END_OF_TIME, 0)}, "goal, homework or plan"
+        )
     elif correction.kind == "unplot":
         _check_listed(correction, {amount.id for amount in amounts(graph, END_OF_TIME)}, "point")
     elif concerns_entities(correction):

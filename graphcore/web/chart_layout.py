@@ -6,6 +6,7 @@ Horizontal places are percentages, so that a chart takes any width while its tex
 import math
 from collections.abc import Sequence
 from datetime import date, timedelta
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from graphcore.clinical.progress import Mark, Point, Progress, Series
@@ -15,7 +16,7 @@ LEFT, RIGHT = 9.0, 98.0
 MARGIN = 0.05
 """Of the time shown, the share that is left free at each end."""
 TOP, BOTTOM, HEIGHT = 40, 170, 196
-"""In pixels. The marks' numbers stand above the plot, and the dates below it."""
+"""In pixels. The marks' letters stand above the plot, and the dates below it."""
 FEWEST_DAYS = 14
 DATES = 4
 CROWDED = 7.0
@@ -52,20 +53,26 @@ class Pin(NamedTuple):
 
     x: float
     label: str
-    """Their numbers in the list: "2", or "2–4"."""
+    """Their letters in the list: "B", or "B–D"."""
     lines: list[float]
+
+
+def letters(place: int) -> str:
+    """A, B… Z, AA, AB. Numbers would be taken for values."""
+    rounds, letter = divmod(place, len(ascii_uppercase))
+    return (letters(rounds - 1) if rounds else "") + ascii_uppercase[letter]
 
 
 def pins(marks: Sequence[Mark], axis: Axis) -> list[Pin]:
     groups: list[list[tuple[int, float]]] = []
-    for number, x in enumerate((axis.x(mark.day) for mark in marks), 1):
+    for number, x in enumerate((axis.x(mark.day) for mark in marks)):
         if not groups or x - groups[-1][0][1] >= CROWDED:
             groups.append([])
         groups[-1].append((number, x))
     return [
         Pin(
             group[0][1],
-            "–".join(dict.fromkeys(str(group[end][0]) for end in (0, -1))),
+            "–".join(dict.fromkeys(letters(group[end][0]) for end in (0, -1))),
             sorted({x for _, x in group}),
         )
         for group in groups
@@ -118,7 +125,9 @@ def _ticks(series: Series) -> list[float]:
     values = [point.value for point in series.points]
     if series.highest:
         return [series.highest * step / 5 for step in range(6)]
-    lowest, highest = (min(values) * 0.95, max(values) * 1.05) if series.kind == "weight" else (0, max(values))
+    lowest, highest = (
+        (min(values) * 0.95, max(values) * 1.05) if series.kind == "weight" else (0, max(values))
+    )
     rough = max((highest - lowest) / 4, 1)
     power = 10 ** math.floor(math.log10(rough))
     step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)

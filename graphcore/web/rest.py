@@ -5,15 +5,18 @@ from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StrictInt
 
 from graphcore.clinic.confirmation import Versions
 from graphcore.clinical.brief import Brief
 from graphcore.clinical.face_sheet import FaceSheet
 from graphcore.clinical.genogram.records import Genogram
+from graphcore.clinical.goals import Goal
+from graphcore.clinical.progress import Progress
 from graphcore.clinical.review import ReviewItem
 from graphcore.exporters.formats import FormatName
 from graphcore.model.claims import Field
+from graphcore.model.entries import Instrument, Score
 from graphcore.model.parse import Language
 from graphcore.model.personal import Status
 from graphcore.model.truth import Correction, CorrectionKind, Flag, Profile, Role
@@ -82,6 +85,16 @@ class NewCorrection(_Arguments):
     field: Field | None = None
     amount: str | None = None
     word: str | None = None
+
+
+class ScoreChange(_Arguments):
+    total: StrictInt | None = None
+    day: date | None = None
+
+
+class NewScore(ScoreChange):
+    instrument: Instrument
+    total: StrictInt
 
 
 class Filtered(_Arguments):
@@ -248,6 +261,36 @@ def genogram_svg(
 ) -> Response:
     """The genogram as a drawing, with its legend."""
     return svg_file(patient.genogram(now=now, language=language, plain=plain))
+
+
+@routes.get(f"{PATIENT}/goals", responses=returning(list[Goal]))
+def goals(patient: ThePatient, now: Now = None) -> Response:
+    """Goals, homework and plans, each as set, done or dropped. A `progress` correction sets the state."""
+    return _json(patient.goals(now=now))
+
+
+@routes.get(f"{PATIENT}/progress", responses=returning(Progress))
+def progress(
+    patient: ThePatient, now: Now = None, since: date | None = None, language: Language = "en"
+) -> Response:
+    """Scores and told amounts over time, with changes of medicine and life events."""
+    return _json(patient.progress(now=now, since=since, language=language))
+
+
+@routes.post(f"{PATIENT}/scores", responses=returning(Score))
+def add_score(request: Request, patient: ThePatient, score: NewScore) -> Response:
+    """The same total on the same day again changes nothing."""
+    return _json(patient.add_score(**score.given(), by=request.state.account.name))
+
+
+@routes.patch(f"{PATIENT}/scores/{{score_id}}", responses=returning(Score))
+def correct_score(request: Request, patient: ThePatient, score_id: str, change: ScoreChange) -> Response:
+    return _json(patient.correct_score(score_id, **change.given(), by=request.state.account.name))
+
+
+@routes.delete(f"{PATIENT}/scores/{{score_id}}", responses=returning(None))
+def remove_score(patient: ThePatient, score_id: str) -> None:
+    patient.remove_score(score_id)
 
 
 @routes.get(f"{PATIENT}/tree", responses=returning(Tree))

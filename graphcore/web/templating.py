@@ -70,6 +70,7 @@ def templates(language: Language) -> Environment:
     )
     environment.filters.update(
         day=partial(format_date, format="long", locale=locale),
+        short_day=lambda day, with_year: format_date(day, "MMM y" if with_year else "d MMM", locale),
         explained=partial(explained, language=language),
         left_out=partial(_left_out, language),
         logged=partial(subject_in_words, language=language),

@@ -27,6 +27,7 @@ from graphcore.model.truth import Correction, in_order_made
 Edit = Literal[
     "merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise",
     "confirm", "reject", "claim", "born", "died", "alive", "role", "no-person", "define", "tie", "sex",
+    "progress", "unplot",
 ]  # fmt: skip
 
 

@@ -32,6 +32,7 @@ from graphcore.web.pages import (
     life_story,
     patients,
     people,
+    progress,
     record,
 )
 
@@ -43,6 +44,7 @@ ROUTERS = (
     # One patient, under /patients/{patient_id}
     brief.routes,  # /brief, /flags
     face_sheet.routes,  # /face_sheet
+    progress.routes,  # /progress, /scores
     conversation.routes,  # /search, /turns, /turn
     people.routes,  # /people, /person, /graph
     genogram.routes,  # /genogram

@@ -25,7 +25,9 @@ def progress(page: ThePatientPage, months: Annotated[int | None, Query(ge=1, le=
         since = today - timedelta(days=round(months * 30.5)) if months else None
         found = page.patient.progress(since=since, language=page.language)
         axis = chart_layout.axis_of(found) if found.series else None
-        plotted = [one for one in found.series if one.kind == "score" or one.points[0].day < one.points[-1].day]
+        plotted = [
+            one for one in found.series if one.kind == "score" or one.points[0].day < one.points[-1].day
+        ]
         return page.show_with(
             graph,
             "progress",
