@@ -39,7 +39,14 @@ from graphcore.store.private_files import PRIVATE_UMASK, reason
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Add": (add.add, stories.add_story, stories.edit_story, stories.photos, import_files.import_files, progress.score),
+    "Add": (
+        add.add,
+        stories.add_story,
+        stories.edit_story,
+        stories.photos,
+        import_files.import_files,
+        progress.score,
+    ),
     "Read": (
         read.patients,
         read.brief,

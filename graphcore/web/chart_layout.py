@@ -65,7 +65,7 @@ def letters(place: int) -> str:
 
 def pins(marks: Sequence[Mark], axis: Axis) -> list[Pin]:
     groups: list[list[tuple[int, float]]] = []
-    for number, x in enumerate((axis.x(mark.day) for mark in marks)):
+    for number, x in enumerate(axis.x(mark.day) for mark in marks):
         if not groups or x - groups[-1][0][1] >= CROWDED:
             groups.append([])
         groups[-1].append((number, x))
