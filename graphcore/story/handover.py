@@ -20,7 +20,14 @@ from graphcore.model.ids import kind_of, turn_of
 from graphcore.model.story import Event
 from graphcore.model.truth import Correction
 from graphcore.story.basis import Basis
-from graphcore.story.corrections import Regrouping, is_topic_id, story_corrections, telling_of
+from graphcore.story.corrections import (
+    STORY_DETAILS,
+    Regrouping,
+    is_topic_id,
+    names_story,
+    story_corrections,
+    telling_of,
+)
 from graphcore.story.mentions import in_told_order
 from graphcore.story.topics import PLACEHOLDER, TopicAssignment
 
@@ -51,6 +58,8 @@ def hand_over(
         if edit.kind == "split":
             regrouping.apply(edit)
         event_of = regrouping.group_of if edit.kind in ("merge", "split") else final_event
+        if edit.kind in (*STORY_DETAILS, "confirm") and names_story(graph, edit.targets):
+            event_of = {}  # What was typed for a story goes with it, and must not overrule another's.
         targets = [
             topics.surviving_id(one)
             if is_topic_id(one)

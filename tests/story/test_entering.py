@@ -69,6 +69,15 @@ def test_a_date_given_to_a_retold_event_keeps_it_whole_and_apart_from_a_later_st
     assert [(event.time, event.times_told) for event in edith.timeline()] == [("1958", 2), ("1974", 1)]
 
 
+def test_forgetting_a_joined_story_leaves_the_other_what_was_typed_for_it(edith):
+    kept = edith.add_story("The flood.", when=1953, theme="Storms")
+    gone = edith.add_story("Water in the kitchen.", when=1968, theme="Home")
+    edith.correct({"kind": "merge", "targets": [kept.event.id, gone.event.id]})
+    assert (edith.timeline()[0].time, edith.timeline()[0].other_times) == ("1968", ("1953",))
+    edith.forget(gone.turn_id)
+    assert [(story.event.time, story.theme) for story in edith.stories()] == [("1953", "Storms")]
+
+
 def test_a_theme_that_the_carer_made_or_named_takes_in_nothing(edith):
     edith.add_story("I worked as a weaver at the mill.", theme="The mill")
     choir = edith.add_story("I sang in the chapel choir.")
