@@ -28,7 +28,6 @@ from graphcore.model.graph import KINDS, Bookkeeping, Graph, Record
 from graphcore.model.parse import Language
 from graphcore.model.personal import Entity, Relation, Unit
 from graphcore.model.recall import Passage
-from graphcore.model.sessions import is_story
 from graphcore.model.story import Event
 from graphcore.model.truth import Correction, Flag, Profile, Turn, gravest_first
 from graphcore.model.validation import checked_count, moment, shaped, shown, stated_profile
@@ -43,6 +42,7 @@ from graphcore.search.results import Answer, Hit
 from graphcore.settings import Settings
 from graphcore.store.interface import ClinicStore
 from graphcore.story import views as story_tree
+from graphcore.story.mending import has_old_stories
 from graphcore.story.photos import photos_by_event
 from graphcore.story.stories import Story, stored_story, story_turns, story_views
 
@@ -298,11 +298,11 @@ class Patient:
         """
         cached = self._cache.patient(self.id)
         with cached.snapshot(kinds) as snapshot:
-            has_old_stories = Event in kinds and _has_old_stories(snapshot.graph)
-            if not (has_old_stories or (Flag in kinds and _may_hide_flags(snapshot.graph))):
+            is_unmended = Event in kinds and has_old_stories(snapshot.graph)
+            if not (is_unmended or (Flag in kinds and _may_hide_flags(snapshot.graph))):
                 return read(snapshot.graph)
         self._writer(stating=False).upgrade_flags()
-        if has_old_stories:
+        if is_unmended:
             with suppress(ModelError, StoreError):  # What is stored can still be shown.
                 self._writer(stating=False).consolidate(reparse=False)
         with cached.snapshot(kinds) as snapshot:
@@ -447,11 +447,6 @@ class Patient:
 def _may_hide_flags(graph: Graph) -> bool:
     """Whether version 0.2 stored the patient, and no write has yet raised the flags that it missed."""
     return not graph.profile.clinicians_screened or any(flag.start is None for flag in graph.flags.values())
-
-
-def _has_old_stories(graph: Graph) -> bool:
-    """Whether the graph has entered stories as version 0.2 read them, which may have cut or merged them."""
-    return not graph.profile.stories_mended and any(map(is_story, graph.turns.values()))
 
 
 def _has_turn(cache: PatientCache, patient_id: str, turn_id: str) -> bool:

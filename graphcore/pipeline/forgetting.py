@@ -39,6 +39,7 @@ from graphcore.story.basis import stored_basis, unpacked
 from graphcore.story.consolidate import consolidate
 from graphcore.story.corrections import is_topic_id, story_corrections
 from graphcore.story.handover import corrections_after_regrouping, hand_over
+from graphcore.story.mending import has_old_stories
 
 
 def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leaves_marks: bool = True) -> None:
@@ -47,9 +48,11 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leave
     Ids that are gone already are ignored. A mark is left for each turn, so that an import does not bring it
     back, unless `leaves_marks` is false, as for turns that a corrected file replaces.
     """
-    graph = draft.graph
-    if not (gone := graph.turns.keys() & turn_ids):
+    if not (gone := draft.graph.turns.keys() & turn_ids):
         return
+    if has_old_stories(draft.graph):  # Their wrong themes would otherwise be preserved below.
+        derive_again(draft, {}, settings)
+    graph = draft.graph
     turns = sorted(graph.turns.values(), key=in_time)
     gone |= bot_turns_repeating(turns, gone, draft.parses(turns))
     count = 0

@@ -225,5 +225,5 @@ def _outside_life(event: Event, mention: EventMention, born: float | None) -> st
     if first > today and (mention.entered.when or event.status == "happened"):
         return IN_THE_FUTURE
     if born is not None:
-        return BEFORE_BIRTH if int(last) < int(born) else None
+        return BEFORE_BIRTH if last < int(born) else None
     return LONG_AGO if last < today - LONGEST_LIFE else None

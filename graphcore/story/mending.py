@@ -36,6 +36,11 @@ class ExportedEvent(Struct, frozen=True):
 OldEvents = Collection[Event | ExportedEvent]
 
 
+def has_old_stories(graph: Graph) -> bool:
+    """Whether the graph has entered stories as version 0.2 read them, which may have cut or merged them."""
+    return not graph.profile.stories_mended and any(map(is_story, graph.turns.values()))
+
+
 def mended_corrections(graph: Graph, old: OldEvents) -> list[Correction]:
     """The graph's corrections that must be replaced, given the events that version 0.2 made."""
     if not graph.corrections:

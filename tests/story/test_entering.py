@@ -33,6 +33,8 @@ def subjects(patient, story):
 def test_every_story_is_one_event_with_all_its_words(edith):
     texts = [
         "We had no bathroom until I left home.",
+        "There was no road to the farm until 1956.",
+        "I have kept bees since 1971.",
         "On Saturdays we would queue for the pictures.",
         "I always wished I could swim.",
         "🙂",
@@ -240,8 +242,8 @@ def test_a_story_with_a_bad_detail_is_not_stored(memory, edith, given):
     assert memory.patients() == []
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "json"])
-def test_the_stories_that_version_0_2_merged_open_mended(tmp_path, kind):
+@pytest.mark.parametrize(("kind", "forgotten"), [("sqlite", None), ("sqlite", "mill"), ("json", None)])
+def test_the_stories_that_version_0_2_merged_open_mended(tmp_path, kind, forgotten):
     """Version 0.2's own form wrote the store and its export. It made five events of these nine stories."""
     old = lzma.decompress((Path(__file__).parent / f"merged_by_0_2.{kind}.xz").read_bytes())
     if kind == "sqlite":
@@ -250,10 +252,12 @@ def test_the_stories_that_version_0_2_merged_open_mended(tmp_path, kind):
         edith = memory.patient("Edith")
         if kind == "json":
             edith.restore(json.loads(old))
+        if forgotten:
+            edith.forget(forgotten)
         assert {event.tellings[0].turn_id: event.time for event in edith.timeline() if not event.guessed} == {
-            "mill": "1951", "wed1": "1957", "girl1": "1959", "girl2": "1962", "eas1": "1965", "eas2": "1971",
+            "wed1": "1957", "girl1": "1959", "girl2": "1962", "eas1": "1965", "eas2": "1971",
             "wed2": "1988", "choir2": "1994",
-        }  # fmt: skip
+        } | ({} if forgotten else {"mill": "1951"})  # fmt: skip
         assert [story.theme for story in edith.stories()[:3]] == ["The girls", "Ivy Cottage", None]
         (music,) = (topic for topic in edith.tree().topics if topic.label.endswith("Music"))
         assert [event.tellings[0].turn_id for event in music.events] == ["choir"]
