@@ -12,6 +12,11 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
+from graphcore.book.about_me import AboutMe, about_me
+from graphcore.book.choices import arranging
+from graphcore.book.contents import Manuscript
+from graphcore.book.next_questions import NextQuestion, next_questions
+from graphcore.book.records import Arrangement, Book, HeldBack
 from graphcore.clinic.album import Album, Photo
 from graphcore.clinic.confirmation import Versions, given_answers
 from graphcore.clinic.media import checked_medium
@@ -403,6 +408,29 @@ class Patient:
     def timeline(self, *, now: Now = None) -> list[story_tree.EventView]:
         return self.view(story_tree.timeline, _STORY)
 
+    def book(self, *, exact: bool = False, volume: int | None = None, now: Now = None) -> Book:
+        """The life-story book, with the list of what it holds back. With `exact`, speech is not tidied."""
+        return self._manuscript(lambda manuscript: manuscript.book(exact=exact, volume=volume))
+
+    def held_back(self, *, now: Now = None) -> list[HeldBack]:
+        """What the book leaves out, and why. An `include` correction of a passage's id puts it in."""
+        return self._manuscript(Manuscript.held_back)
+
+    def arrange_book(
+        self, chapters: Arrangement, order: Sequence[str] = (), *, by: str | None = None
+    ) -> Correction:
+        """Make the chapters by "stage" of life, by "theme" or as "told". `order` has ids from `book`."""
+        return self.correct(arranging(chapters, order, by))
+
+    def about_me(self, *, now: Now = None) -> AboutMe:
+        """One page for care staff: people, work, places, likes and subjects to avoid."""
+        return self._manuscript(lambda one: about_me(one, moment(now, one.graph.profile)))
+
+    def ask_next(self, *, language: Language | None = None, now: Now = None) -> list[NextQuestion]:
+        """Questions about the gaps in the life, in the patient's language. `language` is the reasons'."""
+        reader = stated_profile(language, None, None, None).get("language")
+        return self._manuscript(lambda one: next_questions(one, moment(now, one.graph.profile), reader))
+
     def review(self, *, now: Now = None) -> list[ReviewItem]:
         """What waits for a clinician: doubtful merges and dates, and claims that conflict or are unsure."""
         with suppress(ModelError, StoreError):  # The doubts that are stored can still be shown.
@@ -425,6 +453,10 @@ class Patient:
             return content | {"media": self.album.exported(graph.turns) if media else []}
 
         return self.view(read, _UNSEARCHED)
+
+    def _manuscript(self, read: Callable[[Manuscript], Result]) -> Result:
+        photos = self.album.photos()
+        return self.view(lambda graph: read(Manuscript(graph, photos)), _UNSEARCHED)
 
     def _read_again_if_outdated(self) -> None:
         """Another version of Lifeweave may have found no claims, which must not pass for none being told."""

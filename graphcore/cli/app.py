@@ -19,6 +19,7 @@ from graphcore.actions.failures import log_failure
 from graphcore.cli.commands import (
     add,
     backup,
+    book,
     chat,
     demo,
     genogram,
@@ -65,6 +66,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         read.turns,
         read.export,
     ),
+    "Life story": (book.book, book.about_me, book.ask_next),
     "Review": (
         review.flags,
         review.acknowledge,

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from graphcore.exporters.documents import CONTENT_TYPES, DocumentFormat, book_file
 from graphcore.exporters.writers import as_csv, as_graphml, as_json
 from graphcore.patient import Patient
 
@@ -17,14 +18,11 @@ class ExportFormat(NamedTuple):
     write: Callable[[Patient, datetime | None], bytes]
 
 
-def _write_book(patient: Patient, now: datetime | None) -> bytes:
-    # Jinja, Babel and Pillow are slow to load, and every command imports this module.
-    from graphcore.exporters.book import book
-
-    return book(patient).encode()
+def _book(ending: DocumentFormat) -> ExportFormat:
+    return ExportFormat(CONTENT_TYPES[ending], lambda patient, now: book_file(patient, ending).content)
 
 
-FormatName = Literal["json", "csv", "graphml", "html"]
+FormatName = Literal["json", "csv", "graphml", "html", "pdf", "docx"]
 """Also the ending of the file's name."""
 
 FORMATS: dict[FormatName, ExportFormat] = {
@@ -35,7 +33,9 @@ FORMATS: dict[FormatName, ExportFormat] = {
     "graphml": ExportFormat(
         "application/graphml+xml", lambda patient, now: as_graphml(patient.export(now=now, media=False))
     ),
-    "html": ExportFormat("text/html", _write_book),
+    "html": _book("html"),
+    "pdf": _book("pdf"),
+    "docx": _book("docx"),
 }
 
 

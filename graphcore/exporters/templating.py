@@ -47,16 +47,16 @@ def template_environment(language: Language, *more_folders: Path) -> Environment
     )
     environment.globals.update(t=words(language), language=language)
     environment.filters.update(
-        period=lambda event: _period(language, event.time),
-        in_words=partial(_period, language),
+        period=lambda event: time_in_words(language, event.time),
+        in_words=partial(time_in_words, language),
         is_video=lambda file: content_type(file).startswith("video"),
         is_on_disk=os.path.isfile,
     )
     return environment
 
 
-def _period(language: Language, time: str) -> str:
-    """A time's label in words: "~1985" becomes "about 1985"."""
+def time_in_words(language: Language, time: str, *, long: bool = False) -> str:
+    """A time's label in words: "~1985" becomes "about 1985". With `long`, months are spelt out."""
     said = words(language)["time"]
     match time.replace("–", " – ").replace("-", " ").replace("~", "~ ").split():
         case ["?"]:
@@ -68,7 +68,8 @@ def _period(language: Language, time: str) -> str:
         case [year, "–"]:
             return said["since"].format(year=year)
         case [year, month]:
-            return format_skeleton("yMMM", datetime(int(year), int(month), 1), locale=LOCALES[language])
+            skeleton = "yMMMM" if long else "yMMM"
+            return format_skeleton(skeleton, datetime(int(year), int(month), 1), locale=LOCALES[language])
         case [_, month, _] if month != "–":
-            return format_date(date.fromisoformat(time), "medium", LOCALES[language])
+            return format_date(date.fromisoformat(time), "long" if long else "medium", LOCALES[language])
     return time

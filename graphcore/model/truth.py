@@ -23,10 +23,13 @@ TIMINGS: tuple[Timing, ...] = get_args(Timing)
 
 FirstKind = Literal["merge", "split", "rename", "redate", "retheme", "pin", "do_not_raise"]
 """The corrections that an export of format 1 can hold."""
+BookKind = Literal["include", "leave_out", "arrange"]
+"""The choices made for the book. Nothing is derived from them."""
 CorrectionKind = Literal[
     FirstKind, "confirm", "reject", "claim", "born", "died", "alive", "role", "no_person", "define",
-    "progress", "unplot", "tie", "sex",
+    "progress", "unplot", "tie", "sex", BookKind,
 ]  # fmt: skip
+BOOK_KINDS: tuple[CorrectionKind, ...] = get_args(BookKind)
 VERDICT_KINDS: tuple[CorrectionKind, ...] = ("confirm", "reject")
 ENTERING_KINDS: tuple[CorrectionKind, ...] = ("claim", "born", "died", "alive")
 """Each of these makes a claim of the clinician's own."""

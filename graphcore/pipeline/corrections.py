@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from graphcore.book import corrections as book_corrections
 from graphcore.clinical.amounts import amounts
 from graphcore.clinical.goals import goals
 from graphcore.errors import InputError, NotFoundError
@@ -17,7 +18,7 @@ from graphcore.model.ids import kind_of, turn_of
 from graphcore.model.personal import Entity
 from graphcore.model.story import Event, Topic
 from graphcore.model.time import When
-from graphcore.model.truth import VERDICT_KINDS, Correction
+from graphcore.model.truth import BOOK_KINDS, VERDICT_KINDS, Correction
 from graphcore.model.validation import LONGEST_TEXT, YEARS, checked_name, shown
 from graphcore.pipeline.derive import Edit
 from graphcore.pipeline.draft import Draft
@@ -51,7 +52,9 @@ def correct(
         # Sent again, because the answer was lost.
         return latest
     confirms_date = correction.kind == "confirm" and story_corrections.concerns_story(correction)
-    if correction.kind in VERDICT_KINDS and not confirms_date:
+    if correction.kind in BOOK_KINDS:
+        book_corrections.check(graph, correction)
+    elif correction.kind in VERDICT_KINDS and not confirms_date:
         _check_verdict(graph, correction)
     elif correction.kind == "progress":
         _check_listed(
@@ -67,7 +70,10 @@ def correct(
     quotes = tuple(dict.fromkeys(turn_id for turn_id in sources if turn_id in graph.turns and turn_id))
     before = _old_values(graph, correction)
     stored = stamped(replace(correction, quotes=quotes, before=before), graph.corrections.values())
-    derive_again(draft, {}, settings, Edit(corrections=[stored]))
+    if stored.kind in BOOK_KINDS:
+        draft.put([stored])
+    else:
+        derive_again(draft, {}, settings, Edit(corrections=[stored]))
     return stored
 
 

@@ -27,7 +27,15 @@ from graphcore.model.personal import Relation
 from graphcore.model.sessions import can_answer
 from graphcore.model.story import StoryBasis
 from graphcore.model.text import fold
-from graphcore.model.truth import CHOICES, SCREENED_ROLES, SOURCES_OF_FACT, VERDICT_KINDS, Correction, Turn
+from graphcore.model.truth import (
+    BOOK_KINDS,
+    CHOICES,
+    SCREENED_ROLES,
+    SOURCES_OF_FACT,
+    VERDICT_KINDS,
+    Correction,
+    Turn,
+)
 from graphcore.pipeline.derive import Edit, read_turn, stale_from
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import without_forgotten_questions
@@ -85,10 +93,13 @@ def _without_gone_events(graph: Graph, gone: set[str]) -> Iterator[Correction]:
 
 
 def verdicts_that_stay(graph: Graph, gone: set[str]) -> Iterator[Correction]:
-    """A line that was told in several turns stays confirmed or rejected while one of them is left."""
+    """A line that was told in several turns stays confirmed or rejected while one of them is left.
+
+    The book's other chapters keep their order in the same way, and its other passages their choices.
+    """
     for edit in graph.corrections.values():
         left = [target for target in edit.targets if turn_of(target) not in gone]
-        if edit.kind in VERDICT_KINDS and 0 < len(left) < len(edit.targets):
+        if edit.kind in (*VERDICT_KINDS, *BOOK_KINDS) and 0 < len(left) < len(edit.targets):
             yield retargeted(edit, left)
 
 

@@ -28,6 +28,7 @@ OTHER_DATA = (
     "*/recall.toml",
     "*/replies.toml",
     "*/risk.toml",
+    "*/speech.toml",
     "*/transcripts.toml",
     "demo.toml",
     "helplines.toml",

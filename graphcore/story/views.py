@@ -165,7 +165,7 @@ def times_told(graph: Graph, event: Event) -> int:
 
 def event_view(graph: Graph, event: Event) -> EventView:
     tellings = [graph.tellings[key] for key in event.telling_ids]
-    time = _time_label(event)
+    time = time_label(event)
     entered = any(is_story(graph.turns[telling.turn_id]) for telling in tellings)
     mark = None if entered else story_words(tellings[0].language).statuses.get(event.status)
     return EventView(
@@ -192,7 +192,7 @@ def event_view(graph: Graph, event: Event) -> EventView:
     )
 
 
-def _time_label(event: Event) -> str:
+def time_label(event: Event) -> str:
     if event.when and event.when.days and (event.dated != "guessed" or event.when.source == "said"):
         return interval_label(event.when)
     return f"~{day_of(event.position).year}" if event.dated == "guessed" else "?"

@@ -4,16 +4,20 @@ A route answers with `show`, which renders a template, or `go`, which redirects.
 forms: it shows an error or a rendered fragment in place, and follows a redirect.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Generic, TypeVar
+from unicodedata import normalize
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from graphcore.clinic.translations import words
+from graphcore.exporters.documents import CONTENT_TYPES, Document, book_file
 from graphcore.exporters.formats import FORMATS, FormatName, exported
 from graphcore.memory import Memory
 from graphcore.model.clinic import Account, LogAction, LogEntry
@@ -149,7 +153,18 @@ def log_part(page: Page, patient_id: str | None, number: int) -> ListPage[LogEnt
 def download(patient: Patient, chosen: FormatName) -> Response:
     """The export as a file to download.
 
-    The file's name leaves out the patient's, because it would stay in the browser's list of downloads.
+    Only the book is named after the patient, because a name stays in the browser's list of downloads.
     """
+    if chosen in CONTENT_TYPES:
+        return attachment(book_file(patient, chosen))
     headers = {"Content-Disposition": f'attachment; filename="lifeweave.{chosen}"'}
     return Response(exported(patient, chosen), headers=headers, media_type=FORMATS[chosen].content_type)
+
+
+def attachment(document: Document) -> Response:
+    """A file to download under its own name, which may have any letters (RFC 6266)."""
+    fallback = re.sub(r"[^\w .-]", "", normalize("NFKD", document.name), flags=re.ASCII).lstrip(" -")
+    disposition = f"attachment; filename=\"{fallback}\"; filename*=UTF-8''{quote(document.name, safe='')}"
+    return Response(
+        document.content, headers={"Content-Disposition": disposition}, media_type=document.content_type
+    )

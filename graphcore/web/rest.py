@@ -7,6 +7,9 @@ import msgspec
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, StrictInt
 
+from graphcore.book.about_me import AboutMe
+from graphcore.book.next_questions import NextQuestion
+from graphcore.book.records import Arrangement, Book, HeldBack
 from graphcore.clinic.confirmation import Versions
 from graphcore.clinical.brief import Brief
 from graphcore.clinical.face_sheet import FaceSheet
@@ -14,6 +17,7 @@ from graphcore.clinical.genogram.records import Genogram
 from graphcore.clinical.goals import Goal
 from graphcore.clinical.progress import Progress
 from graphcore.clinical.review import ReviewItem
+from graphcore.exporters.documents import DocumentFormat, about_me_file, book_file
 from graphcore.exporters.formats import FormatName
 from graphcore.model.claims import Field
 from graphcore.model.entries import Instrument, Score
@@ -26,7 +30,7 @@ from graphcore.search.results import Answer, Hit
 from graphcore.search.views import Added, Person, RelationView
 from graphcore.story.views import EventView, Tree
 from graphcore.web.openapi import document, returning
-from graphcore.web.page import download
+from graphcore.web.page import attachment, download
 from graphcore.web.pages.genogram import svg_file
 from graphcore.web.site import TheSite
 
@@ -110,6 +114,12 @@ class Filtered(_Arguments):
 
 class Searched(Filtered):
     k: int = 10
+
+
+class Chapters(_Arguments):
+    chapters: Arrangement
+    order: list[str] = []
+    """Ids of the book's chapters."""
 
 
 class Restoring(_Arguments):
@@ -364,3 +374,46 @@ def create_link(request: Request, site: TheSite, patient: ThePatient) -> Respons
 @routes.delete(f"{PATIENT}/links", responses=returning(None))
 def revoke_links(site: TheSite, patient: ThePatient) -> None:
     site.memory.caseloads.revoke_links(patient.id)
+
+
+@routes.get(f"{PATIENT}/book", responses=returning(Book))
+def book(patient: ThePatient, exact: bool = False) -> Response:
+    """The chapters, and what is held back. With `exact`, speech keeps its fillers and false starts."""
+    return _json(patient.book(exact=exact))
+
+
+@routes.get(f"{PATIENT}/book/file", response_class=Response)
+def save_book(
+    patient: ThePatient, chosen: Annotated[DocumentFormat, Query(alias="format")] = "pdf", exact: bool = False
+) -> Response:
+    """The book as a file that is named after the person."""
+    return attachment(book_file(patient, chosen, exact=exact))
+
+
+@routes.post(f"{PATIENT}/book/chapters", responses=returning(Correction))
+def arrange_book(request: Request, patient: ThePatient, chosen: Chapters) -> Response:
+    return _json(patient.arrange_book(chosen.chapters, chosen.order, by=request.state.account.name))
+
+
+@routes.get(f"{PATIENT}/held_back", responses=returning(list[HeldBack]))
+def held_back(patient: ThePatient) -> Response:
+    """What the book leaves out, and why. An `include` correction of a passage's id puts it in."""
+    return _json(patient.held_back())
+
+
+@routes.get(f"{PATIENT}/about_me", responses=returning(AboutMe))
+def about_me(patient: ThePatient, now: Now = None) -> Response:
+    return _json(patient.about_me(now=now))
+
+
+@routes.get(f"{PATIENT}/about_me/file", response_class=Response)
+def save_about_me(
+    patient: ThePatient, chosen: Annotated[DocumentFormat, Query(alias="format")] = "pdf", now: Now = None
+) -> Response:
+    return attachment(about_me_file(patient, chosen, now=now))
+
+
+@routes.get(f"{PATIENT}/ask_next", responses=returning(list[NextQuestion]))
+def ask_next(patient: ThePatient, language: Language | None = None, now: Now = None) -> Response:
+    """Questions about the gaps in the life. `language` is that of the reasons."""
+    return _json(patient.ask_next(language=language, now=now))

@@ -55,6 +55,7 @@ def templates(language: Language) -> Environment:
         language_names=partial(language_names, shown_in=language),
         patient_url=patient_url,
         quote_of=quote,
+        turn_of=turn_of,
         unit_at=_unit_at,
         relations_of=lambda graph, turn_id: graph.index(ByTurn).relations(turn_id),
         units_of=lambda graph, turn_id: graph.index(ByTurn).units(turn_id),

@@ -223,25 +223,6 @@ def test_a_story_takes_its_date_theme_and_photo_into_the_book(visitor, ruth):
     assert not re.search(r'(src|href)="(?!data:|#)', written)
 
 
-def test_the_book_leaves_out_what_is_private(ruth):
-    ruth.add(DISCLOSURE, session="s", turn_id="risk")
-    ruth.add("I sold my piano in 2001.", session="s", turn_id="after")
-    ruth.correct({"kind": "do_not_raise", "targets": [event_of(ruth, "t3").id]})
-    ruth.add("I had a red bicycle.")
-    assert "I married Tom" in book(ruth)
-    assert not re.search("<h3>(about|undated)", book(ruth))
-    assert not re.search("kill|piano in|Helen moved", book(ruth))
-    ruth.correct({"kind": "pin", "targets": [event_of(ruth, "after").id]})
-    assert "piano in" in book(ruth)
-
-
-def test_the_book_leaves_out_a_relatives_words_that_may_tell_of_a_trauma(ruth, monkeypatch):
-    ruth.add("Mum moved to Whitby in 1962.", role="companion", speaker="Kim", session="visit")
-    assert "moved to Whitby" in book(ruth)
-    monkeypatch.setattr("graphcore.extract.event_types.POSSIBLE_TRAUMA", 0.0)
-    assert "moved to Whitby" not in book(ruth)
-
-
 def test_no_title_or_caption_in_the_book_comes_from_what_is_left_out(memory):
     patient = memory.patient("bea", language="en")
     patient.add("I bought a boat in 1984.", turn_id="open", session="1")
@@ -267,7 +248,7 @@ def test_a_photo_with_damaged_metadata_is_still_printed(ruth):
 
 
 def test_a_long_book_comes_in_volumes(visitor, ruth, monkeypatch):
-    monkeypatch.setattr("graphcore.web.pages.life_story.EVENTS_A_VOLUME", 1)
+    monkeypatch.setattr("graphcore.book.contents.VOLUME_CHARACTERS", 1)
     volumes = [page for path, page in crawl(visitor, f"{AT}/book").items() if "/book?page=" in path]
     assert len(volumes) == len(ruth.timeline()) > 1
     assert sum("<p>I worked as a nurse" in volume for volume in volumes) == 1

@@ -21,6 +21,7 @@ from graphcore.cli.options import (
     zone_of,
 )
 from graphcore.cli.terminal import (
+    counted,
     keep_output_private,
     note,
     plain,
@@ -31,6 +32,7 @@ from graphcore.cli.terminal import (
     table,
 )
 from graphcore.errors import ModelError
+from graphcore.exporters.documents import CONTENT_TYPES
 from graphcore.exporters.formats import FORMATS, FormatName, exported
 from graphcore.model.by_turn import in_time
 from graphcore.model.personal import Status
@@ -183,11 +185,13 @@ def export(
     store: Store = DEFAULT_STORE,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
-    """Print all of a patient as JSON, which `import` restores, or in another format. HTML is the book."""
+    """Print all of a patient as JSON, which `import` restores, or in another format. See also `book`."""
     ending = output.suffix[1:].lower() if output else ""
     wanted = chosen or next((known for known in FORMATS if known == ending), "json")
     with stored_patient(store, patient_id) as patient:
         content = exported(patient, wanted, now)
+        if wanted in CONTENT_TYPES and (held := patient.held_back()):
+            note(f"The book holds back {counted(len(held), 'passage')}: `lifeweave book` lists them.")
     if output:
         write_private(output, content)
         note(f"Wrote {output}.")

@@ -28,6 +28,7 @@ Edit = Literal[
     "merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise",
     "confirm", "reject", "claim", "born", "died", "alive", "role", "no-person", "define", "tie", "sex",
     "progress", "unplot",
+    "include", "leave-out",
 ]  # fmt: skip
 
 

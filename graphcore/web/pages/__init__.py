@@ -22,6 +22,7 @@ from graphcore.web.pages import (
     account,
     add_story,
     admin,
+    book,
     brief,
     chat,
     conversation,
@@ -48,7 +49,8 @@ ROUTERS = (
     conversation.routes,  # /search, /turns, /turn
     people.routes,  # /people, /person, /graph
     genogram.routes,  # /genogram
-    life_story.routes,  # /tree, /timeline, /topic, /event, /review, /book
+    life_story.routes,  # /tree, /timeline, /topic, /event, /review
+    book.routes,  # /book, /held_back, /ask_next, /about_me
     add_story.routes,  # /story, /media
     import_files.routes,  # /import
     corrections.routes,  # /corrections

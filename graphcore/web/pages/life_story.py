@@ -1,13 +1,11 @@
-"""The life story: its tree, its timeline, each topic and event, the review queue and the book."""
+"""The life story: its tree, its timeline, each topic and event, and the review queue."""
 
 from collections import defaultdict
 from functools import partial
 
 from fastapi import APIRouter, Response
-from fastapi.responses import HTMLResponse
 
 from graphcore.clinic.translations import Problem
-from graphcore.exporters.book import contents, in_book_order
 from graphcore.model.graph import Graph
 from graphcore.model.story import Event
 from graphcore.story.photos import photos_by_event
@@ -15,12 +13,10 @@ from graphcore.story.stories import find_story
 from graphcore.story.views import event_view, in_order, patterns, times_told
 from graphcore.time.years import day_of
 from graphcore.web.page import Id, PageNumber, PatientPage, ThePatientPage, part_of
-from graphcore.web.templating import templates
 
 BRANCHES = 12
 LEAVES = 7
 DOUBTS = 10
-EVENTS_A_VOLUME = 300
 
 routes = APIRouter(prefix="/patients/{patient_id}")
 
@@ -96,26 +92,6 @@ def review(page: ThePatientPage, number: PageNumber = 1) -> Response:
     def show(graph: Graph) -> Response:
         doubts = sorted(page.patient.review(), key=lambda doubt: not doubt.claims)
         return _show(page, graph, "review", part=part_of(doubts, number, DOUBTS))
-
-    return page.patient.view(show)
-
-
-@routes.get("/book")
-def book(page: ThePatientPage, number: PageNumber = 1) -> Response:
-    """Show the book. A very long one is split into volumes here, but not in the exported file."""
-
-    def show(graph: Graph) -> Response:
-        volume = part_of(in_book_order(graph), number, EVENTS_A_VOLUME)
-        held = contents(graph, volume.rows, page.patient.album, is_last=not volume.has_more)
-        # The book is in the patient's language, whichever the reader has chosen for the other pages.
-        template = templates(held.language).get_template("book_page.html")
-        text = template.render(
-            vars(held),
-            source=lambda turn_id, file: page.url("media", turn=turn_id, name=file.name),
-            url=page.url,
-            volume=volume,
-        )
-        return HTMLResponse(text)
 
     return page.patient.view(show)
 
