@@ -224,7 +224,10 @@ class Manuscript:
         return ", ".join(filter(None, (turn.speaker, relationship))) or unnamed
 
     def _family(self) -> FamilyTree | None:
-        family = genogram(self.graph, datetime.now(UTC), self.language, plain=True)
+        mentioned = self.graph.index(Links).turns
+        people = (one for one in self.graph.entities.values() if one.kind == "person" and mentioned(one.id))
+        private = self._marked | {one.id for one in people if not self.may_name(one)}
+        family = genogram(self.graph, datetime.now(UTC), self.language, plain=True, private=private)
         if len(family.members) < FEWEST_RELATIVES:
             return None
         svg = family.svg(legend=False, font="Libertinus Serif, Georgia, serif")

@@ -245,7 +245,8 @@ def _repeats(words: list[_Word], language: Language) -> Iterator[int]:
             if any(word.ends_sentence for word in first) or words[start + length].before:
                 continue
             # "I gave it to you, you see" repeats nothing, and "very very" is meant.
-            is_slip = form in known.leading or (not first[0].after and form in known.small | known.listening)
+            is_third = form in known.listening and said[start + 2 : start + 3] == [form]
+            is_slip = form in known.leading or is_third or (form in known.small and not first[0].after)
             has_small_word = any(word.form in known.leading or word.form in known.small for word in first)
             if is_slip if length == 1 else has_small_word:
                 yield from range(start, start + length)

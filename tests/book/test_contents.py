@@ -25,7 +25,7 @@ SENTENCES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("seed", "language"), enumerate(SENTENCES))
+@pytest.mark.parametrize(("seed", "language"), list(enumerate(SENTENCES)))
 def test_every_entered_sentence_is_printed_or_listed_as_held_back(memory, seed, language):
     chance = random.Random(seed)
     patient = memory.patient("p", language=language, born="1935-01-01")
@@ -69,11 +69,18 @@ def test_every_entered_sentence_is_printed_or_listed_as_held_back(memory, seed, 
 def test_a_flag_holds_back_its_sentence_alone_until_it_is_included(edna):
     enter(
         edna,
-        {"low": f"We sold the farm. {DISCLOSURE} The dog came with us.", "war": "Our street was bombed."},
+        {
+            "low": f"We sold the farm in the spring of that year to a man from Hull. {DISCLOSURE} The dog came with us.",
+            "war": "Our street was bombed.",
+        },
     )
     edna.album.add("low", photo())
     assert held(edna) == [("flagged", DISCLOSURE)]
-    printed = ["We sold the farm. […] The dog came with us.", "Our street was bombed.", *LIFE.values()]
+    printed = [
+        "We sold the farm in the spring of that year to a man from Hull. […] The dog came with us.",
+        "Our street was bombed.",
+        *LIFE.values(),
+    ]
     assert sorted(paragraphs(edna.book())) == sorted(printed)
     assert sum(len(story.pictures) for story in stories(edna.book())) == 1
     made = edna.correct({"kind": "include", "targets": [edna.held_back()[0].id]})

@@ -10,7 +10,7 @@ from graphcore.book.speech import as_written, forms, only_listens, sentence_boun
 @pytest.mark.parametrize(
     ("language", "said", "printed"),
     [
-        ("en", "Um, we had, uh, two goats.", "We had two goats."),
+        ("en", "Um, there were, uh, two goats.", "There were two goats."),
         ("en", "It was, you know, a long walk.", "It was a long walk."),
         ("en", "I, I think the the barn burned.", "I think the barn burned."),
         ("en", "We were, we got up at five every day.", "We got up at five every day."),

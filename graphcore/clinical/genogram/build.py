@@ -44,10 +44,20 @@ NOT_FAMILY = ("godmother", "godfather", "godchild", "family")
 
 
 def genogram(
-    graph: Graph, now: datetime, language: Language | None = None, *, plain: bool = False
+    graph: Graph,
+    now: datetime,
+    language: Language | None = None,
+    *,
+    plain: bool = False,
+    private: set[str] | None = None,
 ) -> Genogram:
-    """Build it from what had been said by `now`, worded in that language or else in the patient's."""
+    """Build it from what had been said by `now`, worded in that language or else in the patient's.
+
+    `private` has the ids of the people to leave out, for a caller who has its own rule for that.
+    """
     builder = _Builder(graph, now, language or spoken_language(graph) or "en", plain)
+    if private is not None:
+        builder.private = private
     whole = builder.genogram()
     return _plain(whole) if plain else whole
 
