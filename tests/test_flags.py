@@ -82,7 +82,7 @@ def test_a_false_alarm_gives_back_what_its_flag_withheld(clinic):
     flag = anna.add_many(told(lines), consolidate=True)[0].risk
 
     def shown():
-        return ["Whitby" in text for text in (anna.context("Tom"), book(anna))]
+        return ["Whitby" in anna.context("Tom"), "school play" in book(anna)]
 
     anna.acknowledge(flag.id, by="dr")
     assert shown() == [False, False]

@@ -47,16 +47,16 @@ HAPPY = 0.5
 """The valence from which a memory is offered as something to talk about."""
 
 
-class Line(Struct, frozen=True):
+class AboutLine(Struct, frozen=True):
     text: str
     turn_id: str | None = None
     """Where it was said, unless it was entered or comes from several turns."""
 
 
-class Section(Struct, frozen=True):
+class AboutSection(Struct, frozen=True):
     name: SectionName
     title: str
-    lines: list[Line]
+    lines: list[AboutLine]
 
 
 class AboutMe(Struct, frozen=True):
@@ -64,13 +64,13 @@ class AboutMe(Struct, frozen=True):
     language: Language
     born: str
     """The day or the year, as `EventView.time`. Empty if it was not told."""
-    sections: list[Section]
+    sections: list[AboutSection]
 
 
 def about_me(manuscript: Manuscript, now: datetime) -> AboutMe:
     graph, language = manuscript.graph, manuscript.language
-    found: dict[SectionName, Iterable[Line]] = {
-        "people": [Line(describe_entity(graph, one, language)) for one in close_people(manuscript)],
+    found: dict[SectionName, Iterable[AboutLine]] = {
+        "people": [AboutLine(describe_entity(graph, one, language)) for one in close_people(manuscript)],
         "work": _work(manuscript, now),
         "places": _places(manuscript, now),
         "likes": _likes(manuscript, now),
@@ -79,13 +79,15 @@ def about_me(manuscript: Manuscript, now: datetime) -> AboutMe:
     }
     sections, shown = [], set[str]()
     for name, lines in found.items():
-        kept: list[Line] = []
+        kept: list[AboutLine] = []
         for line in lines:
             key = fold(line.text).strip(".")
             if key and (name == "avoid" or (len(kept) < MOST_LINES[name] and key not in shown)):
                 shown.add(key)
-                kept.append(Line(line.text[0].upper() + line.text[1:], line.turn_id))
-        sections.append(Section(name, words(language)["about_me_sections"][name], list(dict.fromkeys(kept))))
+                kept.append(AboutLine(line.text[0].upper() + line.text[1:], line.turn_id))
+        sections.append(
+            AboutSection(name, words(language)["about_me_sections"][name], list(dict.fromkeys(kept)))
+        )
     return AboutMe(graph.patient_id, language, _born(manuscript), sections)
 
 
@@ -134,14 +136,14 @@ def _is_confirmed(held: Holding) -> bool:
     return any(one.confirmed_at for one in held.heard)
 
 
-def _values(manuscript: Manuscript, holdings: Iterable[Holding]) -> Iterator[Line]:
+def _values(manuscript: Manuscript, holdings: Iterable[Holding]) -> Iterator[AboutLine]:
     """What a carer entered or confirmed as it stands, and the rest in the person's own sentence."""
     for held in holdings:
         claim = held.named_by
         if _is_confirmed(held) or not claim.turn_id:
-            yield Line(held.text, claim.turn_id or None)
+            yield AboutLine(held.text, claim.turn_id or None)
         elif words_said := _sentence(manuscript, claim.turn_id, claim.start, claim.end):
-            yield Line(words_said, claim.turn_id)
+            yield AboutLine(words_said, claim.turn_id)
 
 
 def _sentence(manuscript: Manuscript, turn_id: str, start: int, end: int) -> str:
@@ -156,7 +158,7 @@ def _short(text: str) -> str:
     return shorten(text, LONGEST_LINE, placeholder="…").rstrip(",;")
 
 
-def _work(manuscript: Manuscript, now: datetime) -> Iterator[Line]:
+def _work(manuscript: Manuscript, now: datetime) -> Iterator[AboutLine]:
     """The jobs that were confirmed or told in a story about work, and then the events of a working life."""
     graph = manuscript.graph
 
@@ -176,10 +178,10 @@ def _work(manuscript: Manuscript, now: datetime) -> Iterator[Line]:
     ]
     for event in sorted(events, key=lambda one: (WORK_TYPES.index(one.event_type), in_order(one))):
         if (turn_id := turn_of(event.telling_ids[0])) not in quoted and manuscript.may_tell(event):
-            yield Line(_short(manuscript.title(event)), turn_id)
+            yield AboutLine(_short(manuscript.title(event)), turn_id)
 
 
-def _places(manuscript: Manuscript, now: datetime) -> Iterator[Line]:
+def _places(manuscript: Manuscript, now: datetime) -> Iterator[AboutLine]:
     """Where the person was born, and has lived."""
     born = [held for held in _held(manuscript, "born", now) if not held.born]
     places = [*born, *_held(manuscript, "lives_in", now)]
@@ -188,12 +190,12 @@ def _places(manuscript: Manuscript, now: datetime) -> Iterator[Line]:
             continue
         if held.named_by.is_name or _is_confirmed(held) or held.text[0].isupper():
             label = words(manuscript.language)["about_me"]["birthplace"] if held in born else "{place}"
-            yield Line(
+            yield AboutLine(
                 label.format(place=manuscript.names.get(held.text, held.text)), held.named_by.turn_id or None
             )
 
 
-def _likes(manuscript: Manuscript, now: datetime) -> Iterator[Line]:
+def _likes(manuscript: Manuscript, now: datetime) -> Iterator[AboutLine]:
     """A pastime that is over is listed too, since it is still good to talk about, unless it was denied."""
 
     def is_denied(held: Holding) -> bool:
@@ -203,7 +205,7 @@ def _likes(manuscript: Manuscript, now: datetime) -> Iterator[Line]:
     return _values(manuscript, filterfalse(is_denied, _held(manuscript, "interest", now)))
 
 
-def _memories(manuscript: Manuscript) -> Iterator[Line]:
+def _memories(manuscript: Manuscript) -> Iterator[AboutLine]:
     """The happiest events, with those that someone pinned first."""
     happy = [
         event
@@ -212,23 +214,23 @@ def _memories(manuscript: Manuscript) -> Iterator[Line]:
     ]
     for event in sorted(happy, key=lambda one: (not one.pinned, -one.valence, one.id)):
         if manuscript.may_tell(event):
-            yield Line(_short(manuscript.title(event)), turn_of(event.telling_ids[0]))
+            yield AboutLine(_short(manuscript.title(event)), turn_of(event.telling_ids[0]))
 
 
-def _to_avoid(manuscript: Manuscript) -> Iterator[Line]:
+def _to_avoid(manuscript: Manuscript) -> Iterator[AboutLine]:
     graph = manuscript.graph
     for entity_id in marked_entities(graph):
-        yield Line(describe_entity(graph, graph.entities[entity_id], manuscript.language))
+        yield AboutLine(describe_entity(graph, graph.entities[entity_id], manuscript.language))
     for mark in made(graph, "do_not_raise"):
         themes = [graph.topics[one] for one in mark.targets if one in graph.topics]
-        yield from (Line(topic.name) for topic in themes)
+        yield from (AboutLine(topic.name) for topic in themes)
         for target in () if themes else mark.targets:
             if kind_of(target) == "event" and (told := graph.tellings.get(telling_of(target))):
-                yield Line(_subject(manuscript, told), told.turn_id)
+                yield AboutLine(_subject(manuscript, told), told.turn_id)
             elif kind_of(target) == "event" and (turn := graph.turns.get(turn_of(target))):
                 flagged = graph.index(ByTurn).flags(turn.id)
                 private = words(manuscript.language)["about_me"]["private_matter"]
-                yield Line(private if flagged else _short(turn.text), turn.id)
+                yield AboutLine(private if flagged else _short(turn.text), turn.id)
 
 
 def _subject(manuscript: Manuscript, told: Telling) -> str:

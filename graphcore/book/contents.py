@@ -11,7 +11,16 @@ from graphcore.book.chapters import Draft, chapters, chosen_arrangement, has_sta
 from graphcore.book.choices import left_out, passage_id, photo_id, story_id
 from graphcore.book.held_back import Withheld, marked_entities
 from graphcore.book.pieces import Piece, Pieces, is_aside
-from graphcore.book.records import Book, Chapter, FamilyTree, HeldBack, Milestone, Paragraph, Picture, Story
+from graphcore.book.records import (
+    Book,
+    Chapter,
+    FamilyTree,
+    HeldBack,
+    Milestone,
+    Paragraph,
+    Picture,
+    PrintedStory,
+)
 from graphcore.book.speech import as_written, in_paragraphs, tidy
 from graphcore.clinic.album import Photo
 from graphcore.clinic.translations import words
@@ -154,7 +163,7 @@ class Manuscript:
     def _printed(self, turn: Turn) -> str:
         return "" if turn.id in self._gone else self.withheld.printed(turn.id)
 
-    def _story(self, told: Sequence[Piece], *, exact: bool) -> Story:
+    def _story(self, told: Sequence[Piece], *, exact: bool) -> PrintedStory:
         first = told[0]
         turns = [turn for piece in told for turn in piece.answers if self._printed(turn)]
         voices = {self._teller(turn) for turn in turns}
@@ -178,7 +187,7 @@ class Manuscript:
             for one in self._photos.get(turn.id, ())
         ]
         event = _heading_event(first)
-        return Story(
+        return PrintedStory(
             ids=[story_id(turn.id) for turn in turns],
             event_id=event and event.id,
             time=_printed_time(event) if event else "",

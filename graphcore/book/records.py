@@ -29,7 +29,7 @@ class Picture(Struct, frozen=True):
     caption: str
 
 
-class Story(Struct, frozen=True):
+class PrintedStory(Struct, frozen=True):
     """The tellings of one event, or a stretch of an interview."""
 
     ids: list[str]
@@ -52,7 +52,7 @@ class Chapter(Struct, frozen=True):
     years: str
     """The years of its stage of life, or the day of its interview, as `EventView.time`. It may be empty."""
     story_count: int
-    stories: list[Story]
+    stories: list[PrintedStory]
     """Where one volume was asked for, only those in that volume."""
 
 

@@ -12,7 +12,7 @@ from docx.text.paragraph import Paragraph
 from docx.text.parfmt import ParagraphFormat
 
 from graphcore.book.about_me import AboutMe
-from graphcore.book.records import Book, FamilyTree, Picture, Story
+from graphcore.book.records import Book, FamilyTree, Picture, PrintedStory
 from graphcore.clinic.translations import words
 from graphcore.exporters.paper import Paper
 from graphcore.exporters.word import add_field, as_bytes, element, new_document, number_pages, printable
@@ -165,7 +165,7 @@ def _chapter_title(document: Document, title: str, number: int) -> Paragraph:
     return heading
 
 
-def _story(document: Document, story: Story, *, is_first: bool) -> None:
+def _story(document: Document, story: PrintedStory, *, is_first: bool) -> None:
     if title := " · ".join(filter(None, (story.time, story.title))):
         _add(document, title, "Heading 2")
     elif not (is_first or (story.paragraphs and story.paragraphs[0].is_question)):

@@ -29,7 +29,9 @@ def moved_correction(correction: Correction, moves: Mapping[str, tuple[str, Turn
         kind, offset = target.partition(":")[0], target.rpartition(":")[2]
         if text == turn.text or not offset.isdecimal():
             return f"{kind}:{turn.id}:{offset}"
-        if kind in STORY_KINDS and is_story(turn):
+        if kind == "passage":
+            return None  # What was put in the book has changed, so it is offered again.
+        if kind in ("story", "chapter") or (kind in STORY_KINDS and is_story(turn)):
             return f"{kind}:{turn.id}:0"
         start = _offset_in(turn.text, text, int(offset))
         # A do-not-raise correction is kept even if the word is now spelt differently.

@@ -66,21 +66,13 @@ def test_every_entered_sentence_is_printed_or_listed_as_held_back(memory, seed, 
     assert {turn["text"] for turn in patient.export()["turns"]} == set(paragraphs(check()))
 
 
-def test_a_flag_holds_back_its_sentence_alone_until_it_is_included(edna):
-    enter(
-        edna,
-        {
-            "low": f"We sold the farm in the spring of that year to a man from Hull. {DISCLOSURE} The dog came with us.",
-            "war": "Our street was bombed.",
-        },
-    )
+def test_a_flag_holds_back_its_own_words_until_they_are_included(edna):
+    story = f"We sold the farm. It fetched little. {DISCLOSURE} The dog came with us."
+    enter(edna, {"low": story, "war": "Our street was bombed."})
     edna.album.add("low", photo())
-    assert held(edna) == [("flagged", DISCLOSURE)]
-    printed = [
-        "We sold the farm in the spring of that year to a man from Hull. […] The dog came with us.",
-        "Our street was bombed.",
-        *LIFE.values(),
-    ]
+    flagged = edna.flags()[0].words
+    assert held(edna) == [("flagged", flagged)] and "farm" not in flagged
+    printed = [story.replace(flagged, "[…]"), "Our street was bombed.", *LIFE.values()]
     assert sorted(paragraphs(edna.book())) == sorted(printed)
     assert sum(len(story.pictures) for story in stories(edna.book())) == 1
     made = edna.correct({"kind": "include", "targets": [edna.held_back()[0].id]})
@@ -88,7 +80,13 @@ def test_a_flag_holds_back_its_sentence_alone_until_it_is_included(edna):
     assert held(edna) == [] and DISCLOSURE in " ".join(paragraphs(edna.book()))
     assert edna.flags()[0].acknowledged_at is None
     edna.undo(made.id)
-    assert held(edna) == [("flagged", DISCLOSURE)]
+    assert held(edna) == [("flagged", flagged)]
+
+
+def test_a_story_that_was_left_out_stays_out_when_it_is_edited(edna):
+    edna.correct({"kind": "leave_out", "targets": ["story:school:0"]})
+    edna.edit_story("school", text="School began for me in 1943.")
+    assert held(edna) == [("left_out", "School began for me in 1943.")]
 
 
 def test_a_marked_person_is_nowhere_and_a_later_mark_overrides_an_inclusion(edna):

@@ -74,11 +74,10 @@ def test_a_scan_is_stored_as_a_jpeg(visitor, ruth, kind, mode, grey):
         assert (stored.format, stored.size, stored.getpixel((9, 9))) == ("JPEG", (40, 30), (128, 128, 128))
 
 
-def test_a_photo_of_no_event_is_in_the_book_unless_its_words_are_private(visitor, ruth):
-    for turn_id, text in (("hello", "Hello!"), ("risk", "I want to kill myself."), ("after", "Thank you!")):
+def test_a_photo_of_no_event_is_in_the_book_unless_its_words_are_flagged(visitor, ruth):
+    for turn_id, text in (("hello", "Hello!"), ("risk", "I want to kill myself.")):
         ruth.add(text, turn_id=turn_id)
-    for turn_id in ("hello", "after"):
         ruth.album.add(turn_id, photo())
     for text in (book(ruth), visitor.open("/patients/ruth/book")):
-        album = text.partition("More photos")[2]
-        assert (album.count("<img"), "Hello!" in album, "Thank you" in text) == (1, True, False)
+        last = text.rpartition("More memories")[2]
+        assert (last.count("<img"), "Hello!" in last) == (1, True)

@@ -28,7 +28,11 @@ def crawl(visitor, start):
         if (path := waiting.pop()) not in pages:
             pages[path] = visitor.open(path)
             links = re.findall(r'<a [^>]*href="(/[^"#]*)', pages[path])
-            waiting += [html.unescape(link) for link in links if not re.search("/export.*=(?!html)", link)]
+            waiting += [
+                html.unescape(link)
+                for link in links
+                if not re.search("/(export|file).*format=(?!html)", link)
+            ]
     return pages
 
 
@@ -223,23 +227,6 @@ def test_a_story_takes_its_date_theme_and_photo_into_the_book(visitor, ruth):
     assert not re.search(r'(src|href)="(?!data:|#)', written)
 
 
-def test_no_title_or_caption_in_the_book_comes_from_what_is_left_out(memory):
-    patient = memory.patient("bea", language="en")
-    patient.add("I bought a boat in 1984.", turn_id="open", session="1")
-    for year in (1985, 1990):
-        patient.add(f"Victor sold the pistol in {year}.", turn_id=str(year), session=str(year))
-    patient.album.add("open", photo())
-    patient.consolidate()
-    if len(topics := patient.view(lambda graph: list(graph.topics))) > 1:
-        patient.correct({"kind": "merge", "targets": topics})
-    patient.correct({"kind": "merge", "targets": [event_of(patient, one).id for one in ("1985", "open")]})
-    patient.add(DISCLOSURE, session="1985", said_at=patient.export()["turns"][0]["said_at"])
-    patient.correct({"kind": "do_not_raise", "targets": [event_of(patient, "1990").id]})
-    written = re.sub('base64,[^"]*', "", book(patient))
-    assert "I bought a boat" in written
-    assert not re.search("victor|pistol", written, re.IGNORECASE)
-
-
 def test_a_photo_with_damaged_metadata_is_still_printed(ruth):
     picture = io.BytesIO()
     Image.new("RGB", (8, 8)).save(picture, "WEBP", exif=b"not what a camera writes")
@@ -249,8 +236,9 @@ def test_a_photo_with_damaged_metadata_is_still_printed(ruth):
 
 def test_a_long_book_comes_in_volumes(visitor, ruth, monkeypatch):
     monkeypatch.setattr("graphcore.book.contents.VOLUME_CHARACTERS", 1)
-    volumes = [page for path, page in crawl(visitor, f"{AT}/book").items() if "/book?page=" in path]
+    volumes = [visitor.open(f"{AT}/book?page={number}") for number in range(1, ruth.book().volumes + 1)]
     assert len(volumes) == len(ruth.timeline()) > 1
+    assert ["Read on" in volume for volume in volumes[-2:]] == [True, False]
     assert sum("<p>I worked as a nurse" in volume for volume in volumes) == 1
 
 

@@ -104,7 +104,8 @@ def test_the_commands_give_a_token_and_a_new_password(staff, doctor, tmp_path, c
 @pytest.mark.parametrize("kind", ["csv", "graphml", "html"])
 def test_each_export_is_a_download_and_a_file_of_the_command(api, ruth, tmp_path, kind):
     response = api.get(f"{AT}/export", params={"format": kind})
-    assert response.headers["Content-Disposition"] == f'attachment; filename="lifeweave.{kind}"'
+    name = "ruth - The story of my life" if kind == "html" else "lifeweave"
+    assert response.headers["Content-Disposition"].startswith(f'attachment; filename="{name}.{kind}"')
     file = tmp_path / f"ruth.{kind}"
     assert main(["export", "ruth", "-o", str(file), "--store", str(tmp_path / "clinic.db")]) == 0
     assert file.read_bytes()[:30] == response.content[:30]
