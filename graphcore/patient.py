@@ -6,9 +6,10 @@ The stages and their models are imported only by the calls that run them, so tha
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from datetime import date, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, get_args
 
 from msgspec.structs import replace
 
@@ -21,14 +22,17 @@ from graphcore.clinic.album import Album, Photo
 from graphcore.clinic.confirmation import Versions, given_answers
 from graphcore.clinic.media import checked_medium
 from graphcore.clinic.media_library import MediaLibrary
+from graphcore.clinic.translations import Problem
 from graphcore.clinical.brief import Brief, brief
 from graphcore.clinical.face_sheet import FaceSheet, face_sheet
 from graphcore.clinical.goals import Goal, goals
+from graphcore.clinical.note_draft import DraftForm, NoteDraft, draft_note
 from graphcore.clinical.progress import Progress, progress
 from graphcore.clinical.review import ReviewItem, review
+from graphcore.clinical.sessions import Session, latest_session, sessions, turns_of
 from graphcore.errors import InputError, ModelError, NotFoundError, StoreError
 from graphcore.model.clinic import Consent
-from graphcore.model.entries import Score
+from graphcore.model.entries import Note, Score
 from graphcore.model.graph import KINDS, Bookkeeping, Graph, Record
 from graphcore.model.parse import Language
 from graphcore.model.personal import Entity, Relation, Unit
@@ -39,6 +43,7 @@ from graphcore.model.validation import checked_count, moment, shaped, shown, sta
 from graphcore.pipeline import scores
 from graphcore.pipeline.cache import PatientCache
 from graphcore.pipeline.export import export, read_export, restored_consents
+from graphcore.pipeline.notebook import Notebook
 from graphcore.pipeline.retention import Expiry
 from graphcore.pipeline.rules_version import rules_version
 from graphcore.search import decay, views
@@ -84,6 +89,8 @@ class Patient:
     ) -> None:
         self.id = patient_id
         self.album = Album(media, patient_id, partial(_has_turn, cache, patient_id))
+        self.notes = Notebook(self.view, lambda change: self._writer(stating=False).enter(change))
+        self._hides_notes = False
         self._stated = stated
         self._cache = cache
         self._clinic = clinic
@@ -256,19 +263,17 @@ class Patient:
         """`consolidate`, after parsing again what was read by another model or in another language."""
         self._writer().consolidate(reparse=True)
 
-    def forget(self, turn_id: str, *more: str) -> None:
-        """Remove the turn, all derived from it, and the agent's turns and corrections that quote it."""
-        self._writer().forget([turn_id, *more])
+    def forget(self, turn_id: str, *more: str) -> list[Note]:
+        """Remove the turn, all derived from it, and the agent's turns and corrections that quote it.
+
+        Clinicians' notes stay as they are. Those that quote the turn are returned, and each gets an alert.
+        """
+        quoting = self._writer().forget([turn_id, *more])
+        return [] if self._hides_notes else quoting
 
     def forget_session(self, session: str) -> int:
         """Forget a whole session, as after importing the wrong file. Return how many turns it had."""
-        turn_ids = self.view(
-            lambda graph: [turn.id for turn in graph.turns.values() if turn.session == session], [Turn]
-        )
-        if not turn_ids:
-            raise NotFoundError(
-                f"This patient has no session {session!r}: it may have been forgotten already."
-            ).shown_as("gone")
+        turn_ids = [turn.id for turn in self.session(session)]
         self.forget(*turn_ids)
         return len(turn_ids)
 
@@ -301,17 +306,17 @@ class Patient:
 
         Other calls go on meanwhile. `read` must not change the graph, or keep it after returning.
         """
-        cached = self._cache.patient(self.id)
+        cached, shown = self._cache.patient(self.id), Graph.without_notes if self._hides_notes else _whole
         with cached.snapshot(kinds) as snapshot:
             is_unmended = Event in kinds and has_old_stories(snapshot.graph)
             if not (is_unmended or (Flag in kinds and _may_hide_flags(snapshot.graph))):
-                return read(snapshot.graph)
+                return read(shown(snapshot.graph))
         self._writer(stating=False).upgrade_flags()
         if is_unmended:
             with suppress(ModelError, StoreError):  # What is stored can still be shown.
                 self._writer(stating=False).consolidate(reparse=False)
         with cached.snapshot(kinds) as snapshot:
-            return read(snapshot.graph)
+            return read(shown(snapshot.graph))
 
     def recent(self, k: int = 5, *, now: Now = None) -> list[views.RelationView]:
         """The facts that weigh most after decay, each as it was last said."""
@@ -405,6 +410,30 @@ class Patient:
     def tree(self, *, now: Now = None) -> story_tree.Tree:
         return self.view(story_tree.tree, _STORY)
 
+    def sessions(self, *, now: Now = None) -> list[Session]:
+        """The sessions, the latest first."""
+        return self.view(sessions, [Turn, Flag, Note])
+
+    def session(self, session: str) -> list[Turn]:
+        """One session's turns, in order."""
+        return self.view(lambda graph: list(turns_of(graph, session)), [Turn])
+
+    def draft_note(
+        self, session: str | None = None, *, form: DraftForm = "soap", language: Language = "en"
+    ) -> NoteDraft:
+        """What was reported in a session, by default the latest, to start a note from. It is not stored."""
+        form, language = shaped("The form", form, DraftForm), shaped("The language", language, Language)
+        self._read_again_if_outdated()
+        return self.view(
+            lambda graph: draft_note(graph, session or latest_session(graph), form, language), _UNSEARCHED
+        )
+
+    def without_notes(self) -> "Patient":
+        """The same patient with the clinicians' notes hidden, as for an export that goes to their family."""
+        hiding = copy(self)
+        hiding._hides_notes, hiding.notes = True, Notebook(hiding.view, _refuse_notes)
+        return hiding
+
     def timeline(self, *, now: Now = None) -> list[story_tree.EventView]:
         return self.view(story_tree.timeline, _STORY)
 
@@ -441,15 +470,12 @@ class Patient:
         """All the flags: the open ones first, and among those the gravest."""
         return self.view(lambda graph: gravest_first(graph.flags.values()), [Flag])
 
-    def export(self, *, now: Now = None, media: bool = True, notes: bool = True) -> dict[str, Any]:
-        """All that `restore` needs. It fails if a photo or video is missing, unless `media` is false.
-
-        For a copy that goes to the patient or their family, leave out the clinicians' `notes`.
-        """
+    def export(self, *, now: Now = None, media: bool = True) -> dict[str, Any]:
+        """All that `restore` needs. It fails if a photo or video is missing, unless `media` is false."""
         consents, settings = self._clinic.records(Consent, self.id), self._settings.decay
 
         def read(graph: Graph) -> dict[str, Any]:
-            content = export(graph, consents, moment(now, graph.profile), settings, with_notes=notes)
+            content = export(graph, consents, moment(now, graph.profile), settings)
             return content | {"media": self.album.exported(graph.turns) if media else []}
 
         return self.view(read, _UNSEARCHED)
@@ -474,6 +500,14 @@ class Patient:
         from graphcore.pipeline.queries import Queries
 
         return Queries(graph, self._settings, now)
+
+
+def _whole(graph: Graph) -> Graph:
+    return graph
+
+
+def _refuse_notes(change: object) -> NoReturn:
+    raise Problem("no_notes", 403)
 
 
 def _may_hide_flags(graph: Graph) -> bool:

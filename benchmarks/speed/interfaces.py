@@ -115,7 +115,7 @@ def reads(ways: Ways) -> Features:
     )
     for name in ("review", "flags"):
         yield name, {"command": ways.command(name), "REST": ways.rest(name), "page": ways.page(name)}
-    yield "turns", {"command": ways.command("turns"), "page": ways.page("turns")}
+    yield "turns", {"command": ways.command("turns"), "page": ways.page("sessions")}
     searches = (
         ways.command("search", QUERY),
         ways.rest(f"search?query={QUERY}"),

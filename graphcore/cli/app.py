@@ -25,6 +25,7 @@ from graphcore.cli.commands import (
     genogram,
     import_files,
     maintain,
+    notes,
     progress,
     read,
     review,
@@ -67,6 +68,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         read.export,
     ),
     "Life story": (book.book, book.about_me, book.ask_next),
+    "Sessions": (notes.sessions, notes.notes),
     "Review": (
         review.flags,
         review.acknowledge,
@@ -102,6 +104,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for group, commands in COMMANDS.items():
     for command in commands:
         app.command(command.__name__.removesuffix("_files").replace("_", "-"), rich_help_panel=group)(command)
+app.add_typer(notes.commands, name="note", rich_help_panel="Sessions")
 
 
 def _print_version(wanted: bool) -> None:

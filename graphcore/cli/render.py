@@ -1,14 +1,13 @@
 """Turns the results of reads into tables, lists and trees for the terminal."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from graphcore.cli.options import zone_of
 from graphcore.cli.terminal import Outline, OutlineItem, counted, entry, joined, listing, plain, table
 from graphcore.clinic.translations import words
 from graphcore.clinical.brief import Brief, Line
@@ -16,7 +15,9 @@ from graphcore.clinical.face_sheet import Entered, Entry, FaceSheet
 from graphcore.clinical.review import ClaimView, ReviewItem
 from graphcore.clinical.sheet_changes import change_labels
 from graphcore.language.names import language_names
+from graphcore.model.graph import Graph
 from graphcore.model.lead_in import LeadIn
+from graphcore.model.sessions import has_clock
 from graphcore.model.truth import Correction, Flag, Turn
 from graphcore.patient import Patient
 from graphcore.search.results import Answer, Hit, Quote
@@ -31,8 +32,11 @@ DO_NOT_RAISE = ("do not raise", "yellow")
 FORK, LAST_FORK = ("├── ", "│   "), ("└── ", "    ")
 
 
-def local_time(moment: datetime, zone: ZoneInfo) -> str:
-    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
+def when_said(graph: Graph, turn_id: str) -> str:
+    """The turn's day, with its time if that is known. Empty if the turn has just been forgotten."""
+    if (turn := graph.turns.get(turn_id)) is None:
+        return ""
+    return graph.local_time(turn.said_at).strftime("%Y-%m-%d %H:%M" if has_clock(graph, turn) else "%Y-%m-%d")
 
 
 def unread(languages: Sequence[str]) -> Text:
@@ -102,11 +106,11 @@ def _people_table(found: Sequence[Person], zone: ZoneInfo, ids: bool) -> Rendera
     return table(headings, rows, empty="Nobody has been mentioned yet.", ids=[one.id for one in found if ids])
 
 
-def turns(found: Sequence[Turn], zone: ZoneInfo) -> RenderableType:
+def turns(found: Sequence[Turn], graph: Graph) -> RenderableType:
     entries = [
         entry(
             joined(
-                local_time(turn.said_at, zone),
+                when_said(graph, turn.id),
                 who(turn.role, turn.speaker),
                 turn.session and f"session {turn.session}",
                 f"turn {turn.id}",
@@ -124,11 +128,11 @@ def flags(found: Sequence[Flag], patient: Patient) -> RenderableType:
     return listing(_flags(found, patient), empty="No risk flags.")
 
 
-def hits(found: Sequence[Hit], zone: ZoneInfo) -> RenderableType:
+def hits(found: Sequence[Hit], graph: Graph) -> RenderableType:
     entries = [
         entry(
             joined(
-                plain(local_time(hit.said_at, zone), "bold"),
+                plain(when_said(graph, hit.turn_id), "bold"),
                 who(hit.role, hit.speaker),
                 plain(hit.turn_id, "dim"),
             ),
@@ -220,17 +224,15 @@ def _entered(entered: Entered | None) -> Text:
 
 
 def _flags(found: Sequence[Flag], patient: Patient) -> list[RenderableType]:
-    zone = zone_of(patient)
-    return patient.view(
-        lambda graph: [_flag(flag, graph.turns.get(flag.turn_id), zone) for flag in found], [Turn]
-    )
+    return patient.view(lambda graph: [_flag(flag, graph) for flag in found], [Turn])
 
 
-def _flag(flag: Flag, turn: Turn | None, zone: ZoneInfo) -> RenderableType:
+def _flag(flag: Flag, graph: Graph) -> RenderableType:
+    turn = graph.turns.get(flag.turn_id)
     verdict = "marked as a false alarm" if flag.false_alarm else "acknowledged"
     head = joined(
         plain(f"Risk: {flag.kind.replace('_', ' ')}", "bold" if flag.acknowledged_at else "bold red"),
-        local_time(flag.said_at, zone),
+        when_said(graph, flag.turn_id),
         f"said by {who(turn.role, turn.speaker)}" if turn and turn.role != "patient" else None,
         "past" if flag.past else None,
         f"{verdict} by {flag.acknowledged_by}" if flag.acknowledged_at else plain("open", "red"),

@@ -40,11 +40,10 @@ class Staff:
             return account
         raise Problem("no_account", 404)
 
-    def add(self, name: str, *, administrator: bool = False) -> Account:
+    def add(self, name: str, *, administrator: bool = False, reads_notes: bool = True) -> Account:
         """Create an account. It has no password until its invitation is accepted."""
-        account = Account(
-            id_of(name), " ".join(checked_name("The name", name).split()), administrator=administrator
-        )
+        written = " ".join(checked_name("The name", name).split())
+        account = Account(id_of(name), written, administrator=administrator, reads_notes=reads_notes)
         if not self._store.add_record(account):
             raise Problem("name_taken", 409)
         return account
@@ -65,6 +64,9 @@ class Staff:
 
     def set_language(self, account: Account, language: Language) -> None:
         self._store.put_record(replace(self.named(account.name), language=language))
+
+    def set_reads_notes(self, account: Account, *, reads_notes: bool) -> None:
+        self._store.put_record(replace(self.named(account.name), reads_notes=reads_notes))
 
     def first_invitation(self) -> str | None:
         """The secret that makes the first account, while there is none."""

@@ -7,10 +7,13 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 
+from graphcore.model.forgotten import is_imported
 from graphcore.model.truth import Flag, gravest_first
 from graphcore.search.lines import RelationLine
 
@@ -61,11 +64,13 @@ def as_csv(content: Content) -> bytes:
         mentions.setdefault(relation["turn_id"], []).extend(
             relation["subject_names"] + relation["other_names"]
         )
-    file = io.StringIO()
+    file, zone = io.StringIO(), ZoneInfo(content["patient"]["timezone"])
     writer = csv.writer(file, quoting=csv.QUOTE_ALL)
     writer.writerow(COLUMNS)
     for turn in content["turns"]:
         row = turn | {"flag": ", ".join(flags.get(turn["id"], ()))}
+        if not turn["has_clock"] and is_imported(turn["session"]):
+            row["said_at"] = str(datetime.fromisoformat(turn["said_at"]).astimezone(zone).date())
         row["mentions"] = ", ".join(dict.fromkeys(mentions.get(turn["id"], ())))
         row["unread_languages"] = ", ".join(turn["unread_languages"])
         if turn["event_ids"]:

@@ -24,6 +24,8 @@ class Account(Struct, frozen=True):
     password_hash: str = ""
     """Empty until the invitation is taken up."""
     language: Language = "en"
+    reads_notes: bool = True
+    """False for a relative, a carer or a bot, from whom the clinicians' notes are hidden."""
 
 
 class Key(Struct, frozen=True):

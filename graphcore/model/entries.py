@@ -17,6 +17,9 @@ SECTIONS: dict[NoteForm, tuple[str, ...]] = {
 }
 """The fields of a note that each form uses, in order."""
 
+AlertCause = Literal["forgotten", "asked", "replaced"]
+"""Staff forgot the words, the patient asked the agent to, or a corrected transcript no longer has them."""
+
 Instrument = Literal["PHQ-9", "GAD-7", "AUDIT"]
 HIGHEST_TOTALS: dict[Instrument, int] = {"PHQ-9": 27, "GAD-7": 21, "AUDIT": 40}
 
@@ -63,7 +66,7 @@ class NoteAlert(Struct, frozen=True):
     id: str
     note_id: str
     forgotten_at: datetime
-    asked_by_patient: bool = False
+    cause: AlertCause = "forgotten"
     seen_by: str | None = None
     seen_at: datetime | None = None
 

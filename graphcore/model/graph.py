@@ -1,6 +1,7 @@
 """One patient's records in memory, with the indexes that the stages keep over them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy as shallow_copy
 from datetime import date, datetime
 from itertools import chain
 from typing import Any, Protocol, TypeVar, cast, get_args
@@ -138,6 +139,12 @@ class Graph:
             copy._tables[kind].update(table)
         copy.characters = self.characters
         return copy
+
+    def without_notes(self) -> "Graph":
+        """The same graph, for reading only, in which `notes` and `note_alerts` are empty."""
+        hiding = shallow_copy(self)
+        hiding.notes, hiding.note_alerts = {}, {}
+        return hiding
 
     def start_journal(self) -> None:
         self.journal = {}

@@ -6,11 +6,13 @@ session that such a turn is in. `can_answer` asks something else: whether two tu
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 
+from graphcore.model.by_turn import in_time
+from graphcore.model.forgotten import is_imported
 from graphcore.model.graph import Graph, Record
 from graphcore.model.story import STORIES
-from graphcore.model.truth import SOURCES_OF_FACT, Turn
+from graphcore.model.truth import SOURCES_OF_FACT, Profile, Turn
 
 LONG_SILENCE = timedelta(seconds=90)
 CHARACTERS_A_SECOND = 10
@@ -50,6 +52,20 @@ def same_speaker(one: Turn, other: Turn) -> bool:
     return one.role == other.role and (one.role == "patient" or one.speaker == other.speaker)
 
 
+def has_clock(graph: Graph, turn: Turn) -> bool:
+    """Whether the turn's time of day is known. If not, show only its day.
+
+    A day alone is stored as its midnight or, by an import, its noon. If the patient's zone was changed
+    afterwards, such a session's turns still share one moment, on a quarter of an hour.
+    """
+    clock = graph.local_time(turn.said_at).time()
+    if not is_imported(turn.session) or clock != time(clock.hour, clock.minute // 15 * 15):
+        return clock != time(0)
+    turns = graph.index(Sessions).by_name.get(turn.session or "", [turn])
+    is_one_moment = len(turns) > 1 and turns[0].said_at == turns[-1].said_at
+    return not (is_one_moment or clock in (time(0), time(12)))
+
+
 def todays_stories() -> str:
     """The session for stories typed in today. Each of its turns is an event, even a photo's bare caption."""
     return f"{STORIES} {date.today()}"
@@ -58,6 +74,28 @@ def todays_stories() -> str:
 def is_story(turn: Turn) -> bool:
     """Whether the turn was entered as a story. It is then one event, with all its words."""
     return turn.role in SOURCES_OF_FACT and (turn.session or "").partition(" ")[0] == STORIES
+
+
+class Sessions:
+    """An index of each session's turns. It is built again at the first use after a turn has changed."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._by_name: dict[str, list[Turn]] | None = None
+
+    def update(self, records: Sequence[Record]) -> None:
+        if any(isinstance(record, Turn | Profile) for record in records):
+            self._by_name = None
+
+    @property
+    def by_name(self) -> dict[str, list[Turn]]:
+        """The sessions in the order in which they began, each with its turns in order."""
+        if self._by_name is None:
+            by_name: dict[str, list[Turn]] = {}
+            for turn in sorted(self._graph.turns.values(), key=in_time):
+                by_name.setdefault(session_of(self._graph, turn), []).append(turn)
+            self._by_name = by_name
+        return self._by_name
 
 
 class ExchangeOrder:

@@ -18,6 +18,7 @@ from graphcore.model.entries import HIGHEST_TOTALS, Note, NoteAlert, Score
 from graphcore.model.forgotten import Forgotten, is_imported
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, kind_of
+from graphcore.model.sessions import has_clock
 from graphcore.model.truth import STATED, Correction, FirstKind, Flag, Profile, Turn, in_order_made
 from graphcore.model.validation import (
     check_years,
@@ -74,22 +75,24 @@ class _Stored(Struct):
     scores: list[Score] = []
 
 
-def export(
-    graph: Graph, consents: Iterable[Consent], now: datetime, decay: DecaySettings, *, with_notes: bool
-) -> dict[str, Any]:
+def export(graph: Graph, consents: Iterable[Consent], now: datetime, decay: DecaySettings) -> dict[str, Any]:
     turns = sorted(graph.turns.values(), key=in_time)
     is_format_1 = all(
         one.kind in get_args(FirstKind) and not one.through for one in graph.corrections.values()
     )
     entries = {
-        "notes": sorted(graph.notes.values(), key=attrgetter("made_at", "id")) if with_notes else [],
-        "note_alerts": sorted(graph.note_alerts.values(), key=attrgetter("id")) if with_notes else [],
+        "notes": sorted(graph.notes.values(), key=attrgetter("made_at", "id")),
+        "note_alerts": sorted(graph.note_alerts.values(), key=attrgetter("id")),
         "scores": sorted(graph.scores.values(), key=attrgetter("day", "made_at", "id")),
     }
     content = {
         "format": 1 if is_format_1 and not any(entries.values()) else FORMAT,
         "patient": {name: getattr(graph.profile, name) for name in ("id", *STATED)},
-        "turns": [_fields(turn, "arrival") | {"event_ids": event_ids(graph, turn.id)} for turn in turns],
+        "turns": [
+            _fields(turn, "arrival")
+            | {"has_clock": has_clock(graph, turn), "event_ids": event_ids(graph, turn.id)}
+            for turn in turns
+        ],
         "units": sorted(
             graph.units.values(), key=lambda unit: (in_time(graph.turns[unit.turn_id]), unit.start)
         ),

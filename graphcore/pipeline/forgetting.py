@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from graphcore.clinical.amounts import asked_for_amount
 from graphcore.clinical.homework import Exchange, agreed_tasks, exchange_of
 from graphcore.clinical.measure_words import numbers
+from graphcore.clinical.note_quotes import notes_quoting
 from graphcore.clinical.outcomes import inquiry
 from graphcore.clinical.phrases import Stretch
 from graphcore.extract.entity_corrections import retargeted
@@ -19,6 +20,7 @@ from graphcore.language.conjugation import readings
 from graphcore.language.morphology import known_lemma
 from graphcore.model.by_turn import in_time
 from graphcore.model.claims import Claim
+from graphcore.model.entries import AlertCause, Note
 from graphcore.model.forgotten import DISTINCTIVE_WORDS, Forgotten, mark_of, mark_of_id, plain_words
 from graphcore.model.graph import Graph
 from graphcore.model.ids import turn_of
@@ -40,6 +42,7 @@ from graphcore.pipeline.derive import Edit, read_turn, stale_from
 from graphcore.pipeline.draft import Draft
 from graphcore.pipeline.flagging import without_forgotten_questions
 from graphcore.pipeline.lead_up import REACH
+from graphcore.pipeline.notebook import raise_alerts
 from graphcore.pipeline.rederive import derive_again
 from graphcore.safety.answers import match_answer
 from graphcore.settings import Settings
@@ -50,14 +53,22 @@ from graphcore.story.handover import corrections_after_regrouping, hand_over
 from graphcore.story.mending import has_old_stories
 
 
-def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leaves_marks: bool = True) -> None:
+def forget(
+    draft: Draft,
+    turn_ids: Collection[str],
+    settings: Settings,
+    *,
+    cause: AlertCause | None = None,
+    leaves_marks: bool = True,
+) -> list[Note]:
     """Remove the turns, the replies that quote them and all that was derived from them.
 
     Ids that are gone already are ignored. A mark is left for each turn, so that an import does not bring it
     back, unless `leaves_marks` is false, as for turns that a corrected file replaces.
+    With a `cause`, the notes that quote the turns get an alert, and are returned.
     """
     if not (gone := draft.graph.turns.keys() & turn_ids):
-        return
+        return []
     if has_old_stories(draft.graph):  # Their wrong themes would otherwise be preserved below.
         derive_again(draft, {}, settings)
     graph = draft.graph
@@ -67,6 +78,9 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leave
     while count < len(gone):
         count = len(gone)
         gone.update(turn.id for turn in turns if not gone.isdisjoint(turn.quotes))
+    quoting = notes_quoting(graph, gone) if cause else []
+    if cause:
+        raise_alerts(draft, (note.id for note in quoting), cause)
     draft.put(list(_false_answers(draft, turns, gone, settings)))
     lost_names = names_repeating(graph, gone, draft.parses(turns))
     repeating = {edit.id for edit in graph.corrections.values() if lost_names & _typed(edit)}
@@ -81,6 +95,7 @@ def forget(draft: Draft, turn_ids: Collection[str], settings: Settings, *, leave
         derive_again(draft, {}, settings, Edit(mended))
     draft.put(without_forgotten_questions(draft.graph))
     draft.put([replace(edit, before=()) for edit in draft.graph.corrections.values() if edit.before])
+    return quoting
 
 
 def _without_gone_events(graph: Graph, gone: set[str]) -> Iterator[Correction]:

@@ -115,7 +115,7 @@ def store_reply(draft: Draft, composed: ComposedReply, settings: Settings) -> Re
     for correction in response.corrections:
         corrections.correct(draft, correction, settings, asked_in=answered.id)
     if response.forget:
-        forgetting.forget(draft, response.forget, settings)
+        forgetting.forget(draft, response.forget, settings, cause="asked")
     batch = Batch(draft, composed.parses, settings)
     batch.add([composed.turn])
     batch.finish()

@@ -15,6 +15,7 @@ from graphcore.clinic.confirmation import require_answers
 from graphcore.clinic.translations import Problem
 from graphcore.errors import ConflictError, ModelError, NotFoundError, StoreError
 from graphcore.model.by_turn import ByTurn, in_time
+from graphcore.model.entries import Note
 from graphcore.model.graph import Graph
 from graphcore.model.sessions import todays_stories
 from graphcore.model.truth import STATED, Correction, Flag, Profile, Turn
@@ -184,11 +185,11 @@ class Writer:
     def consolidate(self, *, reparse: bool) -> None:
         _run(self._long(), _consolidate, self._settings, reparse=reparse)
 
-    def forget(self, turn_ids: list[str]) -> None:
+    def forget(self, turn_ids: list[str]) -> list[Note]:
         with self._patient.snapshot() as snapshot:
             for turn_id in turn_ids:
                 _stored_turn(snapshot.graph, turn_id)
-        _run(self._long(), forgetting.forget, turn_ids, self._settings)
+        return _run(self._long(), forgetting.forget, turn_ids, self._settings, cause="forgotten")
 
     def expire(self, before: datetime) -> Expiry:
         return _run(self._long(), _expire, before, self._settings)

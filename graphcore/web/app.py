@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from graphcore.actions.conversations import Conversations
-from graphcore.web import rest, rest_stories
+from graphcore.web import rest, rest_notes, rest_stories
 from graphcore.web.action_endpoint import action_routes
 from graphcore.web.errors import failure_response
 from graphcore.web.forms import time_zones
@@ -19,7 +19,7 @@ from graphcore.web.pages import ROUTERS
 from graphcore.web.site import Site
 from graphcore.web.templating import STATIC, prepare_templates
 
-API_ROUTERS = (rest.routes, rest_stories.routes)
+API_ROUTERS = (rest.routes, rest_stories.routes, rest_notes.routes)
 ROUTES = [one for router in (*API_ROUTERS, *ROUTERS) for one in router.routes if isinstance(one, APIRoute)]
 """The routes of the REST API and the pages."""
 

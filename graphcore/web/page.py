@@ -111,7 +111,7 @@ class PatientPage(Page):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.patient: Patient = self.memory.patient(request.state.patient_id)
+        self.patient: Patient = self.site.patient_for(request)
         self.url = partial(patient_url, self.patient.id)
 
     def show_with(self, graph: Graph, template: str, /, **values: Any) -> HTMLResponse:

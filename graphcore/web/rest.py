@@ -20,7 +20,7 @@ from graphcore.clinical.review import ReviewItem
 from graphcore.exporters.documents import DocumentFormat, about_me_file, book_file
 from graphcore.exporters.formats import FormatName
 from graphcore.model.claims import Field
-from graphcore.model.entries import Instrument, Score
+from graphcore.model.entries import Instrument, Note, Score
 from graphcore.model.parse import Language
 from graphcore.model.personal import Status
 from graphcore.model.truth import Correction, CorrectionKind, Flag, Profile, Role
@@ -131,7 +131,7 @@ class Restoring(_Arguments):
 
 def _patient(request: Request, site: TheSite, patient_id: str) -> Patient:
     """The patient for whom the gate admitted the request. `patient_id` is only for the OpenAPI document."""
-    return site.memory.patient(request.state.patient_id)
+    return site.patient_for(request)
 
 
 ThePatient = Annotated[Patient, Depends(_patient)]
@@ -202,9 +202,10 @@ def add_many(patient: ThePatient, turns: list[NewTurn], consolidate: bool = Fals
     return _json(patient.add_many([turn.given() for turn in turns], consolidate=consolidate))
 
 
-@routes.delete(f"{PATIENT}/turns/{{turn_id:path}}", responses=returning(None))
-def forget(patient: ThePatient, turn_id: str) -> None:
-    patient.forget(turn_id)
+@routes.delete(f"{PATIENT}/turns/{{turn_id:path}}", responses=returning(list[Note]))
+def forget(patient: ThePatient, turn_id: str) -> Response:
+    """The result lists the notes that quote the turn, and so still have its words."""
+    return _json(patient.forget(turn_id))
 
 
 @routes.get(f"{PATIENT}/search", responses=returning(list[Hit]))
@@ -350,8 +351,11 @@ def rebuild(patient: ThePatient) -> None:
 
 
 @routes.get(f"{PATIENT}/export", responses=returning(dict[str, Any]))
-def export(patient: ThePatient, chosen: Annotated[FormatName, Query(alias="format")] = "json") -> Response:
-    return download(patient, chosen)
+def export(
+    patient: ThePatient, chosen: Annotated[FormatName, Query(alias="format")] = "json", notes: bool = True
+) -> Response:
+    """For a copy that goes to the patient, leave out the clinicians' `notes`."""
+    return download(patient if notes else patient.without_notes(), chosen)
 
 
 @routes.post(f"{PATIENT}/restore", responses=returning(list[Added]))

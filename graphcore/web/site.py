@@ -88,6 +88,11 @@ class Site:
         self.memory.caseloads.log(account, "change", "new", patient_id)
         return patient
 
+    def patient_for(self, request: Request) -> Patient:
+        """The patient for whom the gate admitted the request, with no notes for their link or a carer."""
+        patient, account = self.memory.patient(request.state.patient_id), request.state.account
+        return patient if account and account.reads_notes else patient.without_notes()
+
     def chat_link(self, request: Request, patient_id: str) -> str:
         """Make a link to the patient's chat page, where they are first asked for consent.
 

@@ -12,7 +12,9 @@ from babel.dates import format_date, format_time
 from jinja2 import Environment
 
 from graphcore.clinic.translations import explained, words
+from graphcore.clinical.note_quotes import with_sources
 from graphcore.clinical.review import claim_view, waiting
+from graphcore.exporters.notes import text_of
 from graphcore.exporters.templating import LOCALES, template_environment
 from graphcore.extract.lexicon.people import roles, term_for
 from graphcore.language.names import language_names
@@ -22,7 +24,8 @@ from graphcore.model.ids import turn_of
 from graphcore.model.lead_in import lead_in
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.personal import Entity, Gender, Unit
-from graphcore.model.sessions import is_story
+from graphcore.model.sessions import Sessions, has_clock, is_story
+from graphcore.pipeline.notebook import addenda, listed_notes, new_note_id, open_alerts, person_of
 from graphcore.search.lines import line_of
 from graphcore.search.lookups import describe_entity, quote
 from graphcore.web.access_log import subject_in_words
@@ -67,11 +70,21 @@ def templates(language: Language) -> Environment:
         is_story=is_story,
         line_of=line_of,
         lead_in_of=lead_in,
+        has_clock=has_clock,
+        session_names=lambda graph: graph.index(Sessions).by_name,
+        new_note_id=new_note_id,
+        notes_on=listed_notes,
+        note_addenda=addenda,
+        note_alerts=open_alerts,
+        note_person=person_of,
+        note_sources=with_sources,
+        note_text=partial(text_of, language=language),
         described=partial(describe_entity, language=language),
     )
     environment.filters.update(
         day=partial(format_date, format="long", locale=locale),
         short_day=lambda day, with_year: format_date(day, "MMM y" if with_year else "d MMM", locale),
+        clock=lambda local: format_time(local.time(), "short", None, locale),
         explained=partial(explained, language=language),
         left_out=partial(_left_out, language),
         logged=partial(subject_in_words, language=language),

@@ -49,7 +49,7 @@ def test_they_outlast_every_other_write_and_come_back_from_an_export(clinic, ann
         patient.restore(exported, same_person=True)
     assert entries_of(clinic.patient("anna", clinic.open())) == entries_of(copy) == ENTRIES
     assert exported["format"] == 2
-    assert "Quokka" not in str(anna.export(notes=False))
+    assert "Quokka" not in str(anna.without_notes().export())
 
 
 def test_a_note_that_is_saved_during_a_rebuild_is_kept(clinic, anna, monkeypatch):

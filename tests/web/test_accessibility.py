@@ -25,6 +25,9 @@ def boss(memory, staff, ruth):
         ruth.add(text)
     ruth.album.add("t0", photo())
     ruth.correct({"kind": "rename", "targets": [ruth.people()[0].id], "name": "Thomas"})
+    note = ruth.notes.write({"data": "“I married Tom in 1979”"}, by="Boss", session="2025-03-01")
+    ruth.notes.sign(note.id, by="Boss", revision=1)
+    ruth.notes.write("Rang her son.", by="Boss")
     return account
 
 

@@ -9,9 +9,9 @@ FRENCH = "Ma sœur a épousé un boulanger de Nantes."
 
 
 def test_pages_mark_a_turn_in_a_fourth_language(visitor, ruth):
-    assert "were not read" not in visitor.open("/patients/ruth/turns")
+    assert "were not read" not in visitor.open("/patients/ruth/session?id=2025-03-01")
     ruth.add(FRENCH, turn_id="fr")
-    for page in ("turns", "turn?id=fr", "search?q=boulanger"):
+    for page in (f"session?id={ruth.sessions()[0].id}", "turn?id=fr", "search?q=boulanger"):
         assert visitor.open(f"/patients/ruth/{page}").count("Words in French were not read") == 1
 
 

@@ -73,7 +73,17 @@ def test_every_page_of_a_new_patient_says_what_to_do(app, memory, staff, languag
     visitor.send_form("/new", name="ruth", language=language)
     pages = crawl(visitor, "/")
     assert all(f'<html lang="{language}">' in page for page in pages.values())
-    for name in ("brief", "people", "graph", "turns", "tree", "timeline", "flags", "review", "corrections"):
+    for name in (
+        "brief",
+        "people",
+        "graph",
+        "sessions",
+        "tree",
+        "timeline",
+        "flags",
+        "review",
+        "corrections",
+    ):
         assert 'class="empty"' in pages[f"{AT}/{name}"]
 
 

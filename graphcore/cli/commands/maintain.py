@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from graphcore.cli.commands.notes import listed
 from graphcore.cli.options import (
     DEFAULT_STORE,
     AsJson,
@@ -60,17 +61,21 @@ def forget(
     turn_ids: Annotated[
         list[str] | None, typer.Argument(metavar="TURN", help="Ids, from `search` or `turns`.")
     ] = None,
-    session: Annotated[str | None, typer.Option(help="Every turn of this session, from `turns`.")] = None,
+    session: Annotated[str | None, typer.Option(help="Every turn of this session, from `sessions`.")] = None,
     store: Store = DEFAULT_STORE,
 ) -> None:
     """Remove turns for good, with all that came from them."""
     if bool(turn_ids) == (session is not None):
         raise InputError("Say what to forget: give either the ids of turns or --session, but not both.")
     with stored_patient(store, patient_id) as patient, working("Forgetting"):
-        if turn_ids:
-            patient.forget(*turn_ids)
-        count = len(set(turn_ids or ())) if session is None else patient.forget_session(session)
-    show(plain(f"Forgot {counted(count, 'turn')}."))
+        turn_ids = turn_ids or [turn.id for turn in patient.session(session or "")]
+        quoting = patient.forget(*turn_ids)
+    show(plain(f"Forgot {counted(len(set(turn_ids)), 'turn')}."))
+    if quoting:
+        show(
+            plain("These notes quote what was forgotten, and stay as they are:", "yellow"),
+            listed(quoting, []),
+        )
 
 
 def erase(

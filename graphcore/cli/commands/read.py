@@ -1,6 +1,7 @@
 """Commands that only read, from `patients` to `export`."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,7 @@ from graphcore.errors import ModelError
 from graphcore.exporters.documents import CONTENT_TYPES
 from graphcore.exporters.formats import FORMATS, FormatName, exported
 from graphcore.model.by_turn import in_time
+from graphcore.model.graph import Graph
 from graphcore.model.personal import Status
 from graphcore.model.truth import Role, Turn
 from graphcore.store.private_files import write_private
@@ -100,7 +102,7 @@ def search(
                 show(render.answer(found))
         except ModelError as error:
             note(plain(f"No answer could be looked for. {error}", "yellow"))
-        show_result(hits, json, lambda found: render.hits(found, zone_of(patient)))
+        show_result(hits, json, lambda found: patient.view(partial(render.hits, found), [Turn]))
 
 
 def answer(
@@ -165,12 +167,20 @@ def timeline(
 
 
 def turns(
-    patient_id: PatientId, count: Count = 20, store: Store = DEFAULT_STORE, json: AsJson = False
+    patient_id: PatientId,
+    count: Count = 20,
+    session: Annotated[str | None, typer.Option(help="All of this session instead, from `sessions`.")] = None,
+    store: Store = DEFAULT_STORE,
+    json: AsJson = False,
 ) -> None:
     """The latest turns, with their ids."""
+
+    def read(graph: Graph) -> None:
+        found = patient.session(session) if session else sorted(graph.turns.values(), key=in_time)[-count:]
+        show_result(found, json, lambda found: render.turns(found, graph))
+
     with stored_patient(store, patient_id) as patient:
-        latest = patient.view(lambda graph: sorted(graph.turns.values(), key=in_time)[-count:], [Turn])
-        show_result(latest, json, lambda found: render.turns(found, zone_of(patient)))
+        patient.view(read, [Turn])
 
 
 def export(
@@ -183,13 +193,16 @@ def export(
     ] = None,
     now: Now = None,
     store: Store = DEFAULT_STORE,
+    without_notes: Annotated[
+        bool, typer.Option("--without-notes", help="Leave out the clinicians' notes, as for the patient.")
+    ] = False,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
     """Print all of a patient as JSON, which `import` restores, or in another format. See also `book`."""
     ending = output.suffix[1:].lower() if output else ""
     wanted = chosen or next((known for known in FORMATS if known == ending), "json")
     with stored_patient(store, patient_id) as patient:
-        content = exported(patient, wanted, now)
+        content = exported(patient.without_notes() if without_notes else patient, wanted, now)
         if wanted in CONTENT_TYPES and (held := patient.held_back()):
             note(f"The book holds back {counted(len(held), 'passage')}: `lifeweave book` lists them.")
     if output:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from graphcore.clinical.note_quotes import quoted_words
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.clinic import digest_of
 from graphcore.model.forgotten import Slot
@@ -18,6 +19,7 @@ from graphcore.pipeline.importing.entries import restored_entries
 from graphcore.pipeline.importing.plan import Imported, Plan
 from graphcore.pipeline.ingest import Batch
 from graphcore.pipeline.new_versions import flag_on, moved_correction
+from graphcore.pipeline.notebook import raise_alerts
 from graphcore.pipeline.parsing import ParsedTurns, TurnParser
 from graphcore.pipeline.rederive import outdate, outdate_targets
 from graphcore.search.views import Added, added
@@ -52,7 +54,20 @@ def carry_out(
         draft.set_profile(clinicians_screened=False)
         raise_hidden_flags(draft, settings)
         draft.put(without_forgotten_questions(draft.graph))
+    _alert_notes(draft, plan, before)
     return _result(draft.graph, plan, before)
+
+
+def _alert_notes(draft: Draft, plan: Plan, before: Graph) -> None:
+    """Alert the notes that quote replaced words, and the restored ones that quote forgotten turns."""
+    graph = draft.graph
+    if quoted := quoted_words(before, plan.removed.keys() & before.turns.keys()):
+        still = quoted_words(graph, graph.turns.keys() - before.turns.keys())
+        raise_alerts(draft, (one for one in quoted if quoted[one] - still.get(one, set())), "replaced")
+    if plan.export and (left_out := {turn.id for turn in plan.export.turns} - plan.stored_as.keys()):
+        restored = [note for note in plan.export.notes if note.id in graph.notes.keys() - before.notes.keys()]
+        exported = Graph(graph.profile, [*plan.export.turns, *restored])
+        raise_alerts(draft, quoted_words(exported, left_out), "forgotten")
 
 
 def _put_revised(draft: Draft, plan: Plan, parser: TurnParser) -> None:

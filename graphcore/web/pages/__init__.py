@@ -31,10 +31,12 @@ from graphcore.web.pages import (
     genogram,
     import_files,
     life_story,
+    notes,
     patients,
     people,
     progress,
     record,
+    sessions,
 )
 
 ROUTERS = (
@@ -46,7 +48,9 @@ ROUTERS = (
     brief.routes,  # /brief, /flags
     face_sheet.routes,  # /face_sheet
     progress.routes,  # /progress, /scores
-    conversation.routes,  # /search, /turns, /turn
+    conversation.routes,  # /search, /turn
+    sessions.routes,  # /sessions, /session
+    notes.routes,  # /notes, /note
     people.routes,  # /people, /person, /graph
     genogram.routes,  # /genogram
     life_story.routes,  # /tree, /timeline, /topic, /event, /review

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Response
 from graphcore.clinic.translations import Problem
 from graphcore.model.clinic import Account
 from graphcore.model.parse import LANGUAGES, Language
-from graphcore.web.forms import Text
+from graphcore.web.forms import Text, Ticked
 from graphcore.web.page import Page, PageNumber, ThePage, log_part, part_of
 
 routes = APIRouter(prefix="/admin")
@@ -19,8 +19,18 @@ def staff(page: ThePage) -> Response:
 
 
 @routes.post("/staff")
-def add_account(page: ThePage, name: Text, administrator: Annotated[bool, Form()] = False) -> Response:
-    return _invitation(page, page.site.staff.add(name, administrator=administrator))
+def add_account(page: ThePage, name: Text, administrator: Ticked = False, carer: Ticked = False) -> Response:
+    return _invitation(page, page.site.staff.add(name, administrator=administrator, reads_notes=not carer))
+
+
+@routes.post("/staff/notes")
+def set_reads_notes(page: ThePage, name: Text, allowed: Ticked) -> Response:
+    account = page.site.staff.named(name)
+    page.site.staff.set_reads_notes(account, reads_notes=allowed)
+    page.memory.caseloads.log(
+        page.account, "change", f"{'notes_shown' if allowed else 'notes_hidden'} {account.name}"
+    )
+    return page.go(done="saved")
 
 
 @routes.post("/staff/invite")

@@ -1,10 +1,9 @@
-"""The pages that show what was said: search, the conversation and a single turn, which can be forgotten."""
+"""The pages that show what was said: search, and a single turn, which can be forgotten."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from graphcore.clinic.translations import Problem
+from graphcore.clinical.note_quotes import notes_quoting
 from graphcore.errors import InputError, ModelError
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
@@ -13,7 +12,8 @@ from graphcore.search.results import Answer, Hit
 from graphcore.search.views import people
 from graphcore.story.views import event_view, in_order
 from graphcore.web.forms import Text
-from graphcore.web.page import ROWS, Id, PatientPage, ThePatientPage, part_of
+from graphcore.web.page import Id, PatientPage, ThePatientPage
+from graphcore.web.pages.sessions import turn_url
 
 HITS = 20
 EXCERPT_CHARACTERS = 400
@@ -59,19 +59,6 @@ def search(
     return page.patient.view(show)
 
 
-@routes.get("/turns")
-def conversation(
-    page: ThePatientPage, number: Annotated[int | None, Query(alias="page", ge=1)] = None
-) -> Response:
-    """List the turns, starting at the last page."""
-
-    def show(graph: Graph) -> Response:
-        turns = graph.index(ByTurn).turns
-        return page.show_with(graph, "turns", part=part_of(turns, number or len(turns) + 1))
-
-    return page.patient.view(show)
-
-
 @routes.get("/turn")
 def exact_words(page: ThePatientPage, turn_id: Id, start: int = 0, end: int | None = None) -> Response:
     """Show one turn among its neighbours, with the characters from `start` to `end` highlighted."""
@@ -81,6 +68,7 @@ def exact_words(page: ThePatientPage, turn_id: Id, start: int = 0, end: int | No
             raise Problem("gone", 404)
         turn, turns = graph.turns[turn_id], graph.index(ByTurn).turns
         place = turns.index(turn)
+        in_session = {one.id for one in turns if turn.session and one.session == turn.session}
         first, last, _ = slice(start, end).indices(len(turn.text))
         return page.show_with(
             graph,
@@ -88,8 +76,10 @@ def exact_words(page: ThePatientPage, turn_id: Id, start: int = 0, end: int | No
             turn=turn,
             marked=(first, max(first, last)),
             around=turns[max(0, place - TURNS_AROUND) : place + TURNS_AROUND + 1],
-            number=place // ROWS + 1,
-            in_session=sum(one.session == turn.session for one in turns) if turn.session else 0,
+            in_its_session=turn_url(page, graph, turn),
+            in_session=len(in_session),
+            quoting_turn=notes_quoting(graph, [turn_id]),
+            quoting_session=notes_quoting(graph, in_session),
             events=[event_view(graph, event) for event in graph.index(Links).events(turn_id)],
         )
 
@@ -98,14 +88,14 @@ def exact_words(page: ThePatientPage, turn_id: Id, start: int = 0, end: int | No
 
 @routes.post("/forget")
 def forget(page: ThePatientPage, turn: Text) -> Response:
-    page.patient.forget(turn)
-    return page.go(page.url("turns"), "forgotten")
+    is_quoted = page.patient.forget(turn)
+    return page.go(page.url("notes" if is_quoted else "sessions"), "forgotten")
 
 
 @routes.post("/forget/session")
 def forget_whole_session(page: ThePatientPage, session: Text) -> Response:
     page.patient.forget_session(session)
-    return page.go(page.url("turns"), "session_forgotten")
+    return page.go(page.url("sessions"), "session_forgotten")
 
 
 def _answer(page: PatientPage, question: str, filters: dict[str, str]) -> tuple[Answer | None, str | None]:

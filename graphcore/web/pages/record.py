@@ -56,8 +56,10 @@ def access_log(page: ThePatientPage, number: PageNumber = 1) -> Response:
 
 
 @routes.get("/export")
-def export(page: ThePatientPage, chosen: Annotated[FormatName, Query(alias="format")] = "json") -> Response:
-    return download(page.patient, chosen)
+def export(
+    page: ThePatientPage, chosen: Annotated[FormatName, Query(alias="format")] = "json", notes: bool = True
+) -> Response:
+    return download(page.patient if notes else page.patient.without_notes(), chosen)
 
 
 @routes.post("/erase")

@@ -24,11 +24,11 @@ export async function post(url, body) {
 
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-function tell(outcome, text, kind) {
+export function tell(outcome, text, kind) {
   outcome.replaceChildren(element("p", { textContent: text, className: `note lines ${kind}` }));
 }
 
-function tellError(form, outcome, { error, field, detail, sign_in: signIn }) {
+export function tellError(form, outcome, { error, field, detail, sign_in: signIn }) {
   const input = [...form.elements].find((one) => one.name === field && one.type !== "hidden");
   const label = input?.labels[0]?.firstChild.textContent.trim();
   tell(outcome, label ? `${label}: ${error}` : error, "alarm");

@@ -1,0 +1,300 @@
+"""Drafts a session's note: what was reported, under clinical headings, each line with its quotation.
+
+It only arranges what the flags, the face sheet, the goals and the main points give. It observes and assesses
+nothing, and says nothing of what was not told. It reads the graph as it stood at the session's end.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from math import inf
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from graphcore.clinic.translations import words
+from graphcore.clinical.face_sheet import Entry, face_sheet
+from graphcore.clinical.goals import goals
+from graphcore.clinical.importance import content_of
+from graphcore.clinical.main_points import WORDS, fill, in_order, ranked_points, repeats
+from graphcore.clinical.points import Point, points_of, question_before
+from graphcore.clinical.sessions import turns_of
+from graphcore.model.by_turn import ByTurn
+from graphcore.model.claims import Claim, Field
+from graphcore.model.entries import SECTIONS
+from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF
+from graphcore.model.lead_in import LeadIn
+from graphcore.model.parse import Language
+from graphcore.model.truth import SOURCES_OF_FACT, Turn
+from graphcore.safety.answers import safety_questions
+from graphcore.safety.quoting import quoted_span
+from graphcore.search.lookups import quote_claim
+from graphcore.search.results import Quote
+
+DraftForm = Literal["soap", "dap"]
+GroupKind = Literal[
+    "risk", "changes", "reported", "health", "medicines", "substances", "life", "family", "denied",
+    "progress", "agreed", "intended",
+]  # fmt: skip
+"""In the order of the note."""
+PLANS: tuple[GroupKind, ...] = ("agreed", "intended")
+
+GROUP_OF_FIELD: dict[Field, GroupKind] = {
+    "condition": "health",
+    "symptom": "health",
+    "medication": "medicines",
+    "substance": "substances",
+    "lives_in": "life",
+    "lives_with": "life",
+    "partner": "life",
+    "occupation": "life",
+    "education": "life",
+}
+"""Claims of the other fields get no heading. They are in the note if they are among the main points."""
+WORDS_OF_AN_ANSWER = 30
+"""So many are quoted of the answer to a question about safety."""
+NEAR_WORDS = 20
+"""A main point joins the line of a claim in its turn, if no more words than this lie between them."""
+SHORT_POINT, OPENING_WORDS = 12, 6
+"""A point of up to so many words, within the first so many of an answer, is given with the question."""
+BRIDGED_WORDS = 3
+"""So few words between two points of a line are quoted too, and not left out."""
+
+
+class DraftLine(Struct, frozen=True):
+    quotes: tuple[Quote, ...]
+    """In the order said: a question comes before its answer."""
+    label: str = ""
+    """What the words alone do not show: a kind of risk, an old and a new value, the goal they are about."""
+
+    def pieces(self, language: Language) -> Iterator[tuple[str, Quote]]:
+        """Each quotation with what stands before it: the label or a separator, and who else spoke."""
+        previous = None
+        for quote in self.quotes:
+            name = (
+                ""
+                if quote.role == "patient"
+                else f"{quote.speaker or words(language)['roles'][quote.role]}: "
+            )
+            if previous:
+                yield " […] " if previous.turn_id == quote.turn_id else f" — {name}", quote
+            else:
+                yield (f"{self.label} — " if self.label else "") + name, quote
+            previous = quote
+
+
+class DraftGroup(Struct, frozen=True):
+    kind: GroupKind
+    heading: str
+    section: str
+    lines: tuple[DraftLine, ...]
+
+
+class NoteDraft(Struct, frozen=True):
+    session: str
+    form: DraftForm
+    groups: tuple[DraftGroup, ...]
+    """Only those that have a line."""
+    sections: dict[str, str]
+    """The same as text, for `Notebook.write`. The clinician's own sections are empty."""
+
+
+def draft_note(graph: Graph, session: str, form: DraftForm, language: Language) -> NoteDraft:
+    """`language` is that of the headings and labels. Quotations stay as they were said."""
+    drafter = _Drafter(graph, turns_of(graph, session), language)
+    # Words that would fit under two headings go to the first of these.
+    drafter.add_risk()
+    drafter.add_goals()
+    drafter.add_face_sheet()
+    drafter.add_main_points()
+    texts, reported = words(language), SECTIONS[form][0]
+    groups = tuple(
+        DraftGroup(kind, texts["note_groups"][kind], "plan" if kind in PLANS else reported, lines)
+        for kind in get_args(GroupKind)
+        if (lines := drafter.lines(kind))
+    )
+    sections = {
+        name: "\n\n".join(_as_text(group, language) for group in groups if group.section == name)
+        for name in SECTIONS[form]
+    }
+    return NoteDraft(session, form, groups, sections)
+
+
+def _as_text(group: DraftGroup, language: Language) -> str:
+    marks = words(language)["note"]["quotation"]
+    lines = (
+        "".join(
+            before + marks.format(words=" ".join(one.words.split())) for before, one in line.pieces(language)
+        )
+        for line in group.lines
+    )
+    return "\n- ".join((f"{group.heading}:", *lines))
+
+
+class _Placed(NamedTuple):
+    kind: GroupKind
+    point: Point
+    label: str = ""
+
+
+class _Drafter:
+    """Puts one session's points under their headings, and keeps any words from being quoted twice."""
+
+    def __init__(self, graph: Graph, turns: Sequence[Turn], language: Language) -> None:
+        self._graph, self._turns, self._texts = graph, turns, words(language)
+        self._places = {turn.id: place for place, turn in enumerate(turns)}
+        self._placed: list[_Placed] = []
+
+    def lines(self, kind: GroupKind) -> tuple[DraftLine, ...]:
+        """In the order said. Points of one turn that lie close together make one line."""
+        placed = [one for one in self._placed if one.kind == kind]
+        lines: list[tuple[str, list[Point]]] = []
+        for _, point, label in sorted(
+            placed, key=lambda one: (self._places[one.point.turn.id], one.point.start)
+        ):
+            run = lines[-1][1] if lines and not (label or lines[-1][0] or kind in PLANS) else None
+            if not run or (gap := _words_between(run[-1], point)) > NEAR_WORDS:
+                lines.append((label, [point]))
+            elif gap <= BRIDGED_WORDS:
+                run[-1] = run[-1]._replace(end=max(point.end, run[-1].end))
+            else:
+                run.append(point._replace(question=None))
+        return tuple(DraftLine(tuple(self._quotes(points)), label) for label, points in lines)
+
+    def add_risk(self) -> None:
+        """Every disclosure, and every other answer to a question about safety, since a denial counts too."""
+        by_turn = self._graph.index(ByTurn)
+        for place, turn in enumerate(self._turns):
+            flags, question = by_turn.flags(turn.id), self._safety_question(place)
+            for flag in (flag for flag in flags if not flag.false_alarm):
+                start = flag.start or max(0, turn.text.find(flag.words))
+                before = question if flag.question or start == 0 else None
+                point = Point(turn, start, start + len(flag.words), (), before)
+                self._add("risk", point, self._texts["risks"][flag.kind])
+            if question and not any(one.point.turn is turn and one.point.start == 0 for one in self._placed):
+                end = len(turn.text) if len(turn.text.split()) <= WORDS_OF_AN_ANSWER else None
+                span = (0, end) if end else quoted_span(turn.text, 0, 1, WORDS_OF_AN_ANSWER)
+                self._add("risk", Point(turn, *span, (), question))
+
+    def add_goals(self) -> None:
+        """What was set in this session, and how it went with what was set before."""
+        for goal in goals(self._graph, self._turns[-1].said_at):
+            set_by, outcome = goal.quote, goal.outcome
+            if set_by and set_by.turn_id in self._places:
+                if goal.state == "set" and goal.agreed:
+                    asked = LeadIn(set_by.turn_id, set_by.words, set_by.role, set_by.speaker)
+                    self._add("agreed", self._point_at(goal.agreed)._replace(question=asked))
+                elif goal.state == "set" and not self._is_shown(point := self._point_at(set_by)):
+                    self._add("intended", point)
+            elif outcome and outcome.turn_id in self._places:
+                self._add("progress", self._point_at(outcome), goal.text)
+
+    def add_face_sheet(self) -> None:
+        sheet = face_sheet(self._graph, self._turns[-1].said_at)
+        own = [entry for entry in (*sheet.entries, *sheet.details) if entry.field in GROUP_OF_FIELD]
+        for entry in own:
+            if change := self._change(entry):
+                self._add_claim("changes", entry, change)
+        for relative in sheet.family:
+            for entry in relative.entries:
+                self._add_claim("family", entry)
+        for entry in sheet.denied:
+            if entry.field in GROUP_OF_FIELD:
+                self._add_claim("denied", entry)
+        for entry in own:
+            self._add_claim(GROUP_OF_FIELD[entry.field], entry)
+
+    def add_main_points(self) -> None:
+        """One that goes on from a claim's words stays with them, since it may say no more than "it hurts"."""
+        ranked, shown = ranked_points(self._graph, self._turns), [one.point for one in self._placed]
+        hosts = [one for one in self._placed if one.kind in GROUP_OF_FIELD.values()]
+        for point in in_order(fill(ranked, WORDS, shown)):
+            near = (one for one in hosts if one.point.start < point.start)
+            host = min(near, key=lambda one: _words_between(one.point, point), default=None)
+            if host and _words_between(host.point, point) <= NEAR_WORDS:
+                self._add(host.kind, point)
+            elif (point := self._with_question(point)).question or len(content_of(point)) > 1:
+                self._add("reported", point)
+
+    def _with_question(self, point: Point) -> Point:
+        opens = len(point.turn.text[: point.start].split()) <= OPENING_WORDS
+        if point.question or not opens or point.length > SHORT_POINT:
+            return point
+        question = question_before(self._graph, point.turn)
+        is_free = not any(one.point.overlaps(point.turn.id, 0, point.start) for one in self._placed)
+        return point._replace(start=0, question=question) if question and is_free else point
+
+    def _safety_question(self, place: int) -> LeadIn | None:
+        """The last question about safety in what a clinician or the agent said just before that turn."""
+        turn = self._turns[place]
+        if turn.follows_gap or turn.role not in SOURCES_OF_FACT:
+            return None
+        earlier = (self._turns[before] for before in range(place - 1, -1, -1))
+        for asking in takewhile(lambda one: one.role not in SOURCES_OF_FACT, earlier):
+            for question, _, _ in safety_questions(asking.text):
+                return LeadIn(asking.id, question, asking.role, asking.speaker)
+        return None
+
+    def _change(self, entry: Entry) -> str | None:
+        """The label for a line that this session changed from what an earlier one told."""
+        claims = [self._graph.claims[one] for one in entry.claim_ids]
+        earlier = [claim for claim in claims if claim.turn_id not in self._places]
+        if len(earlier) == len(claims):
+            return None
+        if earlier:
+            has_ended = not entry.current and earlier[-1].state == "now"
+            return f"{entry.value} ({self._texts['states']['ended']})" if has_ended else None
+        for old in entry.history if entry.current else ():
+            if old.entered or any(quote.turn_id not in self._places for quote in old.quotes):
+                return f"{old.value} → {entry.value}"
+        return None
+
+    def _add_claim(self, kind: GroupKind, entry: Entry, label: str = "") -> None:
+        """Quote the words of this session that give the line: those with its amount, or else the first."""
+        claims = [self._graph.claims[one] for one in entry.claim_ids]
+        told = [claim for claim in claims if claim.turn_id in self._places]
+        if not told:
+            return
+        is_over = not entry.current and kind != "denied"
+        measured = [claim for claim in told if (claim.state != "now" if is_over else claim.amount)]
+        point = self._point_of(measured[-1] if measured else told[0])
+        if kind == "family" and any(SELF in one.subjects for one in point.relations[:1]):
+            # "I've been low since Dad died" is about the patient.
+            kind = "reported"
+        if label or not self._is_shown(point):
+            self._add(kind, point, label)
+
+    def _point_of(self, claim: Claim) -> Point:
+        turn, quote = self._graph.turns[claim.turn_id], quote_claim(self._graph, claim)
+        own = [one for one in points_of(self._graph, turn) if one.overlaps(turn.id, claim.start, claim.end)]
+        if not own:
+            return self._point_at(quote)
+        relations = tuple(relation for one in own for relation in one.relations)
+        return Point(turn, own[0].start, own[-1].end, relations, quote.lead_in or own[0].question)
+
+    def _point_at(self, quote: Quote) -> Point:
+        turn = self._graph.turns[quote.turn_id]
+        start = turn.text.index(quote.words)
+        end, relations = start + len(quote.words), self._graph.index(ByTurn).relations(turn.id)
+        return Point(
+            turn, start, end, tuple(one for one in relations if start <= one.start < end), quote.lead_in
+        )
+
+    def _is_shown(self, point: Point) -> bool:
+        return any(repeats(point, one.point) for one in self._placed)
+
+    def _add(self, kind: GroupKind, point: Point, label: str = "") -> None:
+        self._placed.append(_Placed(kind, point, label))
+
+    def _quotes(self, points: Iterable[Point]) -> Iterator[Quote]:
+        """The points' quotations, with a lead-in as one of its own."""
+        for quote in (point.quote(self._graph) for point in points):
+            if asked := quote.lead_in:
+                yield Quote(asked.turn_id, quote.day, asked.words, asked.role, asked.speaker)
+            yield replace(quote, lead_in=None)
+
+
+def _words_between(earlier: Point, later: Point) -> float:
+    """Infinite for points of two turns."""
+    return len(later.turn.text[earlier.end : later.start].split()) if earlier.turn is later.turn else inf
