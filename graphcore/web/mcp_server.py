@@ -109,7 +109,7 @@ class _Reader:
     def _read(self, patient_id: str, what: str, read: Callable[[Patient], object]) -> str:
         with _safe_errors():
             self._memory.caseloads.admit(self._account(), patient_id, "read", f"{what} (MCP)")
-            return _json(read(self._memory.patient(patient_id)))
+            return _json(read(self._memory.patient(patient_id).without_notes()))
 
 
 class _Server(MCPServer):
