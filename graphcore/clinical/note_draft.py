@@ -15,21 +15,21 @@ from msgspec.structs import replace
 from graphcore.clinic.translations import words
 from graphcore.clinical.face_sheet import Entry, face_sheet
 from graphcore.clinical.goals import goals
-from graphcore.clinical.importance import content_of
 from graphcore.clinical.main_points import WORDS, fill, in_order, ranked_points, repeats
-from graphcore.clinical.points import Point, points_of, question_before
+from graphcore.clinical.points import Point, leans_back, point_at, question_before, reply_after
 from graphcore.clinical.sessions import turns_of
+from graphcore.clinical.sheet_changes import Change, change_labels, sheet_changes
 from graphcore.model.by_turn import ByTurn
-from graphcore.model.claims import Claim, Field
+from graphcore.model.claims import Field
 from graphcore.model.entries import SECTIONS
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.lead_in import LeadIn
 from graphcore.model.parse import Language
+from graphcore.model.personal import Excerpt
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.safety.answers import safety_questions
 from graphcore.safety.quoting import quoted_span
-from graphcore.search.lookups import quote_claim
 from graphcore.search.results import Quote
 
 DraftForm = Literal["soap", "dap"]
@@ -105,6 +105,7 @@ def draft_note(graph: Graph, session: str, form: DraftForm, language: Language) 
     drafter = _Drafter(graph, turns_of(graph, session), language)
     # Words that would fit under two headings go to the first of these.
     drafter.add_risk()
+    drafter.add_changes()
     drafter.add_goals()
     drafter.add_face_sheet()
     drafter.add_main_points()
@@ -142,7 +143,7 @@ class _Drafter:
     """Puts one session's points under their headings, and keeps any words from being quoted twice."""
 
     def __init__(self, graph: Graph, turns: Sequence[Turn], language: Language) -> None:
-        self._graph, self._turns, self._texts = graph, turns, words(language)
+        self._graph, self._turns, self._language = graph, turns, language
         self._places = {turn.id: place for place, turn in enumerate(turns)}
         self._placed: list[_Placed] = []
 
@@ -171,11 +172,16 @@ class _Drafter:
                 start = flag.start or max(0, turn.text.find(flag.words))
                 before = question if flag.question or start == 0 else None
                 point = Point(turn, start, start + len(flag.words), (), before)
-                self._add("risk", point, self._texts["risks"][flag.kind])
+                self._add("risk", point, words(self._language)["risks"][flag.kind])
             if question and not any(one.point.turn is turn and one.point.start == 0 for one in self._placed):
                 end = len(turn.text) if len(turn.text.split()) <= WORDS_OF_AN_ANSWER else None
                 span = (0, end) if end else quoted_span(turn.text, 0, 1, WORDS_OF_AN_ANSWER)
                 self._add("risk", Point(turn, *span, (), question))
+        # What was asked next, such as "What stops you?", belongs with a disclosure.
+        for turn in dict.fromkeys(one.point.turn for one in self._placed if one.label):
+            reply = reply_after(self._graph, turn)
+            if reply and not any(one.point.turn is reply.turn for one in self._placed):
+                self._add("risk", reply)
 
     def add_goals(self) -> None:
         """What was set in this session, and how it went with what was set before."""
@@ -190,12 +196,20 @@ class _Drafter:
             elif outcome and outcome.turn_id in self._places:
                 self._add("progress", self._point_at(outcome), goal.text)
 
+    def add_changes(self) -> None:
+        """What replaced or ended a standing fact. A first session has nothing to differ from."""
+        if self._graph.index(ByTurn).before(self._turns[0]) is None:
+            return
+        by_words: dict[Point, list[Change]] = {}
+        for claim, change in sheet_changes(self._graph, self._places, self._turns[-1].said_at):
+            if change.kind != "new" and change.field in GROUP_OF_FIELD:
+                by_words.setdefault(point_at(self._graph, claim), []).append(change)
+        for point, changes in by_words.items():
+            self._add("changes", point, "; ".join(change_labels(changes, self._language)))
+
     def add_face_sheet(self) -> None:
         sheet = face_sheet(self._graph, self._turns[-1].said_at)
         own = [entry for entry in (*sheet.entries, *sheet.details) if entry.field in GROUP_OF_FIELD]
-        for entry in own:
-            if change := self._change(entry):
-                self._add_claim("changes", entry, change)
         for relative in sheet.family:
             for entry in relative.entries:
                 self._add_claim("family", entry)
@@ -209,12 +223,12 @@ class _Drafter:
         """One that goes on from a claim's words stays with them, since it may say no more than "it hurts"."""
         ranked, shown = ranked_points(self._graph, self._turns), [one.point for one in self._placed]
         hosts = [one for one in self._placed if one.kind in GROUP_OF_FIELD.values()]
-        for point in in_order(fill(ranked, WORDS, shown)):
+        for point in in_order(fill(ranked, WORDS, shown), lambda _, point: leans_back(self._graph, point)):
             near = (one for one in hosts if one.point.start < point.start)
             host = min(near, key=lambda one: _words_between(one.point, point), default=None)
             if host and _words_between(host.point, point) <= NEAR_WORDS:
                 self._add(host.kind, point)
-            elif (point := self._with_question(point)).question or len(content_of(point)) > 1:
+            elif (point := self._with_question(point)).question or len(point.content) > 1:
                 self._add("reported", point)
 
     def _with_question(self, point: Point) -> Point:
@@ -236,21 +250,7 @@ class _Drafter:
                 return LeadIn(asking.id, question, asking.role, asking.speaker)
         return None
 
-    def _change(self, entry: Entry) -> str | None:
-        """The label for a line that this session changed from what an earlier one told."""
-        claims = [self._graph.claims[one] for one in entry.claim_ids]
-        earlier = [claim for claim in claims if claim.turn_id not in self._places]
-        if len(earlier) == len(claims):
-            return None
-        if earlier:
-            has_ended = not entry.current and earlier[-1].state == "now"
-            return f"{entry.value} ({self._texts['states']['ended']})" if has_ended else None
-        for old in entry.history if entry.current else ():
-            if old.entered or any(quote.turn_id not in self._places for quote in old.quotes):
-                return f"{old.value} → {entry.value}"
-        return None
-
-    def _add_claim(self, kind: GroupKind, entry: Entry, label: str = "") -> None:
+    def _add_claim(self, kind: GroupKind, entry: Entry) -> None:
         """Quote the words of this session that give the line: those with its amount, or else the first."""
         claims = [self._graph.claims[one] for one in entry.claim_ids]
         told = [claim for claim in claims if claim.turn_id in self._places]
@@ -258,28 +258,17 @@ class _Drafter:
             return
         is_over = not entry.current and kind != "denied"
         measured = [claim for claim in told if (claim.state != "now" if is_over else claim.amount)]
-        point = self._point_of(measured[-1] if measured else told[0])
+        point = point_at(self._graph, measured[-1] if measured else told[0])
         if kind == "family" and any(SELF in one.subjects for one in point.relations[:1]):
             # "I've been low since Dad died" is about the patient.
             kind = "reported"
-        if label or not self._is_shown(point):
-            self._add(kind, point, label)
-
-    def _point_of(self, claim: Claim) -> Point:
-        turn, quote = self._graph.turns[claim.turn_id], quote_claim(self._graph, claim)
-        own = [one for one in points_of(self._graph, turn) if one.overlaps(turn.id, claim.start, claim.end)]
-        if not own:
-            return self._point_at(quote)
-        relations = tuple(relation for one in own for relation in one.relations)
-        return Point(turn, own[0].start, own[-1].end, relations, quote.lead_in or own[0].question)
+        if not self._is_shown(point):
+            self._add(kind, point)
 
     def _point_at(self, quote: Quote) -> Point:
-        turn = self._graph.turns[quote.turn_id]
-        start = turn.text.index(quote.words)
-        end, relations = start + len(quote.words), self._graph.index(ByTurn).relations(turn.id)
-        return Point(
-            turn, start, end, tuple(one for one in relations if start <= one.start < end), quote.lead_in
-        )
+        start = self._graph.turns[quote.turn_id].text.index(quote.words)
+        said = Excerpt(quote.turn_id, start, start + len(quote.words))
+        return point_at(self._graph, said, exactly=True)._replace(question=quote.lead_in)
 
     def _is_shown(self, point: Point) -> bool:
         return any(repeats(point, one.point) for one in self._placed)

@@ -26,7 +26,7 @@ _OMISSION = re.compile(r"\[(?:…|\.\.\.)\]")
 
 def quoted_words(graph: Graph, turn_ids: Collection[str]) -> dict[str, set[str]]:
     """By the id of each note that quotes any of those turns: the words that it has from them."""
-    if not graph.notes:
+    if not (graph.notes and turn_ids):
         return {}
     sources = _Sources(graph)
     turns = [graph.turns[turn_id] for turn_id in turn_ids]

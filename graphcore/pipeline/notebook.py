@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 from msgspec.structs import replace
 
 from graphcore.clinic.translations import Problem
-from graphcore.clinical.note_quotes import notes_quoting
+from graphcore.clinical.note_quotes import notes_quoting, quoted_words
 from graphcore.clinical.sessions import turns_of
 from graphcore.errors import InputError, NotFoundError
 from graphcore.extract.entity_corrections import EntityCorrections
@@ -230,6 +230,12 @@ def raise_alerts(draft: Draft, note_ids: Iterable[str], cause: AlertCause) -> No
     now, waiting = datetime.now(UTC), {(one.note_id, one.cause) for one in open_alerts(draft.graph)}
     new = (note_id for note_id in note_ids if (note_id, cause) not in waiting)
     draft.put([NoteAlert(f"alert:{uuid.uuid4().hex}", note_id, now, cause) for note_id in new])
+
+
+def alert_if_replaced(draft: Draft, quoted: Mapping[str, set[str]], new_turn_ids: Collection[str]) -> None:
+    """`quoted` is the `quoted_words` of replaced turns. Alert the notes whose words the new turns lack."""
+    still = quoted_words(draft.graph, new_turn_ids) if quoted else {}
+    raise_alerts(draft, (one for one in quoted if quoted[one] - still.get(one, set())), "replaced")
 
 
 def _checked_author(by: str) -> str:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from graphcore.clinic.translations import Problem
+from graphcore.clinical.note_quotes import quoted_words
 from graphcore.errors import InputError
 from graphcore.extract.entity_corrections import retargeted
 from graphcore.extract.lexicon.people import converses, role_named
@@ -28,6 +29,7 @@ from graphcore.pipeline.flagging import without_forgotten_questions
 from graphcore.pipeline.forgetting import marks_of, verdicts_that_stay
 from graphcore.pipeline.ingest import Batch
 from graphcore.pipeline.new_versions import flag_on, moved_correction
+from graphcore.pipeline.notebook import alert_if_replaced
 from graphcore.pipeline.rederive import outdate
 from graphcore.settings import Settings
 from graphcore.story.corrections import check_theme
@@ -97,6 +99,7 @@ def save_story(
     """Put a story's turn in the draft with its date and theme, and consolidate."""
     graph = draft.graph
     details = list(_details(graph, turn, given))
+    quoted = quoted_words(graph, [replaces.id]) if replaces else {}
     corrections, without = dict(graph.corrections), set()
     if replaces and replaces.id != turn.id:
         corrections |= {one.id: one for one in _hand_over(draft, replaces, turn)}
@@ -119,6 +122,7 @@ def save_story(
     if draft.failure and replaces:
         raise draft.failure
     draft.put(without_forgotten_questions(draft.graph))
+    alert_if_replaced(draft, quoted, [turn.id])
 
 
 def _details(graph: Graph, turn: Turn, given: StoryFields) -> Iterator[Correction]:

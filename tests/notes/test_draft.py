@@ -84,7 +84,7 @@ def test_a_later_draft_has_the_risk_the_changes_and_the_homework_each_quoted_onc
     quotes = [quote for group in draft.groups for line in group.lines for quote in line.quotes]
     assert draft.sections["data"].startswith("Riesgo:\n- ")
     assert found["risk"][0][-1] == "Some nights I think about killing myself"
-    assert found["changes"][0][0] == "sertraline 50 mg → sertraline 100 mg"
+    assert found["changes"][0][0].endswith("sertraline 50 mg → sertraline 100 mg")
     assert found["changes"][1][-1] == "I've stopped drinking wine"
     assert found["progress"][0][-1] == "I filled it in every day"
     assert all(quote.words in said[quote.turn_id] for quote in quotes)

@@ -19,7 +19,7 @@ from graphcore.pipeline.importing.entries import restored_entries
 from graphcore.pipeline.importing.plan import Imported, Plan
 from graphcore.pipeline.ingest import Batch
 from graphcore.pipeline.new_versions import flag_on, moved_correction
-from graphcore.pipeline.notebook import raise_alerts
+from graphcore.pipeline.notebook import alert_if_replaced, raise_alerts
 from graphcore.pipeline.parsing import ParsedTurns, TurnParser
 from graphcore.pipeline.rederive import outdate, outdate_targets
 from graphcore.search.views import Added, added
@@ -61,9 +61,8 @@ def carry_out(
 def _alert_notes(draft: Draft, plan: Plan, before: Graph) -> None:
     """Alert the notes that quote replaced words, and the restored ones that quote forgotten turns."""
     graph = draft.graph
-    if quoted := quoted_words(before, plan.removed.keys() & before.turns.keys()):
-        still = quoted_words(graph, graph.turns.keys() - before.turns.keys())
-        raise_alerts(draft, (one for one in quoted if quoted[one] - still.get(one, set())), "replaced")
+    quoted = quoted_words(before, plan.removed.keys() & before.turns.keys())
+    alert_if_replaced(draft, quoted, graph.turns.keys() - before.turns.keys())
     if plan.export and (left_out := {turn.id for turn in plan.export.turns} - plan.stored_as.keys()):
         restored = [note for note in plan.export.notes if note.id in graph.notes.keys() - before.notes.keys()]
         exported = Graph(graph.profile, [*plan.export.turns, *restored])
