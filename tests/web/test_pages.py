@@ -275,7 +275,7 @@ def test_a_preview_reads_times_as_the_import_will(visitor, memory, ruth):
     preview = visitor.send_form(f"{AT}/import", {"files": ("a.csv", table)}).text
     assert "2 January 2020 – 3 January 2020" in preview
     slip = visitor.post(f"{AT}/import", files={"files": ("a.txt", b"Hello.")}, data={"day": "0024-01-01"})
-    assert "outside 1850" in slip.json()["error"]
+    assert "between 1850" in slip.json()["error"]
 
 
 def test_a_preview_warns_of_another_patients_export(visitor, ruth):

@@ -56,7 +56,9 @@ def search(
             **choices,
         )
 
-    return page.patient.view(show)
+    response = page.patient.view(show)
+    response.status_code = 400 if error else 200
+    return response
 
 
 @routes.get("/turn")
