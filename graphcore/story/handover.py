@@ -28,6 +28,7 @@ from graphcore.story.corrections import (
     story_corrections,
     telling_of,
 )
+from graphcore.story.entered import entered_for
 from graphcore.story.mentions import in_told_order
 from graphcore.story.topics import PLACEHOLDER, TopicAssignment
 
@@ -91,7 +92,9 @@ def corrections_after_regrouping(before: Graph, after: Graph, lost_names: Contai
             has_left = (
                 theme.named and theme.name not in lost_names and after.topics[new.topic_id].name != theme.name
             )
-            if has_left:
+            # A story that was joined to a forgotten one goes back to the theme that was typed for it.
+            has_own = after.topics[new.topic_id].named and entered_for(after, new.telling_ids[0]).theme
+            if has_left and not has_own:
                 moved[theme.name].append(new.id)
             if old.do_not_raise and (has_left or not new.do_not_raise):
                 exposed.append((old, new.id))

@@ -198,7 +198,10 @@ def _ask_about_similar(event_id: str, similar: Sequence[EventView], patient: Pat
 def _story(story: Story) -> RenderableType:
     teller = ", ".join(filter(None, (story.teller, story.relationship)))
     head = joined(
-        story.event and plain(story.event.time, "bold"), story.theme, teller and f"told by {teller}", story.id
+        plain(story.event.time if story.event else "?", "bold"),
+        story.theme,
+        teller and f"told by {teller}",
+        story.id,
     )
     return entry(head, plain(story.text), *_photos(story.photos))
 

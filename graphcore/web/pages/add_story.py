@@ -171,7 +171,7 @@ def _date_fields(first: date | None, last: date | None) -> dict[str, int]:
 
 def _relationships(story: Story | None, language: Language) -> dict[str, str]:
     """The words for what a teller may be, by concept. A story may have been given another by a program."""
-    concepts = [*converses(), *filter(None, [story and story.relationship])]
+    concepts = [*converses(), *filter(None, [story.relationship if story else None])]
     forms = {
         one: dict.fromkeys(term_for(one, language, gender) or one for gender in ("Fem", "Masc"))
         for one in concepts
