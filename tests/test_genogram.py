@@ -111,6 +111,15 @@ def test_words_cannot_marry_blood_relatives_or_make_someone_their_own_ancestor()
     assert family.generations.keys() == {"self", "daughter", "son"}
 
 
+def test_a_parting_from_nobody_named_ends_no_marriage_that_stands():
+    alone = family_of(said=[("divorced", "self", "")])
+    assert [(tie.ended, alone.people[tie.people[0]].is_placeholder) for tie in alone.ties()] == [
+        ("divorced", True)
+    ]
+    married = family_of("husband", said=[("divorced", "self", "")])
+    assert ([tie.ended for tie in married.ties()], married.people["self"].doubt) == ([None], "parted")
+
+
 def test_a_told_family_has_its_marks_and_each_has_its_words(memory):
     patient = told(memory, FAMILY)
     genogram = patient.genogram()

@@ -24,6 +24,7 @@ from graphcore.clinical.genogram.statements import (
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.people import is_group, is_kin, people, roles, term_for
 from graphcore.extract.lexicon.table import key
+from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Field
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, turn_of
@@ -148,12 +149,19 @@ class _Builder:
 
     def _introduction(self, entity: Entity) -> tuple[Quote, ...]:
         """The first mention, and the first clauses that give their name and their kin term."""
-        turn, start = self.graph.turns.get(turn_of(entity.id)), _offset(entity.id)
-        quotes = [quote(self.graph, Excerpt(turn.id, start, start + 1))] if turn and start >= 0 else []
+        turn_id, start = turn_of(entity.id), _offset(entity.id)
+        # A first mention in the clinician's question lies in no unit.
+        is_theirs = any(unit.start <= start < unit.end for unit in self.graph.index(ByTurn).units(turn_id))
+        quotes = [quote(self.graph, Excerpt(turn_id, start, start + 1))] if is_theirs else []
         for alias in entity.aliases[:3]:
             if not any(alias in one.words for one in quotes):
                 said = (one for one in self.relations_of[entity.id] if alias in self._clause(one))
                 quotes += [quote(self.graph, first)] if (first := next(said, None)) else []
+        if not quotes and entity.id != SELF:
+            turn = self.graph.turns.get(turn_id)
+            whole = [Excerpt(turn_id, 0, len(turn.text))] if turn else []
+            told: list[Relation | Excerpt] = [*whole, *self.relations_of[entity.id][:1]]
+            quotes = [quote(self.graph, one) for one in told]
         return tuple(quotes)
 
     def _household(self) -> Iterator[tuple[str, Entry]]:

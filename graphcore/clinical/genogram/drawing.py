@@ -124,7 +124,12 @@ class _Drawing:
         self._union_y: dict[frozenset[str], float] = {}
         self._bar_y: dict[Parents, float] = {}
         self._bottom = self._place_rows()
-        self.lines = [*map(self._union, self._unions), *map(self._descent, self._layout.children)]
+        families = self._layout.children
+        self.lines = [
+            *map(self._siblings_line, families),
+            *map(self._union, self._unions),
+            *map(self._descent, families),
+        ]
         self._boxes = [box for one in genogram.members for box in self._boxes_of(one.id)]
         self._covered = {
             cell
@@ -153,10 +158,7 @@ class _Drawing:
                 self._union_y[frozenset(tie.people)] = bottom + LANE * (lane + 1)
             bottom += LANE * (max(numbers, default=-1) + 1)
             families = [parents for parents in self._layout.children if self._lowest(parents) in row]
-            reaches = [
-                [self._start(two), *(self._x[one] for one in self._layout.children[two])] for two in families
-            ]
-            numbers = lanes([(min(xs), max(xs)) for xs in reaches])
+            numbers = lanes([(min(xs), max(xs)) for xs in map(self._reach, families)])
             for parents, lane in zip(families, numbers, strict=True):
                 self._bar_y[parents] = bottom + 30 + 11 * lane
             y = bottom + 30 + 11 * max(numbers, default=0) + 34 + RADIUS
@@ -202,16 +204,21 @@ class _Drawing:
         dates = tag("text", years, x=middle, y=y - 9, font_size=10.5, fill=INK, text_anchor="middle")
         return self._linked(tie, points, mark, dates if years else "")
 
+    def _siblings_line(self, parents: Parents) -> Markup:
+        xs, y = self._reach(parents), self._bar_y[parents]
+        return line([(min(xs), y), (max(xs), y)])
+
+    def _reach(self, parents: Parents) -> list[float]:
+        return [self._start(parents), *(self._x[one] for one in self._layout.children[parents])]
+
     def _descent(self, parents: Parents) -> Markup:
         x, bar = self._start(parents), self._bar_y[parents]
         top = self._union_y.get(frozenset(parents)) or self._label_bottom(parents[0]) + 2
-        children = self._layout.children[parents]
-        xs = [x, *(self._x[one] for one in children)]
-        parts = [line([(x, top), (x, bar)]), line([(min(xs), bar), (max(xs), bar)])]
-        for child in children:
+        parts = [symbols.descent(x, top, bar)]
+        for child in self._layout.children[parents]:
             tie = next(one for one in self._genogram.ties if one.kind == "parent" and one.people[1] == child)
-            drop = [(self._x[child], bar), (self._x[child], self._y[child])]
-            parts.append(self._linked(tie, drop, line(drop)))
+            at, end = self._x[child], self._y[child]
+            parts.append(self._linked(tie, [(at, bar), (at, end)], symbols.descent(at, bar, end)))
         if len(parents) == 1 and not self._genogram.plain:
             parts.append(symbols.unknown_parent(x, bar - 14))
         return Markup().join(parts)
@@ -221,7 +228,7 @@ class _Drawing:
         start, end = ((self._x[one], self._y[one]) for one in tie.people)
         (left, right), (top, bottom) = sorted((start[0], end[0])), sorted((start[1], end[1]))
         xs = (left - 170, left - 100, left, (left + right) / 2, right, right + 100, right + 170)
-        ys = (top - 130, top - 95, top - 60, top, (top + bottom) / 2, bottom)
+        ys = (top - 130, top - 95, top - 60, top, (top + bottom) / 2, bottom - 50, bottom)
         used = {(x // CELL, y // CELL) for path in self._paths for x, y in path}
 
         def cost(control: Point) -> float:
@@ -230,7 +237,7 @@ class _Drawing:
             free = [one for one in points if min(dist(one, start), dist(one, end)) > RADIUS + 12]
             hidden = sum((x // CELL, y // CELL) in self._covered for x, y in free)
             shared = sum((x // CELL, y // CELL) in used for x, y in free)
-            return length * (1 + hidden * 0.6 + shared * 0.1)
+            return length * (1 + hidden * 0.8 + shared * 0.1)
 
         curve = _curve(start, min(product(xs, ys), key=cost), end, int(dist(start, end)) + 50)
         path: list[Point] = []
@@ -272,7 +279,9 @@ class _Drawing:
             for number, one in enumerate(self._labels[member.id])
         ]  # fmt: skip
         place = f"translate({self._x[member.id]} {self._y[member.id]})"
-        drawn = tag("g", symbol, *label, transform=place, text_anchor="middle")
+        # A white edge keeps the words readable where a bond's line has to pass behind them.
+        edge = {"stroke": "#fff", "stroke_width": 3, "paint_order": "stroke"} if self.bonds else {}
+        drawn = tag("g", symbol, tag("g", *label, **edge), transform=place, text_anchor="middle")
         if not self._link:
             return drawn
         return tag("a", tag("title", describe(self._genogram, member)), drawn, href=self._link(member.id))

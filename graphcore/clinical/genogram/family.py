@@ -95,7 +95,8 @@ class Family:
             if (way := self._way(person)) in ("parent", "child", "sibling", *COUPLE_TIES):
                 self._add(Statement(way, person.id, person.owner or "", person.quotes))
         kin = self._kin()
-        for statement in (one for one in told if one.tie not in BONDS and kin & {one.one, one.other}):
+        of_kin = [one for one in told if one.tie not in BONDS and kin & {one.one, one.other}]
+        for statement in of_kin:
             self._add(statement)
         for statement in (one for one in entered if one.tie in COUPLE_TIES):
             self._add(statement)
@@ -103,6 +104,8 @@ class Family:
             self._follow_path(person)
         self._share_parents()
         self._join_parents()
+        for statement in (one for one in of_kin if one.tie in COUPLE_TIES and not one.other):
+            self._add_unnamed_partner(statement)
         for statement in (one for one in (*told, *entered) if one.tie in (*BONDS, "no_bond")):
             self._add_bond(statement)
         self.generations = self._generations()
@@ -227,6 +230,29 @@ class Family:
             tie = replace(tie, kind="married" if is_married else "partners", since=said.year or tie.since)
             tie = replace(tie, ended=None, until="") if said.entered else tie
         self.unions[pair] = tie
+
+    def _add_unnamed_partner(self, said: Statement) -> None:
+        """Take in "I got divorced". It is never taken to end a marriage that was told as standing."""
+        person = self.people[self.kept(said.one)]
+        if person.is_group:
+            return
+        unions = {
+            one: tie for pair, tie in self.unions.items() if person.id in pair for one in pair - {person.id}
+        }
+        is_parting = said.tie in PARTINGS
+        fitting = [
+            one
+            for one, tie in unions.items()
+            if self.people[one].is_placeholder or (tie.ended if is_parting else tie.kind == "married")
+        ]
+        if not unions:
+            fitting = [self._placeholder("partner", person.id, "unknown", said.quotes)]
+        if len(fitting) == 1 and (is_parting or len(unions) < 2):
+            old = unions.get(fitting[0])
+            if not (old and (old.entered or (old.since and not is_parting))):
+                self._add_couple(said._replace(one=fitting[0], other=person.id))
+        elif is_parting and not fitting:
+            person.doubt, person.quotes = "parted", (*person.quotes, *said.quotes)
 
     def _could_be_couple(self, *pair: str) -> bool:
         """Whether kin terms allow it. "I married my daughter off" and "the priest married us" make none."""
@@ -396,6 +422,8 @@ class Family:
 
     def _has_answer(self, person: Person) -> bool:
         """Whether some statement has settled what their kin term left open."""
+        if person.doubt == "parted":
+            return False
         has_parents = bool(self.parents.get(person.id))
         has_partner = any(person.id in pair for pair in self.unions)
         return has_parents if person.doubt == "whose_child" else has_parents or has_partner

@@ -140,7 +140,7 @@ class Layout:
         for row in self._rows:
             self._place(row, [(0.0, 1.0)] * len(row))
         for _ in range(SWEEPS):
-            for row in (*reversed(self._rows), *self._rows):
+            for row in (*self._rows, *reversed(self._rows)):
                 self._place(row, [self._pull(block) for block in row])
         for parents, children in sorted(
             self.children.items(), key=lambda one: self._members[one[1][0]].generation
@@ -155,16 +155,13 @@ class Layout:
         """Where the block's left edge would best be, and how much that matters."""
         shifts = []
         for parents, children in self.children.items():
-            is_above, is_below = parents[0] in block, any(one in block for one in children)
-            if is_above != is_below:
+            if parents[0] in block:
                 xs = [self.x[one] for one in children]
-                off_centre = (min(xs) + max(xs)) / 2 - self.anchor(parents)
-                shifts.append(off_centre if is_above else -off_centre)
-        left = self.x[block[0]] - self._widths[block[0]] / 2
+                shifts.append((min(xs) + max(xs)) / 2 - self.anchor(parents))
+            shifts += [self.anchor(parents) - self.x[one] for one in children if one in block]
         if not shifts:
             return self.x[SELF] - self._widths[SELF] / 2, 0.001
-        # A slight pull to the patient keeps siblings together, since their centre alone would not.
-        return left + fmean(shifts) + (self.x[SELF] - left) * 0.01, len(shifts)
+        return self.x[block[0]] - self._widths[block[0]] / 2 + fmean(shifts), len(shifts)
 
     def _place(self, row: Sequence[Block], wanted: Sequence[tuple[float, float]]) -> None:
         """Put the blocks as near as their order allows to where they are wanted: pool adjacent violators."""

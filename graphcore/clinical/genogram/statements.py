@@ -7,6 +7,7 @@ relations. The phrases are in data/LANGUAGE/kinship.toml. Nothing is inferred fr
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import product
 from operator import attrgetter
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from msgspec import Struct
 from graphcore.clinical.face_sheet import Entered
 from graphcore.data.files import read_data
 from graphcore.extract.entity_corrections import EntityCorrections
-from graphcore.extract.lexicon.people import is_group, people
+from graphcore.extract.lexicon.people import is_kin, people
 from graphcore.extract.lexicon.table import key
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
@@ -57,7 +58,7 @@ class Statement(NamedTuple):
     tie: str
     one: str
     other: str
-    """Empty if `one` is a group that is tied within itself: "my parents divorced"."""
+    """Empty if the words name nobody else: "I got divorced", "my parents argue"."""
     quotes: tuple[Quote, ...] = ()
     entered: Entered | None = None
     year: str = ""
@@ -112,7 +113,7 @@ def told_statements(
         subjects, others = (
             [one for one in ids if one in everyone] for ids in (relation.subjects, relation.others)
         )
-        if {*subjects, *others} <= {SELF}:
+        if not (subjects or others):
             continue
         clause = fold(graph.turns[relation.turn_id].text[relation.start : relation.end])
         found = [
@@ -129,7 +130,7 @@ def told_statements(
 
 
 def _sides(relation: Relation, clause: str, mentioned: list[Entity]) -> Iterator[Statement]:
-    for person in (one for one in mentioned if one.owner_id == SELF and one.aliases):
+    for person in (one for one in mentioned if one.owner_id == SELF and one.aliases and is_kin(one.concept)):
         for side, pattern in phrases(relation.language).sides.items():
             if find(pattern.replace("{role}", any_alias(person)), clause):
                 yield Statement(side, person.id, SELF)
@@ -157,6 +158,8 @@ def _kin(
 def _tie_in(relation: Relation, clause: str, is_with_the_dead: bool) -> str | None:
     """The tie that the predicate names. A bond in the past tense counts only with someone who has died."""
     known, predicate = phrases(relation.language), fold(relation.predicate)
+    if not _any_tie(relation.language).search(predicate):
+        return None
     tables = [] if relation.negated else [known.couples]
     if not (relation.superseded_by and not is_with_the_dead) and not find(known.limits["bonds"], clause):
         if relation.tense == "present":
@@ -167,17 +170,25 @@ def _tie_in(relation: Relation, clause: str, is_with_the_dead: bool) -> str | No
     return next((tie for table in tables for tie, pattern in table.items() if find(pattern, predicate)), None)
 
 
+@cache
+def _any_tie(language: Language) -> re.Pattern[str]:
+    """One pattern for all the phrases, since few relations have any."""
+    known = phrases(language)
+    tables = (known.couples, known.bonds, known.denied_bonds, known.changes)
+    return re.compile("|".join(pattern for table in tables for pattern in table.values()))
+
+
 def _pairs(
     relation: Relation, subjects: list[str], others: list[str], everyone: dict[str, Entity]
 ) -> list[tuple[str, str]]:
     """Who is tied: the subject with the people right after the predicate, or else the two subjects."""
-    if len(subjects) == 1 and others:
+    if len(subjects) == 1 and others and others != subjects:
         start = fold(" ".join(relation.complement[:1]))
         names = (others[0], *everyone[others[0]].aliases)
         follows = others[0] == SELF or not start or any(fold(name) in start for name in names)
         return list(product(subjects, others)) if follows and relation.others[0] == others[0] else []
     if len(relation.subjects) == len(subjects) == 2 and not others:
         return [(subjects[0], subjects[1])]
-    if len(subjects) == 1 and is_group(everyone[subjects[0]]):
+    if len(subjects) == len(relation.subjects) == 1:
         return [(subjects[0], "")]
     return []

@@ -127,6 +127,11 @@ def union(points: Sequence[Point], kind: TieKind, ended: Ending | None, slash_at
     return Markup().join((line(points, dashes=_DASHES.get(kind)), *slashes))
 
 
+def descent(x: float, top: float, bottom: float) -> Markup:
+    """A line downwards. It cuts a gap in any line that it crosses, so that the two do not seem to meet."""
+    return line([(x, top + 4), (x, bottom - 4)], "#fff", width=7) + line([(x, top), (x, bottom)])
+
+
 def unknown_parent(x: float, y: float) -> Markup:
     """The mark on the line of children whose other parent was not told."""
     ring = tag("circle", cx=x, cy=y, r=7, fill="#fff", stroke=SOFT, stroke_dasharray="2 2")

@@ -1,5 +1,6 @@
 """The genogram: the drawing, its legend, and each member's marks with their words."""
 
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
@@ -23,6 +24,7 @@ def genogram(page: ThePatientPage) -> Response:
             "genogram",
             genogram=family,
             drawing=Markup(family.svg(legend=False, link=lambda target: f"#{quote(target)}")),
+            today=graph.local_day(datetime.now(UTC)),
             legend=legend,
             wording=wording,
             people=people(graph),

@@ -1,5 +1,5 @@
 // Fits the drawing to the screen if its text stays readable. Otherwise it opens on the patient.
-const SMALLEST_SCALE = 0.7;
+const SMALLEST_SCALE = 0.65;
 const frame = document.getElementById("drawing");
 
 if (frame) {
