@@ -178,6 +178,20 @@ def test_only_a_lasting_bond_that_was_said_outright_is_drawn(memory, language, t
     assert ties(told(memory, texts, language).genogram(), *BONDS) == expected
 
 
+def test_a_sex_is_never_taken_from_the_gender_of_a_noun(memory):
+    texts = [
+        "Soy abuela.",
+        "Mi pareja trabaja en Lugo.",
+        "Mi prima me llamó.",
+    ]
+    found = {name: one.sex for name, one in members(told(memory, texts, "es").genogram()).items()}
+    assert found == {
+        "self": "female",
+        "pareja": "unknown",
+        "prima": "female",
+    }
+
+
 def test_corrections_outrank_words_and_survive_a_rebuild_and_an_export(memory):
     patient = told(memory, FAMILY)
     ids = {name: one.id for name, one in members(patient.genogram()).items()}

@@ -64,8 +64,8 @@ def test_on_a_phone_a_tie_is_added_followed_and_undone(memory, staff, doctor, ru
         tab.goto(f"{AT}/genogram")
         tab.get_by_text("Set a family tie").click()
         form = tab.locator("details[open]")
-        for number, label in enumerate(["Helen (sister)", "is close to", "Tom"]):
-            form.locator("select").nth(number).select_option(label=label)
+        for number, value in enumerate([ids(ruth)["Helen"], "close", ids(ruth)["Tom"]]):
+            form.locator("select").nth(number).select_option(value)
         press(tab, "Save")
         expect(tab.locator("figcaption")).to_contain_text("Close")
         tab.locator("#drawing").get_by_text("Helen", exact=True).click()

@@ -120,28 +120,27 @@ class _Builder:
         )
 
     def _sex(self, entity: Entity) -> Sex:
-        """The linker also guesses a gender from a name, so its own is used only for someone who has none."""
         if entered := self.entered_sex.get(entity.id):
             return next(sex for sex in GENDER_OF if sex == entered)
-        senses = [roles().get(entity.concept or "")]
-        if entity.id != SELF:
-            called = [alias for alias in entity.aliases if alias != entity.proper_name]
-            senses += [people(self._spoken(entity), owned=True).get(key(alias)) for alias in called]
-        senses += [
-            people(one.language, owned=True).get(key(one.lemma))  # "I am a widow."
-            for one in self.relations_of[entity.id]
-            if one.subjects == (entity.id,) and not one.negated and fold(one.lemma) in fold(one.predicate)
-        ]
-        genders = [sense.gender for sense in senses if sense and sense.gender]
-        genders += [
-            gender
-            for one in self.relations_of[entity.id]
-            for gender, pronoun in phrases(one.language).pronouns.items()
-            if one.subjects == (entity.id,) and gender == entity.gender and entity.id != SELF
-            if re.match(rf"(?:\w+ )?{pronoun}\b", fold(self._clause(one)))
-        ]
-        is_nameless = entity.id != SELF and not entity.proper_name
-        return SEX_OF[next(iter(genders), entity.gender if is_nameless else None)]
+        return SEX_OF[next(filter(None, self._genders_told(entity)), None)]
+
+    def _genders_told(self, entity: Entity) -> Iterator[Gender | None]:
+        """By their kin term, by "I am a widow", or by a pronoun.
+
+        The entity's own gender may be a guess from a name, or only that of a noun such as "pareja".
+        """
+        called = [alias for alias in entity.aliases if alias != entity.proper_name and entity.id != SELF]
+        known = people(self._spoken(entity), owned=True)
+        senses = (roles().get(entity.concept or ""), *(known.get(key(alias)) for alias in called))
+        yield from (sense.gender for sense in senses if sense)
+        for told in (one for one in self.relations_of[entity.id] if one.subjects == (entity.id,)):
+            said = phrases(told.language)
+            if being := re.match(said.being, told.predicate.lower()):
+                sense = people(told.language, owned=True).get(key(being["role"]))
+                yield sense.gender if sense and not sense.plural else None
+            if entity.id != SELF and entity.gender:
+                pronoun = rf"(?:\w+ )?{said.pronouns[entity.gender]}\b"
+                yield entity.gender if re.match(pronoun, fold(self._clause(told))) else None
 
     def _spoken(self, entity: Entity) -> Language:
         turn = self.graph.turns.get(turn_of(entity.id))
@@ -324,9 +323,7 @@ def _plain(whole: Genogram) -> Genogram:
     members = {one.id: one for one in whole.members}
     former = {one for tie in ties if tie.ended for one in tie.people}
     while spare := [
-        one.id
-        for one in members.values()
-        if one.id != SELF and _is_dispensable(one, [tie for tie in ties if one.id in tie.people], former)
+        one.id for one in members.values() if one.id != SELF and _is_dispensable(one, ties, former)
     ]:
         del members[spare[0]]
         ties = [tie for tie in ties if spare[0] not in tie.people]
@@ -345,8 +342,12 @@ def _plain(whole: Genogram) -> Genogram:
     )
 
 
-def _is_dispensable(member: Member, ties: Sequence[Tie], former: set[str]) -> bool:
-    has_children = any(tie.kind == "parent" and tie.people[0] == member.id for tie in ties)
-    if member.placeholder:
-        return not has_children and sum(tie.kind in UNIONS for tie in ties) + len(ties) < 3
-    return member.id in former and all(tie.ended for tie in ties)
+def _is_dispensable(member: Member, all_ties: Sequence[Tie], former: set[str]) -> bool:
+    ties = [tie for tie in all_ties if member.id in tie.people]
+    if not member.placeholder:
+        return member.id in former and all(tie.ended for tie in ties)
+    descents = [tie.people for tie in all_ties if tie.kind == "parent"]
+    children = {child for parent, child in descents if parent == member.id}
+    if any(child == member.id for _, child in descents):
+        return len(ties) == 1
+    return len(children) < 2 or children <= {child for parent, child in descents if parent != member.id}

@@ -43,6 +43,7 @@ class Phrases(Struct, frozen=True):
     whose: str
     owner: str
     own: str
+    being: str
     pronouns: dict[Gender, str]
     sides: dict[str, str]
     couples: dict[str, str]
@@ -130,8 +131,12 @@ def told_statements(
 
 
 def _sides(relation: Relation, clause: str, mentioned: list[Entity]) -> Iterator[Statement]:
+    sides = phrases(relation.language).sides
+    told = {
+        side: pattern for side, pattern in sides.items() if find(pattern.replace("{role}", r"\w+"), clause)
+    }
     for person in (one for one in mentioned if one.owner_id == SELF and one.aliases and is_kin(one.concept)):
-        for side, pattern in phrases(relation.language).sides.items():
+        for side, pattern in told.items():
             if find(pattern.replace("{role}", any_alias(person)), clause):
                 yield Statement(side, person.id, SELF)
 
