@@ -20,6 +20,7 @@ from graphcore.importers.decoding import (
     read_as,
 )
 from graphcore.importers.readers.dayone import read_journal_json, read_journal_text
+from graphcore.importers.readers.pdf import read_pdf
 from graphcore.importers.readers.rasa_trackers import read_trackers
 from graphcore.importers.readers.speech_to_text import read_speech_to_text
 from graphcore.importers.readers.subtitles import read_subtitles
@@ -91,6 +92,7 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys((".csv", ".tsv"), read_csv),
     ".xlsx": read_workbook,
     ".docx": lambda data, options, _: read_document(data, options),
+    ".pdf": lambda data, options, _: read_pdf(data, options),
     ".cha": lambda data, options, _: read_talkbank(decoded(data)),
     ".zip": _read_archive,
     ".json": _read_json,

@@ -60,6 +60,15 @@ def take_undated_title(line: Line, transcript: Transcript) -> None:
         transcript.names.append(stated[1])
 
 
+def take_margins(margins: str, transcript: Transcript) -> None:
+    """List a document's page headers and footers as left out. A date in them may be that of its printing."""
+    outside = Transcript()
+    for line in read_lines(margins):
+        take_undated_title(line, outside)
+    transcript.titles += dict.fromkeys(outside.titles)
+    transcript.names += outside.names
+
+
 def without_notices(lines: Iterable[Line], transcript: Transcript) -> list[Line]:
     """The lines without notices such as "Anna stopped transcription", which are recorded as titles."""
     kept: list[Line] = []

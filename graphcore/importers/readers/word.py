@@ -8,9 +8,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from graphcore.importers.decoding import read_as, repacked
-from graphcore.importers.lines import read_lines, text_lines
+from graphcore.importers.lines import text_lines
 from graphcore.importers.readers.text import read_text
-from graphcore.importers.titles import take_undated_title
+from graphcore.importers.titles import take_margins
 from graphcore.importers.transcript import ImportOptions, Transcript
 
 MARGINS = ("/header", "/footer", "/footnotes", "/endnotes", "/comments")
@@ -40,11 +40,7 @@ def read_document(data: bytes, options: ImportOptions) -> Transcript:
     transcript.doubts = [replace(one, line=bisect_right(first_lines, one.line)) for one in transcript.doubts]
     for said in transcript.utterances:
         said.line = bisect_right(first_lines, said.line)
-    outside = Transcript()
-    for line in read_lines(margins):
-        take_undated_title(line, outside)
-    transcript.titles += dict.fromkeys(outside.titles)
-    transcript.names += outside.names
+    take_margins(margins, transcript)
     return transcript
 
 
