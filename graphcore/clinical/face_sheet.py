@@ -47,6 +47,7 @@ class Earlier(Struct, frozen=True):
     until: date | None
     quotes: tuple[Quote, ...]
     entered: Entered | None = None
+    claim_ids: tuple[str, ...] = ()
 
 
 class Entry(Struct, frozen=True):
@@ -131,7 +132,7 @@ def _shown(graph: Graph, holder_id: str, field: Field, now: datetime) -> list[Ho
 
 def _entry(graph: Graph, held: Holding) -> Entry:
     history = (
-        Earlier(one.text, one.since, one.until, _quotes(graph, one), _entered(graph, one))
+        Earlier(one.text, one.since, one.until, _quotes(graph, one), _entered(graph, one), _claim_ids(one))
         for one in held.history
     )
     entry = Entry(
@@ -139,7 +140,7 @@ def _entry(graph: Graph, held: Holding) -> Entry:
         held.text,
         held.state == "current",
         _quotes(graph, held),
-        tuple(one.claim.id for one in held.heard),
+        _claim_ids(held),
         held.since,
         held.until,
         tuple(history),
@@ -153,6 +154,10 @@ def _entry(graph: Graph, held: Holding) -> Entry:
     if entry.field in ("born", "age"):
         entry = replace(entry, field="born", since=None, since_text="")
     return _as_age(graph, held.named_by, entry) if held.named_by.field == "age" else entry
+
+
+def _claim_ids(held: Holding) -> tuple[str, ...]:
+    return tuple(one.claim.id for one in held.heard)
 
 
 def _as_age(graph: Graph, claim: Claim, entry: Entry) -> Entry:

@@ -22,8 +22,13 @@ def _book(ending: DocumentFormat) -> ExportFormat:
     return ExportFormat(CONTENT_TYPES[ending], lambda patient, now: book_file(patient, ending).content)
 
 
-FormatName = Literal["json", "csv", "graphml", "html", "pdf", "docx"]
-"""Also the ending of the file's name."""
+def _fhir(patient: Patient, now: datetime | None) -> bytes:
+    from graphcore.exporters.fhir import as_fhir  # Every command imports this module.
+
+    return as_fhir(patient, now)
+
+
+FormatName = Literal["json", "csv", "graphml", "html", "pdf", "docx", "fhir"]
 
 FORMATS: dict[FormatName, ExportFormat] = {
     "json": ExportFormat(
@@ -33,10 +38,21 @@ FORMATS: dict[FormatName, ExportFormat] = {
     "graphml": ExportFormat(
         "application/graphml+xml", lambda patient, now: as_graphml(patient.export(now=now, media=False))
     ),
+    "fhir": ExportFormat("application/fhir+json", _fhir),
     "html": _book("html"),
     "pdf": _book("pdf"),
     "docx": _book("docx"),
 }
+
+
+def ending_of(format_name: FormatName) -> str:
+    return ".fhir.json" if format_name == "fhir" else f".{format_name}"
+
+
+def format_of(file_name: str) -> FormatName:
+    """The format that a file's name asks for, or else JSON."""
+    fitting = (one for one in FORMATS if file_name.lower().endswith((ending_of(one), f".{one}")))
+    return max(fitting, key=lambda one: len(ending_of(one)), default="json")
 
 
 def exported(patient: Patient, format_name: FormatName, now: datetime | None = None) -> bytes:

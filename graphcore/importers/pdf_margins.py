@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from statistics import median
 
-from graphcore.importers.lines import Line, Name, read_lines
+from graphcore.extract.lexicon.transcripts import first_names, words_of
+from graphcore.importers.lines import Line, Name, ends_sentence, read_lines
 from graphcore.importers.pdf_rows import Row
 from graphcore.importers.titles import stated_name
 
@@ -15,6 +16,7 @@ EDGE = 0.14
 """The share of the page's height, at its top and at its bottom, in which a header or a footer can lie."""
 MOST_ROWS = 4
 SMALLER = 0.9
+SAME_PARAGRAPH = 1.15
 FAR = 3
 """In rows' heights."""
 FEWEST_LINE_NUMBERS = 3
@@ -43,7 +45,7 @@ def split_margins(rows: list[Row]) -> tuple[list[Row], list[str]]:
     """The rows of the body, and the texts of the headers and footers, without bare page numbers."""
     _drop_line_numbers(rows)
     rows = [row for row in rows if row.words]
-    margins = set(_margins(rows))
+    margins = set(_Pages(rows).margins()) if rows else set()
     texts = [row.text for row in rows if row in margins and not PAGE_NUMBER.fullmatch(row.text)]
     return [row for row in rows if row not in margins], list(
         {_masked(one): one for one in reversed(texts)}.values()
@@ -73,45 +75,72 @@ def _drop_line_numbers(rows: list[Row]) -> None:
             del row.words[0]
 
 
-def _margins(rows: list[Row]) -> Iterator[Row]:
-    """From each edge inwards, for as long as the rows are no part of the text."""
-    inner = [row for row in rows if _is_inner(row)] or rows
-    speakers, height = regular_names(inner), median(word.height for row in inner for word in row.words)
-    pages = [sorted(page, key=attrgetter("middle")) for _, page in groupby(rows, attrgetter("page"))]
-    places: dict[str, list[Row]] = defaultdict(list)
-    for row in (one for one in rows if not _is_inner(one)):
-        places[_masked(row.text)].append(row)
+class _Pages:
+    """Where a file's text lies on its pages, and what recurs at their edges."""
 
-    def recurs(row: Row) -> bool:
-        same = {one.page for one in places[_masked(row.text)] if abs(one.middle - row.middle) < height / 2}
-        return len(same) >= max(2, (len(pages) - 1) // 2)  # Odd and even pages may differ.
+    def __init__(self, rows: list[Row]) -> None:
+        inner = [row for row in rows if _is_inner(row)] or rows
+        self.speakers = regular_names(inner)
+        self.height = median(word.height for row in inner for word in row.words)
+        self.left = min(row.left for row in inner)
+        self.pages = [sorted(page, key=attrgetter("middle")) for _, page in groupby(rows, attrgetter("page"))]
+        self.alike: dict[str, list[Row]] = defaultdict(list)
+        for row in (one for one in rows if not _is_inner(one)):
+            self.alike[_masked(row.text)].append(row)
+        steps = sorted(
+            step for one, two in pairwise(inner) if (step := two.middle - one.middle) > self.height / 2
+        )
+        self.step = steps[len(steps) // 10] if steps else 0
+        """How far apart the rows of one paragraph are."""
+        text = [row.middle for page in self.pages for row in self._surely_text(page)]
+        self.top, self.bottom = min(text, default=0), max(text, default=float("inf"))
 
-    def is_speech(row: Row) -> bool:
+    def margins(self) -> Iterator[Row]:
+        """From each edge inwards, for as long as the rows are no part of the text."""
+        for page in self.pages:
+            for inwards in (page, page[::-1]):
+                for place, row in enumerate(inwards[:MOST_ROWS]):
+                    if (
+                        _is_inner(row)
+                        or self._is_speech(row)
+                        or not self._is_margin(row, inwards[place + 1 :])
+                    ):
+                        break
+                    yield row
+
+    def _surely_text(self, page: list[Row]) -> set[Row]:
+        """The rows away from the edges, those that open a turn, and the rest of their paragraphs."""
+        found = {row for row in page if _is_inner(row) or self._is_speech(row)}
+        for outwards in (page, page[::-1]):
+            for one, two in pairwise(outwards):
+                is_close = abs(one.middle - two.middle) < self.step * SAME_PARAGRAPH
+                if one in found and is_close and not self._looks_like_margin(two):
+                    found.add(two)
+        return found
+
+    def _is_speech(self, row: Row) -> bool:
         line = line_of(row)
-        return line is not None and line.name in speakers and not stated_name(line)
+        if line is None or line.name not in self.speakers:
+            return False
+        # "Client: Anna Rossi" is a header, but "Client: Okay" may open several pages.
+        name = words_of(stated[1]) if (stated := stated_name(line)) else ()
+        is_name = bool(name) and (
+            name[0] in first_names() or " " in line.said or any(map(str.isdigit, line.said))
+        )
+        return ends_sentence(line.text) or not is_name
 
-    once = [row.middle for row in rows if is_speech(row) or (_is_inner(row) and not recurs(row))]
-    text_top, text_bottom = min(once, default=0), max(once, default=float("inf"))
-    text_left = min(row.left for row in inner)
-    for page in pages:
-        for inwards in (page, page[::-1]):
-            for place, row in enumerate(inwards[:MOST_ROWS]):
-                if _is_inner(row) or is_speech(row):
-                    break
-                distances = (abs(one.middle - row.middle) for one in inwards[place + 1 :])
-                is_far = next((one for one in distances if one > height / 2), 0) > FAR * height
-                is_outside = not text_top - height / 2 < row.middle < text_bottom + height / 2
-                is_aside = is_far or row.left > text_left + row.page_width / 4
-                is_page_number = PAGE_NUMBER.fullmatch(row.text) and (is_aside or not row.text.isdecimal())
-                is_foot = row.middle > row.page_height / 2
-                if not is_page_number and not (
-                    is_outside
-                    and (
-                        recurs(row)
-                        or row.height < SMALLER * height
-                        or NAMES_A_PAGE.search(row.text)
-                        or (is_far and is_foot)
-                    )
-                ):
-                    break
-                yield row
+    def _looks_like_margin(self, row: Row) -> bool:
+        return row.height < SMALLER * self.height or NAMES_A_PAGE.search(row.text) is not None
+
+    def _is_margin(self, row: Row, further_in: list[Row]) -> bool:
+        slack = self.height / 2
+        distances = (abs(one.middle - row.middle) for one in further_in)
+        is_far = next((one for one in distances if one > slack), 0) > max(FAR * self.height, 2 * self.step)
+        is_aside = row.left > self.left + row.page_width / 4
+        if PAGE_NUMBER.fullmatch(row.text) and (is_far or is_aside):
+            return True
+        if self.top - slack < row.middle < self.bottom + slack:
+            return False
+        same = {one.page for one in self.alike[_masked(row.text)] if abs(one.middle - row.middle) < slack}
+        recurs = len(same) >= max(2, (len(self.pages) - 1) // 2)  # Odd and even pages may differ.
+        return recurs or self._looks_like_margin(row) or (is_far and row.middle > row.page_height / 2)

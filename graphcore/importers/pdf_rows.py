@@ -198,7 +198,7 @@ def with_names_in_place(rows: list[Row]) -> list[Row]:
     for row in rows:
         last = joined[-1] if joined else None
         # A table's cell may have its name half-way down.
-        if last and _is_left_of(last, row) and 0 < last.middle - row.middle:
+        if last and _is_left_of(last, row) and last.middle - row.middle > 0:
             row.words[:0] = [word._replace(middle=row.middle) for word in joined.pop().words]
         joined.append(row)
     by_height: dict[tuple[int, int], list[Row]] = {}

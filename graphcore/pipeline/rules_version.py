@@ -31,6 +31,7 @@ OTHER_DATA = (
     "*/speech.toml",
     "*/transcripts.toml",
     "demo.toml",
+    "fhir_relatives.toml",
     "helplines.toml",
     "weights/expected_answer*",
     "weights/forget*",

@@ -18,7 +18,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 
 from graphcore.clinic.translations import words
 from graphcore.exporters.documents import CONTENT_TYPES, Document, book_file
-from graphcore.exporters.formats import FORMATS, FormatName, exported
+from graphcore.exporters.formats import FORMATS, FormatName, ending_of, exported
 from graphcore.memory import Memory
 from graphcore.model.clinic import Account, LogAction, LogEntry
 from graphcore.model.graph import Graph
@@ -157,7 +157,7 @@ def download(patient: Patient, chosen: FormatName) -> Response:
     """
     if chosen in CONTENT_TYPES:
         return attachment(book_file(patient, chosen))
-    headers = {"Content-Disposition": f'attachment; filename="lifeweave.{chosen}"'}
+    headers = {"Content-Disposition": f'attachment; filename="lifeweave{ending_of(chosen)}"'}
     return Response(exported(patient, chosen), headers=headers, media_type=FORMATS[chosen].content_type)
 
 

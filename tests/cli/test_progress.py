@@ -9,3 +9,9 @@ def test_scores_amounts_and_goals(run, anna):
     [goal] = run("goals", "anna", "--json").json
     run("correct", "anna", "progress", goal["id"], "--name", "done")
     assert "Done · Goal · find a job" in run("goals", "anna").out
+
+
+def test_the_files_ending_chooses_fhir(run, anna, tmp_path):
+    for name in ("anna.fhir.json", "anna.json"):
+        run("export", "anna", "-o", name)
+        assert ('"resourceType": "Bundle"' in (tmp_path / name).read_text()) == ("fhir" in name)

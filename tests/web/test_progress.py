@@ -45,3 +45,15 @@ def test_scores_progress_and_goals_over_rest(api, ruth):
     assert api.get(f"{base}/progress").json()["series"][0]["points"][0]["band"] == "harmful"
     assert api.get(f"{base}/goals").json() == []
     assert [api.delete(f"{base}/scores/{score['id']}").status_code for _ in range(2)] == [200, 404]
+
+
+def test_the_fhir_bundle_is_downloaded_as_json(api, visitor, ruth):
+    for answer in (
+        api.get("/api/patients/ruth/export?format=fhir"),
+        visitor.get("/patients/ruth/export?format=fhir"),
+    ):
+        assert (answer.headers["Content-Type"], answer.json()["resourceType"]) == (
+            "application/fhir+json",
+            "Bundle",
+        )
+        assert 'filename="lifeweave.fhir.json"' in answer.headers["Content-Disposition"]

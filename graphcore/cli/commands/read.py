@@ -34,7 +34,7 @@ from graphcore.cli.terminal import (
 )
 from graphcore.errors import ModelError
 from graphcore.exporters.documents import CONTENT_TYPES
-from graphcore.exporters.formats import FORMATS, FormatName, exported
+from graphcore.exporters.formats import FormatName, exported, format_of
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.personal import Status
@@ -199,8 +199,7 @@ def export(
     json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
     """Print all of a patient as JSON, which `import` restores, or in another format. See also `book`."""
-    ending = output.suffix[1:].lower() if output else ""
-    wanted = chosen or next((known for known in FORMATS if known == ending), "json")
+    wanted = chosen or format_of(output.name if output else "")
     with stored_patient(store, patient_id) as patient:
         content = exported(patient.without_notes() if without_notes else patient, wanted, now)
         if wanted in CONTENT_TYPES and (held := patient.held_back()):

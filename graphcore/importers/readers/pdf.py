@@ -12,10 +12,10 @@ from graphcore.importers.pdf_rows import Row, read_rows, with_names_in_place
 from graphcore.importers.readers.text import read_text
 from graphcore.importers.titles import take_margins
 from graphcore.importers.transcript import ImportOptions, Transcript
-from graphcore.language.morphology import known_lemma, vocabulary
 from graphcore.language.conjugation import readings
-from graphcore.model.text import fold
+from graphcore.language.morphology import known_lemma, vocabulary
 from graphcore.model.parse import LANGUAGES, Language
+from graphcore.model.text import fold
 
 PARAGRAPH_GAP = 1.2
 """Rows that are this many times as far apart as those of a paragraph have an empty line between them."""
