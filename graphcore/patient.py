@@ -174,17 +174,14 @@ class Patient:
 
     def story(self, story_id: str) -> Story:
         """One entered story, with the earlier events that it may retell."""
+        from graphcore.story.retellings import likeliest_earlier
 
         def read(graph: Graph) -> Story:
             (found,) = story_views(graph, [stored_story(graph, story_id)], self.album.photos())
-            similar = [
-                graph.events[one.event_ids[0]]
-                for one in graph.doubts.values()
-                if found.event and one.event_ids[1:] == (found.event.id,)
-            ]
+            similar = likeliest_earlier(graph, found.event.id) if found.event else []
             return replace(found, similar=[story_tree.event_view(graph, one) for one in similar])
 
-        return self.view(read, _UNSEARCHED)
+        return self.view(read)
 
     def stories(self, *, now: Now = None) -> list[Story]:
         """The entered stories, in the order entered."""

@@ -59,7 +59,10 @@ def test_a_typed_year_or_theme_forbids_a_merge_until_the_carer_makes_one(edith):
     assert [story.event.times_told for story in edith.stories()] == [2, 2, 1, 1, 1]
     assert (first.event.time, second.event.time) == ("1958", "1974")
     assert first.event.id not in [other.id for other in second.similar]
-    edith.correct({"kind": "merge", "targets": [themed.similar[0].id, themed.event.id]})
+    refused, *others = (other.id for other in themed.similar)
+    edith.correct({"kind": "split", "targets": [refused, themed.event.id]})
+    assert [other.id for other in edith.story(themed.id).similar] == others
+    edith.correct({"kind": "merge", "targets": [others[0], themed.event.id]})
     assert edith.story(themed.id).event.times_told > 1
 
 
