@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import tempfile
 from pathlib import Path
 
@@ -61,7 +62,6 @@ def test_no_refusal_and_no_log_repeats_what_was_sent(visitor, api, memory, staff
         api.post(f"{rest}/restore", json=exported | {"turns": [{"id": "a", "text": "a", "said_at": WORDS}]}),
         api.post(f"{rest}/restore", json=exported | {"turns": [exported["turns"][0] | {"role": WORDS}]}),
         api.get(f"{rest}/search", params={"query": WORDS, "k": WORDS}),
-        visitor.get(f"{AT}/search", params={"q": WORDS, "since": WORDS}),
         visitor.post(f"{AT}/story", data={"turn_id": "t0", "text": WORDS}),
         visitor.post(f"{AT}/story", data={"turn_id": "s", "text": "a", "year": WORDS}),
         visitor.post(f"{AT}/story", content=WORDS, headers=multipart),
@@ -72,6 +72,9 @@ def test_no_refusal_and_no_log_repeats_what_was_sent(visitor, api, memory, staff
     ]
     assert [one.status_code for one in answers if not one.is_client_error] == []
     assert [one.text for one in answers if MARKER in one.text] == []
+    # The search page keeps what was typed in its form, and nowhere else.
+    search = visitor.get(f"{AT}/search", params={"q": WORDS, "since": WORDS})
+    assert (search.status_code, MARKER in re.sub("<input .*?>", "", search.text)) == (400, False)
     server = mcp_server(memory, staff.create_token(doctor, "assistant"))
     for query in ([WORDS], WORDS * 1000):
         with pytest.raises(ToolError, match="query") as refusal:
