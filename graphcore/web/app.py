@@ -38,7 +38,6 @@ def create_app(
     # FastAPI's documentation pages would load scripts from another host.
     app = FastAPI(title="Lifeweave", openapi_url=None, redirect_slashes=False)
     app.state.site = Site(conversations, chat_url, public_url)
-    app.state.patient_pages = {one.path.removeprefix("/patients/{patient_id}/") for one in ROUTES}
     app.add_middleware(Gate, site=app.state.site, routes=ROUTES)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, failure_response)

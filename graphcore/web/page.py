@@ -120,7 +120,6 @@ class PatientPage(Page):
             template,
             graph=graph,
             url=self.url,
-            patient_pages=self.request.app.state.patient_pages,
             album=self.patient.album,
             zone=ZoneInfo(graph.profile.timezone),
             **values,
