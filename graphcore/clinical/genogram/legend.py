@@ -7,6 +7,7 @@ from graphcore.clinical.face_sheet import Entry
 from graphcore.clinical.genogram import symbols
 from graphcore.clinical.genogram.records import BONDS, UNIONS, Genogram, Member
 from graphcore.extract.lexicon.substances import substance_keys
+from graphcore.model.ids import SELF
 
 WIDTH, HEIGHT = 44, 30
 """Of the box that each symbol is drawn in."""
@@ -25,10 +26,10 @@ def _is_of_substance(entry: Entry) -> bool:
 def legend(genogram: Genogram) -> list[tuple[Markup, str]]:
     members, ties = genogram.members, genogram.ties
     health = [health_marks(one) for one in members]
-    me = next(one for one in members if one.id == "self")
-    people = {
+    me = next(one for one in members if one.id == SELF)
+    people: dict[str, Markup | bool] = {
         "patient": not genogram.plain and symbols.person(me.sex, is_patient=True),
-        **{sex: symbols.person(sex) for sex in sorted({one.sex for one in members})},
+        **{str(one.sex): symbols.person(one.sex) for one in members},
         "placeholder": any(one.placeholder for one in members)
         and symbols.person("unknown", is_placeholder=True),
         "group": any(one.group for one in members) and symbols.person("unknown", is_group=True),
