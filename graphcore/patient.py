@@ -226,6 +226,8 @@ class Patient:
         self, request: "Request", track: Callable[[Sequence[Turn]], Iterator[Turn]] = iter
     ) -> "Imported":
         """Store files that were read, in one commit. `track` is given the new turns, to show progress."""
+        if self._hides_notes and request.export and request.export.notes:
+            raise Problem("no_notes", 403)
         plan, imported = self._writer().import_files(request, track)
         steps = plan.export.consents if plan.export else []
         consents = restored_consents(self.id, steps, self._clinic.records(Consent, self.id))

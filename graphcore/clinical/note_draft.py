@@ -29,7 +29,7 @@ from graphcore.model.parse import Language
 from graphcore.model.personal import Excerpt
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.safety.answers import safety_questions
-from graphcore.safety.quoting import quoted_span
+from graphcore.safety.quoting import quoted_span, sentence_spans
 from graphcore.search.results import Quote
 
 DraftForm = Literal["soap", "dap"]
@@ -58,6 +58,8 @@ NEAR_WORDS = 20
 """A main point joins the line of a claim in its turn, if no more words than this lie between them."""
 SHORT_POINT, OPENING_WORDS = 12, 6
 """A point of up to so many words, within the first so many of an answer, is given with the question."""
+REST_OF_SENTENCE = 12
+"""A quotation runs on to the end of its sentence if no more words than this are left."""
 BRIDGED_WORDS = 3
 """So few words between two points of a line are quoted too, and not left out."""
 
@@ -157,11 +159,33 @@ class _Drafter:
             run = lines[-1][1] if lines and not (label or lines[-1][0] or kind in PLANS) else None
             if not run or (gap := _words_between(run[-1], point)) > NEAR_WORDS:
                 lines.append((label, [point]))
-            elif gap <= BRIDGED_WORDS:
-                run[-1] = run[-1]._replace(end=max(point.end, run[-1].end))
+            elif (gap <= BRIDGED_WORDS or _share_sentence(run[-1], point)) and self._is_free(
+                point.turn, run[-1].end, point.start
+            ):
+                run[-1] = run[-1]._replace(
+                    end=max(point.end, run[-1].end), question=run[-1].question or point.question
+                )
             else:
                 run.append(point._replace(question=None))
-        return tuple(DraftLine(tuple(self._quotes(points)), label) for label, points in lines)
+        return tuple(
+            DraftLine(tuple(self._quotes([*points[:-1], self._finished(points[-1])])), label)
+            for label, points in lines
+        )
+
+    def _finished(self, point: Point) -> Point:
+        """The point with the rest of its sentence, which may reverse it: "no, apart from the inhaler"."""
+        turn = point.turn
+        end = next((end for _, end in sentence_spans(turn.text) if end >= point.end), point.end)
+        fits = len(turn.text[point.end : end].split()) <= REST_OF_SENTENCE
+        return point._replace(end=end) if fits and self._is_free(turn, point.end, end) else point
+
+    def _is_free(self, turn: Turn, start: int, end: int) -> bool:
+        """Whether those words are in no line yet, and none was marked as false."""
+        units = self._graph.index(ByTurn).units(turn.id)
+        is_false = any(unit.is_false and start < unit.end and unit.start < end for unit in units)
+        return start >= end or not (
+            is_false or any(one.point.overlaps(turn.id, start, end) for one in self._placed)
+        )
 
     def add_risk(self) -> None:
         """Every disclosure, and every other answer to a question about safety, since a denial counts too."""
@@ -220,11 +244,13 @@ class _Drafter:
             self._add_claim(GROUP_OF_FIELD[entry.field], entry)
 
     def add_main_points(self) -> None:
-        """One that goes on from a claim's words stays with them, since it may say no more than "it hurts"."""
+        """One in a claim's sentence, or soon after it, stays with the claim: it may only say "it hurts"."""
         ranked, shown = ranked_points(self._graph, self._turns), [one.point for one in self._placed]
         hosts = [one for one in self._placed if one.kind in GROUP_OF_FIELD.values()]
         for point in in_order(fill(ranked, WORDS, shown), lambda _, point: leans_back(self._graph, point)):
-            near = (one for one in hosts if one.point.start < point.start)
+            near = (
+                one for one in hosts if one.point.start < point.start or _share_sentence(point, one.point)
+            )
             host = min(near, key=lambda one: _words_between(one.point, point), default=None)
             if host and _words_between(host.point, point) <= NEAR_WORDS:
                 self._add(host.kind, point)
@@ -236,7 +262,7 @@ class _Drafter:
         if point.question or not opens or point.length > SHORT_POINT:
             return point
         question = question_before(self._graph, point.turn)
-        is_free = not any(one.point.overlaps(point.turn.id, 0, point.start) for one in self._placed)
+        is_free = self._is_free(point.turn, 0, point.start)
         return point._replace(start=0, question=question) if question and is_free else point
 
     def _safety_question(self, place: int) -> LeadIn | None:
@@ -284,6 +310,12 @@ class _Drafter:
             yield replace(quote, lead_in=None)
 
 
-def _words_between(earlier: Point, later: Point) -> float:
+def _words_between(one: Point, other: Point) -> float:
     """Infinite for points of two turns."""
-    return len(later.turn.text[earlier.end : later.start].split()) if earlier.turn is later.turn else inf
+    between = one.turn.text[min(one.end, other.end) : max(one.start, other.start)]
+    return len(between.split()) if one.turn is other.turn else inf
+
+
+def _share_sentence(earlier: Point, later: Point) -> bool:
+    spans = sentence_spans(earlier.turn.text) if earlier.turn is later.turn else ()
+    return any(start < earlier.end and later.start < end for start, end in spans)

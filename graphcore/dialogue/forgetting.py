@@ -16,7 +16,7 @@ from graphcore.errors import ModelError
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Parse
-from graphcore.model.sessions import same_session
+from graphcore.model.sessions import has_clock, same_session
 from graphcore.model.truth import Flag, Turn
 from graphcore.search.discretion import may_quote
 from graphcore.search.passages import FUNCTION_WORDS
@@ -214,7 +214,8 @@ def _identified(state: DialogueState, turn: Turn) -> str:
     time = f"{state.graph.local_time(turn.said_at):%H:%M}"
     if turn not in own:
         day = exact_day(state, state.graph.local_day(turn.said_at))
-        place = state.say("forget.which.older", day=day, time=time)
+        key = "forget.which.older" if has_clock(state.graph, turn) else "forget.which.untimed"
+        place = state.say(key, day=day, time=time)
     elif (back := own.index(turn)) > 1:
         place = state.say("forget.which.recent", back=str(back), time=time)
     else:

@@ -91,6 +91,13 @@ def test_a_later_draft_has_the_risk_the_changes_and_the_homework_each_quoted_onc
     assert len({quote.words for quote in quotes}) == len(quotes)
 
 
+def test_an_answer_is_never_parted_from_the_words_that_limit_it(ruth):
+    asked = {"text": "Do you take anything?", "role": "clinician", "session": "new"}
+    answer = "No, nothing, apart from taking ibuprofen for my knee."
+    ruth.add_many([asked, {"text": answer, "session": "new"}])
+    assert answer in ruth.draft_note().sections["subjective"]
+
+
 @pytest.mark.parametrize("zone", ["Europe/Rome", "Asia/Kolkata"])
 def test_no_time_of_day_is_shown_that_the_file_did_not_give(run, ruth, zone):
     run("details", "ruth", "--timezone", zone)
