@@ -8,9 +8,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from operator import attrgetter
+from unicodedata import normalize
 
 from graphcore.model.entries import Note
-from graphcore.model.forgotten import plain_words
 from graphcore.model.graph import Graph
 from graphcore.model.sessions import Sessions, session_of
 from graphcore.model.truth import Turn
@@ -21,6 +21,7 @@ RUN_IN_SESSION, RUN_ELSEWHERE = 6, 9
 """So many words in a row are a quotation even without marks: of the note's own session, and of another."""
 
 _QUOTATION = re.compile(r'“([^“”\n]+)”|«([^«»\n]+)»|"([^"\n]+)"')
+_WORD, _ACCENT = re.compile(r"\w+"), re.compile("[\u0300-\u036f]")
 _OMISSION = re.compile(r"\[(?:…|\.\.\.)\]")
 
 
@@ -44,7 +45,10 @@ def quoted_words(graph: Graph, turn_ids: Collection[str]) -> dict[str, set[str]]
         words = runs[None].intersection(_runs(plain, RUN_ELSEWHERE))
         if note.session and note.session in runs:
             words |= runs[note.session].intersection(_runs(plain, RUN_IN_SESSION))
-        if any(_plain(one[2]) in said for one in _quotations(text)):
+        # A short quotation is looked for only in the note's own session.
+        is_own = bool(note.session) and note.session in runs
+        quotations = (_plain(one) for _, _, one in _quotations(text))
+        if is_own or any(one in said and len(one.split()) >= SHORT_QUOTATION for one in quotations):
             words |= {
                 _plain(text[start:end])
                 for start, end, among in sources.of(note, text, only_if_in=said)
@@ -102,14 +106,14 @@ class _Sources:
             if len(words.split()) < SHORT_QUOTATION:
                 verbatim = [turn for turn in among if quotation in turn.text]
                 among = verbatim or among
-            elif not among and (not only_if_in or words in only_if_in):
-                among = [turn for turn in self._all_turns if words in self.words_of(turn)]
+            elif not among and words in (only_if_in or self._all_words):
+                among = [turn for turn in self._graph.turns.values() if words in self.words_of(turn)]
             # A clinician or the agent may have repeated the patient's words.
             yield start, end, sorted(among, key=lambda turn: turn.role in ("clinician", "agent"))
 
     @cached_property
-    def _all_turns(self) -> list[Turn]:
-        return [turn for turns in self._graph.index(Sessions).by_name.values() for turn in turns]
+    def _all_words(self) -> str:
+        return "|".join(map(self.words_of, self._graph.turns.values()))
 
 
 def _quotations(text: str) -> Iterator[tuple[int, int, str]]:
@@ -117,16 +121,16 @@ def _quotations(text: str) -> Iterator[tuple[int, int, str]]:
     for found in _QUOTATION.finditer(text):
         start = found.start() + 1
         for stretch in _OMISSION.split(found[0][1:-1]):
-            if plain_words(stretch):
+            if _WORD.search(stretch):
                 start = text.index(stretch.strip(), start)
                 yield start, start + len(stretch.strip()), stretch.strip()
 
 
 def _plain(text: str) -> str:
-    """With a space at each end, so that `in` matches whole words."""
-    return f" {' '.join(plain_words(text))} "
+    """The words in lower case, with no accents. A space at each end makes `in` match whole words."""
+    return f" {' '.join(_WORD.findall(_ACCENT.sub('', normalize('NFD', text.lower()))))} "
 
 
 def _runs(plain: str, length: int) -> Iterable[str]:
     words = plain.split()
-    return (f" {' '.join(words[start : start + length])} " for start in range(len(words) - length + 1))
+    return map(" ".join, zip(*(words[start:] for start in range(length)), strict=False))
