@@ -126,7 +126,7 @@ def expire(
             str(one.forgotten),
             str(one.held or ""),
             "; ".join(
-                filter(None, (_what_goes([one], ENTRIES), one.emptied and "no turn left: see `erase`"))
+                filter(None, (_what_goes([one], ENTRIES), "no turn left: see `erase`" if one.emptied else ""))
             ),
         )
         for one in expiries
