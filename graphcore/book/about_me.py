@@ -21,6 +21,7 @@ from graphcore.claims.standing import standing
 from graphcore.clinic.translations import words
 from graphcore.extract.event_types import EVENT_TYPES, event_words
 from graphcore.extract.lexicon.people import is_group, is_kin, roles
+from graphcore.extract.milestones import is_named
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Field
 from graphcore.model.ids import SELF, kind_of, turn_of
@@ -41,9 +42,9 @@ LONGEST_LINE = 130
 WORK_TYPES = ("first_job", "new_job", "own_business", "promotion", "work")
 HAPPY_TYPES = (
     "meeting_partner", "engagement", "wedding", "celebration", "pet", "holiday", "outing", "hobby", "sport",
-    "entertainment", "achievement",
+    "entertainment", "achievement", "child_birth", "grandchild_birth",
 )  # fmt: skip
-HAPPY = 0.5
+HAPPY = 0.3
 """The valence from which a memory is offered as something to talk about."""
 
 
@@ -206,11 +207,14 @@ def _likes(manuscript: Manuscript, now: datetime) -> Iterator[AboutLine]:
 
 
 def _memories(manuscript: Manuscript) -> Iterator[AboutLine]:
-    """The happiest events, with those that someone pinned first."""
+    """Happy events that someone pinned, or whose own words name a happy occasion. A guess could hurt."""
+    graph = manuscript.graph
     happy = [
         event
-        for event in manuscript.graph.events.values()
-        if event.status == "happened" and event.valence >= HAPPY and event.event_type in HAPPY_TYPES
+        for event in graph.events.values()
+        if event.status == "happened" and event.valence >= HAPPY
+        if event.pinned
+        or (event.event_type in HAPPY_TYPES and is_named(graph.tellings[event.telling_ids[0]]))
     ]
     for event in sorted(happy, key=lambda one: (not one.pinned, -one.valence, one.id)):
         if manuscript.may_tell(event):

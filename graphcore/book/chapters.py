@@ -10,6 +10,7 @@ from statistics import median
 from graphcore.book.choices import arrangements
 from graphcore.book.pieces import Piece
 from graphcore.book.records import Arrangement
+from graphcore.book.speech import sentence_bounds
 from graphcore.clinic.translations import words
 from graphcore.extract.event_types import EVENT_TYPES, event_words
 from graphcore.model.graph import Graph
@@ -17,7 +18,6 @@ from graphcore.model.ids import SELF
 from graphcore.model.parse import Language
 from graphcore.model.sessions import session_of
 from graphcore.model.story import Event
-from graphcore.model.time import TimeSource
 from graphcore.time.years import bounds, period, year_of
 
 STAGES = {"before": -inf, "childhood": -1, "youth": 13, "young": 20, "middle": 35, "later": 60}
@@ -25,7 +25,6 @@ STAGES = {"before": -inf, "childhood": -1, "youth": 13, "young": 20, "middle": 3
 MORE = "chapter:more"
 """The chapter of what has no place in the life."""
 UNKNOWN_AGE = 35
-STATED: tuple[TimeSource, ...] = ("said", "corrected", "age", "historical")
 
 
 @dataclass
@@ -50,9 +49,20 @@ def stage_at(age: float) -> str:
     return next(stage for stage, first in reversed(STAGES.items()) if age >= first)
 
 
-def has_stated_date(event: Event) -> bool:
-    """Whether its date is sure enough to print. One that is counted from another event may be far out."""
-    return event.dated in ("told", "derived") and event.when is not None and event.when.source in STATED
+def has_stated_date(graph: Graph, event: Event) -> bool:
+    """Whether its date is sure enough to print: it was typed, said outright, or given as the teller's age.
+
+    One that is counted from another event may be far out, and an age beside a name may be that person's.
+    """
+    when = event.when
+    if when is None or event.dated not in ("told", "derived"):
+        return False
+    if when.source != "age":
+        return when.source in ("said", "corrected")
+    names = [one.proper_name for one in graph.entities.values() if one.kind == "person" and one.proper_name]
+    texts = (graph.turns[graph.tellings[one].turn_id].text for one in event.telling_ids)
+    said = [text[start:end] for text in texts for start, end in sentence_bounds(text)]
+    return not any(when.words in sentence and name in sentence for sentence in said for name in names)
 
 
 def chosen_arrangement(graph: Graph, pieces: Sequence[Piece]) -> Arrangement:
@@ -80,10 +90,9 @@ def chapters(
         born = told_birth(graph) or _guessed_birth(graph)
 
         def stage(event: Event) -> tuple[str, str]:
+            age = event.position - born
             # Only a date puts a story before the birth.
-            name = stage_at(
-                event.position - born if has_stated_date(event) else max(0, event.position - born)
-            )
+            name = stage_at(age if age >= 0 or has_stated_date(graph, event) else 0)
             return f"chapter:{name}", texts[name]
 
         drafts = _placed(pieces, stage, texts["more"])

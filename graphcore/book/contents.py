@@ -190,7 +190,7 @@ class Manuscript:
         return PrintedStory(
             ids=[story_id(turn.id) for turn in turns],
             event_id=event and event.id,
-            time=_printed_time(event) if event else "",
+            time=_printed_time(event) if event and has_stated_date(self.graph, event) else "",
             title=event.summary if event and event.summary in self.titles and not event.do_not_raise else "",
             paragraphs=paragraphs,
             told_by=voices.pop() if len(voices) == 1 else None,
@@ -248,7 +248,7 @@ class Manuscript:
             event
             for event in self.graph.events.values()
             if (event.pinned or (event.event_type in MILESTONE_TYPES and event.status == "happened"))
-            and has_stated_date(event)
+            and has_stated_date(self.graph, event)
             and is_firm(event.when)
             and self.may_tell(event)
         ]
@@ -268,8 +268,6 @@ class Manuscript:
 
 def _printed_time(event: Event) -> str:
     """An age spans two calendar years, which reads better as "about" one."""
-    if not has_stated_date(event):
-        return ""
     is_age = event.when is not None and event.when.source == "age"
     return f"~{_year(event)}" if is_age and is_firm(event.when) else time_label(event)
 

@@ -7,10 +7,10 @@ question on. From a chat, with the agent or among the family, only the messages 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from graphcore.book.held_back import Span, whole
-from graphcore.book.speech import breaks_off, forms, has_hesitation, only_listens
+from graphcore.book.speech import breaks_off, forms, has_hesitation, is_punctuated, only_listens, speech_words
 from graphcore.extract.event_types import SMALL_TALK
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.forgotten import is_imported
@@ -28,6 +28,7 @@ STRETCH_CHARACTERS = 900
 OPENING_WORDS = 7
 """A question of fewer words only follows up the answer before it."""
 INTERRUPTION_WORDS = 3
+LONG_ANSWER_WORDS = 15
 STORY_WORDS = 30
 """A message of a chat is a story if it has so many words, even if no event was found in it."""
 ASKING_SHARE = 0.3
@@ -140,7 +141,7 @@ class Pieces:
         for telling in self._links.tellings(turn.id):
             event = self._links.event(telling.id)
             is_sure = telling.event_type in PRIVATE_TYPES and odds_of(telling).max() >= SURELY_PRIVATE
-            if is_sure and not (event and event.pinned):
+            if is_sure and event and not event.pinned:
                 yield Span(turn.id, telling.start, telling.end, "private")
 
     def _answers_about_safety(self, turns: list[Turn], askers: frozenset[str]) -> Iterator[Span]:
@@ -170,8 +171,16 @@ def is_aside(piece: Piece, place: int, language: Language) -> bool:
     if "?" in turn.text or not place or len(words := forms(turn.text)) > INTERRUPTION_WORDS:
         return False
     before = piece.turns[place - 1]
-    echoes = set(words) <= set(forms(before.text))
-    return before.role not in piece.askers and (echoes or breaks_off(before.text, language))
+    if before.role in piece.askers:
+        return False
+    # With no punctuation, a few words in the course of a long answer are a comment, unless they plainly ask.
+    answer = takewhile(lambda one: one.role not in piece.askers, reversed(piece.turns[:place]))
+    comments = (
+        not is_punctuated(before.text)
+        and speech_words(language).asking.isdisjoint(words)
+        and sum(len(one.text.split()) for one in answer) >= LONG_ANSWER_WORDS
+    )
+    return comments or set(words) <= set(forms(before.text)) or breaks_off(before.text, language)
 
 
 def _is_family_interview(turns: Sequence[Turn]) -> bool:

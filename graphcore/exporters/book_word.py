@@ -23,8 +23,10 @@ LETTER_WIDTH = 0.68
 """Of a wide letter in that font or its stand-in, as a share of the type's size."""
 TALLEST_PHOTO = Mm(100)
 PIXEL = Emu(9525)
-FULL_PAGE = 1500
-"""With more characters than this, "About me" is set in smaller type."""
+SHORT_PARAGRAPH = 500
+"""In characters. One this short stays on the page of the photo or the credit that follows it."""
+SIZES = ((900, 14), (1500, 12), (2200, 10))
+"""Up to so many characters, "About me" is set in type of that size."""
 
 
 def book_in_word(book: Book, photos: Mapping[Picture, bytes], paper: Paper) -> bytes:
@@ -64,7 +66,7 @@ def about_me_in_word(page: AboutMe, paper: Paper) -> bytes:
     title = words(page.language)["about_me"]["title"]
     document = new_document(f"{page.name} – {title}", page.language, paper, margin_mm=18)
     length = sum(len(line.text) + 20 for section in page.sections for line in section.lines)
-    size = 12 if length < FULL_PAGE else 10
+    size = next((points for most, points in SIZES if length <= most), 9)
     _style(document, "Normal", size, after=4)
     _style(document, "List Bullet", size, after=3)
     _style(document, "Subtitle", 18, after=4, centred=True, italic=True)
@@ -175,6 +177,8 @@ def _story(document: Document, story: PrintedStory, *, is_first: bool) -> None:
         if said.speaker:
             paragraph.add_run(printable(f"{said.speaker}: "), "Strong")
         paragraph.add_run(printable(said.text))
+        if (story.pictures or story.told_by) and len(said.text) < SHORT_PARAGRAPH:
+            paragraph.paragraph_format.keep_with_next = said is story.paragraphs[-1] or None
     if story.told_by:
         _add(document, f"— {story.told_by}", "Teller")
 

@@ -20,9 +20,8 @@
   text(20pt, weight: "semibold", fill: green, title.body)
 })
 
-#let opening(title, years: "", drop: 12mm) = {
-  pagebreak(weak: true)
-  v(drop)
+#let opening(title, years: "", new-page: true) = {
+  if new-page { pagebreak(weak: true); v(12mm) }
   title
   if years != "" { align(center, text(18pt, fill: soft, years)) }
   align(center, block(above: 0.9em, below: 1.4em, rule))
@@ -127,7 +126,7 @@
 #if data.family != none {
   let tree = data.family
   page(flipped: tree.is_wide, margin: (x: 18mm, top: 18mm, bottom: 24mm), {
-    opening(heading(supplement: [], texts.family), drop: 0mm)
+    opening(heading(supplement: [], texts.family), new-page: false)
     block(width: 100%, height: 1fr, layout(room => {
       let scale = calc.min(1.25pt, room.width / tree.width, room.height / tree.height)
       align(center, image(bytes(tree.svg), format: "svg", width: tree.width * scale, alt: tree.people.join(". ")))
