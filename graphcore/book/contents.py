@@ -38,7 +38,8 @@ from graphcore.search.lookups import Links
 from graphcore.story.views import in_order, time_label
 from graphcore.time.years import bounds, day_of, is_firm
 
-VOLUME_CHARACTERS = 100_000
+VOLUME_CHARACTERS = 40_000
+"""The pages show so much at a time, which keeps them quick."""
 MILESTONE_TYPES = (
     "birth", "wedding", "child_birth", "emigration", "first_job", "retirement", "meeting_partner",
     "graduation", "own_business", "grandchild_birth", "military_service", "death", "engagement", "promotion",
@@ -100,7 +101,7 @@ class Manuscript:
                 count, size = count + 1, 0
             volume_of[id(told)] = count
             size += sum(len(turn.text) for piece in told for turn in piece.turns)
-        wanted = range(1, count + 1) if volume is None else [min(volume, count)]
+        wanted = range(1, count + 1) if volume is None else [max(1, min(volume, count))]
         made = [
             Chapter(
                 draft.id,

@@ -55,13 +55,14 @@ def book(
         if chapters:
             patient.arrange_book(chapters)
         if order is not None:
-            arranged = patient.book()
+            arranged = patient.book(exact=True)
             patient.arrange_book(arranged.arrangement, _chapter_ids(arranged, order))
         if output or chosen:
             _save(lambda ending: book_file(patient, ending, exact=exact), output, chosen)
             show_result(patient.held_back(), json, _held_back)
         else:
-            show_result(patient.book(exact=exact), json, lambda found: _book(found, ids=ids))
+            # The list shows only openings, so it need not wait for all the speech to be tidied.
+            show_result(patient.book(exact=exact or not json), json, lambda found: _book(found, ids=ids))
 
 
 def about_me(
