@@ -74,7 +74,8 @@ class Manuscript:
     def may_tell(self, event: Event) -> bool:
         """Whether all of the event is printed. Its title may come from any of its tellings."""
         tellings = (self.graph.tellings[one] for one in event.telling_ids)
-        return all(self.may_print(one.turn_id, one.start, one.end) for one in tellings)
+        is_printed = all(self.may_print(one.turn_id, one.start, one.end) for one in tellings)
+        return is_printed and not self.withheld.last_mark_in(event.summary)
 
     def may_name(self, entity: Entity) -> bool:
         """Whether it is not marked, and is mentioned in something that is printed."""
@@ -190,9 +191,9 @@ class Manuscript:
         event = _heading_event(first)
         return PrintedStory(
             ids=[story_id(turn.id) for turn in turns],
-            event_id=event and event.id,
+            event_id=event.id if event else None,
             time=_printed_time(event) if event and has_stated_date(self.graph, event) else "",
-            title=event.summary if event and event.summary in self.titles and not event.do_not_raise else "",
+            title=self._typed_title(event) if event else "",
             paragraphs=paragraphs,
             told_by=voices.pop() if len(voices) == 1 else None,
             pictures=[
@@ -201,6 +202,10 @@ class Manuscript:
                 if not self.withheld.hides_caption(one)
             ],
         )
+
+    def _typed_title(self, event: Event) -> str:
+        is_marked = event.do_not_raise or self.withheld.last_mark_in(event.summary)
+        return event.summary if event.summary in self.titles and not is_marked else ""
 
     def _dialogue(self, piece: Piece, *, exact: bool) -> Iterator[tuple[Turn, list[str]]]:
         """Each speaker's run of turns, as paragraphs. A question is printed only with its answer."""

@@ -31,6 +31,9 @@ LONGEST_TITLE = 2
 """A name's first word is no first name if it is as short as "Mr"."""
 ALWAYS = datetime.min.replace(tzinfo=UTC)
 
+_GAPS = re.compile(rf"{re.escape(GAP)}(\s*{re.escape(GAP)})+")
+_OUTER_GAPS = re.compile(rf"\A\s*{re.escape(GAP)}|{re.escape(GAP)}\s*\Z")
+
 
 class Span(NamedTuple):
     """A stretch of a turn that is held back."""
@@ -83,12 +86,15 @@ class Withheld:
             return text.strip()
         for span in reversed(spans):
             text = f"{text[: span.start]}{GAP}{text[span.end :]}"
-        return re.sub(rf"\A\s*{re.escape(GAP)}|{re.escape(GAP)}\s*\Z", "", text).strip()
+        return _OUTER_GAPS.sub("", _GAPS.sub(GAP, text)).strip()
+
+    def last_mark_in(self, text: str) -> datetime | None:
+        """If the text names someone or something that is marked: when that was last marked."""
+        return max((since for name, since in self._names if _places_of(name, text)), default=None)
 
     def hides_caption(self, photo: Photo) -> bool:
-        """Whether the photo's caption names someone or something that is marked."""
-        marks = [since for name, since in self._names if _places_of(name, photo.caption)]
-        return bool(marks) and self._included.get(photo_id(photo), ALWAYS) < max(marks)
+        marked = self.last_mark_in(photo.caption)
+        return marked is not None and self._included.get(photo_id(photo), ALWAYS) < marked
 
     def hides_pictures(self, turn_id: str) -> bool:
         """A photo may show the subject that is not to be raised, so a mark on any of its words hides it."""

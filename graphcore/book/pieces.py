@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
 from graphcore.book.held_back import Span, whole
-from graphcore.book.speech import breaks_off, forms, has_hesitation, is_punctuated, only_listens, speech_words
+from graphcore.book.speech import breaks_off, forms, is_punctuated, is_speech, only_listens, speech_words
 from graphcore.extract.event_types import SMALL_TALK
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.forgotten import is_imported
@@ -87,7 +87,7 @@ class Pieces:
             yield from self._stretches(turns, frozenset(["companion"]))
         elif is_imported(first.session) and len({(turn.role, turn.speaker) for turn in told}) > 1:
             yield from self._chat(told, with_agent=False)
-        elif is_imported(first.session) and any(has_hesitation(one.text, self._language) for one in told):
+        elif is_imported(first.session) and is_speech(" ".join(one.text for one in told), self._language):
             yield from self._stretches(turns, frozenset())
         else:
             yield from (Piece([turn]) for turn in told)

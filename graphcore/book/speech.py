@@ -17,6 +17,8 @@ from graphcore.model.parse import Language
 
 LONGEST_REPEAT = 6
 LONGEST_FALSE_START = 4
+SAMPLE_CHARACTERS = 3000
+WORDS_A_HESITATION = 200
 SHORTEST_SENTENCE = 6
 """In words. Where a transcript has no punctuation, no full stop is put after fewer."""
 PARAGRAPH_CHARACTERS = 550
@@ -98,8 +100,10 @@ def forms(text: str) -> list[str]:
     return [word.form for word in _words(text) if word.form]
 
 
-def has_hesitation(text: str, language: Language) -> bool:
-    return any(_is_hesitation(word, language) for word in _words(text))
+def is_speech(text: str, language: Language) -> bool:
+    """Whether it hesitates too often to have been written, as a diary or a memoir is."""
+    words = _words(text[:SAMPLE_CHARACTERS])
+    return sum(_is_hesitation(word, language) for word in words) > max(1, len(words) / WORDS_A_HESITATION)
 
 
 def only_listens(text: str, language: Language) -> bool:

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from graphcore.cli.app import main
 from graphcore.errors import InputError, NotFoundError
 from tests.book.helpers import DISCLOSURE, LIFE, enter, event_of, held, interview, paragraphs, person, stories
 from tests.web.helpers import photo
@@ -92,6 +93,7 @@ def test_a_story_that_was_left_out_stays_out_when_it_is_edited(edna):
 def test_a_marked_person_is_nowhere_and_a_later_mark_overrides_an_inclusion(edna):
     edna.album.add("job", photo(), "Victor at the gate")
     edna.album.add("school", photo("red"), "Victor on the left")
+    edna.correct({"kind": "rename", "targets": [event_of(edna, "retired")], "name": "Victor's party"})
     edna.correct({"kind": "do_not_raise", "targets": [person(edna, "Victor")]})
     passages = edna.held_back()
     assert [(one.words, one.pictures) for one in passages] == [
@@ -161,6 +163,28 @@ def test_an_interview_keeps_its_questions_and_can_be_read_exactly(memory):
     ]
     assert [words for _, words in held(patient)] == [DISCLOSURE, "Not today."]
     assert paragraphs(patient.book(exact=True)) == [line[3:] for line in lines[:4] + lines[8:]]
+
+
+@pytest.mark.parametrize(
+    ("written", "printed"),
+    [
+        ("Ah, the smell of it. It was, you know, home.", "Ah, the smell of it. It was, you know, home."),
+        ("Um, we had a mill. It was, um, home.", "We had a mill. It was home."),
+    ],
+)
+def test_an_imported_recording_is_tidied_and_a_memoir_is_not(memory, tmp_path, written, printed):
+    (tmp_path / "life.txt").write_text(written)
+    arguments = [
+        "--plain",
+        "--date",
+        "2024-01-01",
+        "--language",
+        "en",
+        "--store",
+        str(tmp_path / "clinic.db"),
+    ]
+    assert main(["import", "ann", str(tmp_path / "life.txt"), *arguments]) == 0
+    assert paragraphs(memory.patient("ann").book()) == [printed]
 
 
 def test_a_chat_gives_its_stories_and_lists_the_rest_and_a_clinicians_note_is_not_printed(memory):
