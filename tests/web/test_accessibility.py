@@ -52,7 +52,9 @@ def addresses(visitor):
                 html.unescape, re.findall(r'(?:href|src)="(/[^"#]*)', response.text if is_page else "")
             )
     unreached = [one.path for one in PAGES if one.path not in answers]
-    assert unreached == [], "No link leads to these: give the patient of the fixture `boss` what they show."
+    assert not unreached, (
+        f"No link leads to {unreached}: give the patient of the fixture `boss` what they show."
+    )
     return [address for address in answers.values() if address]
 
 
