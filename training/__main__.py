@@ -12,6 +12,7 @@ from training import (
     facts,
     forget_head,
     history,
+    importance,
     lexicon,
     medicines,
     reader,
@@ -36,6 +37,7 @@ STEPS: dict[str, Callable[[Path], None]] = {
     "forget": forget_head.build,
     "risk": risk.build,
     "story": story.build,
+    "importance": importance.build,
     "search": search.build,
     "reader": reader.build,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from heapq import nlargest
+from itertools import chain
 
 from graphcore.clinical.importance import chances, tagged
 from graphcore.clinical.points import Point, goes_on_sentence, joined, points_of
@@ -19,6 +20,7 @@ LINE_COST = 2
 SAME_SHARE = 0.75
 """A point repeats another if that has so many of its content words."""
 MOST_WEIGHED = 600
+"""Of a very long session, only so many points are ranked: those that the tagger rates highest."""
 
 
 def main_points(graph: Graph, turns: Sequence[Turn], words: int = WORDS) -> list[Point]:
@@ -43,26 +45,27 @@ def ranked_points(graph: Graph, turns: Sequence[Turn]) -> list[Point]:
     points = sorted(nlargest(MOST_WEIGHED, points, key=tagged), key=_place)
     rated: list[tuple[float, Point]] = []
     for chance, point in zip(chances(graph, points), points, strict=True):
-        # Where there is room, a sentence is quoted to its end.
-        if (chance >= LEAST_CHANCE and point.stands_alone) or (
-            rated and goes_on_sentence(rated[-1][1], point)
-        ):
-            rated.append(
-                (
-                    chance if chance >= LEAST_CHANCE and point.stands_alone else min(chance, LEAST_CHANCE),
-                    point,
-                )
-            )
-    return [point for _, point in sorted(rated, key=lambda pair: -pair[0] / (pair[1].length + LINE_COST))]
+        if chance >= LEAST_CHANCE and point.stands_alone:
+            rated.append((chance, point))
+        elif rated and goes_on_sentence(rated[-1][1], point):
+            # Where there is room, a sentence is quoted to its end. Its end never comes before its start.
+            last_chance, last = rated[-1]
+            rated.append((min(chance, last_chance * _cost(point) / _cost(last) / 2), point))
+    return [point for _, point in sorted(rated, key=lambda pair: -pair[0] / _cost(pair[1]))]
 
 
 def fill(ranked: Iterable[Point], words: int, shown: Sequence[Point] = ()) -> list[Point]:
     """Take points in turn while they fit, unless they repeat one that was taken or is `shown` elsewhere."""
     taken: list[Point] = []
     for point in ranked:
-        if point.length <= words and not any(repeats(point, other) for other in (*shown, *taken)):
+        if point.length > words or any(repeats(point, other) for other in chain(shown, taken)):
+            continue
+        # Joining it to its neighbours brings in the words between.
+        in_turn = [other for other in chain(shown, taken) if other.turn is point.turn]
+        added = _length([*in_turn, point]) - _length(in_turn)
+        if added <= words:
             taken.append(point)
-            words -= point.length
+            words -= added
     return taken
 
 
@@ -82,12 +85,19 @@ def in_order(points: Iterable[Point], goes_on: Callable[[Point, Point], bool] | 
     return joined(sorted(points, key=_place), goes_on)
 
 
+def _length(points: Iterable[Point]) -> int:
+    return sum(point.length for point in in_order(points, lambda last, point: True))
+
+
+def _cost(point: Point) -> int:
+    return point.length + LINE_COST
+
+
 def _place(point: Point) -> tuple[datetime, int, int]:
     return point.turn.said_at, point.turn.arrival, point.start
 
 
 def _ending_turn(graph: Graph, relation: Relation) -> str | None:
-    later = graph.relations.get(relation.superseded_by or "") or graph.claims.get(
-        relation.superseded_by or ""
-    )
+    later_id = relation.superseded_by or ""
+    later = graph.relations.get(later_id) or graph.claims.get(later_id)
     return later.turn_id if later else None

@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from graphcore.clinical.goal_words import goal_words
 from graphcore.clinical.phrases import Stretch
 from graphcore.extract.grammar import Cue, grammar_of, is_back_channel, tables_of
 from graphcore.extract.lexicon.people import is_group
@@ -35,8 +36,8 @@ SHORT_REPLY = 5
 LONGEST_QUESTION = 20
 LONGEST_PHRASE = 3
 LONGEST_PASSAGE = 35
-STEM, SHORTEST_WORD = 5, 4
-"""In letters. Words are compared by their first five, and those of under four seldom carry content."""
+STEM, SHORTEST_WORD, LONGEST_WORD = 5, 3, 20
+"""In letters. Words are compared by their first five, and those of under three seldom carry content."""
 
 _WORD = re.compile(r"\[[^][]*\]|\w+(?:['’.,:/-]\w+)*[%'’]?")
 """A word, a number, or a transcriber's note in brackets."""
@@ -72,7 +73,9 @@ class Point(NamedTuple):
 
     @property
     def stands_alone(self) -> bool:
-        return bool(self.question) or not (self.is_fragment and len(self.words.split()) <= SHORT_REPLY)
+        """False for a scrap with no verb, or with next to no content, that answers no question."""
+        is_scrap = self.is_fragment and len(self.words.split()) <= SHORT_REPLY
+        return bool(self.question) or (len(self.content) > 1 and not is_scrap)
 
     @property
     def content(self) -> frozenset[str]:
@@ -237,12 +240,11 @@ class _Text:
         for count in range(len(words), 0, -1):
             phrase = words[-count:] if closes else words[:count]
             folded = " ".join(fold(word[0]) for word in phrase)
-            is_filler = folded in _fillers(self.language) or (
-                count == 1 and is_back_channel(folded, self.language)
-            )
+            is_noise = count == 1 and is_back_channel(folded, self.language)
             # "I like" and "not right" end in no filler: one that closes a clause follows a pause.
             is_apart = not closes or self.follows_pause(phrase[0].start()) or folded.startswith("[")
-            if is_filler and is_apart:
+            dangles = count == 1 and self.has(*phrase[0].span(), "contrast")
+            if (is_apart and (is_noise or folded in _fillers(self.language))) or (closes and dangles):
                 return count
         return 0
 
@@ -270,29 +272,37 @@ class _Text:
         return place if self.follows_pause(place) else None
 
     def clause_end(self, end: int, relation: Relation) -> int:
-        """The first pause after the relation, or its own end if that is far. A condition is kept."""
-        if self.has(relation.end, end, "condition", "joking"):
-            return end
-        pause = _PAUSE.search(self.text, relation.end, end)
+        """The first break after the relation, or its own end if that is far. A condition is kept."""
         words = self.words(relation.end, end)
-        near = [word for word in words if not pause or word.start() < pause.start()]
-        if len(words) <= LOOSE_WORDS:
+        if len(words) <= LOOSE_WORDS or self.has(relation.end, end, "condition", "joking"):
             return end
-        return near[-1].end() if 0 < len(near) <= LOOSE_WORDS else relation.end
+        ends = [relation.end, *(word.end() for word in words[: 2 * LOOSE_WORDS])]
+        breaks = (place for place, word in zip(ends, words, strict=False) if self.breaks_before(word.start()))
+        whole = (place for place in ends if not self.is_open(place))
+        return next(breaks, None) or next(whole, end)
+
+    def breaks_before(self, place: int) -> bool:
+        """Whether the word there follows a pause, or is a conjunction."""
+        word = _WORD.match(self.text, place)
+        return self.follows_pause(place) or not word or self.has(*word.span(), *_JOINING)
+
+    def is_open(self, end: int) -> bool:
+        """Whether the last word up to there is an article, a preposition or the like."""
+        last, words = (
+            Stretch(self.text, max(0, end - LONGEST_WORD), end).tokens[-1:],
+            goal_words(self.language),
+        )
+        return any(word in words.function_words or word in words.determiners for word in last)
+
+    def opens_relative(self, place: int) -> bool:
+        word = _WORD.match(self.text, place)
+        return word is not None and fold(word[0]) in grammar_of(self.language).relatives
 
 
 @lru_cache(maxsize=2_000)
 def _content(text: str, language: Language) -> frozenset[str]:
-    words = set(Stretch(text).tokens) - _empty_words(language)
+    words = set(Stretch(text).tokens) - goal_words(language).function_words - story_words(language).empty
     return frozenset(word[:STEM] for word in words if len(word) >= SHORTEST_WORD or word[0].isdigit())
-
-
-@cache
-def _empty_words(language: Language) -> frozenset[str]:
-    grammar = grammar_of(language)
-    pronouns = (one.forms for one in (*grammar.pronouns, *grammar.possessives))
-    cues = (grammar.cues[cue] for cue in ("connective", "stalling", "agreement", "complement", "reason"))
-    return story_words(language).empty.union(*pronouns, *cues, grammar.relatives)
 
 
 @cache
@@ -318,12 +328,15 @@ def _runs(text: _Text, units: Sequence[Unit], relations: Sequence[Relation]) -> 
 
 
 def _belongs_with(text: _Text, earlier: Unit, unit: Unit, relations: Sequence[Relation]) -> bool:
-    """Whether the unit shares a clause with the one before, is under its "I'm afraid", or takes it back."""
+    """Whether the unit finishes the clause before, is under its "I'm afraid", or takes it back."""
     before = [one for one in relations if earlier.start < one.end and one.start < earlier.end]
     if any(one.end > unit.start for one in before):
         return True
     if not before or _SENTENCE_END.search(text.text, earlier.end - 1, unit.start):
         return False
+    is_mid_phrase = not text.breaks_before(unit.start) and text.is_open(earlier.end)
+    if is_mid_phrase or text.opens_relative(unit.start):
+        return True
     own = next((one for one in relations if unit.start <= one.start < unit.end), None)
     if own and own.status in ("hypothetical", "reported"):
         return (own.status, own.modality) == (before[-1].status, before[-1].modality)
