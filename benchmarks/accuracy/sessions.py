@@ -5,7 +5,8 @@ training set that are held out. Each labelled item is matched by at most one rec
 
 - a fact, by a relation with about the same words, the same subject and an acceptable status;
 - an event, by an event of the timeline whose tellings hold half of one of its facts;
-- a person, by someone in the who's-who who goes by one of their names.
+- a person, by someone in the who's-who who goes by one of their names;
+- a key fact, by a quotation that holds half of it, among the first 250 words that the brief quotes.
 
 Whatever is recorded and matches nothing counts against precision. Slight facts need not be recorded.
 """
@@ -18,6 +19,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, TypeVar
@@ -34,6 +36,7 @@ SHARE_OF_SHORTER, SHARE_OF_LONGER = 0.6, 0.25
 """Two stretches of a turn are the same clause if they share so much of each."""
 STEM = 5
 """Names are compared by so many letters of each word."""
+BRIEF_WORDS = 250
 UNREAD_ONE_IN = 3
 """Every third real session was neither read nor scored while the models and thresholds were chosen."""
 
@@ -118,16 +121,18 @@ def match_facts(session: Session, graph: Graph) -> tuple[list[bool], list[bool]]
     return matched(list(graph.relations.values()), needed, slight, fits)
 
 
+def stretch_of(session: Session, turn: int, text: str) -> Stretch:
+    start = session.turns[turn][1].find(text)
+    return Stretch(turn, start, start + len(text) if start >= 0 else start)
+
+
+def holds_half(stretches: list[Stretch], facts: list[Fact]) -> bool:
+    return any(2 * one.shared_with(fact) >= fact.end - fact.start for one in stretches for fact in facts)
+
+
 def match_events(patient: Patient, session: Session) -> tuple[list[bool], list[bool]]:
-    def stretch(turn: int, text: str) -> Stretch:
-        start = session.turns[turn][1].find(text)
-        return Stretch(turn, start, start + len(text) if start >= 0 else start)
-
-    def fits(tellings: list[Stretch], facts: list[Fact]) -> bool:
-        return any(2 * told.shared_with(fact) >= fact.end - fact.start for told in tellings for fact in facts)
-
     recorded = [
-        [stretch(int(telling.turn_id), telling.text) for telling in event.tellings]
+        [stretch_of(session, int(telling.turn_id), telling.text) for telling in event.tellings]
         for event in patient.timeline()
     ]
     events = defaultdict(list)
@@ -135,12 +140,29 @@ def match_events(patient: Patient, session: Session) -> tuple[list[bool], list[b
         if fact.event:
             events[fact.event].append(fact)
     slight = [facts for facts in events.values() if all(fact.worth == "either" for fact in facts)]
-    return matched(recorded, [facts for facts in events.values() if facts not in slight], slight, fits)
+    return matched(recorded, [facts for facts in events.values() if facts not in slight], slight, holds_half)
 
 
 def match_people(patient: Patient, session: Session) -> tuple[list[bool], list[bool]]:
     recorded = [(one.name, *one.aliases) for one in patient.people() if not one.group]
     return matched(recorded, session.people, [], goes_by)
+
+
+def match_brief(patient: Patient, session: Session) -> list[bool]:
+    """Whether each key fact is in the brief's first words. A question that is quoted counts among those."""
+    brief = patient.brief(now=START + timedelta(days=1))
+    lines = (*brief.after_flags, *brief.changes, *brief.new, *brief.due, *brief.recurring)
+    quotes = [
+        one for line in lines if line.quote for one in (line.quote, line.quote.lead_in, line.later) if one
+    ]
+    said = [(one.turn_id, one.words) for one in brief.flags] + [(one.turn_id, one.words) for one in quotes]
+    totals = accumulate(len(words.split()) for _, words in said)
+    read = [
+        stretch_of(session, int(turn_id), words)
+        for (turn_id, words), total in zip(said, totals, strict=True)
+        if total <= BRIEF_WORDS
+    ]
+    return [holds_half(read, [fact]) for fact in session.facts if fact.worth == "key"]
 
 
 def score(memory: Memory, session: Session) -> Outcomes:
@@ -160,6 +182,7 @@ def score(memory: Memory, session: Session) -> Outcomes:
     outcomes["facts precision"], outcomes["facts recall"] = patient.view(partial(match_facts, session))
     outcomes["events precision"], outcomes["events recall"] = match_events(patient, session)
     outcomes["people precision"], outcomes["people recall"] = match_people(patient, session)
+    outcomes["brief recall"] = match_brief(patient, session)
     patient.erase()
     return outcomes | {f"facts precision, {session.language}": outcomes["facts precision"]}
 

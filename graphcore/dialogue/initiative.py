@@ -63,7 +63,7 @@ def _plan_openers(state: DialogueState) -> Iterator[Response]:
 
 
 def _distress_openers(state: DialogueState) -> Iterator[Response]:
-    """Ask after recent bad news, ordered by valence times decayed weight as in the clinician's brief."""
+    """Ask after recent bad news, ordered by valence times decayed weight."""
     graph, settings = state.graph, state.settings
     links, since = graph.index(Links), state.now - timedelta(days=settings.recent_days)
     mentions = graph.index(decay.Mentions)
