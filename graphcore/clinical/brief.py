@@ -19,7 +19,15 @@ from graphcore.clinical.importance import claims_in, tagged
 from graphcore.clinical.main_points import fill, in_order, ranked_points, repeats
 from graphcore.clinical.outcomes import GoalKind
 from graphcore.clinical.phrases import Stretch
-from graphcore.clinical.points import Point, leans_back, point_at, reply_after, unnamed_people
+from graphcore.clinical.points import (
+    Point,
+    exact_point,
+    leans_back,
+    point_at,
+    question_before,
+    reply_after,
+    unnamed_people,
+)
 from graphcore.clinical.sheet_changes import Change, sheet_changes
 from graphcore.clinical.subjects import Subject, has_gone_quiet, subjects
 from graphcore.model.by_turn import ByTurn
@@ -167,7 +175,7 @@ def _may_be_hard(graph: Graph, told: Relation) -> bool:
     sentences = Stretch(graph.turns[told.turn_id].text).sentences()
     words = next((one.line for one in sentences if told.start < one.end), "")
     glad = word_lists(told.language).bright | word_lists(told.language).relieved
-    claims = claims_in(graph, point_at(graph, told, exactly=True))
+    claims = claims_in(graph, point_at(graph, told))
     is_over = told.superseded_by or any(claim.state in ("ended", "never") for claim in claims)
     return told.status == "happened" and not is_over and not any(f" {one} " in f" {words} " for one in glad)
 
@@ -265,21 +273,25 @@ class _Page:
             for core in nlargest(
                 1, map(graph.relations.__getitem__, telling.relation_ids), key=attrgetter("importance")
             )
-            if core.importance >= WEIGHTY and core.id not in self._of_subjects and _may_be_hard(graph, core)
+            if core.importance >= WEIGHTY and core.id not in self._of_subjects
         ]
-        hard = (point_at(graph, core) for _, core in sorted(told, key=itemgetter(0)))
+        hard = (
+            point_at(graph, core) for _, core in sorted(told, key=itemgetter(0)) if _may_be_hard(graph, core)
+        )
         return tuple(map(self.line, islice(filter(self._take, hard), settings.brief_lines - 1)))
 
     def line(self, point: Point) -> Line:
         graph = self._graph
         main = max(point.relations, key=lambda one: one.importance, default=None)
+        # In "I wish I could sleep and not wake" nothing is denied.
+        is_supposed = any(one.status == "hypothetical" for one in point.relations[:1])
         event = graph.index(Links).event_of(main) if main else None
         corrected = next((one.corrected_in for one in point.relations if one.corrected_in), None)
         is_apart = corrected and not point.overlaps(corrected.turn_id, corrected.start, corrected.end)
         return Line(
             point.words,
             point.quote(graph),
-            main.status if main else "happened",
+            "hypothetical" if is_supposed else main.status if main else "happened",
             event.id if event else None,
             do_not_raise=is_do_not_raise(graph, point.turn.id),
             about=unnamed_people(graph, point),
@@ -301,7 +313,8 @@ class _Page:
         turn = self._graph.turns.get(flag.turn_id)
         if not turn or (start := turn.text.find(flag.words, flag.start or 0)) < 0:
             return None
-        return point_at(self._graph, Excerpt(turn.id, start, start + len(flag.words)), exactly=True)
+        question = question_before(self._graph, turn) if flag.question else None
+        return exact_point(self._graph, turn, start, start + len(flag.words), question)
 
     def _goal_line(self, goal: Goal, latest_ids: set[str]) -> Line | None:
         line = Line(goal.text, None)

@@ -16,7 +16,7 @@ from graphcore.clinic.translations import words
 from graphcore.clinical.face_sheet import Entry, face_sheet
 from graphcore.clinical.goals import goals
 from graphcore.clinical.main_points import WORDS, fill, in_order, ranked_points, repeats
-from graphcore.clinical.points import Point, leans_back, point_at, question_before, reply_after
+from graphcore.clinical.points import Point, exact_point, leans_back, point_at, question_before, reply_after
 from graphcore.clinical.sessions import turns_of
 from graphcore.clinical.sheet_changes import Change, change_labels, sheet_changes
 from graphcore.model.by_turn import ByTurn
@@ -26,7 +26,6 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.lead_in import LeadIn
 from graphcore.model.parse import Language
-from graphcore.model.personal import Excerpt
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.safety.answers import safety_questions
 from graphcore.safety.quoting import quoted_span, sentence_spans
@@ -292,9 +291,9 @@ class _Drafter:
             self._add(kind, point)
 
     def _point_at(self, quote: Quote) -> Point:
-        start = self._graph.turns[quote.turn_id].text.index(quote.words)
-        said = Excerpt(quote.turn_id, start, start + len(quote.words))
-        return point_at(self._graph, said, exactly=True)._replace(question=quote.lead_in)
+        turn = self._graph.turns[quote.turn_id]
+        start = turn.text.index(quote.words)
+        return exact_point(self._graph, turn, start, start + len(quote.words), quote.lead_in)
 
     def _is_shown(self, point: Point) -> bool:
         return any(repeats(point, one.point) for one in self._placed)

@@ -29,8 +29,8 @@ from graphcore.search.views import is_listed
 
 LONG_UNIT = 14
 """In words, like all these lengths. A longer unit is cut between its clauses."""
-LOOSE_WORDS = 5
-"""So many words may stay before or after a long unit's clause, to reach a pause."""
+LOOSE_WORDS, FARTHEST_BREAK = 3, 7
+"""So many words may stay at either end of a long unit. Its clause is followed so far, to reach a break."""
 SHORT_REPLY = 5
 """An answer of up to this length is not understood without its question."""
 LONGEST_QUESTION = 20
@@ -110,22 +110,25 @@ def points_of(graph: Graph, turn: Turn) -> list[Point]:
     return _with_question(graph, turn, units, points)
 
 
-def point_at(graph: Graph, said: Relation | Claim | Excerpt, *, exactly: bool = False) -> Point:
-    """The shortest point that holds those words. With `exactly`, it is those words and no others."""
-    turn, by_turn = graph.turns[said.turn_id], graph.index(ByTurn)
-    start, end = said.start, said.end
+def point_at(graph: Graph, said: Relation | Claim | Excerpt) -> Point:
+    """The shortest point that holds those words."""
+    turn, start, end = graph.turns[said.turn_id], said.start, said.end
     around = [point for point in points_of(graph, turn) if point.overlaps(turn.id, start, end)]
-    if around and not exactly:
-        start, end = around[0].start, around[-1].end
-    elif not exactly:
-        units = [unit for unit in by_turn.units(turn.id) if unit.start < end and start < unit.end]
-        start, end = (units[0].start, units[-1].end) if units else (start, end)
-    relations = tuple(one for one in by_turn.relations(turn.id) if one.start < end and start < one.end)
-    is_reply = bool(getattr(said, "lead_in", None)) or (len(turn.text.split()) <= SHORT_REPLY and not around)
-    question = (around[0].question if around else None) or (
-        question_before(graph, turn) if is_reply else None
-    )
-    return Point(turn, start, end, relations, question)
+    units = [unit for unit in graph.index(ByTurn).units(turn.id) if unit.start < end and start < unit.end]
+    if whole := around or units:
+        start, end = whole[0].start, whole[-1].end
+    answers = not isinstance(said, Excerpt) and said.lead_in
+    is_bare = not around and len(turn.text.split()) <= SHORT_REPLY
+    question = around[0].question if around else None
+    if not question and (answers or is_bare):
+        question = question_before(graph, turn)
+    return exact_point(graph, turn, start, end, question)
+
+
+def exact_point(graph: Graph, turn: Turn, start: int, end: int, question: LeadIn | None = None) -> Point:
+    """Those words and no others."""
+    relations = (one for one in graph.index(ByTurn).relations(turn.id) if one.start < end and start < one.end)
+    return Point(turn, start, end, tuple(relations), question)
 
 
 def reply_after(graph: Graph, turn: Turn) -> Point | None:
@@ -138,7 +141,7 @@ def reply_after(graph: Graph, turn: Turn) -> Point | None:
     question = question_before(graph, reply)
     if not (end and question):
         return None
-    return point_at(graph, Excerpt(reply.id, 0, end), exactly=True)._replace(question=question)
+    return exact_point(graph, reply, 0, end, question)
 
 
 def joined(points: Sequence[Point], goes_on: Callable[[Point, Point], bool] | None = None) -> list[Point]:
@@ -276,7 +279,7 @@ class _Text:
         words = self.words(relation.end, end)
         if len(words) <= LOOSE_WORDS or self.has(relation.end, end, "condition", "joking"):
             return end
-        ends = [relation.end, *(word.end() for word in words[: 2 * LOOSE_WORDS])]
+        ends = [relation.end, *(word.end() for word in words[:FARTHEST_BREAK])]
         breaks = (place for place, word in zip(ends, words, strict=False) if self.breaks_before(word.start()))
         whole = (place for place in ends if not self.is_open(place))
         return next(breaks, None) or next(whole, end)
@@ -340,7 +343,7 @@ def _belongs_with(text: _Text, earlier: Unit, unit: Unit, relations: Sequence[Re
     own = next((one for one in relations if unit.start <= one.start < unit.end), None)
     if own and own.status in ("hypothetical", "reported"):
         return (own.status, own.modality) == (before[-1].status, before[-1].modality)
-    is_short = len(text.words(unit.start, unit.end)) <= LOOSE_WORDS
+    is_short = len(text.words(unit.start, unit.end)) <= SHORT_REPLY
     return is_short and bool(own) and text.has(unit.start, unit.end, "contrast")
 
 
