@@ -60,8 +60,10 @@ def fill(ranked: Iterable[Point], words: int, shown: Sequence[Point] = ()) -> li
     for point in ranked:
         if point.length > words or any(repeats(point, other) for other in chain(shown, taken)):
             continue
-        # Joining it to its neighbours brings in the words between.
         in_turn = [other for other in chain(shown, taken) if other.turn is point.turn]
+        if not (point.stands_alone or any(goes_on_sentence(other, point) for other in in_turn)):
+            continue
+        # Joining it to its neighbours brings in the words between.
         added = _length([*in_turn, point]) - _length(in_turn)
         if added <= words:
             taken.append(point)

@@ -225,7 +225,7 @@ class _Text:
         """The stretch without the fillers and notes at its ends. Words of the relations always stay."""
         words = self.words(start, end)
         first = min((one.start for one in relations), default=end)
-        last = max((one.end for one in relations), default=start)
+        last = max((one.end for one in relations), default=end)
         while count := self._filler([word for word in words[:LONGEST_PHRASE] if word.end() <= first]):
             del words[:count]
         while count := self._filler([w for w in words[-LONGEST_PHRASE:] if w.start() >= last], closes=True):
@@ -244,10 +244,10 @@ class _Text:
             phrase = words[-count:] if closes else words[:count]
             folded = " ".join(fold(word[0]) for word in phrase)
             is_noise = count == 1 and is_back_channel(folded, self.language)
-            # "I like" and "not right" end in no filler: one that closes a clause follows a pause.
+            # "Not right" and "all I know" end in no filler: those close a clause only after a pause.
             is_apart = not closes or self.follows_pause(phrase[0].start()) or folded.startswith("[")
-            dangles = count == 1 and self.has(*phrase[0].span(), "contrast")
-            if (is_apart and (is_noise or folded in _fillers(self.language))) or (closes and dangles):
+            is_filler = folded in _fillers(self.language)
+            if (is_filler and count == 1) or (is_apart and (is_noise or is_filler)):
                 return count
         return 0
 
@@ -291,11 +291,8 @@ class _Text:
 
     def is_open(self, end: int) -> bool:
         """Whether the last word up to there is an article, a preposition or the like."""
-        last, words = (
-            Stretch(self.text, max(0, end - LONGEST_WORD), end).tokens[-1:],
-            goal_words(self.language),
-        )
-        return any(word in words.function_words or word in words.determiners for word in last)
+        last = Stretch(self.text, max(0, end - LONGEST_WORD), end).tokens[-1:]
+        return not _function_words(self.language).isdisjoint(last)
 
     def opens_relative(self, place: int) -> bool:
         word = _WORD.match(self.text, place)
@@ -304,8 +301,13 @@ class _Text:
 
 @lru_cache(maxsize=2_000)
 def _content(text: str, language: Language) -> frozenset[str]:
-    words = set(Stretch(text).tokens) - goal_words(language).function_words - story_words(language).empty
+    words = set(Stretch(text).tokens) - _function_words(language) - story_words(language).empty
     return frozenset(word[:STEM] for word in words if len(word) >= SHORTEST_WORD or word[0].isdigit())
+
+
+@cache
+def _function_words(language: Language) -> frozenset[str]:
+    return goal_words(language).function_words | goal_words(language).determiners
 
 
 @cache

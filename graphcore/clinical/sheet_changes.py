@@ -14,6 +14,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.parse import Language
 from graphcore.search.lookups import describe_entity
+from graphcore.search.views import is_listed
 
 
 class Change(Struct, frozen=True):
@@ -34,6 +35,8 @@ def sheet_changes(graph: Graph, turn_ids: Collection[str], now: datetime) -> Ite
     topics = {topic_of(graph.claims[one]) for turn_id in turn_ids for one in by_turn.get(turn_id, ())}
     for holder_id, field in sorted(topics):
         if field == "goal" or (holder_id == SELF) == (field == "died"):
+            continue
+        if holder_id != SELF and not is_listed(graph.entities[holder_id]):
             continue
         holdings = standing(graph, holder_id, field, now).holdings
         replaced = {held.replaces for held in holdings}
