@@ -207,8 +207,11 @@ class _Page:
     def to_follow_up(self, latest: Sequence[Turn]) -> tuple[Line, ...]:
         """What is still set: the homework, then the plans that are near, then the goals."""
         graph, settings, latest_ids = self._graph, self._settings, {turn.id for turn in latest}
-        today = graph.local_day(self._now)
-        last_day = graph.local_day(latest[-1].said_at) if latest else today
+        today, last_said = graph.local_day(self._now), latest[-1].said_at if latest else self._now
+        last_day = graph.local_day(last_said)
+        since = min(
+            self._now - timedelta(settings.overdue_days + 1), last_said - timedelta(settings.quiet_days + 1)
+        )
 
         def is_timely(goal: Goal) -> bool:
             if goal.due and goal.kind == "plan":
@@ -218,7 +221,9 @@ class _Page:
         def urgency(goal: Goal) -> tuple[int, int]:
             return ("homework", "plan", "goal").index(goal.kind), abs(((goal.due or goal.day) - today).days)
 
-        still_set = (goal for goal in goals(graph, self._now) if goal.state == "set" and is_timely(goal))
+        still_set = (
+            goal for goal in goals(graph, self._now, since=since) if goal.state == "set" and is_timely(goal)
+        )
         lines = (self._goal_line(goal, latest_ids) for goal in sorted(still_set, key=urgency))
         return tuple(islice(filter(None, lines), 2 * settings.brief_lines))
 

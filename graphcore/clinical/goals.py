@@ -87,14 +87,22 @@ class _Aim:
     """So long it is the only thing that "the homework" can mean."""
 
 
-def goals(graph: Graph, now: datetime, slight: float = SLIGHT) -> list[Goal]:
-    """All that had been set by `now`: what is still set comes first, and then the latest."""
-    talk = [one for one in exchanges(graph) if one.answer.said_at <= now]
+def goals(graph: Graph, now: datetime, slight: float = SLIGHT, since: datetime | None = None) -> list[Goal]:
+    """All that had been set by `now`: what is still set comes first, and then the latest.
+
+    With `since`, the homework and plans that lie wholly before then are not read, which is quicker.
+    """
+
+    def is_wanted(plan: Relation) -> bool:
+        is_over = since and plan.said_at < since and not any(day >= since.date() for day in _days(plan) or ())
+        return plan.importance >= slight and not is_over
+
+    talk = [one for one in exchanges(graph) if (since or one.answer.said_at) <= one.answer.said_at <= now]
     inquiries = [found for one in talk if (found := inquiry(graph, one))]
     aims = [
         *_own_goals(graph, now),
         *_homework(graph, talk, now),
-        *_plans(graph, now, lambda plan: plan.importance >= slight),
+        *_plans(graph, now, is_wanted),
     ]
     found = _followed(graph, aims, inquiries, now)
     return sorted(found, key=lambda goal: (goal.state != "set", -goal.day.toordinal()))

@@ -14,7 +14,6 @@ from graphcore.model.lead_in import lead_in
 from graphcore.model.sessions import same_session
 from graphcore.model.truth import Turn
 from graphcore.search.lookups import Links
-from graphcore.story.mentions import odds_of
 
 PRIVATE_TURNS_AFTER = 3
 """A private subject also covers this many of the patient's next turns, which may continue it unnamed."""
@@ -74,6 +73,8 @@ def _thread_ending_at(graph: Graph, turn: Turn) -> Iterator[Turn]:
 
 def tells_trauma(graph: Graph, turn_id: str) -> bool:
     """Whether the turn tells of an event that is a trauma, or has words that may be about one."""
+    from graphcore.story.mentions import odds_of  # Deferred, so that the brief starts without numpy.
+
     links = graph.index(Links)
     return any(EVENT_TYPES[event.event_type].trauma for event in links.events(turn_id)) or any(
         may_be_trauma(odds_of(telling).tolist()) for telling in links.tellings(turn_id)
