@@ -238,23 +238,31 @@ def _asides(words: list[_Word], language: Language) -> Iterator[int]:
 
 def _repeats(words: list[_Word], language: Language) -> Iterator[int]:
     """The first of two sayings of the same words, within one sentence."""
-    known, said = speech_words(language), [word.form for word in words]
+    known, said, resume = speech_words(language), [word.form for word in words], 0
     for start, form in enumerate(said):
-        for length in (
-            range(1, LONGEST_REPEAT + 1) if form in said[start + 1 : start + LONGEST_REPEAT + 1] else ()
-        ):
-            first = words[start : start + length]
-            if said[start : start + length] != said[start + length : start + 2 * length] or not form:
-                continue
-            if any(word.ends_sentence for word in first) or words[start + length].before:
-                continue
-            # "I gave it to you, you see" repeats nothing, and "very very" is meant.
-            is_third = form in known.listening and said[start + 2 : start + 3] == [form]
-            is_slip = form in known.leading or is_third or (form in known.small and not first[0].after)
-            has_small_word = any(word.form in known.leading or word.form in known.small for word in first)
-            if is_slip if length == 1 else has_small_word:
-                yield from range(start, start + length)
+        if start < resume or not form or form not in said[start + 1 : start + LONGEST_REPEAT + 1]:
+            continue
+        for end in range(start + 1, start + LONGEST_REPEAT + 1):
+            if said[start:end] == said[end : 2 * end - start] and _is_slip(words, start, end, known):
+                yield from range(start, resume := end)
                 break
+
+
+def _is_slip(words: list[_Word], start: int, end: int, known: SpeechWords) -> bool:
+    """Whether these words, which are then said again, were not meant twice."""
+    first, last = words[start:end], words[end - 1]
+    if last.ends_sentence or words[end].before or any(word.ends_phrase for word in first[:-1]):
+        return False
+    if len(first) == 1:
+        # "I gave it to you, you see" repeats nothing, and "very very" is meant.
+        is_third = last.form in known.listening and [one.form for one in words[end + 1 : end + 2]] == [
+            last.form
+        ]
+        return last.form in known.leading or is_third or (last.form in known.small and not last.after)
+    is_small = [word.form in known.leading or word.form in known.small for word in first]
+    # A noun may end one clause and begin the next: "I fed the pig, the pig bit me".
+    ends_clause = last.ends_phrase and not is_small[-1] and start > 0 and not words[start - 1].ends_phrase
+    return any(is_small) and not ends_clause
 
 
 def _false_starts(words: list[_Word], language: Language) -> Iterator[int]:
@@ -292,6 +300,8 @@ def _without(words: list[_Word], dropped: set[int], known: SpeechWords) -> list[
         closing = word.after if word.ends_sentence else word.after.strip(_PAUSE_MARKS + " ")
         if closing and opening:
             opening = ""
+            if last and word.ends_sentence:
+                last.after = last.after.rstrip(_PAUSE_MARKS + " ") + "."
         elif closing and last:
             last.after = last.after.rstrip(_PAUSE_MARKS + " ") + closing.lstrip("~-")
         elif closing and kept:

@@ -17,6 +17,8 @@ from graphcore.book.speech import as_written, forms, only_listens, sentence_boun
         ("en", "She sold the sold the piano, um.", "She sold the piano."),
         ("en", "W-we went to sch- school by cart.", "We went to school by cart."),
         ("en", 'He said, "Er, come in."', 'He said, "Come in."'),
+        ("en", "Tell me if you if you if you can.", "Tell me if you can."),
+        ("es", "Allí nací, ¿eh?", "Allí nací."),
         ("it", "Ehm, mio padre faceva il il fal~ falegname.", "Mio padre faceva il falegname."),
         ("it", "Era, diciamo, una casa piccola.", "Era una casa piccola."),
         ("es", "Eh, vivíamos en en , o sea , en el monte .", "Vivíamos en el monte."),
@@ -32,6 +34,7 @@ def test_slips_go(language, said, printed):
     [
         ("en", "It was very, very cold, and she had had enough."),
         ("en", "Do you know, I like tea. I gave it to you, you know that."),
+        ("en", "I fed the pig, the pig bit me. I said this this evening."),
         ("en", "I was, I think, ten."),
         ("en", "They took him to the ER with a 9 mm wound."),
         ("en", "I re-read the pre- and post-war letters in twenty twenty."),
