@@ -53,7 +53,7 @@ def access_for(
     request: Request, routes: Iterable[APIRoute], account: Account, patient_id: str | None
 ) -> Access:
     method, path = request.method, request.scope["path"]
-    found = (one for one in routes if method in one.methods and one.path_regex.match(path))
+    found = (one for one in routes if method in (one.methods or ()) and one.path_regex.match(path))
     what = subject_of(method, route.path) if (route := next(found, None)) else UNKNOWN
     return Access(account, "read" if method in READS or what in READS_BY_POST else "change", what, patient_id)
 
