@@ -7,7 +7,6 @@ from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from graphcore.clinic.translations import Problem, words
-from graphcore.clinical.note_draft import draft_note
 from graphcore.clinical.sessions import turns_of
 from graphcore.errors import NotFoundError
 from graphcore.exporters.notes import WORD_TYPE, note_as_word
@@ -63,7 +62,7 @@ def editor(
         if note:
             sections = note.sections
         elif session and form != "free":
-            sections = draft_note(graph, session, form, page.language).sections
+            sections = page.patient.draft_note(session, form=form, language=page.language).sections
         else:
             sections = dict.fromkeys(SECTIONS[form], "")
         if person and person not in graph.entities:

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
-from graphcore.clinical.note_draft import DraftForm, draft_note
+from graphcore.clinical.note_draft import DraftForm
 from graphcore.clinical.sessions import sessions, turns_of
 from graphcore.model.graph import Graph
 from graphcore.model.sessions import Sessions, session_of
@@ -55,7 +55,9 @@ def session(
             form or not (is_written or listed[place].kind == "stories")
         )
         draft = (
-            draft_note(graph, name, form or _usual_form(page, graph), page.language) if needs_draft else None
+            page.patient.draft_note(name, form=form or _usual_form(page, graph), language=page.language)
+            if needs_draft
+            else None
         )
         return page.show_with(
             graph,
