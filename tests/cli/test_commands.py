@@ -230,10 +230,7 @@ def test_ctrl_c_stops_an_import_that_a_script_started_in_the_background(run, ses
 
 def test_import_shows_a_flag(run):
     Path("old.txt").write_text(DISCLOSURE)
-    assert (
-        "Risk: suicide · 2020-01-01 12:00 · past"
-        in run("import", "bea", "old.txt", "--date", "2020-01-01").out
-    )
+    assert "Risk: suicide · 2020-01-01 · past" in run("import", "bea", "old.txt", "--date", "2020-01-01").out
 
 
 def test_with_no_model_the_turn_is_kept_and_its_flag_shown(run, monkeypatch, tmp_path):

@@ -322,12 +322,13 @@ def test_the_graph_shows_a_day_as_it_stood_and_no_two_labels_overlap(memory, rut
     ruth.view(read)
 
 
-def test_a_long_conversation_comes_in_pages(visitor, ruth):
-    ruth.add_many({"text": f"Question {number}?", "role": "clinician"} for number in range(80))
-    last = visitor.open(f"{AT}/turns")
-    assert "3 / 3" in last
-    assert "Question 79?" in last
-    assert "I married Tom" in visitor.open(f"{AT}/turns?page=1")
+def test_a_long_session_comes_in_pages_and_a_turn_leads_to_its_own(visitor, ruth, monkeypatch):
+    monkeypatch.setattr("graphcore.web.pages.sessions.TURNS_A_PAGE", 2)
+    asked = {"role": "clinician", "session": "long"}
+    ruth.add_many({"text": f"Question {number}?", "turn_id": f"q{number}", **asked} for number in range(5))
+    last = visitor.open(f"{AT}/session?id=long&page=3")
+    assert ("3 / 3" in last, "Question 4?" in last, "Question 3?" in last) == (True, True, False)
+    assert "session?id=long&amp;page=3#said-" in visitor.open(f"{AT}/turn?id=q4")
 
 
 def test_erasing_needs_the_name_and_leaves_no_trace_of_it(visitor, memory, tmp_path):
