@@ -1,8 +1,8 @@
 """Goals and charts over courses of sessions: `python -m benchmarks.accuracy.course [test] [--misses]`.
 
-The courses are invented and model-labelled, and were written before the code. No rule comes from test.txt:
-keep it so. After a course's turns, a line `KIND STATE | WORDS` gives a goal, homework or plan by words that
-set it, and `point DAY NUMBER LINE` a point. Those that begin with `maybe` are neither right nor wrong.
+The courses are invented and model-labelled, and were written before the code. Do not tune on test.txt.
+After a course's turns, a line `KIND STATE | WORDS` gives a goal, homework or plan by words that set it, and
+`point DAY NUMBER LINE` a point. Those that begin with `maybe` are neither right nor wrong.
 """
 
 import argparse
@@ -55,12 +55,12 @@ def judge_points(patient: Patient, lines: list[str]) -> Iterator[tuple[str, str]
     left = [(series.id, point) for series in patient.progress().series for point in series.points]
     pairs: set[tuple[str, str]] = set()
     for line in (one for one in lines if one.startswith(("point", "maybe point"))):
-        day, number, *name = line.removeprefix("maybe ").split()[1:]
+        day, number, *names = line.removeprefix("maybe ").split()[1:]
         near = (one for one in left if 0 <= (date.fromisoformat(day) - one[1].day).days <= 7)
         if found := next((one for one in near if one[1].value == float(number)), None):
             left.remove(found)
-        if name:
-            pairs.update([(found[0], name[0])] if found else [])
+        if names:
+            pairs.update([(found[0], names[0])] if found else [])
             yield "points right" if found else "points missed", line
     yield from (("points not labelled", f"{name} {point.text}") for name, point in left)
     for series_id, name in pairs:

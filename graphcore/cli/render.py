@@ -147,7 +147,7 @@ def hits(found: Sequence[Hit], graph: Graph) -> RenderableType:
 def answer(found: Answer | None) -> RenderableType:
     if found is None:
         return plain("No sure answer was found. Try `lifeweave search`, which shows what was said.", "dim")
-    return Group(entry(plain(found.text, "bold green"), *map(_quote, found.quotes)), Text())
+    return Group(entry(plain(found.text, "bold green"), *map(quoted, found.quotes)), Text())
 
 
 def brief(summary: Brief, patient: Patient) -> RenderableType:
@@ -177,13 +177,13 @@ def _line(line: Line, usual_day: date | None = None) -> RenderableType:
         plain(texts["sessions"].format(count=line.sessions), "magenta") if line.sessions > 1 else None,
         plain(texts["occasions"].format(count=line.occasions), "magenta") if line.occasions > 1 else None,
         f"due {line.due}" if line.due else None,
-        said and _quote(said, style="", dated=False),
+        said and quoted(said, style="", dated=False),
         plain(f"said on {said.day}", "dim") if said and said.day != usual_day else None,
         plain(texts["about"].format(names=", ".join(line.about)), "dim") if line.about else None,
         plain("disputed", "yellow") if any(change.disputed for change in line.changes) else None,
         plain(*DO_NOT_RAISE) if line.do_not_raise else None,
     )
-    return entry(head, line.later and joined(f"{texts['later']}:", _quote(line.later), by=" "))
+    return entry(head, line.later and joined(f"{texts['later']}:", quoted(line.later), by=" "))
 
 
 def face_sheet(sheet: FaceSheet, *, ids: bool = False) -> RenderableType:
@@ -215,7 +215,7 @@ def _sheet_line(line: Entry, ids: bool, label: str = "") -> RenderableType:
         plain("disputed", "yellow") if line.disputed else None,
         plain("confirmed", "green") if line.confirmed and not line.entered else None,
     )
-    notes = [_entered(line.entered), *map(_quote, line.quotes[:1])]
+    notes = [_entered(line.entered), *map(quoted, line.quotes[:1])]
     return entry(head, *notes, *(plain(one, "dim") for one in line.claim_ids if ids))
 
 
@@ -244,7 +244,7 @@ def _flag(flag: Flag, graph: Graph) -> RenderableType:
     )
 
 
-def _quote(quote: Quote, style: str = "dim", *, dated: bool = True) -> Text:
+def quoted(quote: Quote, style: str = "dim", *, dated: bool = True) -> Text:
     source = who(quote.role, quote.speaker) if quote.role != "patient" else None
     day = str(quote.day) if dated else None
     return joined(day, _lead_in(quote.lead_in), source, f"“{quote.words}”", style=style)
@@ -294,12 +294,12 @@ def doubts(found: Sequence[ReviewItem]) -> RenderableType:
         items += [_event(event, event.label, "  ", "  ", "", ids=True) for event in doubt.events]
         items += map(_claim, doubt.claims)
         if doubt.later:
-            items.append(OutlineItem(f"Later: {_quote(doubt.later)}", "", "  ", "  "))
+            items.append(OutlineItem(f"Later: {quoted(doubt.later)}", "", "  ", "  "))
     return Outline(items) if items else plain("Nothing waits for review.", "dim")
 
 
 def _claim(claim: ClaimView) -> OutlineItem:
-    source = _quote(claim.quote) if claim.quote else _entered(claim.entered)
+    source = quoted(claim.quote) if claim.quote else _entered(claim.entered)
     texts = words("en")
     marks = [(texts["states"][claim.state], "yellow")] if claim.state != "now" else []
     label = ": ".join(

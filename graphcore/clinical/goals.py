@@ -104,8 +104,9 @@ def goals(graph: Graph, now: datetime, slight: float = SLIGHT, since: datetime |
         *_homework(graph, talk, now),
         *_plans(graph, now, is_wanted),
     ]
-    found = _followed(graph, aims, inquiries, now)
-    return sorted(found, key=lambda goal: (goal.state != "set", -goal.day.toordinal()))
+    return sorted(
+        _followed(graph, aims, inquiries, now), key=lambda goal: (goal.state != "set", -goal.day.toordinal())
+    )
 
 
 def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Goal]:
@@ -114,7 +115,7 @@ def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Goa
 
     def is_near(plan: Relation) -> bool:
         days = _days(plan)
-        return bool(days) and (
+        return days is not None and (
             (today - days[1]).days <= settings.overdue_days
             and (days[0] - today).days <= settings.due_ahead_days
         )

@@ -66,7 +66,7 @@ def import_files(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE", help="Text, Word, subtitles, tables, chats, a folder of them, or one export."
+            metavar="FILE", help="Text, Word, PDF, subtitles, tables, chats, a folder of them, or one export."
         ),
     ],
     speaker: Annotated[

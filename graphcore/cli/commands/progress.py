@@ -55,7 +55,7 @@ def _series(found: Progress, language: Language, ids: bool) -> Iterator[Renderab
 
     def line(point: Point) -> RenderableType:
         source = (
-            render._quote(point.quote)
+            render.quoted(point.quote)
             if point.quote
             else plain(texts["progress"]["entered_by"].format(name=point.by), "dim")
         )
@@ -90,12 +90,13 @@ def _goals(found: Sequence[Goal], language: Language, ids: bool) -> RenderableTy
                 plain(texts["goal_states"][goal.state], STATE_STYLES[goal.state]),
                 texts["goal_kinds"][goal.kind],
                 plain(goal.text, "bold"),
-                goal.due and texts["progress"]["due"].format(day=goal.due),
-                goal.entered
-                and texts["progress"]["set_by"].format(name=goal.entered.by or texts["roles"]["clinician"]),
+                texts["progress"]["due"].format(day=goal.due) if goal.due else None,
+                texts["progress"]["set_by"].format(name=goal.entered.by or texts["roles"]["clinician"])
+                if goal.entered
+                else None,
                 texts["edit"]["not_raised"] if goal.do_not_raise else None,
             ),
-            *(render._quote(one) for one in (goal.quote, goal.agreed, goal.outcome) if one),
+            *(render.quoted(one) for one in (goal.quote, goal.agreed, goal.outcome) if one),
             plain(goal.id, "dim") if ids else None,
         )
         for goal in found
