@@ -7,7 +7,7 @@ happened and when. A number for which any of that is unclear is left out.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from graphcore.claims.standing import ClaimIndex, is_rejected
@@ -15,6 +15,7 @@ from graphcore.clinical.goal_words import stem
 from graphcore.clinical.homework import LAST_SENTENCES, exchange_of
 from graphcore.clinical.measure_words import MeasureWords, Number, measure_words, numbers
 from graphcore.clinical.phrases import Pattern, Stretch
+from graphcore.clinical.readings import Readings
 from graphcore.extract.lexicon.substances import substance_keys, substance_stems
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Claim, is_sure
@@ -79,19 +80,23 @@ class _Reading(NamedTuple):
 
 def amounts(graph: Graph, now: datetime) -> Iterator[Amount]:
     """All that had been told by `now`, in the order said."""
-    by_turn, claims = graph.index(ByTurn), graph.index(ClaimIndex)
-    for before, turn in zip([None, *by_turn.turns], by_turn.turns, strict=False):
-        if turn.role != "patient" or turn.said_at > now:
-            continue
-        exchange = exchange_of(before, turn) if before else None
-        if not (language := exchange.language if exchange else turn.language):
-            continue
-        own = [graph.claims[one] for one in claims.by_turn.get(turn.id, ())]
-        own = [one for one in own if one.field in FIELDS or is_sure(one)]
-        question = asked_for_amount(before, language) if before and exchange else None
-        if question or any(one.field in FIELDS for one in own):
-            asked = Excerpt(before.id, question.start, question.end) if before and question else None
-            yield from _in_turn(graph, turn, turn.language or language, own, asked)
+    turns, readings = graph.index(ByTurn).turns, graph.index(Readings)
+    for before, turn in zip([None, *turns], turns, strict=False):
+        if turn.role == "patient" and turn.said_at <= now:
+            yield from readings.of("amounts", before, turn, partial(_told_in, graph, before, turn))
+
+
+def _told_in(graph: Graph, before: Turn | None, turn: Turn) -> list[Amount]:
+    exchange = exchange_of(before, turn) if before else None
+    if not (language := turn.language or (exchange.language if exchange else None)):
+        return []
+    claims = (graph.claims[one] for one in graph.index(ClaimIndex).by_turn.get(turn.id, ()))
+    own = [one for one in claims if one.field in FIELDS or is_sure(one)]
+    question = asked_for_amount(exchange.asked, exchange.language) if exchange else None
+    if not (question or any(one.field in FIELDS for one in own)):
+        return []
+    asked = Excerpt(before.id, question.start, question.end) if before and question else None
+    return list(_in_turn(graph, turn, language, own, asked))
 
 
 def asked_for_amount(turn: Turn, language: Language) -> Stretch | None:
@@ -238,6 +243,10 @@ class _Mention:
         if not (self.sentence.after(number.stop, words.hours) or is_bare) or number.high > HOURS_ASLEEP:
             return None
         is_asked = self._about(words.sleep)
+        if is_asked is None and any(
+            not one.value and Stretch(one.held_as).has(words.sleep) for one in self.claims
+        ):
+            is_asked = False  # The resolver takes "I'm up to six hours" to be about sleep.
         around = [self.clause, *([self.question] if self.question and (is_asked or is_bare) else [])]
         if is_asked is None or any(one.has(words.not_night) for one in around):
             return None
@@ -252,6 +261,9 @@ class _Mention:
         words, number = self.words, self.number
         units = {**words.weights, "st": words.stone}
         unit = next((name for name, one in units.items() if self.sentence.after(number.stop, one)), None)
+        if unit is None and self.clause.has(words.weight) and any(map(is_sure, self.claims)):
+            is_weighed = self.sentence.precedes(number.first, words.weight) and self._ends_phrase(number.stop)
+            return _Reading(Measure("weight")) if is_weighed and number.low >= BODY_WEIGHTS["kg"][0] else None
         if unit is None or not BODY_WEIGHTS[unit][0] <= number.low <= BODY_WEIGHTS[unit][1]:
             return None
         is_asked = self._about(words.weight)
@@ -283,7 +295,7 @@ class _Mention:
 
     def _substance(self) -> _Reading | None:
         words, number, sentence = self.words, self.number, self.sentence
-        claims = [one for one in self.near_claims if one.field == "substance" and is_sure(one)]
+        claims = [one for one in self.near_claims if one.field == "substance"]
         if not claims:
             return None
         units = ((name, sentence.after(number.stop, one)) for name, one in words.units.items())
@@ -302,12 +314,25 @@ class _Mention:
             unit, places = asked[0], self.question.find(words.units[asked[0]]) or range(0)
             name = self.question.part(places.start, places.stop).said
         period = self._period(stop)
-        if not (keys and period):
+        is_counted = stop > number.stop
+        if not (is_counted or unit or any(map(is_sure, claims))) or (
+            keys[:1] == ("gambling",) and not is_counted
+        ):
+            return None
+        # "I'm down to three cups" goes on from an earlier amount, which must supply what it leaves out.
+        goes_on = is_counted and not number.is_article and any(one.change == "new" for one in self.claims)
+        if period is None and goes_on and not self.clause.has(words.only_sometimes):
+            period = ""
+        if period is None or not (
+            keys or (unit and not any(one.value and one.value != name for one in claims))
+        ):
             return None
         is_asked = self.question is not None and (
             stop == number.stop or not self.clause.has(words.periods.get(period, words.anything))
         )
-        return _Reading(Measure("substance", keys[0], "".join(keys[1:2]), unit, period), name, is_asked)
+        return _Reading(
+            Measure("substance", "".join(keys[:1]), "".join(keys[1:2]), unit, period), name, is_asked
+        )
 
     def _substance_meant(self, claims: Sequence[Claim]) -> tuple[str, ...]:
         """Where the amount names none: that of the last word before it, or else the clause's only one."""

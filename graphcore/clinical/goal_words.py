@@ -46,6 +46,8 @@ class GoalWords(Struct, frozen=True):
     """Verbs that can stand for any task's own: "I did the diary"."""
     determiners: frozenset[str]
     """The word after one of these is no verb."""
+    subordinators: frozenset[str]
+    """Words that begin with one of these are an aside, and no task."""
     function_words: frozenset[str]
 
 

@@ -7,6 +7,7 @@ proposed and the patient agreed to. It reads stored records only, and loads no m
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import groupby, zip_longest
 from operator import attrgetter
 
@@ -19,6 +20,7 @@ from graphcore.clinical.goal_words import Task, goal_words, task_of
 from graphcore.clinical.homework import Exchange, agreed_tasks, exchanges
 from graphcore.clinical.outcomes import GoalKind, Inquiry, Outcome, complement, inquiry, told_outcomes
 from graphcore.clinical.phrases import Stretch
+from graphcore.clinical.readings import Readings
 from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Claim, is_sure
@@ -98,7 +100,7 @@ def goals(graph: Graph, now: datetime, slight: float = SLIGHT, since: datetime |
         return plan.importance >= slight and not is_over
 
     talk = [one for one in exchanges(graph) if (since or one.answer.said_at) <= one.answer.said_at <= now]
-    inquiries = [found for one in talk if (found := inquiry(graph, one))]
+    inquiries = _inquiries(graph, talk)
     aims = [
         *_own_goals(graph, now),
         *_homework(graph, talk, now),
@@ -124,9 +126,15 @@ def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Goa
         return []
     since = min(aim.said_at for aim in aims)
     talk = (one for one in exchanges(graph) if since < one.answer.said_at <= now)
-    plans = _followed(graph, aims, [found for one in talk if (found := inquiry(graph, one))], now)
+    plans = _followed(graph, aims, _inquiries(graph, talk), now)
     due = (plan for plan in plans if plan.state == "set")
     return sorted(due, key=lambda plan: abs((plan.due or today) - today))
+
+
+def _inquiries(graph: Graph, talk: Iterable[Exchange]) -> list[Inquiry]:
+    readings = graph.index(Readings)
+    found = (readings.of("inquiry", one.asked, one.answer, partial(inquiry, graph, one)) for one in talk)
+    return list(filter(None, found))
 
 
 def _own_goals(graph: Graph, now: datetime) -> Iterator[_Aim]:
@@ -192,7 +200,7 @@ def _abstinence(graph: Graph, keys: tuple[str, ...], after: datetime, now: datet
 
 
 def _homework(graph: Graph, talk: Iterable[Exchange], now: datetime) -> list[_Aim]:
-    aims = list(_agreed(talk))
+    aims = list(_agreed(graph, talk))
     days = [list(same) for _, same in groupby(aims, lambda aim: graph.local_day(aim.said_at))]
     for same, later in zip_longest(days, days[1:]):
         if len(same) == 1:
@@ -200,9 +208,10 @@ def _homework(graph: Graph, talk: Iterable[Exchange], now: datetime) -> list[_Ai
     return aims
 
 
-def _agreed(talk: Iterable[Exchange]) -> Iterator[_Aim]:
+def _agreed(graph: Graph, talk: Iterable[Exchange]) -> Iterator[_Aim]:
     for exchange in talk:
-        for sentence, task in agreed_tasks(exchange):
+        read = partial(agreed_tasks, exchange)
+        for sentence, task in graph.index(Readings).of("homework", exchange.asked, exchange.answer, read):
             asked, reply = exchange.asked, exchange.reply
             yield _Aim(
                 [derived_id("homework", asked.id, sentence.start)],

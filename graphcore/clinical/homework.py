@@ -72,7 +72,7 @@ def agreed_tasks(exchange: Exchange) -> list[Proposal]:
     found: list[Proposal] = []
     for sentence in exchange.last_sentences:
         task = _task(sentence, words)
-        if task and content(task.tokens, exchange.language):
+        if task and content(task.tokens, exchange.language) and task.tokens[0] not in words.subordinators:
             found.append(Proposal(sentence, task))
     return found
 

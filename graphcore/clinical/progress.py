@@ -27,6 +27,8 @@ MarkKind = Literal["taking", "started", "changed", "stopped", "event"]
 
 LEAD_UP = timedelta(days=42)
 """What happened this long before the first point is marked too, since it may explain that point."""
+WEIGHT_CHANGE = 0.3
+"""A weight that differs from the last by a greater share is in another unit."""
 MOST_EVENTS = 10
 IMPORTANT = 0.5
 """An event is marked only if it is pinned, or has a relation of this importance."""
@@ -126,16 +128,25 @@ def _by_measure(told: Iterable[Amount]) -> dict[Measure, list[Amount]]:
     return found
 
 
-def _completed(amount: Amount, earlier: Iterable[Measure]) -> Measure | None:
+def _completed(amount: Amount, earlier: dict[Measure, list[Amount]]) -> Measure | None:
     """Fill in what goes without saying, if only one earlier measure fits: cans of what, or a scale's top."""
     measure = amount.measure
-    if measure.kind == "rating" and not measure.unit:
-        fitting = [one for one in earlier if one._replace(unit="") == measure]
-        return fitting[0] if len(fitting) == 1 and amount.high <= float(fitting[0].unit) else None
-    if measure.kind == "substance" and measure.unit and not measure.form:
-        fitting = [one for one in earlier if one._replace(form="") == measure]
-        return fitting[0] if len(fitting) == 1 else measure
-    return measure
+    open_to = {"rating": ("unit",), "weight": ("unit",), "substance": ("subject", "period")}.get(
+        measure.kind, ()
+    )
+    needed = [name for name in open_to if not getattr(measure, name)]
+    unsaid = [*needed, *["form"] * (measure.kind == "substance" and bool(measure.unit) and not measure.form)]
+    fitting = [
+        one
+        for one, told in earlier.items()
+        if one._replace(**dict.fromkeys(unsaid, "")) == measure
+        and (one.period != "occasion" or "period" not in unsaid)
+        and (one.kind != "rating" or amount.high <= float(one.unit))
+        and (one.kind != "weight" or not needed or abs(amount.high / told[-1].high - 1) < WEIGHT_CHANGE)
+    ]
+    if len(fitting) == 1:
+        return fitting[0]
+    return None if needed and measure.kind != "weight" else measure
 
 
 def _series(graph: Graph, measure: Measure, told: Sequence[Amount], language: Language) -> Series:
@@ -169,7 +180,7 @@ def _title(measure: Measure, told: Sequence[Amount], language: Language) -> str:
         substance = texts["substance_names"].get(measure.subject, measure.subject.capitalize())
         name = f"{substance}: {name or names['amount']}"
     title = names[measure.kind].format(name=name, unit=measure.unit, period=names.get(measure.period, ""))
-    return title[0].upper() + title[1:]
+    return title[0].upper() + title[1:].rstrip(", ")
 
 
 def _medicines(graph: Graph, now: datetime) -> Iterator[Mark]:

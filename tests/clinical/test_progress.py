@@ -165,3 +165,10 @@ def test_a_score_is_checked_corrected_and_removed(memory):
 def test_a_score_does_not_make_a_patient_of_a_mistyped_name(memory):
     with pytest.raises(NotFoundError):
         memory.patient("nobody").add_score("PHQ-9", 3, by="Dr Rossi")
+
+
+def test_an_amount_that_leaves_out_its_substance_goes_on_from_the_one_that_fits(memory):
+    script = (
+        "@ 2026-03-02\nP: I drink six mugs of coffee a day.\n@ 2026-03-09\nP: I'm down to two mugs a day now."
+    )
+    assert lines(course(memory, script)) == {"Caffeine: mugs of coffee a day": ["6", "2"]}
