@@ -139,7 +139,7 @@ def _completed(amount: Amount, earlier: dict[Measure, list[Amount]]) -> Measure 
     fitting = [
         one
         for one, told in earlier.items()
-        if one._replace(**dict.fromkeys(unsaid, "")) == measure
+        if all(getattr(one, name) == getattr(measure, name) for name in Measure._fields if name not in unsaid)
         and (one.period != "occasion" or "period" not in unsaid)
         and (one.kind != "rating" or amount.high <= float(one.unit))
         and (one.kind != "weight" or not needed or abs(amount.high / told[-1].high - 1) < WEIGHT_CHANGE)

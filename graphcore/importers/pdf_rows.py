@@ -140,9 +140,7 @@ def _rows(number: int, page: Any, text: Any, quarter: int) -> list[Row]:
         else:
             rows.append(Row(number, [word], page_right - page_left, page_bottom - page_top))
     letters = "".join(word.text for row in rows for word in row.words)
-    if sum(one == "\ufffd" or category(one) in ("Cc", "Co") for one in letters) > UNREADABLE_SHARE * len(
-        letters
-    ):
+    if sum(one == "\ufffd" or category(one) == "Co" for one in letters) > UNREADABLE_SHARE * len(letters):
         raise Problem("scanned_pdf", page=number)
     return rows
 
@@ -170,7 +168,7 @@ def _words(text: Any, quarter: int) -> Iterator[Word]:
             word = None
         elif abs((_angle(text, place) - 90 * quarter + 180) % 360 - 180) < MOST_SLANT:
             left, top, right, bottom = _upright(text.get_charbox(place, loose=True), quarter)
-            new = Word(HYPHEN_MARKS.get(letter, letter), left, right, (top + bottom) / 2, bottom - top)
+            new = Word(_shown(letter), left, right, (top + bottom) / 2, bottom - top)
             if word and _follows(word, new) and left - word.right < word.height / 2:
                 word = word._replace(text=word.text + new.text, right=max(word.right, right))
             else:
@@ -179,6 +177,11 @@ def _words(text: Any, quarter: int) -> Iterator[Word]:
                 word = new
     if word:
         yield _finished(word)
+
+
+def _shown(letter: str) -> str:
+    """A glyph that the font cannot name comes as a control character, and is marked as unknown."""
+    return HYPHEN_MARKS.get(letter) or ("\ufffd" if category(letter) == "Cc" else letter)
 
 
 def _finished(word: Word) -> Word:

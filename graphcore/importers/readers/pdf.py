@@ -95,7 +95,8 @@ class _Layout:
 
     def _continues(self, above: Row, row: Row) -> bool:
         step = _step(above, row)
-        if not self._is_full(above, row) or step > PARAGRAPH_GAP * self.step:
+        is_broken = row.text[0].islower() and _halves(above.text, row.text)
+        if not (is_broken or self._is_full(above, row)) or step > PARAGRAPH_GAP * self.step:
             return False
         if step and self.turn_step > PARAGRAPH_GAP * self.step:
             return True  # Turns are set apart, so whatever this row opens with was said.
