@@ -171,7 +171,7 @@ def brief(summary: Brief, patient: Patient) -> RenderableType:
 
 def _line(line: Line, usual_day: date | None = None) -> RenderableType:
     texts, said = words("en")["brief"], line.quote
-    labels = [*change_labels(line.changes, "en"), texts[line.kind] if line.kind else "", line.name]
+    labels = [*change_labels(line.changes, "en", line.text), texts[line.kind] if line.kind else "", line.name]
     head = joined(
         *(plain(label, "bold") for label in labels),
         plain(texts["sessions"].format(count=line.sessions), "magenta") if line.sessions > 1 else None,

@@ -102,7 +102,10 @@ def points_of(graph: Graph, turn: Turn) -> list[Point]:
     text, points = _Text(turn.text, turn.language or "en"), []
     for run in _runs(text, units, relations):
         told = [one for one in relations if run[0].start <= one.start < run[-1].end]
-        informs = told or any(unit.act in ("inform", "answer") for unit in run)
+        # A courtesy can end a unit that tells something: "and it was nothing, thank God".
+        is_long = len(text.words(run[0].start, run[-1].end)) > SHORT_REPLY
+        acts = ("inform", "answer", "thanking") if is_long else ("inform", "answer")
+        informs = told or any(unit.act in acts for unit in run)
         if informs and not any(unit.is_false for unit in run):
             for start, end, own in _pieces(text, run[0].start, run[-1].end, told):
                 if span := text.trimmed(start, end, own):
@@ -346,7 +349,7 @@ def _belongs_with(text: _Text, earlier: Unit, unit: Unit, relations: Sequence[Re
     if own and own.status in ("hypothetical", "reported"):
         return (own.status, own.modality) == (before[-1].status, before[-1].modality)
     is_short = len(text.words(unit.start, unit.end)) <= SHORT_REPLY
-    return is_short and bool(own) and text.has(unit.start, unit.end, "contrast")
+    return is_short and unit.act == "inform" and text.has(unit.start, unit.end, "contrast")
 
 
 def _pieces(
@@ -378,7 +381,8 @@ def _with_question(graph: Graph, turn: Turn, units: Sequence[Unit], points: list
     is_short = len(first.words.split()) <= SHORT_REPLY
     opening = tables_of(turn.language or "en").pronoun.get(next(iter(Stretch(first.words).tokens), ""))
     says_little = len(first.content) <= 1 or (opening is not None and opening.person == 3)
-    is_bare = first.is_fragment or (is_short and says_little)
+    goes_on = len(points) > 1 and goes_on_sentence(first, points[1])
+    is_bare = first.is_fragment or (is_short and says_little and not goes_on)
     if (is_bare or (particle and is_short)) and (question := first.question or question_before(graph, turn)):
         points[0] = first._replace(start=particle.start if particle else first.start, question=question)
     return points

@@ -51,16 +51,16 @@ def sheet_changes(graph: Graph, turn_ids: Collection[str], now: datetime) -> Ite
                 yield claim, change
 
 
-def change_labels(changes: Iterable[Change], language: Language) -> list[str]:
-    """What to print beside the words that made the changes. A new value is in those words already."""
+def change_labels(changes: Iterable[Change], language: Language, quoted: str = "") -> list[str]:
+    """What to print beside the `quoted` words that made the changes. It does not repeat a value in them."""
     texts = words(language)
-    labels = (
-        texts["brief"]["died" if one.field == "died" else f"fact_{one.kind}"].format(
-            field=texts["fields"][one.field], value=one.value, before=one.before
-        )
-        for one in changes
-    )
-    return list(dict.fromkeys(labels))
+
+    def label(change: Change) -> str:
+        kind = "replaced" if change.kind == "changed" and change.value in quoted else change.kind
+        template = texts["brief"]["died" if change.field == "died" else f"fact_{kind}"]
+        return template.format(field=texts["fields"][change.field], value=change.value, before=change.before)
+
+    return list(dict.fromkeys(map(label, changes)))
 
 
 def _begun(graph: Graph, held: Holding) -> Change:

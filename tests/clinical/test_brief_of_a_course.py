@@ -120,3 +120,4 @@ def test_a_label_repeats_no_new_value_and_names_what_was_replaced_or_ended():
         Change("medication", "ended", "lithium"),
     ]
     assert change_labels(changes, "en") == ["Lives with", "Home: York → Hull", "Medicine, no longer: lithium"]
+    assert change_labels(changes[2:3], "en", "We live in Hull now.") == ["Home (before: York)"]
