@@ -177,13 +177,13 @@ def _line(line: Line, usual_day: date | None = None) -> RenderableType:
         plain(texts["sessions"].format(count=line.sessions), "magenta") if line.sessions > 1 else None,
         plain(texts["occasions"].format(count=line.occasions), "magenta") if line.occasions > 1 else None,
         f"due {line.due}" if line.due else None,
-        said and quoted(said, style="", dated=False),
+        quoted(said, style="", dated=False) if said else None,
         plain(f"said on {said.day}", "dim") if said and said.day != usual_day else None,
         plain(texts["about"].format(names=", ".join(line.about)), "dim") if line.about else None,
         plain("disputed", "yellow") if any(change.disputed for change in line.changes) else None,
         plain(*DO_NOT_RAISE) if line.do_not_raise else None,
     )
-    return entry(head, line.later and joined(f"{texts['later']}:", quoted(line.later), by=" "))
+    return entry(head, joined(f"{texts['later']}:", quoted(line.later), by=" ") if line.later else None)
 
 
 def face_sheet(sheet: FaceSheet, *, ids: bool = False) -> RenderableType:

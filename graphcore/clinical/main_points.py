@@ -15,7 +15,7 @@ WORDS = 250
 """What can be read in a minute."""
 LEAST_CHANCE = 0.012
 """A point that is less likely than this to be in a clinician's note is left out, even if there is room."""
-LINE_COST = 4
+LINE_COST = 2
 """In words: what it costs a reader to take up one more point."""
 SAME_SHARE = 0.75
 """A point repeats another if that has so many of its content words."""

@@ -18,6 +18,7 @@ from graphcore.extract.lexicon.vocabulary import story_words
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF
 from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.parse import Language
 from graphcore.model.personal import Excerpt, Relation, Unit
@@ -74,8 +75,10 @@ class Point(NamedTuple):
     @property
     def stands_alone(self) -> bool:
         """False for a scrap with no verb, or with next to no content, that answers no question."""
+        is_own = any(SELF in one.subjects for one in self.relations)
+        says_enough = len(self.content) > (0 if is_own else 1)
         is_scrap = self.is_fragment and len(self.words.split()) <= SHORT_REPLY
-        return bool(self.question) or (len(self.content) > 1 and not is_scrap)
+        return bool(self.question) or (says_enough and not is_scrap)
 
     @property
     def content(self) -> frozenset[str]:

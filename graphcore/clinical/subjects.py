@@ -43,7 +43,8 @@ def subjects(graph: Graph, session_of: Mapping[str, str]) -> list[Subject]:
 
     events = list(_facts_and_events(graph, relations))
     occasions_of = {one.id: occasions for told, occasions in events if occasions > 1 for one in told}
-    found, covered = [], set()
+    found: list[Subject] = []
+    covered: set[str | None] = set()
     for claims in _complaints(graph, session_of):
         if (count := sessions(claims)) > 1:
             occasions = max(occasions_of.get(one.relation_id or "", 1) for one in claims)

@@ -119,6 +119,11 @@ def test_a_repetition_is_dropped_but_not_a_denial_or_another_number():
     assert fill(points, 100) == [points[0], *points[2:]]
 
 
+def test_a_statement_of_two_words_stands_alone_but_a_scrap_does_not():
+    points = last_points(talk("P: {I sold the shop in May}.| {I gamble}.| {~Mostly scratch cards}."))
+    assert [point.stands_alone for point in points] == [True, True, False]
+
+
 def test_the_important_points_fill_the_words_in_the_order_said():
     graph = talk("P: {My roof fell in on Monday}.| {-The bus was rather late}.| {My daughter has left home}.")
     chosen = main_points(graph, graph.index(ByTurn).turns, words=12)
