@@ -1,12 +1,15 @@
 """Reads the invented, model-labelled lives and pairs of turns that the life story is fitted on.
 
-A file of training/lives/ has a line a turn, "event | theme | year | text", and a blank line between sessions.
+A file of training/lives/ is named LANGUAGE-PERSON-WRITER. It opens with "born YEAR", which is an estimate
+where the person never says it. Then it has a line a turn, "event | theme:thread | year | text", and a blank
+line before each session. A thread is a strand of that life which would make a chapter, and may be left out.
 """
 
+import tomllib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -22,6 +25,8 @@ FIRST_INTERVIEW = datetime(2026, 2, 3, 10, tzinfo=UTC)
 FIRST_CHAT = datetime(2025, 6, 10, 14, tzinfo=UTC)
 
 DIARY_DAYS = 60
+FIRST_WRITER = "c"
+LABELS: dict[str, dict[str, Any]] = tomllib.loads((SENTENCES / "themes.toml").read_text(encoding="utf-8"))
 
 Parser = Callable[[str, Language | None], Parse]
 
@@ -33,13 +38,19 @@ class LabelledTurn(Struct, frozen=True):
     said_at: datetime
     session: str
     event: str
-    theme: str | None = None
+    topic: str | None = None
+    """Turns of one life with the same `topic` belong on one branch of its tree."""
     year: float | None = None
+    themes: tuple[str, ...] = ()
+    """The life themes of which any one is right for it."""
 
 
 class Life(Struct, frozen=True):
     language: Language | None
     told: list[LabelledTurn]
+    born: float | None = None
+    writer: str = ""
+    """Lives by one writer are alike, so a fit is tested on those of a writer that it has not seen."""
 
 
 def derive(life: Life, parse: Parser) -> Graph:
@@ -57,13 +68,17 @@ def derive(life: Life, parse: Parser) -> Graph:
 def read_interviews() -> list[Life]:
     lives = []
     for path in sorted(LIVES.glob("*.txt")):
+        language, _, writer = path.stem.split("-")
+        born, *sessions = path.read_text(encoding="utf-8").split("\n\n")
         told = []
-        for week, session in enumerate(path.read_text(encoding="utf-8").split("\n\n")):
+        for week, session in enumerate(sessions):
             for place, line in enumerate(session.strip().splitlines()):
-                event, theme, year, text = line.split(" | ")
+                event, strand, year, text = line.split(" | ")
+                label = strand.partition(":")[0]
+                topic, themes = LABELS["topics"].get(label, strand), LABELS["themes"].get(label, [label])
                 said_at = FIRST_INTERVIEW + timedelta(weeks=week, minutes=5 * place)
-                told.append(LabelledTurn(text, said_at, str(week), event, theme, float(year)))
-        lives.append(Life(cast(Language, path.name[:2]), told))
+                told.append(LabelledTurn(text, said_at, str(week), event, topic, float(year), tuple(themes)))
+        lives.append(Life(cast(Language, language), told, float(born.removeprefix("born ")), writer))
     return lives
 
 
@@ -114,7 +129,7 @@ def read_moments() -> list[tuple[str, str]]:
 def read_diaries() -> list[Life]:
     """Arrange the moments as diaries, in which no two entries are one event, however alike they sound."""
     told = [
-        LabelledTurn(text, FIRST_CHAT + timedelta(days=place), str(place), str(place), theme)
+        LabelledTurn(text, FIRST_CHAT + timedelta(days=place), str(place), str(place), theme, None, (theme,))
         for place, (text, theme) in enumerate(read_moments())
     ]
     return [Life(None, told[start : start + DIARY_DAYS]) for start in range(0, len(told), DIARY_DAYS)]

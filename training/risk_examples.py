@@ -22,7 +22,7 @@ from graphcore.safety.crisis import crisis_reply
 from graphcore.safety.patterns import match_patterns
 from graphcore.safety.settings import SafetySettings
 from training.labelled import Sentence, carelessly, read_prose, read_sentences, read_stressors
-from training.lives import read_interviews
+from training.lives import FIRST_WRITER, read_interviews
 from training.talk import read_talk
 
 CONVERSATIONS = Path(__file__).parent / "conversations" / "risk"
@@ -256,7 +256,7 @@ def _everyday(data: Path, random: Random) -> Iterator[Example]:
     for language in LANGUAGES:
         prose = random.sample(read_prose(data, language), PROSE_A_LANGUAGE)
         sentences += (Sentence(text, language, ()) for text in prose)
-    for life in read_interviews():
+    for life in (life for life in read_interviews() if life.writer == FIRST_WRITER):
         sentences += (Sentence(told.text, life.language, ()) for told in life.told if life.language)
     return (_whole(one, HARMLESS, "everyday") for one in sentences if not match_patterns(one.text))
 

@@ -33,9 +33,9 @@ def measure(life: Life, graph: Graph) -> Figures:
         same = life.told[one].event == life.told[other].event
         figures["merge precision"] += [same] * merged
         figures["merge recall"] += [merged] * same
-    if life.told[0].theme:
+    if life.told[0].topic:
         topics = [-turn - 1 if place is None else events[place].topic_id for turn, place in enumerate(places)]
-        figures["topics"].append(b_cubed([told.theme for told in life.told], topics))
+        figures["topics"].append(b_cubed([told.topic for told in life.told], topics))
         figures.update(_of_clusters(graph, events))
     if life.told[0].year:
         figures.update(_of_order([told.year or 0.0 for told in life.told], places))

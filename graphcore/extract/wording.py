@@ -37,7 +37,7 @@ def worded(statement: Statement, top: Clause, analysis: TurnAnalysis) -> Stateme
     words = statement.words if clause is top else within(clause, statement.words)
     others = others_named(statement.clause, words, analysis)
     subject, subject_words = _subject(clause, words, subjects, analysis)
-    words = _fluent([word for word in words if word not in subject], tree, keep=clause.node)
+    words = fluent([word for word in words if word not in subject], tree, keep=clause.node)
 
     participants, named = {other.node for other in others}, _named(others, words, subjects, analysis)
     fronted, words = _split_at_verb(words, clause, participants)
@@ -95,7 +95,7 @@ def _subject(
     )
     is_described = any(part.rel in _DESCRIBING or "negation" in part.cues for part in said)
     as_said = not subjects or is_described or not (stands_in or is_named)
-    return {*phrase, *said}, _spelt_out(_fluent(said, tree, keep=word), tree) if as_said else we
+    return {*phrase, *said}, _spelt_out(fluent(said, tree, keep=word), tree) if as_said else we
 
 
 def _names_subject(word: Node, clause: Clause, subjects: Ids, analysis: TurnAnalysis) -> bool:
@@ -124,10 +124,10 @@ def _named(others: list[Other], words: list[Node], subjects: Ids, analysis: Turn
 def fluent_words(words: Sequence[Node], tree: Tree) -> str:
     """Some words as they would be written, without fillers, repeats and false starts."""
     keep = next((word for word in words if word.upos in CONTENT and not word.broken), words[0])
-    return _spelt_out(_fluent(words, tree, keep), tree)
+    return _spelt_out(fluent(words, tree, keep), tree)
 
 
-def _fluent(words: Sequence[Node], tree: Tree, keep: Node) -> list[Node]:
+def fluent(words: Sequence[Node], tree: Tree, keep: Node) -> list[Node]:
     """The words without fillers, repeats and false starts, or whatever joins them to the clauses around."""
     kept = [word for word in words if word is keep or not _is_filler(word)]
     kept = without_repeats(kept, keep)
