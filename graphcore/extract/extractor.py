@@ -32,6 +32,7 @@ from graphcore.extract.statements import Statement, read_statements
 from graphcore.extract.syntax import Syntax
 from graphcore.extract.tagger import FactSpan, Tags
 from graphcore.extract.tellers import patient_as_told
+from graphcore.extract.tree import Tree
 from graphcore.model.claims import Claim
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF, derived_id
@@ -63,6 +64,8 @@ class Extraction:
     claims: list[Claim] = field(default_factory=list)
     ties: list[str] = field(default_factory=list)
     """See `EntityLinker.ties`."""
+    tree: Tree | None = None
+    """The turn's own, as extraction mended it."""
 
     @property
     def records(self) -> list[Record]:
@@ -187,6 +190,7 @@ def extract(
         list(analysis.referents.choices.values()),
         claims,
         linker.ties,
+        own_syntax.tree,
     )
 
 

@@ -11,6 +11,7 @@ from graphcore.extract.annotated_turn import NOMINAL, AnnotatedTurn
 from graphcore.extract.elements import mean_vector
 from graphcore.model.parse import Word
 from graphcore.model.personal import Relation
+from graphcore.model.truth import Turn
 from graphcore.model.vectors import Vectors
 
 WORDS = 30
@@ -34,12 +35,12 @@ class Sentence(NamedTuple):
 def summarise(annotated: AnnotatedTurn, units: Sequence[range], core: Relation | None, whole: Vectors) -> str:
     sentences = _sentences(annotated, units, core)
     chosen = _chosen(annotated, sentences, core, whole, units[0].start) if len(sentences) > 1 else sentences
-    text = _written(annotated, chosen)
-    return (
-        f"{annotated.turn.speaker}: {text}"
-        if annotated.turn.role == "companion" and annotated.turn.speaker
-        else text
-    )
+    return attributed(_written(annotated, chosen), annotated.turn)
+
+
+def attributed(text: str, turn: Turn) -> str:
+    """Put a companion's name before their words, so that their "I" is not taken for the patient."""
+    return f"{turn.speaker}: {text}" if turn.role == "companion" and turn.speaker else text
 
 
 def _chosen(

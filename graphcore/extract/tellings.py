@@ -23,6 +23,7 @@ from graphcore.extract.elements import (
 )
 from graphcore.extract.episodes import (
     Before,
+    Episode,
     between_episodes,
     find_episodes,
     opening_chance,
@@ -35,6 +36,8 @@ from graphcore.extract.recalled import find_recalled
 from graphcore.extract.settings import ExtractSettings
 from graphcore.extract.summary import summarise
 from graphcore.extract.tagger import FactSpan
+from graphcore.extract.titles import title_of
+from graphcore.extract.tree import VERBAL, Tree
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, derived_id
@@ -69,6 +72,8 @@ class Extracted(Protocol):
     def spans(self) -> Sequence[FactSpan]: ...
     @property
     def mentions(self) -> Mapping[int, Sequence[str]]: ...
+    @property
+    def tree(self) -> Tree | None: ...
 
 
 def find_tellings(
@@ -94,11 +99,14 @@ def find_tellings(
     last, times = last_telling(graph, exchange), extraction.times
     before: Before = "nothing" if not last else "own turn" if same_speaker(exchange[-1], turn) else "listener"
     facts = [(span, opening_chance(opening_features(span, parse, times))) for span in extraction.spans]
-    episodes = find_episodes(facts, units, settings.event_confidence, before)
+    episodes = _without_fragments(annotated, find_episodes(facts, units, settings.event_confidence, before))
+    if not (episodes or exchange):
+        episodes = _volunteered(annotated, units)
     episodes.sort(key=lambda episode: -_size(annotated, episode.units))
     tellings = []
     for rank, episode in enumerate(episodes):
         telling = _telling(annotated, episode.units, _classify(annotated, episode.units), rank, settings.time)
+        telling = _titled(telling, annotated, extraction)
         tellings.append(replace(telling, continues=last.id) if last and episode.goes_on else telling)
     for run in sorted(between_episodes(units, episodes), key=lambda run: -_size(annotated, run)):
         if prediction := _classify_remark(annotated, run):
@@ -122,6 +130,7 @@ def story_tellings(
     if not units:
         return []
     whole = replace(_telling(annotated, units, _classify(annotated, units), 0, settings.time), recalls=())
+    whole = _titled(whole, annotated, extraction)
     if len(true) == len(spans):
         whole = replace(whole, id=derived_id("telling", turn.id, 0), start=0, end=len(turn.text))
     tellings = [whole]
@@ -133,6 +142,44 @@ def story_tellings(
             remark_id = derived_id("telling", turn.id, remark.start + 1)
             tellings.append(replace(remark, id=remark_id, is_remark=True))
     return tellings
+
+
+def _without_fragments(annotated: AnnotatedTurn, episodes: Sequence[Episode]) -> list[Episode]:
+    """Join an episode to the next if it only leads up to that one's main clause: "After the pit shut"."""
+    joined: list[Episode] = []
+    for episode in episodes:
+        opening = joined[-1].units if joined and not joined[-1].goes_on else []
+        words = range(opening[0].start, opening[-1].stop) if opening else range(0)
+        if (
+            words
+            and words.stop == episode.units[0].start
+            and words.stop in annotated.sentence_of(words.start)
+            and not any(annotated.is_main(index) and annotated.words[index].upos in VERBAL for index in words)
+        ):
+            joined[-1] = Episode([*opening, *episode.units], goes_on=False)
+        else:
+            joined.append(episode)
+    return joined
+
+
+def _volunteered(annotated: AnnotatedTurn, units: Sequence[range]) -> list[Episode]:
+    """The episode of a message that answers nothing and tells of something that happened once.
+
+    In the flow of talk the tagger passes over a slight event. Said by itself, it is why the person spoke.
+    """
+    span = range(units[0].start, units[-1].stop) if units else range(0)
+    once = (one for one in annotated.relations_in(span) if _took_place(one) and not one.habitual)
+    verbs = (annotated.words[one.word] for one in once)
+    if any(verb.upos == "VERB" and verb.feats.get("Tense") != "Imp" for verb in verbs):
+        return [Episode(list(units), goes_on=False)] if _classify_remark(annotated, units) else []
+    return []
+
+
+def _titled(telling: Telling, annotated: AnnotatedTurn, extraction: Extracted) -> Telling:
+    span = range(annotated.at(telling.start), annotated.at(telling.end))
+    core = next((one for one in annotated.relations if one.id in telling.relation_ids[:1]), None)
+    title = title_of(annotated, extraction.tree or Tree(annotated.parse), span, core)
+    return replace(telling, title=title)
 
 
 def _unit_spans(annotated: AnnotatedTurn, extraction: Extracted) -> list[tuple[Unit, range]]:

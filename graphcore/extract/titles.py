@@ -5,11 +5,13 @@ left out, since it is shown beside the title and may be corrected.
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from graphcore.extract.annotated_turn import NOMINAL, AnnotatedTurn
+from graphcore.extract.summary import attributed
 from graphcore.extract.tree import VERBAL, Node, Tree
-from graphcore.extract.wording import fluent
+from graphcore.extract.wording import fluent, is_filler
 from graphcore.model.personal import Relation
 
 SHORT, LONGEST = 9, 14
@@ -55,6 +57,10 @@ def _heads_clause(node: Node, annotated: AnnotatedTurn) -> bool:
     """Whether it is the predicate of a clause that is asserted by itself, and is no question."""
     if not (node.upos in VERBAL or node.kids("cop")) or node.broken or node.index in annotated.timing:
         return False
+    if node.feat("VerbForm") in ("Ger", "Inf") and not any(
+        aux.feat("VerbForm") == "Fin" for aux in node.kids("aux")
+    ):
+        return False
     relation = annotated.relation_at.get(node.index)
     is_fact = relation is not None and relation.status == "happened" and node.rel in ("advcl", "ccomp")
     is_question = "?" in annotated.words[annotated.sentence_of(node.index)[-1]].text
@@ -66,20 +72,28 @@ def _clause(head: Node, annotated: AnnotatedTurn, tree: Tree, span: range) -> li
     others = (kid for kid in head.kids(*_OTHER_CLAUSES) if kid.rel != "advcl" or not _completes(kid, head))
     elsewhere = {node for kid in others for node in kid.subtree()}
     own = sorted((node for node in head.subtree() if node not in elsewhere), key=lambda node: node.index)
-    own = [node for node in own if node.index in span and not _is_time(node, annotated)]
+    own = [node for node in own if node.index in span and not _is_time(node, head, annotated)]
+    if head not in own:
+        return []
     verb = min(node.index for node in (head, *head.kids("aux", "cop")))
     before = _opening(head, [node for node in own if node.index < verb])
-    after = fluent([node for node in own if node.index >= verb], tree, keep=head)
-    end = next(
-        (place for place, node in enumerate(after) if node.index > head.index and node.form in _BREAKS),
-        len(after),
-    )
-    words = fluent([*before, *(node for node in after[:end] if node.form not in _BREAKS)], tree, keep=head)
-    cuts = [place for place in _phrase_starts(words, head) if place <= SHORT]
-    if len(words) > SHORT:
-        words = fluent(words[: max(cuts or _phrase_starts(words, head)[:1] or [len(words)])], tree, keep=head)
+    end = _break_after(head, own, tree)
+    after = [node for node in own if verb <= node.index < end]
+    words = fluent([*before, *(node for node in after if node.form not in _BREAKS)], tree, keep=head)
+    if len(words) > SHORT and (cuts := _phrase_starts(words, head, tree)):
+        words = fluent(words[: max(cuts[0], *(cut for cut in cuts if cut <= SHORT), 0)], tree, keep=head)
     is_denial_lost = any("negation" in kid.cues and kid not in words for kid in head.children)
-    return [] if len(words) > LONGEST or is_denial_lost else words
+    is_cut_off = words[-1] is not head and words[-1].upos in ("AUX", "DET", "PART")
+    return [] if len(words) > LONGEST or is_denial_lost or is_cut_off else words
+
+
+def _break_after(head: Node, own: Sequence[Node], tree: Tree) -> int:
+    """The index of the first stop or comma after the verb. Commas round a filler do not count."""
+    for node in tree.nodes[head.index + 1 : own[-1].index]:
+        beside = tree.nodes[node.index - 1], tree.nodes[node.index + 1]
+        if node.form in _BREAKS and not (node.form == "," and any(map(is_filler, beside))):
+            return node.index
+    return own[-1].index + 1
 
 
 def _completes(clause: Node, head: Node) -> bool:
@@ -87,15 +101,18 @@ def _completes(clause: Node, head: Node) -> bool:
     return clause.index > head.index and clause.feat("VerbForm") == "Inf" and not clause.kids("nsubj", "aux")
 
 
-def _is_time(node: Node, annotated: AnnotatedTurn) -> bool:
-    """Whether it is in a phrase that only says when."""
-    phrase = node
-    while phrase.head and phrase.rel not in ("obl", "advmod", *_ESSENTIAL, *_OTHER_CLAUSES):
-        phrase = phrase.head
-    if phrase.rel in _ESSENTIAL and phrase.index in annotated.timing:
+def _is_time(node: Node, head: Node, annotated: AnnotatedTurn) -> bool:
+    """Whether it is in a phrase that only says when. A subject or an object is not: "I spent A YEAR"."""
+    phrases = [*takewhile(lambda above: above is not head, (node, *node.ancestors()))]
+    timed = (one.index for one in phrases if one.rel in _ESSENTIAL and one.index in annotated.timing)
+    is_essential = any(
+        index - 1 not in annotated.timing or annotated.words[index - 1].upos != "ADP" for index in timed
+    )
+    if is_essential or "negation" in node.cues:
         return False
-    is_when = phrase.rel in ("obl", "advmod") and phrase.index in annotated.timing
-    return (is_when or node.index in annotated.timing) and "negation" not in node.cues
+    optional = (one for one in phrases if one.rel in ("obl", "nmod", "advmod"))
+    marks = (word for one in optional for word in (one, *one.kids("case")))
+    return any(word.index in annotated.timing for word in (node, *marks))
 
 
 def _opening(head: Node, words: Sequence[Node]) -> list[Node]:
@@ -114,7 +131,7 @@ def _opening(head: Node, words: Sequence[Node]) -> list[Node]:
     return [node for node in words if node in kept and node.form not in _BREAKS]
 
 
-def _phrase_starts(words: Sequence[Node], head: Node) -> list[int]:
+def _phrase_starts(words: Sequence[Node], head: Node, tree: Tree) -> list[int]:
     """The places at which the clause can end: before a phrase that it can do without, but not its first."""
     place_of = {node: place for place, node in enumerate(words)}
     nouns = (place for node, place in place_of.items() if node.upos in NOMINAL and node.index >= head.index)
@@ -122,7 +139,7 @@ def _phrase_starts(words: Sequence[Node], head: Node) -> list[int]:
     starts = {
         min(place_of[part] for part in node.subtree() if part in place_of)
         for node in words
-        if node.rel in _OPTIONAL and node is not head
+        if node.rel in _OPTIONAL and node is not head and node.preposition not in tree.grammar.of
     }
     denials = [place for place, node in enumerate(words) if node.cues & {"negation", "without"}]
     return sorted(place for place in starts if place > max([first_noun, *denials]))
@@ -133,6 +150,8 @@ def _judged(head: Node, words: Sequence[Node], annotated: AnnotatedTurn, tree: T
     text, unexplained = _spaced(words, annotated), 0
     for place, node in enumerate(words):
         pronoun = tree.pronoun(node)
+        if node.upos == "PRON" and node.feat("PronType") == "Dem":
+            unexplained += 1
         if not pronoun or pronoun.person != 3 or pronoun.reflexive or node.upos != "PRON":
             continue
         if place == 0 and node.rel == "nsubj" and (name := _name_of(node, annotated)):
@@ -141,7 +160,11 @@ def _judged(head: Node, words: Sequence[Node], annotated: AnnotatedTurn, tree: T
             unexplained += 1
     verbs = [*head.kids("aux", "cop"), head]
     is_first_person = any(verb.feat("Person") == "1" for verb in verbs)
-    has_subject = is_first_person or any(kid in words for kid in head.kids("nsubj", "expl"))
+    has_subject = any(kid in words for kid in head.kids("nsubj", "expl"))
+    if tree.grammar.null_subjects:
+        has_subject = has_subject or is_first_person
+    elif not (has_subject or words[0].index == annotated.sentence_of(head.index).start):
+        unexplained += 1  # Only a diary's style leaves the subject out: "Married in Leeds."
     relation = annotated.relation_at.get(head.index)
     score = (
         CONTENT_WORD * min(ENOUGH_CONTENT, sum(node.index in annotated.content for node in words))
@@ -152,7 +175,9 @@ def _judged(head: Node, words: Sequence[Node], annotated: AnnotatedTurn, tree: T
         - NOT_A_FACT * (relation is None or relation.status != "happened")
         - EXTRA_WORD * max(0, len(words) - SHORT)
     )
-    return _Title(score, text[:1].upper() + text[1:])
+    text = text[:1].upper() + text[1:]
+    names_teller = any(node.feat("Person") == "1" for node in words)
+    return _Title(score, attributed(text, annotated.turn) if names_teller else text)
 
 
 def _spaced(words: Sequence[Node], annotated: AnnotatedTurn) -> str:

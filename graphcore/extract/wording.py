@@ -129,7 +129,7 @@ def fluent_words(words: Sequence[Node], tree: Tree) -> str:
 
 def fluent(words: Sequence[Node], tree: Tree, keep: Node) -> list[Node]:
     """The words without fillers, repeats and false starts, or whatever joins them to the clauses around."""
-    kept = [word for word in words if word is keep or not _is_filler(word)]
+    kept = [word for word in words if word is keep or not is_filler(word)]
     kept = without_repeats(kept, keep)
     present = set(kept)
     kept = [
@@ -154,14 +154,14 @@ def _spelt_out(words: Sequence[Node], tree: Tree) -> str:
     return tree.grammar.contractions.get(f"{bare} {words[0].lemma}", first) + space + rest
 
 
-def _is_filler(word: Node) -> bool:
+def is_filler(word: Node) -> bool:
     if word.broken:
         return True
     in_set_phrase = bool(word.cues.intersection(FORMULAS))
     if word.upos in (*CONTENT, "AUX") or "negation" in word.cues:
         return in_set_phrase and word.rel in ("parataxis", *ASIDES)
     follows_head = in_set_phrase and word.head is not None and word.head.cues & word.cues
-    return word.upos == "INTJ" or word.rel in ASIDES or bool(follows_head and _is_filler(word.head or word))
+    return word.upos == "INTJ" or word.rel in ASIDES or bool(follows_head and is_filler(word.head or word))
 
 
 def without_repeats(words: list[Node], keep: Node | None = None) -> list[Node]:

@@ -75,6 +75,8 @@ class Telling(Struct, frozen=True, gc=False):
     """It tells of a habit, a state or a fear, and so is in no event. Replies and the brief still read it."""
     recalls: tuple[str, ...] = ()
     """If it only presupposes an occasion ("since I fell"): that one's term, then its participants' ids."""
+    title: str = ""
+    """One short clause of it that stands alone. Empty if it has none, or is a remark."""
 
 
 class Event(Struct, frozen=True, gc=False):
@@ -103,6 +105,8 @@ class Event(Struct, frozen=True, gc=False):
     other_places: tuple[str, ...] = ()
     pattern: str | None = None
     """A key shared by separate events that are the same thing happening again."""
+    title: str = ""
+    """A short clause that stands alone, for a heading or a list. A `rename` replaces it and the summary."""
 
 
 class Topic(Struct, frozen=True, gc=False):
@@ -110,7 +114,7 @@ class Topic(Struct, frozen=True, gc=False):
 
     id: str
     label: str
-    """As "period: word, word"."""
+    """As "period: name"."""
     position: float
     """The key that sorts the topics in time."""
     name: str = ""
@@ -120,6 +124,8 @@ class Topic(Struct, frozen=True, gc=False):
     named: bool = False
     """A clinician gave the name."""
     do_not_raise: bool = False
+    theme: str = ""
+    """Its key in data/life_themes.toml. Empty if no theme fits its events."""
 
 
 class Doubt(Struct, frozen=True, gc=False):
@@ -129,6 +135,8 @@ class Doubt(Struct, frozen=True, gc=False):
     kind: Literal["merge", "date"]
     event_ids: tuple[str, ...]
     reason: str
+    probability: float = 0.0
+    """For a merge: that the two are one event."""
 
 
 class StoryBasis(Struct, frozen=True, gc=False):

@@ -94,7 +94,7 @@ def _old_values(graph: Graph, correction: Correction) -> tuple[str, ...]:
             case "rename" | "merge", Entity(name=name) | Topic(name=name):
                 values.append(name)
             case "rename" | "merge", Event() as event:
-                values.append(event.summary)
+                values.append(event.title)
             case "redate", Event() as event:
                 values.append(event_view(graph, event).time)
             case "retheme", Event() as event:

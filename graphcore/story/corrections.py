@@ -258,7 +258,8 @@ def with_marks(event: Event, edits: EditsByTelling) -> Event:
     """Apply the event's new summary, pin and do-not-raise mark."""
     for edit in edits_of(event.telling_ids, edits):
         if edit.kind == "rename":
-            event = replace(event, summary=(edit.name or "").strip())
+            name = (edit.name or "").strip()
+            event = replace(event, summary=name, title=name)
         elif edit.kind == "pin":
             event = replace(event, pinned=True)
         elif edit.kind == "do_not_raise":

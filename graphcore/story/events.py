@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.milestones import SURE, TYPE_NUMBERS, Milestone
+from graphcore.extract.titles import LONGEST, SHORT
 from graphcore.model.ids import derived_id
 from graphcore.model.personal import Relation, is_person_or_pet
 from graphcore.model.sessions import is_story
@@ -93,8 +94,21 @@ def fuse(mentions: Sequence[EventMention]) -> FusedEvent:
         other_times=other_times,
         other_places=tuple(other_places),
         pattern=_pattern(best, event_type, people, when),
+        title=title_among([mention.telling for mention in ranked]),
     )
     return FusedEvent(event, ranked)
+
+
+def title_among(tellings: Sequence[Telling]) -> str:
+    """The title of the most reliable telling that has one, or else the start of the first's summary."""
+    if title := next((telling.title for telling in tellings if telling.title), None):
+        return title
+    words = tellings[0].summary.split()
+    return (
+        " ".join(words).rstrip(" .")
+        if len(words) <= LONGEST
+        else f"{' '.join(words[:SHORT]).rstrip(',;:.')} …"
+    )
 
 
 def summary_of(telling: Telling, relations: Iterable[Relation]) -> str:

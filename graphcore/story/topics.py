@@ -15,7 +15,7 @@ from graphcore.model.story import Event, Telling, Topic
 from graphcore.model.text import fold
 from graphcore.model.truth import Correction
 from graphcore.story.corrections import by_telling, is_topic_id, telling_of, with_marks
-from graphcore.story.events import summary_of
+from graphcore.story.events import summary_of, title_among
 from graphcore.story.mentions import odds_of
 from graphcore.time.years import day_of, period
 
@@ -145,8 +145,14 @@ def build_topics(
         for event in group:
             best = tellings[row_of[event.telling_ids[0]]]
             summary = summary_of(best, filter(None, map(relations.get, best.relation_ids)))
+            title = title_among([tellings[row_of[one]] for one in event.telling_ids])
             plain = replace(
-                event, topic_id=topic.id, summary=summary, pinned=False, do_not_raise=topic.do_not_raise
+                event,
+                topic_id=topic.id,
+                summary=summary,
+                title=title,
+                pinned=False,
+                do_not_raise=topic.do_not_raise,
             )
             records.append(with_marks(plain, edits))
     return records

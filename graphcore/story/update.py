@@ -124,7 +124,7 @@ def _nameless(mention: EventMention) -> tuple[object, ...]:
 
     telling = mention.telling
     return (
-        replace(telling, summary="", keywords=(), elements=()),
+        replace(telling, summary="", title="", keywords=(), elements=()),
         list(map(bool, telling.elements)),
         mention.relations,
         mention.milestone,

@@ -58,6 +58,8 @@ class EventView(Struct, frozen=True):
     do_not_raise: bool
     entered: bool = False
     """It was entered as a story. It is then shown as it stands, with no mark of its `status`."""
+    title: str = ""
+    """A short clause that stands alone."""
 
 
 class TopicView(Struct, frozen=True):
@@ -189,6 +191,7 @@ def event_view(graph: Graph, event: Event) -> EventView:
         pinned=event.pinned,
         do_not_raise=event.do_not_raise,
         entered=entered,
+        title=event.title,
     )
 
 
