@@ -1,9 +1,7 @@
 """Fits the life story's weights on the invented lives, pairs and moments of this folder."""
 
-import tomllib
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -13,14 +11,16 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as logistic_loss
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, embedding_bag
 
 from graphcore.extract.event_types import EVENT_TYPES
-from graphcore.language.analyser import load_analyser
+from graphcore.extract.milestones import TYPE_NUMBERS
+from graphcore.language.analyser import Analyser, load_analyser
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.graph import Graph
 from graphcore.model.parse import LANGUAGES
-from graphcore.story.anchors import with_derived_times
+from graphcore.model.vectors import WIDTH
+from graphcore.story.anchors import own_birth, with_derived_times
 from graphcore.story.conflicts import conflict
 from graphcore.story.coreference import candidate_pairs, pair_features, with_brevity
 from graphcore.story.features import (
@@ -32,34 +32,34 @@ from graphcore.story.features import (
     traits_of,
     with_eras,
 )
+from graphcore.story.heads import AGE_BINS, TERM_BUCKETS, TERM_SCALE, head_input
 from graphcore.story.mentions import EventMention, read_mentions
-from graphcore.story.numeric.arrays import Floats, linear
-from graphcore.story.papers.dbn import new_dbn, standardise, train_dbn
+from graphcore.story.numeric.arrays import Floats, linear, normalize, shares
 from graphcore.story.settings import StorySettings
-from graphcore.story.timeline import AGE_BINS
+from graphcore.story.themes import LIFE_THEMES
 from graphcore.story.weights import FILE, Weights, load_weights
-from training.lives import (
-    SENTENCES,
-    LabelledTurn,
-    Life,
-    derive,
-    read_diaries,
-    read_interviews,
-    read_moments,
-    read_pairs,
-)
+from training.labelled import read_sentences
+from training.lives import FIRST_WRITER, LabelledTurn, Life, derive, read_diaries, read_interviews, read_pairs
+from training.story_networks import LifeEvents, fit_networks
 from training.story_words import build_frequencies
 
 SETTINGS = StorySettings()
-THEMES: dict[str, list[str]] = tomllib.loads((SENTENCES / "themes.toml").read_text(encoding="utf-8"))
-FOLDS = 3
-HEAD_DECAY = 2e-4
-MERGE_DECAY = 2.0
+OBLIQUE_WRITERS = ("a", "b")
+OBLIQUE = 0.4
+"""The weight of those writers' lives. They tell most stories so indirectly that they teach mostly doubt.
+
+A pair of their tellings weighs its square.
+"""
+HEAD_DECAY, AGE_DECAY, RETOLD_DECAY = 1e-4, 1e-4, 2e-4
+SENTENCE_WEIGHT = 0.5
+"""The weight of the event head's sentences, beside the lives and moments, in fitting the themes."""
+MERGE_DECAY = 6.0
+KINDRED_DECAY = 3e-3
 YOUNG_LIFE = 8
 """Lives cut to about so many tellings teach the merge what a new patient's graph looks like."""
-DBN_WIDTHS = (96, 32)
-DBN_STEPS = 600
-DBN_RATE = 0.01
+THEME_OF_TYPE = torch.tensor(
+    [[float(name in theme.types) for theme in LIFE_THEMES.values()] for name in EVENT_TYPES]
+)
 
 
 class Labelled(NamedTuple):
@@ -67,29 +67,54 @@ class Labelled(NamedTuple):
 
     mentions: list[EventMention]
     told: list[LabelledTurn]
+    life: Life
 
     def same(self, label: Callable[[LabelledTurn], object]) -> Tensor:
         return torch.tensor([[label(one) == label(other) for other in self.told] for one in self.told])
 
     @property
-    def vectors(self) -> Tensor:
-        return torch.from_numpy(text_vectors(mention.telling for mention in self.mentions))
+    def weight(self) -> float:
+        return OBLIQUE if self.life.writer in OBLIQUE_WRITERS else 1.0
 
 
-Moments = tuple[Tensor, list[str]]
+class Sentences(NamedTuple):
+    """The event head's training sentences: their vectors, and their types' themes."""
+
+    vectors: Tensor
+    themes: Tensor
+
+
+class Examples(NamedTuple):
+    lives: list[Labelled]
+    """They have topics, years and writers."""
+    diaries: list[Labelled]
+    """They have only themes."""
+    pairs: list[Labelled]
+    """They say only which tellings are one event."""
+    sentences: Sentences
+
+    def without(self, writer: str) -> "Examples":
+        return self._replace(lives=[one for one in self.lives if one.life.writer != writer])
 
 
 def build(data: Path) -> None:
     analyser = load_analyser(LanguageSettings(device="cpu"))
-    parse = cache(analyser.parse)
-    build_frequencies(data, [derive(life, parse) for life in read_interviews()])
+    # The word frequencies are also read by heads that are trained earlier, so they stay with one writer.
+    build_frequencies(
+        data, [derive(life, analyser.parse) for life in read_interviews() if life.writer == FIRST_WRITER]
+    )
+    save(fit(read_examples(analyser)))
 
+
+def read_examples(analyser: Analyser) -> Examples:
     def read(lives: Sequence[Life]) -> list[Labelled]:
-        return [labelled(life, derive(life, parse)) for life in lives]
+        return [labelled(life, derive(life, analyser.parse)) for life in lives]
 
-    texts, themes = zip(*read_moments(), strict=True)
-    moments = (torch.from_numpy(analyser.embed(texts)), list(themes))
-    save(fit(read(read_interviews()), read([*read_pairs(), *chats(), *read_diaries()]), moments))
+    said = [one for one in read_sentences("events") if one.free]
+    themes = THEME_OF_TYPE[[TYPE_NUMBERS[one.labels[0]] for one in said]]
+    vectors = torch.from_numpy(analyser.embed([one.text for one in said]))
+    sentences = Sentences(vectors[themes.any(1)], themes[themes.any(1)])
+    return Examples(read(read_interviews()), read(read_diaries()), read([*read_pairs(), *chats()]), sentences)
 
 
 def chats() -> list[Life]:
@@ -103,25 +128,26 @@ def chats() -> list[Life]:
 
 
 def labelled(life: Life, graph: Graph) -> Labelled:
-    mentions = [
-        mention for mention in with_derived_times(read_mentions(graph), None) if mention.telling.rank == 0
-    ]
-    return Labelled(mentions, [life.told[int(mention.turn.id)] for mention in mentions])
+    mentions = with_derived_times(read_mentions(graph), own_birth(graph))
+    mentions = [mention for mention in mentions if mention.telling.rank == 0]
+    return Labelled(mentions, [life.told[int(mention.turn.id)] for mention in mentions], life)
 
 
-def fit(lives: Sequence[Labelled], others: Sequence[Labelled], moments: Moments) -> Weights:
-    """Fit every weight. `lives` have themes and years; `others` say only which tellings are one event."""
+def fit(examples: Examples) -> Weights:
+    """Fit every weight. What reads the heads is fitted with heads that have not seen the life's writer."""
+    lives = examples.lives
+    vectors = text_vectors(one.telling for life in (*lives, *examples.diaries) for one in life.mentions)
     weights = Weights(*map(torch.from_numpy, load_weights()))._replace(
-        centre=torch.cat([moments[0], *(life.vectors for life in lives)]).mean(0),
-        themes=fit_themes(lives, moments),
-        theme_of_type=torch.tensor(
-            [[float(name in types) for types in THEMES.values()] for name in EVENT_TYPES]
-        ),
-        ages=fit_ages(lives),
+        centre=torch.from_numpy(vectors).mean(0)
     )
-    weights = fit_omega(lives, weights)
-    weights = fit_merge(*merge_examples([*lives, *others], weights), weights)
-    return fit_affinity(lives, moments, weights)
+    weights = fit_heads(examples, fit_omega([life for life in lives if life.weight == 1], weights))
+    writers = {life.life.writer for life in lives}
+    unseen = {writer: fit_heads(examples.without(writer), weights) for writer in sorted(writers)} | {
+        "": weights
+    }
+    weights = fit_merge(*merge_examples([*lives, *examples.pairs, *examples.diaries], unseen), weights)
+    weights, events = fit_affinity(lives, unseen, weights)
+    return fit_networks(events, weights, SETTINGS)
 
 
 def save(weights: Weights) -> None:
@@ -143,36 +169,86 @@ def minimise(loss: Callable[..., Tensor], *start: Tensor, steps: int = 60) -> li
     return [parameter.detach() for parameter in parameters]
 
 
-def fit_head(vectors: Tensor, targets: Tensor) -> Tensor:
-    """Fit a softmax regression. Each class is weighted by the inverse square root of its size."""
-    balance = (targets.sum(0) + 1) ** -0.5
-    balance /= (targets @ balance).mean()
-
-    def loss(layer: Tensor) -> Tensor:
-        return (
-            cross_entropy(linear(vectors, layer), targets, balance) + HEAD_DECAY * layer[:-1].square().sum()
-        )
-
-    return minimise(loss, torch.zeros(vectors.shape[1] + 1, targets.shape[1]))[0]
-
-
-def fit_themes(lives: Sequence[Labelled], moments: Moments) -> Tensor:
-    themes = [*moments[1], *(told.theme for life in lives for told in life.told)]
-    targets = torch.tensor([[float(theme == name) for name in THEMES] for theme in themes])
-    return fit_head(torch.cat([moments[0], *(life.vectors for life in lives)]), targets)
+def fit_heads(examples: Examples, weights: Weights) -> Weights:
+    lives = examples.lives
+    layers = (
+        fit_head([*lives, *examples.diaries], theme_targets, HEAD_DECAY, examples.sentences),
+        fit_head(lives, age_targets, AGE_DECAY),
+        fit_head(lives, retold_targets, RETOLD_DECAY),
+    )
+    # The log odds of a retelling are the difference between its two classes.
+    heads, terms = (
+        torch.cat([themes, ages, retold.diff()], dim=1) for themes, ages, retold in zip(*layers, strict=True)
+    )
+    return weights._replace(heads=heads, head_terms=terms)
 
 
-def fit_ages(lives: Sequence[Labelled]) -> Tensor:
-    years = [torch.tensor([told.year for told in life.told]) for life in lives]
-    ages = torch.cat([life - life.min() for life in years])
+def theme_targets(life: Labelled) -> Tensor:
+    """The event type shares out a label that allows several themes. The first is a little favoured."""
+    allowed, first = (
+        torch.tensor([[float(name in told.themes[:count]) for name in LIFE_THEMES] for told in life.told])
+        for count in (None, 1)
+    )
+    by_type = torch.from_numpy(np.array([mention.odds for mention in life.mentions])) @ THEME_OF_TYPE
+    targets: Tensor = shares(allowed * (by_type + 0.1 * first + 0.01))
+    return targets
+
+
+def age_targets(life: Labelled) -> Tensor:
+    ages = torch.tensor([(told.year or 0) - (life.life.born or 0) for told in life.told])
     bins = torch.from_numpy(AGE_BINS).float()
-    targets = (-0.5 * ((ages[:, None] - bins) / (2 + bins / 10)).square()).softmax(1)
-    return fit_head(torch.cat([life.vectors for life in lives]), targets)
+    return (-0.5 * ((ages[:, None] - bins) / (2 + bins / 10)).square()).softmax(1)
+
+
+def retold_targets(life: Labelled) -> Tensor:
+    is_retold = life.same(lambda told: told.event).tril(-1).any(1)
+    return torch.stack([~is_retold, is_retold], dim=1).float()
+
+
+def fit_head(
+    lives: Sequence[Labelled],
+    targets_of: Callable[[Labelled], Tensor],
+    decay: float,
+    sentences: Sentences | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Fit a softmax regression, and return its layer and its table of terms.
+
+    Each class is weighted by the inverse square root of its size. `sentences` have only vectors, and a bias
+    of their own.
+    """
+    dense, buckets, counts = map(
+        torch.from_numpy, head_input([one for life in lives for one in life.mentions])
+    )
+    targets = torch.cat([targets_of(life) for life in lives])
+    importance = torch.tensor([life.weight for life in lives for _ in life.told])
+    offsets, scales = counts.cumsum(0) - counts, (TERM_SCALE / counts.sqrt()).repeat_interleave(counts)
+
+    def balanced(scores: Tensor, wanted: Tensor, weight: Tensor | float) -> Tensor:
+        weight = weight * (wanted @ (wanted.sum(0) + 5) ** -0.5)
+        return cross_entropy(scores, wanted, reduction="none") @ weight / weight.sum()
+
+    def loss(layer: Tensor, table: Tensor, bias: Tensor) -> Tensor:
+        scores = linear(dense, layer) + embedding_bag(
+            buckets, table, offsets, mode="sum", per_sample_weights=scales
+        )
+        total = balanced(scores, targets, importance) + decay * (
+            layer[:-1].square().sum() + table.square().sum()
+        )
+        if sentences:
+            total += SENTENCE_WEIGHT * balanced(
+                sentences.vectors @ layer[:WIDTH] + bias, sentences.themes, 1.0
+            )
+        return total
+
+    width = targets.shape[1]
+    start = torch.zeros(dense.shape[1] + 1, width), torch.zeros(TERM_BUCKETS, width), torch.zeros(width)
+    layer, table, _ = minimise(loss, *start, steps=30)
+    return layer, table
 
 
 def fit_omega(lives: Sequence[Labelled], weights: Weights) -> Weights:
-    """Fit omega, so that retellings correlate most, events of one theme less, and other pairs least."""
-    labels = [(life.same(lambda told: told.event), life.same(lambda told: told.theme)) for life in lives]
+    """Fit omega, so that retellings correlate most, events of one topic less, and other pairs least."""
+    labels = [(life.same(lambda told: told.event), life.same(lambda told: told.topic)) for life in lives]
 
     def weighted(element: Tensor, event: Tensor) -> Weights:
         return weights._replace(omega_element=element.softmax(0), omega_event=event.softmax(0))
@@ -199,19 +275,22 @@ def fit_omega(lives: Sequence[Labelled], weights: Weights) -> Weights:
     return weighted(*minimise(loss, *start, steps=20)[:2])
 
 
-def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Floats, Tensor]:
-    """List the features and labels of candidate pairs, less those that a conflict already keeps apart."""
+def merge_examples(lives: Sequence[Labelled], unseen: Mapping[str, Weights]) -> tuple[Floats, Tensor, Tensor]:
+    """The features, labels and weights of candidate pairs, less those that a conflict already keeps apart."""
     random = Random(SETTINGS.seed)
     young = []
     for life in (life for life in lives if len(life.told) > 2 * YOUNG_LIFE):
         events = sorted({told.event for told in life.told})
         chosen = random.sample(events, YOUNG_LIFE * len(events) // len(life.told))
         rows = [row for row, told in enumerate(life.told) if told.event in chosen]
-        young.append(Labelled([life.mentions[row] for row in rows], [life.told[row] for row in rows]))
-    features, labels = [], []
-    for mentions, told in (life for life in (*lives, *young) if len(life.told) > 1):
+        young.append(
+            Labelled([life.mentions[row] for row in rows], [life.told[row] for row in rows], life.life)
+        )
+    features, labels, importance = [], [], []
+    for life in (life for life in (*lives, *young) if len(life.told) > 1):
+        mentions, told, weights = life.mentions, life.told, unseen[life.life.writer]
         refined = refine_life(mentions, weights, SETTINGS)
-        diary = told[0].theme and not told[0].year
+        diary = told[0].topic and not told[0].year
         uses = Counter(term for mention in mentions for term in mention.terms)
         pairs = [
             (a, b)
@@ -221,57 +300,67 @@ def merge_examples(lives: Sequence[Labelled], weights: Weights) -> tuple[Floats,
             or conflict(mentions[a], mentions[b]) in (None, "person")
         ]
         if pairs:
-            features.append(pair_features(mentions, refined, pairs, uses))
+            features.append(pair_features(mentions, refined, pairs, uses, weights))
             labels += [float(told[a].event == told[b].event) for a, b in pairs]
-    return np.concatenate(features), torch.tensor(labels)
+            importance += [life.weight**2] * len(pairs)
+    return np.concatenate(features), torch.tensor(labels), torch.tensor(importance)
 
 
-def fit_merge(features: Floats, labels: Tensor, weights: Weights) -> Weights:
+def fit_merge(features: Floats, labels: Tensor, importance: Tensor, weights: Weights) -> Weights:
     """Fit a logistic regression on standardised features, and fold the scaling back into its weights."""
     spread = (torch.from_numpy(features).std(0) + 0.05).repeat(2)[:, None]
     inputs = torch.from_numpy(with_brevity(features)) / spread.T
     mean = inputs.mean(0)
+    inputs -= mean
 
     def loss(layer: Tensor) -> Tensor:
-        odds = linear(inputs - mean, layer)[:, 0]
-        return logistic_loss(odds, labels, reduction="sum") + MERGE_DECAY * layer[:-1].square().sum()
+        odds = linear(inputs, layer)[:, 0]
+        return (
+            logistic_loss(odds, labels, importance, reduction="sum") + MERGE_DECAY * layer[:-1].square().sum()
+        )
 
     [layer] = minimise(loss, torch.zeros(len(spread) + 1, 1), steps=200)
     return weights._replace(merge=torch.cat([layer[:-1] / spread, layer[-1:] - mean @ layer[:-1]]))
 
 
-def fit_affinity(lives: Sequence[Labelled], moments: Moments, weights: Weights) -> Weights:
-    """Fit the affinity's shares and pre-train the DBN. Each life gets a theme head that has not seen it."""
-    traits: list[Traits] = []
-    likenesses, labels = [], []
-    for fold in range(FOLDS):
-        rest = [life for place, life in enumerate(lives) if place % FOLDS != fold]
-        unseen = weights._replace(themes=fit_themes(rest, moments))
-        for life in lives[fold::FOLDS]:
-            each = traits_of(life.mentions, refine_life(life.mentions, weights, SETTINGS), unseen)
-            each = event_traits(each, np.arange(len(life.told)))
-            traits.append(with_eras(each, [told.year for told in life.told]))
-            pairs = ~life.same(lambda told: told.event)
-            likenesses.append(torch.stack([(part @ part.T)[pairs] for part in traits[-1]], dim=1))
-            labels.append(life.same(lambda told: told.theme)[pairs].float())
-    likeness, same = torch.cat(likenesses), torch.cat(labels)
+def fit_affinity(
+    lives: Sequence[Labelled], unseen: Mapping[str, Weights], weights: Weights
+) -> tuple[Weights, list[LifeEvents]]:
+    """Fit which themes are kindred and each trait's share. Also returns every life's features under them."""
+    identity = torch.eye(len(LIFE_THEMES))
+    traits = []
+    for life in lives:
+        own = unseen[life.life.writer]._replace(kindred_themes=identity)
+        each = traits_of(life.mentions, refine_life(life.mentions, own, SETTINGS), own)
+        events = event_traits(each, np.arange(len(life.told)))
+        traits.append(with_eras(events, [told.year for told in life.told]))
+    pairs = [~life.same(lambda told: told.event) for life in lives]
+    topics = [life.same(lambda told: told.topic) for life in lives]
+    likeness = torch.cat(
+        [
+            torch.stack([(part @ part.T)[some] for part in each], dim=1)
+            for each, some in zip(traits, pairs, strict=True)
+        ]
+    )
+    same = torch.cat([topic[some] for topic, some in zip(topics, pairs, strict=True)]).float()
+    importance = torch.cat(
+        [torch.full((int(some.sum()),), life.weight**2) for life, some in zip(lives, pairs, strict=True)]
+    )
+    is_theme = torch.tensor([name == "themes" for name in Traits._fields])
 
-    def loss(shares: Tensor, scale: Tensor) -> Tensor:
-        return (
-            logistic_loss(scale[0] * likeness @ shares.softmax(0) + scale[1], same)
-            + 1e-3 * shares.square().sum()
-        )
+    def loss(share: Tensor, kindred: Tensor, scale: Tensor) -> Tensor:
+        themes = (normalize(each.themes @ (identity + kindred)) for each in traits)
+        alike = torch.cat([(rows @ rows.T)[some] for rows, some in zip(themes, pairs, strict=True)])
+        affinity = torch.where(is_theme, alike[:, None], likeness) @ share.softmax(0)
+        error = logistic_loss(scale[0] * affinity + scale[1], same, importance / importance.mean())
+        return error + 1e-4 * share.square().sum() + KINDRED_DECAY * kindred.square().sum()
 
-    weights = weights._replace(
-        affinity=minimise(loss, torch.zeros(len(Traits._fields)), torch.ones(2))[0].softmax(0)
+    share, kindred, _ = minimise(
+        loss, torch.zeros(len(is_theme)), identity * 0, torch.tensor([6.0, -2]), steps=25
     )
-    visible = standardise(torch.cat([affinity_features(each, weights) for each in traits]))
-    generator = torch.Generator().manual_seed(SETTINGS.seed)
-    dbn = train_dbn(
-        new_dbn((visible.shape[1], *DBN_WIDTHS), generator), visible, DBN_STEPS, DBN_RATE, generator
-    )
-    lower, upper = (
-        torch.cat([torch.column_stack([weight, below]), torch.cat([above, torch.zeros(1)])[None]])
-        for weight, below, above in dbn
-    )
-    return weights._replace(rbm_lower=lower, rbm_upper=upper)
+    weights = weights._replace(affinity=share.softmax(0), kindred_themes=identity + kindred)
+    fitted = (each._replace(themes=normalize(each.themes @ weights.kindred_themes)) for each in traits)
+    return weights, [
+        LifeEvents(affinity_features(each, weights), topic)
+        for each, topic in zip(fitted, topics, strict=True)
+    ]

@@ -55,8 +55,9 @@ def stages(events: int, device: torch.device, as_held: Callable[[Tensor], Any]) 
         return dbn.train_dbn(dbn.new_dbn((WIDTH, 96, 32), seeded), dbn.standardise(text), 100, 0.01, seeded)
 
     def attended() -> Tensor:
+        first = gat.new_layer(96, 32, text.device, torch.Generator().manual_seed(3))
         fit = gat.train_gat(
-            text, trained(), gat.two_hops(text, 0.4, 0.6), 20, torch.Generator().manual_seed(2)
+            text, trained(), first, gat.two_hops(text, 0.4, 0.6), 20, torch.Generator().manual_seed(2)
         )
         features: Tensor = fit.features
         return features

@@ -88,7 +88,7 @@ class Manuscript:
         )
 
     def title(self, event: Event) -> str:
-        return tidy(event.summary, self.language)
+        return tidy(event.title, self.language)
 
     def drafts(self) -> list[Draft]:
         return chapters(self.graph, self.pieces, chosen_arrangement(self.graph, self.pieces), self.language)

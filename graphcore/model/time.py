@@ -33,6 +33,8 @@ class When(Struct, frozen=True, gc=False):
     """A public event that the words may or may not mean: shown for review, not used."""
     slip: str = ""
     """The words of the wrong time that was said first, if the speaker corrected it."""
+    floating: bool = False
+    """It names a day, a month or a season but not which one, and was taken for the nearest: "on Sunday"."""
 
     @property
     def days(self) -> tuple[date | None, date | None] | None:

@@ -3,14 +3,15 @@
 `time/anchors.py` does the arithmetic, and chooses between several tellings of one anchor.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
 
 from msgspec.structs import replace
 
 from graphcore.extract.lexicon.vocabulary import rarities
 from graphcore.extract.milestones import DEATHS
+from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.time import OWN_BIRTH, When, birth_anchor
 from graphcore.story.events import FusedEvent, fuse
@@ -39,7 +40,20 @@ BIRTH = -1
 """The index of the patient's birth among the intervals. It follows the events', whether told or not."""
 
 
-def date_by_links(events: Sequence[FusedEvent], born: date | None) -> tuple[list[Link], list[Interval]]:
+SAME_BIRTH = 1.5
+"""Two estimates of the patient's birth agree if they are within this many years."""
+BEFORE_BIRTH = 0.2
+"""A birth is wrong if more than this share of the stated dates, and two at least, come before it."""
+
+
+def own_birth(graph: Graph) -> When | None:
+    """The patient's date of birth, or else what follows from their age: "I am 74"."""
+    if born := graph.profile.born:
+        return When(born, born, "corrected")
+    return graph.entities[SELF].born if SELF in graph.entities else None
+
+
+def date_by_links(events: Sequence[FusedEvent], born: When | None) -> tuple[list[Link], list[Interval]]:
     """Return the links between the events, and each event's interval as those narrow it, then the birth's."""
     finder = _AnchorFinder(events)
     birth = finder.milestone(OWN_BIRTH)
@@ -48,12 +62,42 @@ def date_by_links(events: Sequence[FusedEvent], born: date | None) -> tuple[list
         for when, mention in {mention.when: mention for mention in one.mentions if mention.when}.items():
             if (anchor := finder.anchor(when, mention, row)) is not None:
                 links.append(link_of(when, row, anchor))
-    intervals = [*(bounds(one.event.when) for one in events), bounds(When(born, born, "said"))]
+    intervals = [*(bounds(one.event.when) for one in events), bounds(born)]
     fixed = {row for row, one in enumerate(events) if _is_stated(one.event.when)}
-    return links, propagate(intervals, fixed | {BIRTH} if born else fixed, links)
+    if born and born.source == "corrected":
+        fixed.add(BIRTH)
+    elif (agreed := _birth_by_vote(intervals, fixed, links)) is not None:
+        intervals[BIRTH] = agreed
+        for row in {link.event for link in links if link.anchor == BIRTH} - fixed:
+            if (when := events[row].event.when) and when.anchor == OWN_BIRTH:
+                intervals[row] = bounds(None)
+        fixed.add(BIRTH)
+    return links, propagate(intervals, fixed, links)
 
 
-def with_derived_times(mentions: Sequence[EventMention], born: date | None) -> list[EventMention]:
+def _birth_by_vote(intervals: Sequence[Interval], stated: set[int], links: Sequence[Link]) -> Interval | None:
+    """The birth that most of the evidence gives, if some of it is wrong. None if there is no such doubt.
+
+    One age that was someone else's would otherwise move every event that is dated by an age.
+    """
+    implied = [
+        (intervals[event][0] - most, intervals[event][1] - least)
+        for event, anchor, least, most in links
+        if anchor == BIRTH and event in stated
+    ]
+    votes = [(first, last) for first, last in (*implied, intervals[BIRTH]) if last - first <= 2 * SAME_BIRTH]
+    dates = sorted(intervals[row][1] for row in stated)
+    possible = [vote for vote in votes if bisect_left(dates, vote[0]) < max(2, BEFORE_BIRTH * len(dates))]
+    starts = sorted(first for first, _ in possible)
+
+    def support(vote: Interval) -> int:
+        return bisect_left(starts, vote[0] + SAME_BIRTH) - bisect_left(starts, vote[0] - SAME_BIRTH)
+
+    best = max(possible, key=support, default=bounds(None))
+    return best if votes and support(best) < len(votes) else None
+
+
+def with_derived_times(mentions: Sequence[EventMention], born: When | None) -> list[EventMention]:
     """Narrow each mention's time by its own link, so that dates can be compared before any are merged."""
     _, intervals = date_by_links([fuse([mention]) for mention in mentions], born)
     return [

@@ -11,7 +11,6 @@ The result of the first is stored as a `StoryBasis`, so that `update.py` can app
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,9 @@ from msgspec.structs import replace
 from graphcore.language.blas import one_thread
 from graphcore.model.graph import Graph, Record
 from graphcore.model.story import Doubt, Event
+from graphcore.model.time import When
 from graphcore.model.truth import Correction
-from graphcore.story.anchors import with_derived_times
+from graphcore.story.anchors import own_birth, with_derived_times
 from graphcore.story.basis import Basis
 from graphcore.story.coreference import Match, candidate_pairs, find_matches, merge
 from graphcore.story.corrections import (
@@ -31,7 +31,7 @@ from graphcore.story.corrections import (
     story_corrections,
     with_corrected_time,
 )
-from graphcore.story.events import FusedEvent, date_doubt, fuse, merge_doubt
+from graphcore.story.events import MOST_DOUBTS, FusedEvent, date_doubt, fuse, merge_doubt
 from graphcore.story.features import (
     Traits,
     affinity_features,
@@ -69,7 +69,7 @@ def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Reco
 
 
 def _consolidate(graph: Graph, settings: StorySettings, weights: Weights) -> list[Record]:
-    mentions, born = read_mentions(graph), graph.profile.born
+    mentions, born = read_mentions(graph), own_birth(graph)
     if not mentions:
         return []
     basis, traits = _compare(with_derived_times(mentions, born), weights, settings)
@@ -84,7 +84,7 @@ def _consolidate(graph: Graph, settings: StorySettings, weights: Weights) -> lis
     tellings = [mention.telling for mention in mentions]
     return [
         basis.packed(),
-        *build_topics(timeline.events, tellings, graph.relations, basis.topics, corrections, known_names={}),
+        *build_topics(graph, timeline.events, tellings, basis.topics, corrections, known_names={}),
         *timeline.doubts,
     ]
 
@@ -112,7 +112,7 @@ def build_timeline(
     traits: Traits,
     basis: Basis,
     corrections: Sequence[Correction],
-    born: date | None,
+    born: When | None,
     weights: Weights,
     settings: StorySettings,
 ) -> Timeline:
@@ -151,12 +151,14 @@ def build_timeline(
 def _merge_doubts(
     fused: Sequence[FusedEvent], matches: Sequence[Match], settled: set[frozenset[int]]
 ) -> list[Doubt]:
-    """Raise at most one for each event, with its likeliest earlier match, so that the queue stays short."""
-    doubts: dict[int, Doubt] = {}
-    for _, first, second in matches:
-        if second in doubts or frozenset((first, second)) in settled:
+    """Raise a few for each event, with its likeliest earlier matches, so that the queue stays short."""
+    doubts: list[Doubt] = []
+    asked, raised = set(settled), Counter[int]()
+    for probability, first, second in matches:
+        if raised[second] == MOST_DOUBTS or frozenset((first, second)) in asked:
             continue
-        ours, theirs = fused[first], fused[second]
-        if doubt := merge_doubt(ours.event, theirs.event, ours.mentions, theirs.mentions):
-            doubts[second] = doubt
-    return list(doubts.values())
+        asked.add(frozenset((first, second)))
+        if doubt := merge_doubt(fused[first], fused[second], probability):
+            doubts.append(doubt)
+            raised[second] += 1
+    return doubts

@@ -14,10 +14,12 @@ from graphcore.extract.lexicon.vocabulary import rarities
 from graphcore.extract.milestones import SURE, Milestone, is_named
 from graphcore.model.sessions import same_named_session
 from graphcore.model.text import fold
-from graphcore.model.vectors import Vectors
+from graphcore.model.vectors import Vectors, unpack
 from graphcore.story.conflicts import Conflict, conflict, other_date
+from graphcore.story.features import life_centre
+from graphcore.story.heads import judge
 from graphcore.story.mentions import OPENING, EventMention
-from graphcore.story.numeric.arrays import Floats, beside, linear, on_host
+from graphcore.story.numeric.arrays import Floats, Rows, beside, linear, normalize, on_host
 from graphcore.story.numeric.bilayer import GRAPH_COLUMNS, Refined, compare
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights
@@ -31,6 +33,8 @@ ACTION_WEIGHT = 0.5
 """The weight of a shared verb or adjective. A shared noun or person weighs one."""
 COLUMNS = 20
 """How many features `evidence` gives for a pair."""
+BOTH_BRIEF = GRAPH_COLUMNS + COLUMNS - 1
+"""The column of `pair_features` that says whether both are plain statements."""
 
 Pair = tuple[int, int]
 
@@ -142,6 +146,8 @@ NARRATIVES_ALIKE = 0.2
 NARRATIVE_WORDS = 2.0
 NARRATIVE_EVEN = 0.36
 NARRATIVE_SLOPE = 12.0
+ACCOUNT_EVEN = 0.55
+"""With this score of gist and rare words, two long turns are as likely as not to be one story."""
 
 
 class Match(NamedTuple):
@@ -182,11 +188,45 @@ def candidate_pairs(mentions: Sequence[EventMention], refined: Refined) -> list[
 
 
 def pair_features(
-    mentions: Sequence[EventMention], refined: Refined, pairs: Sequence[Pair], uses: Counter[str]
+    mentions: Sequence[EventMention],
+    refined: Refined,
+    pairs: Sequence[Pair],
+    uses: Counter[str],
+    weights: Weights,
 ) -> Floats:
-    """The bilayer graph's features of each pair, followed by those of `evidence`."""
-    graphed = on_host(compare(refined, beside(refined.text, np.array(pairs))))
-    return np.concatenate([graphed, evidence(mentions, pairs, uses)], axis=1)
+    """The bilayer graph's features of each pair, then those of `evidence` and `circumstances`."""
+    rows = np.array(pairs)
+    graphed = on_host(compare(refined, beside(refined.text, rows)))
+    told = circumstances(mentions, rows, on_host(refined.neighbours), weights)
+    return np.concatenate([graphed, evidence(mentions, pairs, uses), told], axis=1)
+
+
+def circumstances(
+    mentions: Sequence[EventMention], pairs: Rows, neighbours: Rows, weights: Weights
+) -> Floats:
+    """Features of how each pair was told. Its first row must be the earlier telling.
+
+    A retelling sounds like one, is set at the same age, seldom gives the date again, and is nearer to the
+    first telling than to any other.
+    """
+    themes, ages, retold = judge(mentions, weights)
+    earlier, later = pairs.T
+    dated, timed = np.array([(is_firm(one.when), one.when is not None) for one in mentions]).T
+    is_nearest = neighbours[pairs] == pairs[:, ::-1, None]
+    nearness = (is_nearest / np.arange(1, neighbours.shape[1] + 1)).sum(2)
+    columns = (
+        retold[earlier],
+        retold[later],
+        np.sqrt(themes[earlier] * themes[later]).sum(1),
+        np.sqrt(ages[earlier] * ages[later]).sum(1),
+        dated[earlier],
+        timed[later],
+        timed[earlier] & timed[later],
+        nearness[:, 0],
+        nearness[:, 1],
+        nearness.prod(1),
+    )
+    return np.column_stack(columns).astype(np.float32)
 
 
 def with_brevity(features: Floats) -> Floats:
@@ -194,7 +234,7 @@ def with_brevity(features: Floats) -> Floats:
 
     The linear model can then weigh plain statements and anecdotes differently.
     """
-    return np.concatenate([features, features * features[:, -1:]], axis=1)
+    return np.concatenate([features, features * features[:, BOTH_BRIEF, None]], axis=1)
 
 
 def discounted_by_rivals(odds: Sequence[float], pairs: Sequence[Pair]) -> list[float]:
@@ -227,11 +267,48 @@ def narrative_odds(features: Floats) -> float:
     return NARRATIVE_SLOPE * (float(score) - NARRATIVE_EVEN)
 
 
+def _retold_accounts(
+    mentions: Sequence[EventMention], pairs: Sequence[Pair], correlations: Sequence[float], weights: Weights
+) -> dict[Pair, float]:
+    """For two long turns that tell the same story, the log odds of their closest pair with a main telling.
+
+    A long story is cut into several episodes, and seldom at the same places when it is told again.
+    """
+    accounts: dict[str, list[EventMention]] = defaultdict(list)
+    for mention in (mention for mention in mentions if mention.gist):
+        accounts[mention.turn.id].append(mention)
+    number = {turn_id: place for place, turn_id in enumerate(accounts)}
+    closest: dict[Pair, Pair] = {}
+    for _, (a, b) in sorted(zip(correlations, pairs, strict=True)) if len(accounts) > 1 else ():
+        ours, theirs = mentions[a], mentions[b]
+        is_main = 0 in (ours.telling.rank, theirs.telling.rank)
+        is_later = ours.turn is not theirs.turn and not same_named_session(ours.turn, theirs.turn)
+        if ours.gist and theirs.gist and is_main and is_later:
+            closest[number[ours.turn.id], number[theirs.turn.id]] = a, b
+    if not closest:
+        return {}
+    gists = unpack(b"".join([told[0].gist for told in accounts.values()]))
+    gists = normalize(gists - on_host(life_centre(gists.sum(0), len(gists), weights)))
+    terms = [
+        {term: rarities(one.telling.language)[term] for one in told for term in one.telling.terms}
+        for told in accounts.values()
+    ]
+    odds = []
+    for a, b in closest:
+        shared = hypot(*(rarity for term, rarity in terms[a].items() if term in terms[b])) ** 2
+        words = shared / (hypot(*terms[a].values()) * hypot(*terms[b].values()) + 1e-6)
+        odds.append(NARRATIVE_SLOPE * (float(gists[a] @ gists[b]) + NARRATIVE_WORDS * words - ACCOUNT_EVEN))
+    return dict(zip(closest.values(), discounted_by_rivals(odds, list(closest)), strict=True))
+
+
 def _happens_once(a: EventMention, b: EventMention) -> bool:
     """Whether both clearly tell of the same once-only milestone of the same person."""
     if a.milestone != b.milestone or not (
         a.milestone and a.milestone.person and a.milestone.kind in ONLY_ONCE
     ):
+        return False
+    partners = [{one.id for one in told.people if one.proper_name} for told in (a, b)]
+    if a.milestone.kind == "wedding" and all(partners) and partners[0].isdisjoint(partners[1]):
         return False
     return all(is_named(told.telling) and told.certainty >= SURE for told in (a, b))
 
@@ -246,8 +323,9 @@ def find_matches(
     """Score the pairs, and return those that may be one event, likeliest first."""
     if not pairs:
         return []
-    features = pair_features(mentions, refined, pairs, uses)
+    features = pair_features(mentions, refined, pairs, uses, weights)
     fitted = linear(with_brevity(features), on_host(weights.merge))[:, 0]
+    accounts = _retold_accounts(mentions, pairs, features[:, 0].tolist(), weights)
     matches = []
     for row, (odds, (a, b)) in enumerate(
         zip(discounted_by_rivals(fitted.tolist(), pairs), pairs, strict=True)
@@ -256,6 +334,7 @@ def find_matches(
             odds = narrative_odds(features[row])
         elif _happens_once(mentions[a], mentions[b]):
             odds = max(odds, ONCE_ONLY_ODDS)
+        odds = max(odds, accounts.get((a, b), odds))
         # Rounded, so that the order does not hang on a device's last digits.
         if (probability := round((1 + tanh(odds / 2)) / 2, 4)) >= LEAST_PROBABILITY:
             matches.append(Match(probability, a, b))

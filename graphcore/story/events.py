@@ -185,6 +185,8 @@ def _pattern(best: EventMention, event_type: str, people: Sequence[str], when: W
     return ":".join((event_type, *sorted(people)))
 
 
+MOST_DOUBTS = 3
+"""An event is offered for merging with at most this many earlier ones."""
 ALIKE = "These may be one event."
 OTHER_DATE = "These sound like one event, but were given different dates."
 PUBLIC_EVENT = "The date rests on a public event that the words may not mean."
@@ -195,13 +197,12 @@ LONG_AGO = "This is dated longer ago than anyone lives."
 LONGEST_LIFE = 110
 
 
-def merge_doubt(
-    ours: Event, theirs: Event, our_mentions: Sequence[EventMention], their_mentions: Sequence[EventMention]
-) -> Doubt | None:
+def merge_doubt(ours: FusedEvent, theirs: FusedEvent, probability: float) -> Doubt | None:
     """Ask whether two similar events are one, unless a conflict already shows that they are not.
 
     Different dates do not show that for a milestone, unless it is said to have happened again.
     """
+    our_mentions, their_mentions, ids = ours.mentions, theirs.mentions, (ours.event.id, theirs.event.id)
     found = set(conflicts_between(our_mentions, their_mentions)) - {"unconfirmed"}
     milestones = {mention.milestone for mention in our_mentions} & {
         mention.milestone for mention in their_mentions
@@ -209,8 +210,8 @@ def merge_doubt(
     is_repeated = any(mention.telling.again for mention in (*our_mentions, *their_mentions))
     if found - {"date"} or (found and (is_repeated or not any(milestones))):
         return None
-    first, second = sorted((ours.id, theirs.id))
-    return Doubt(f"doubt:{first}+{second}", "merge", (ours.id, theirs.id), OTHER_DATE if found else ALIKE)
+    first, second = sorted(ids)
+    return Doubt(f"doubt:{first}+{second}", "merge", ids, OTHER_DATE if found else ALIKE, probability)
 
 
 def date_doubt(event: Event, mention: EventMention, born: float | None) -> Doubt | None:

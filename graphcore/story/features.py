@@ -10,6 +10,7 @@ import numpy as np
 from graphcore.extract.lexicon.vocabulary import rarities
 from graphcore.model.story import Telling
 from graphcore.model.vectors import Vectors, unpack
+from graphcore.story.heads import judge
 from graphcore.story.mentions import EventMention
 from graphcore.story.numeric.arrays import (
     Array,
@@ -18,12 +19,21 @@ from graphcore.story.numeric.arrays import (
     beside,
     group_sums,
     library,
-    linear,
     normalize,
     on_host,
+    shares,
     softmax,
+    weighted_sum,
 )
-from graphcore.story.numeric.bilayer import Elements, Omega, Refined, element_sums, event_environments, refine
+from graphcore.story.numeric.bilayer import (
+    ENVIRONMENT,
+    Elements,
+    Omega,
+    Refined,
+    element_sums,
+    event_environments,
+    refine,
+)
 from graphcore.story.numeric.linkage import average_linkage
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights
@@ -42,6 +52,8 @@ class TellingVectors(NamedTuple):
     text: Array
     environment: Array
     elements: Array
+    correlations: Array
+    neighbours: Array
 
 
 def text_vectors(tellings: Iterable[Telling]) -> Vectors:
@@ -87,10 +99,11 @@ def vectors_from_neighbours(
     vectors = text_vectors(tellings)
     centre = life_centre(vectors.sum(0), len(tellings), weights)
     text = normalize(beside(centre, vectors) - centre)
+    near = beside(text, correlations), beside(text, neighbours)
     if not settings.bilayer:
-        return TellingVectors(text, text, text * 0)
-    environment = event_environments(text, beside(text, neighbours), beside(text, correlations))
-    return TellingVectors(text, environment, element_sums(text, _elements(tellings, weights)))
+        return TellingVectors(text, text, text * 0, *near)
+    environment = event_environments(text, near[1], near[0])
+    return TellingVectors(text, environment, element_sums(text, _elements(tellings, weights)), *near)
 
 
 def _elements(tellings: Sequence[Telling], weights: Weights) -> Elements:
@@ -107,9 +120,11 @@ def _elements(tellings: Sequence[Telling], weights: Weights) -> Elements:
 
 BUCKETS = 256
 """A telling's terms are hashed into a vector of this length."""
-BY_TYPE = 0.2
-"""The share of an event's theme that comes from its type. The rest comes from its vector."""
-COMMON = 0.7
+PEOPLE_BUCKETS = 64
+BY_NEIGHBOURS, BY_LIFE = 0.6, 0.2
+"""How much the themes of a telling's nearest tellings, and of the whole life, count beside its own words."""
+NEIGHBOUR_SHARPNESS = 8.0
+COMMON = 0.9
 """The share of the mean of a patient's events that is subtracted from their features."""
 PRIOR_EVENTS = 8
 ERAS = 32
@@ -123,9 +138,9 @@ class Traits(NamedTuple):
     text: Array
     environment: Array
     elements: Array
-    types: Array
     themes: Array
     terms: Array
+    people: Array
     era: Array
     """Zero until the timeline is known."""
 
@@ -134,18 +149,41 @@ def traits_of(
     mentions: Sequence[EventMention], refined: Refined | TellingVectors, weights: Weights
 ) -> Traits:
     """Compute the traits of tellings, with a row for each."""
-    odds, vectors, terms, era = (
+    themes = themes_in_context(judge(mentions, weights).themes, refined)
+    themes, terms, people, era = (
         beside(weights.centre, array)
         for array in (
-            np.array([mention.odds for mention in mentions]),
-            text_vectors(mention.telling for mention in mentions),
+            themes,
             _hashed_terms(mentions),
+            _hashed_people(mentions),
             np.zeros((len(mentions), ERAS), np.float32),
         )
     )
-    themes = (1 - BY_TYPE) * softmax(linear(vectors, weights.themes)) + BY_TYPE * odds @ weights.theme_of_type
-    elements, types, themes, terms = map(normalize, (refined.elements, odds**0.5, themes, terms))
-    return Traits(refined.text, refined.environment, elements, types, themes, terms, era)
+    parts = map(normalize, (refined.elements, themes @ weights.kindred_themes, terms, people))
+    return Traits(refined.text, refined.environment, *parts, era)
+
+
+def themes_in_context(themes: Floats, refined: Refined | TellingVectors) -> Floats:
+    """Weigh each telling's themes by those of its nearest tellings and of the life.
+
+    Twins born in a caravan are a story of work if the tellings like it are a midwife's.
+    """
+    correlations, neighbours = (
+        on_host(part[:, :ENVIRONMENT]) for part in (refined.correlations, refined.neighbours)
+    )
+    nearby = weighted_sum(themes, neighbours, softmax(NEIGHBOUR_SHARPNESS * correlations))
+    in_life = themes.sum(0) - themes
+    weighed: Floats = shares(themes * (nearby + 0.03) ** BY_NEIGHBOURS * (in_life + 0.3) ** BY_LIFE)
+    return weighed
+
+
+def _hashed_people(mentions: Sequence[EventMention]) -> Vectors:
+    """The people who are in each telling. They are hashed by id, so a new name changes nothing."""
+    people = np.zeros((len(mentions), PEOPLE_BUCKETS), np.float32)
+    for row, mention in enumerate(mentions):
+        for code in (crc32(person.id.encode(errors="replace")) for person in mention.people):
+            people[row, code % PEOPLE_BUCKETS] += 1 if code & PEOPLE_BUCKETS else -1
+    return people
 
 
 def _hashed_terms(mentions: Sequence[EventMention]) -> Vectors:

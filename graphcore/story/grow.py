@@ -19,12 +19,13 @@ from graphcore.model.story import Doubt, Event, Telling, Topic
 from graphcore.model.vectors import WIDTH, Vectors
 from graphcore.story.coreference import FEW, WITNESSES, conflicts_between, find_matches, occasion_recalled
 from graphcore.story.corrections import by_telling, story_corrections, with_corrected_time, with_marks
-from graphcore.story.events import FusedEvent, date_doubt, fuse, merge_doubt
+from graphcore.story.events import MOST_DOUBTS, FusedEvent, date_doubt, fuse, merge_doubt
 from graphcore.story.features import affinity_features, life_centre, refine_tellings, text_vectors, traits_of
 from graphcore.story.mentions import OPENING, EventMention, read_mention
 from graphcore.story.settings import StorySettings
 from graphcore.story.timeline import TIE, how_dated, own_year, window_of
-from graphcore.story.topics import labelled, new_topic, on_topic, topic_name
+from graphcore.story.topic_names import name_topic
+from graphcore.story.topics import labelled, new_topic, on_topic
 from graphcore.story.views import EventsByTurn
 from graphcore.story.weights import Weights, load_weights
 from graphcore.time.years import year_of
@@ -155,11 +156,11 @@ class _Growth:
         refined = refine_tellings(
             [mention.telling for mention in mentions], centre, self.weights, self.settings
         )
-        pairs = [(0, row) for row in refined.neighbours[0, :WEIGHED].tolist() if row]
+        pairs = [(row, 0) for row in refined.neighbours[0, :WEIGHED].tolist() if row]
         matches = find_matches(mentions, refined, pairs, self.index.uses, self.weights)
-        alone, doubt = fuse([new]), None
+        alone, doubts = fuse([new]), dict[str, Doubt | None]()
         for match in (match for match in matches if match.probability >= self.settings.doubt):
-            other = mentions[match.second]
+            other = mentions[match.first]
             event = self._event_of(other.telling.id)
             witnesses = [other, *self._mentions(event.telling_ids[: WITNESSES - 1])]
             if match.probability >= self.settings.merge_at_once and not any(
@@ -167,11 +168,12 @@ class _Growth:
             ):
                 self._merge(event, new)
                 return
-            doubt = doubt or merge_doubt(event, alone.event, witnesses, [new])
+            if event.id not in doubts:
+                doubts[event.id] = merge_doubt(FusedEvent(event, witnesses), alone, match.probability)
         if recalled := self._recalled(new):
             self._merge(self._event_of(recalled), new)
             return
-        self.doubts.extend(filter(None, [doubt]))
+        self.doubts += [*filter(None, doubts.values())][:MOST_DOUBTS]
         features = affinity_features(traits_of(mentions, refined, self.weights), self.weights)
         affinities = features[1:] @ features[0]
         row = affinities.argmax()
@@ -222,12 +224,13 @@ class _Growth:
         # A carer's theme takes in nothing, unless that keeps the event from being raised.
         if topic is None or (topic.named and not topic.do_not_raise):
             telling = one.mentions[0].telling
-            self._put(event, new_topic([event], telling, topic_name([telling])), one.mentions[0])
+            self._put(event, new_topic([event], telling, name_topic(self.graph, [telling])), one.mentions[0])
             return
         members = self.index.topic_events[topic.id]
         if not topic.named and len(members) < SETTLED:
             tellings = [self.graph.tellings[self.graph.events[key].telling_ids[0]] for key in sorted(members)]
-            topic = replace(topic, name=topic_name([*tellings, one.mentions[0].telling]))
+            theme, name = name_topic(self.graph, [*tellings, one.mentions[0].telling])
+            topic = replace(topic, theme=theme, name=name)
         self._put(event, topic, one.mentions[0])
 
     def _placed(self, one: FusedEvent, nearest: Event | None) -> Event:

@@ -1,5 +1,6 @@
 """Event mentions: each telling joined with its turn, relations, people and time, ready to be compared."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
 
@@ -57,6 +58,8 @@ class EventMention(Struct, frozen=True, gc=False):
     """Whether it is a plain statement: see `BRIEF_CHARACTERS`."""
     entered: Entered = NOTHING_ENTERED
     """What a carer gave it. A date that they gave is its `when`."""
+    gist: bytes = b""
+    """If its turn is a long narrative, the vector of all of that turn."""
 
     @property
     def core(self) -> Relation | None:
@@ -120,12 +123,39 @@ def read_mention(graph: Graph, telling: Telling) -> EventMention:
         certainty=certainty,
         brief=brief,
         entered=entered,
+        gist=graph.passages[turn.id].vector
+        if len(turn.text) >= LONG_CHARACTERS and turn.id in graph.passages
+        else b"",
     )
 
 
 def read_mentions(graph: Graph) -> list[EventMention]:
     """Return the mentions of all the patient's tellings, in the order told."""
-    return [read_mention(graph, telling) for telling in in_told_order(graph)]
+    return _without_floating_times([read_mention(graph, telling) for telling in in_told_order(graph)])
+
+
+LONG_AGO_YEARS = 5.0
+LOOKING_BACK = 0.75
+"""A session looks back if this share of its dated tellings, and two at least, are of long ago."""
+
+
+def _without_floating_times(mentions: Sequence[EventMention]) -> list[EventMention]:
+    """Take away a time such as "on the Sunday" in a session that looks back: it is not last Sunday."""
+    long_ago: dict[str | date, list[bool]] = defaultdict(list)
+    for mention in mentions:
+        if (when := mention.when) and not when.floating and (when.days or when.anchor == OWN_BIRTH):
+            is_old = not when.days or bounds(when)[1] < year_of(mention.day) - LONG_AGO_YEARS
+            long_ago[mention.turn.session or mention.day].append(is_old)
+    looking_back = {key for key, old in long_ago.items() if sum(old) >= max(2, LOOKING_BACK * len(old))}
+    return [
+        replace(one, when=None)
+        if one.when
+        and one.when.floating
+        and not one.current
+        and (one.turn.session or one.day) in looking_back
+        else one
+        for one in mentions
+    ]
 
 
 def in_told_order(graph: Graph) -> list[Telling]:

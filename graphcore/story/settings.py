@@ -23,12 +23,12 @@ class StorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Two tellings are merged if their probability of being one event is at least this."""
     merge_at_once: float = 0.85
     """The same for `add`. It is higher because `add` sees only a few tellings."""
-    doubt: float = 0.2
+    doubt: float = 0.05
     """Two events that stay apart are listed for review if that probability is at least this."""
 
     extend: float = 0.25
     """A new event joins its nearest event's topic if their affinity is at least this."""
-    branch: float = 0.13
+    branch: float = 0.18
     """Topics are joined while the mean affinity of their events is at least this."""
     dbn_steps: int = 30
     dbn_rate: float = 0.002

@@ -1,25 +1,28 @@
 """The timeline: dated events form a backbone, and a year is estimated for each of the others (CARE-ET)."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from datetime import date
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, product
 from math import inf
 
 import numpy as np
 from msgspec.structs import replace
 
 from graphcore.extract.event_types import EVENT_TYPES
-from graphcore.extract.milestones import DEATHS, Milestone
+from graphcore.extract.lexicon.people import ages_with_kin
+from graphcore.extract.milestones import COUPLES, DEATHS, Milestone
 from graphcore.model.ids import SELF
 from graphcore.model.story import Dated, Event
+from graphcore.model.time import When
 from graphcore.story.anchors import BIRTH, date_by_links
 from graphcore.story.coreference import Match
 from graphcore.story.events import FusedEvent
-from graphcore.story.features import Relevance, text_vectors
-from graphcore.story.numeric.arrays import TINY, Floats, Rows, blocks, linear, on_host, shares, softmax
+from graphcore.story.features import Relevance
+from graphcore.story.heads import AGE_BINS, judge
+from graphcore.story.numeric.arrays import TINY, Floats, Rows, blocks, shares, softmax
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights
-from graphcore.time.anchors import Link, narrowed_time
+from graphcore.time.anchors import Link, link_of, narrowed_time
 from graphcore.time.years import FIRM_YEARS, bounds, hinted_bounds, is_firm, year_of
 
 TIE = 1e-7
@@ -61,10 +64,11 @@ def window_of(one: FusedEvent) -> tuple[float, float]:
 
 
 AGES = np.arange(0.0, 101.0)
-AGE_BINS = np.array([0.0, 5, 10, 15, 20, 25, 31, 38, 46, 55, 65, 75, 85])
-"""The centres of the age head's classes."""
+BY_WORDS, BY_TYPE = 1.4, 0.2
+"""The weights of the age head and of the usual age for the event's type."""
 STAGES = ("retirement", "divorce", "graduation", "emigration")
 """A telling that names one of these in passing usually tells of the time after it."""
+MOST_MARRIAGES = 4
 UNLIKELY = 0.1
 """The factor on the probability of a year that breaks the usual order of events."""
 
@@ -83,11 +87,54 @@ _LATER = {name: [later for later, kind in EVENT_TYPES.items() if name in kind.af
 
 def likely_ages(fused: Sequence[FusedEvent], weights: Weights) -> Floats:
     """For each event, a distribution over `AGES`, from its words and the usual age for its type."""
-    vectors = text_vectors(one.mentions[0].telling for one in fused)
-    odds = np.array([sum(told.odds for told in one.mentions) / len(one.mentions) for one in fused])
-    by_words = softmax(linear(vectors, on_host(weights.ages))) @ AGES_OF_BIN
-    joined: Floats = shares(((by_words + 1e-4) * (odds @ AGES_OF_TYPE + 1e-3)) ** 0.7)
-    return joined
+    counts = np.array([len(one.mentions) for one in fused])
+    mentions = [mention for one in fused for mention in one.mentions]
+    by_words, by_type = (
+        np.add.reduceat(chances, counts.cumsum() - counts) / counts[:, None]
+        for chances in (judge(mentions, weights).ages, np.array([mention.odds for mention in mentions]))
+    )
+    ages: Floats = (by_words @ AGES_OF_BIN + 1e-4) ** BY_WORDS * (by_type @ AGES_OF_TYPE + 1e-3) ** BY_TYPE
+    for row, one in enumerate(fused):
+        for first, last in _usual_ages(one):
+            ages[row] *= np.where(AGES.clip(first, last) == AGES, 1.0, UNLIKELY)
+    return shares(ages)
+
+
+def _usual_ages(one: FusedEvent) -> Iterator[tuple[float, float]]:
+    """The ages to which its people, and what its time counts from, confine an event.
+
+    Nobody visits a grandmother at 60, and "when I retired" is not at 30 even if no retirement is told.
+    """
+    for person in (person for told in one.mentions for person in (*told.subjects, *told.others)):
+        ages = ages_with_kin().get(person.concept or "")
+        if ages and person.owner_id == SELF and one.event.event_type != "grief":
+            yield ages
+    when = one.event.when
+    kind = (
+        EVENT_TYPES.get((when.anchor or "").partition(":")[0]) if when and when.source == "linked" else None
+    )
+    if when and kind and kind.ages and kind.frequency == "once" and kind.ages[1]:
+        least, most = link_of(when, 0, 0)[2:]
+        yield kind.ages[0] + least, kind.ages[1] + most
+
+
+def natural_sequence(fused: Sequence[FusedEvent]) -> Iterator[tuple[int, int]]:
+    """Pairs of rows whose order is certain: a couple meet before they marry, and a funeral follows a death.
+
+    The later steps come first. Of two weddings, a meeting is known to precede only the one to that person.
+    """
+    rows: dict[Milestone, list[int]] = defaultdict(list)
+    for row, one in enumerate(fused):
+        if one.milestone and one.milestone.person and one.event.status == "happened":
+            rows[one.milestone].append(row)
+    for person in dict.fromkeys(milestone.person for milestone in rows):
+        for steps in (COUPLES, DEATHS):
+            for kinds in reversed([*combinations(steps, 2)]):
+                earlier, later = (rows.get(Milestone(kind, person), [])[:MOST_MARRIAGES] for kind in kinds)
+                for first, second in product(earlier, later):
+                    ours, theirs = ({*fused[row].event.people} for row in (first, second))
+                    if ours & theirs or (len(earlier) == len(later) == 1 and not (ours and theirs)):
+                        yield first, second
 
 
 def estimate_birth(ages: Floats, years: Floats, grid: Floats) -> float:
@@ -166,7 +213,7 @@ def place_events(
     tie_breaks: Sequence[float],
     relevance: Relevance,
     near_misses: Sequence[Match],
-    born: date | None,
+    born: When | None,
     weights: Weights,
     settings: StorySettings,
 ) -> tuple[list[FusedEvent], float | None]:
@@ -240,6 +287,11 @@ class _YearEstimator:
         for event, anchor, least, most in links:
             if anchor != BIRTH and not self.dated[event]:
                 years[event] = min(max(years[event], years[anchor] + least), years[anchor] + most)
+        for earlier, later in natural_sequence(self.fused):
+            if years[earlier] >= years[later] and not self.dated[earlier]:
+                years[earlier] = years[later] - STEP
+            elif years[earlier] >= years[later] and not self.dated[later]:
+                years[later] = years[earlier] + STEP
         years[free] = years[free].clip(*self.windows[free].T)
         return years
 

@@ -3,20 +3,16 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
-import numpy as np
 from msgspec.structs import replace
 
-from graphcore.extract.event_types import EVENT_TYPES, event_words
-from graphcore.extract.milestones import LIKELY
 from graphcore.model.graph import Graph
 from graphcore.model.ids import derived_id
-from graphcore.model.personal import Relation
 from graphcore.model.story import Event, Telling, Topic
 from graphcore.model.text import fold
 from graphcore.model.truth import Correction
 from graphcore.story.corrections import by_telling, is_topic_id, telling_of, with_marks
 from graphcore.story.events import summary_of, title_among
-from graphcore.story.mentions import odds_of
+from graphcore.story.topic_names import TopicName, name_topic
 from graphcore.time.years import day_of, period
 
 PLACEHOLDER = "topic::"
@@ -106,12 +102,12 @@ class TopicAssignment:
 
 
 def build_topics(
+    graph: Graph,
     events: Iterable[Event],
     tellings: Sequence[Telling],
-    relations: Mapping[str, Relation],
     clusters: Sequence[int],
     corrections: Sequence[Correction],
-    known_names: Mapping[tuple[str, ...], str],
+    known_names: Mapping[tuple[str, ...], TopicName],
 ) -> list[Topic | Event]:
     """Put the events into topics, and apply the clinician's names, themes and marks to both.
 
@@ -135,7 +131,8 @@ def build_topics(
     for key, group in members.items():
         rows = [row_of[telling] for event in group for telling in event.telling_ids]
         told = [tellings[row] for row in rows]
-        name = assignment.names.get(key) or known_names.get(tuple(one.id for one in told)) or topic_name(told)
+        name = known_names.get(tuple(one.id for one in told)) or name_topic(graph, told)
+        name = name._replace(name=assignment.names.get(key) or name.name)
         topic = replace(
             new_topic(group, tellings[min(rows)], name),
             named=bool(assignment.names.get(key)),
@@ -144,7 +141,7 @@ def build_topics(
         records.append(topic)
         for event in group:
             best = tellings[row_of[event.telling_ids[0]]]
-            summary = summary_of(best, filter(None, map(relations.get, best.relation_ids)))
+            summary = summary_of(best, filter(None, map(graph.relations.get, best.relation_ids)))
             title = title_among([tellings[row_of[one]] for one in event.telling_ids])
             plain = replace(
                 event,
@@ -158,12 +155,13 @@ def build_topics(
     return records
 
 
-def topic_names(graph: Graph, tellings: Sequence[Telling]) -> dict[tuple[str, ...], str]:
+def topic_names(graph: Graph, tellings: Sequence[Telling]) -> dict[tuple[str, ...], TopicName]:
     """The graph's generated topic names, each by the ids of the tellings that it was made from."""
     members: dict[str, list[str]] = defaultdict(list)
     for event in _in_order_first_told(graph.events.values(), tellings):
         members[event.topic_id] += event.telling_ids
-    return {tuple(members[topic.id]): topic.name for topic in graph.topics.values() if not topic.named}
+    generated = (topic for topic in graph.topics.values() if not topic.named)
+    return {tuple(members[topic.id]): TopicName(topic.theme, topic.name) for topic in generated}
 
 
 def _in_order_first_told(events: Iterable[Event], tellings: Sequence[Telling]) -> list[Event]:
@@ -171,77 +169,16 @@ def _in_order_first_told(events: Iterable[Event], tellings: Sequence[Telling]) -
     return sorted(events, key=lambda event: min(map(row_of.__getitem__, event.telling_ids)))
 
 
-def new_topic(events: Sequence[Event], first: Telling, name: str) -> Topic:
+def new_topic(events: Sequence[Event], first: Telling, name: TopicName) -> Topic:
     """Make the topic of those events. Its id comes from the `first` told of their tellings."""
     topic_id = derived_id("topic", first.turn_id, first.start)
-    return labelled(Topic(topic_id, label="", position=events[0].position, name=name), events)
+    topic = Topic(topic_id, label="", position=events[0].position, name=name.name, theme=name.theme)
+    return labelled(topic, events)
 
 
 def on_topic(event: Event, topic: Topic) -> Event:
     """Put the event in the topic, whose do-not-raise mark it inherits."""
     return replace(event, topic_id=topic.id, do_not_raise=event.do_not_raise or topic.do_not_raise)
-
-
-WORDS = 2
-WINDOW = 3
-DAMPING = 0.85
-ROUNDS = 15
-SENSITIVE_THEMES = ("adversity", "loss", "mind", "none")
-"""Themes that never go in a label, because a classifier's guess at them could hurt."""
-KEYWORDS_A_TELLING = 6
-"""Only this many keywords of each telling count, so that one long story does not name a topic."""
-
-
-def text_rank(texts: Sequence[Sequence[str]]) -> list[str]:
-    """Rank the words by TextRank, most central first. The walk restarts more often at frequent words."""
-    spelling: dict[str, str] = {}
-    keyed = [[spelling.setdefault(fold(word), word) for word in text] for text in texts]
-    rows = {word: row for row, word in enumerate(spelling.values())}
-    uses = np.bincount([rows[word] for text in keyed for word in set(text)], minlength=len(rows))
-    near = [
-        (rows[a], rows[b]) for text in keyed for at, a in enumerate(text) for b in text[at + 1 : at + WINDOW]
-    ]
-    source, target = np.array([*near, *(pair[::-1] for pair in near)], dtype=np.int64).reshape(-1, 2).T
-    degree = np.bincount(source, minlength=len(rows))
-    # From a word with no neighbour the walk goes nowhere.
-    alone = (degree == 0).nonzero()[0]
-    source, target = np.concatenate([source, alone]), np.concatenate([target, alone])
-    share = DAMPING / np.maximum(degree, 1)[source]
-    rank = uses**2 / max(1, int(uses @ uses))
-    restart = (1 - DAMPING) * rank
-    for _ in range(ROUNDS):
-        rank = restart + np.bincount(target, rank[source] * share)
-    ranks = rank.round(9).tolist()
-    return sorted(rows, key=lambda word: -ranks[rows[word]])
-
-
-def topic_name(tellings: Sequence[Telling]) -> str:
-    """Name a topic by the central keywords of its tellings (LSH-GEFR section 3.5.1).
-
-    Keywords come only from what was asserted, so that a fear does not label a topic. With none, the name of
-    the theme is used.
-    """
-    words: list[str] = []
-    for word in text_rank([_label_words(telling, len(tellings)) for telling in tellings]):
-        if not any(set(fold(word).split()) & set(fold(other).split()) for other in words):
-            words.append(word)
-        if len(words) == WORDS:
-            break
-    return ", ".join(words) or _theme_name(tellings[0])
-
-
-def _label_words(telling: Telling, topic_size: int) -> Sequence[str]:
-    """A telling's keywords, and its theme's name if the topic has several tellings.
-
-    Anecdotes seldom say "work" or "childhood" outright, though that may be what they share.
-    """
-    words = telling.keywords[:KEYWORDS_A_TELLING]
-    themed = topic_size > 1 and words and EVENT_TYPES[telling.event_type].theme not in SENSITIVE_THEMES
-    return (_theme_name(telling).lower(), *words) if themed and odds_of(telling).max() >= LIKELY else words
-
-
-def _theme_name(telling: Telling) -> str:
-    return event_words(telling.language).themes[EVENT_TYPES[telling.event_type].theme]
 
 
 def labelled(topic: Topic, events: Iterable[Event]) -> Topic:

@@ -15,6 +15,7 @@ from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity
 from graphcore.model.story import Event
 from graphcore.model.truth import Correction
+from graphcore.story.anchors import own_birth
 from graphcore.story.basis import Basis, stored_basis, unpacked
 from graphcore.story.conflicts import conflict
 from graphcore.story.consolidate import Timeline, build_timeline, consolidate
@@ -52,7 +53,7 @@ def update_story(before: Graph, after: Graph, settings: StorySettings, device: s
     names = {ids: name for ids, name in topic_names(before, tellings).items() if changed.isdisjoint(ids)}
     return [
         stored,
-        *build_topics(events, tellings, after.relations, basis.topics, corrections, names),
+        *build_topics(after, events, tellings, basis.topics, corrections, names),
         *doubts,
     ]
 
@@ -66,7 +67,7 @@ def _timeline(graph: Graph, basis: Basis, weights: Weights, settings: StorySetti
     vectors = vectors_from_neighbours(mentions, basis.neighbours, basis.correlations, weights, settings)
     traits = traits_of(mentions, vectors, weights)
     return build_timeline(
-        mentions, traits, basis, story_corrections(graph), graph.profile.born, weights, settings
+        mentions, traits, basis, story_corrections(graph), own_birth(graph), weights, settings
     )
 
 

@@ -67,6 +67,10 @@ class TopicView(Struct, frozen=True):
     label: str
     events: list[EventView]
     do_not_raise: bool
+    name: str = ""
+    """The label without its period."""
+    theme: str = ""
+    """Its key in data/life_themes.toml. Empty if no theme fits its events."""
 
 
 class Pattern(Struct, frozen=True):
@@ -100,7 +104,8 @@ def tree(graph: Graph) -> Tree:
     for event in timeline(graph):
         branches[event.topic_id].append(event)
     trunk = sorted(graph.topics.values(), key=in_order)
-    return Tree([TopicView(t.id, t.label, branches[t.id], t.do_not_raise) for t in trunk], patterns(graph))
+    topics = [TopicView(t.id, t.label, branches[t.id], t.do_not_raise, t.name, t.theme) for t in trunk]
+    return Tree(topics, patterns(graph))
 
 
 def patterns(graph: Graph) -> list[Pattern]:
@@ -121,12 +126,14 @@ def patterns(graph: Graph) -> list[Pattern]:
 
 
 def review(graph: Graph) -> list[DoubtView]:
-    """List the doubts that wait for a clinician, merges first.
+    """List the doubts that wait for a clinician: merges first, and of those the likeliest first.
 
     A `merge` correction confirms a doubtful merge, a `split` of its events dismisses it, and a `redate`
     settles a date.
     """
-    doubts = sorted(graph.doubts.values(), key=lambda doubt: (doubt.kind != "merge", doubt.id))
+    doubts = sorted(
+        graph.doubts.values(), key=lambda doubt: (doubt.kind != "merge", -doubt.probability, doubt.id)
+    )
     return [
         DoubtView(
             doubt.id,

@@ -21,16 +21,20 @@ class Weights(NamedTuple):
     omega_event: Array
     merge: Array
     """From a pair's evidence to the log odds of one event. In every layer the last row is the bias."""
-    themes: Array
-    """From a telling's vector to the themes of a life."""
-    theme_of_type: Array
-    ages: Array
-    """From a telling's vector to the teller's age."""
+    heads: Array
+    """From a telling's vector and type to the scores of `heads.py`."""
+    head_terms: Array
+    """What each hashed term adds to those scores."""
+    kindred_themes: Array
+    """Themes x themes. It brings together those that share a topic, such as love and family."""
     affinity: Array
     """The share of each kind of feature in the affinity of two events."""
     rbm_lower: Array
     """The pre-trained DBN: each machine's weights, with the biases as a last row and column."""
     rbm_upper: Array
+    gat_weight: Array
+    """With `gat_attention`, the GAT's pre-trained first layer."""
+    gat_attention: Array
 
     @property
     def omega(self) -> Omega:

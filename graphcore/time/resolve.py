@@ -55,6 +55,7 @@ def resolve(
             within,
         )
         if when := _read(expression, context):
+            when = replace(when, floating=True) if floating and not best else when
             fix = expression.correction
             right = fix and resolve([fix], today, tense, country, anchor or OWN_BIRTH, when)
             when = corrected(when, right) if right else when
@@ -103,7 +104,13 @@ def _combined(one: When, other: When) -> When:
         first = max((day for day in (one.first, other.first) if day), default=None)
         last = min((day for day in (one.last, other.last) if day), default=None)
         if not (first and last and first > last):
-            return replace(one, first=first, last=last, words=f"{one.words}, {other.words}")
+            return replace(
+                one,
+                first=first,
+                last=last,
+                words=f"{one.words}, {other.words}",
+                floating=one.floating and other.floating,
+            )
     return max(one, other, key=_sureness)
 
 

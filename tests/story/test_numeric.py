@@ -13,9 +13,9 @@ from graphcore.story.numeric.bilayer import Elements, Omega, compare, refine
 from graphcore.story.numeric.linkage import average_linkage
 from graphcore.story.papers.clustering import NOISE, dbscan, joint_relevance, kmeans, silhouette
 from graphcore.story.papers.dbn import encode, new_dbn, standardise, train_dbn
-from graphcore.story.papers.gat import sharpened, train_gat, two_hops
+from graphcore.story.papers.gat import new_layer, sharpened, train_gat, two_hops
 from graphcore.story.papers.insertion import insert_greedily
-from graphcore.story.topics import text_rank
+from graphcore.story.topic_names import text_rank
 
 pytestmark = pytest.mark.slow
 
@@ -136,7 +136,9 @@ def test_attention_reaches_a_neighbours_close_neighbour_only():
 def test_self_supervision_lowers_the_loss_and_relates_each_group():
     features = blobs()
     dbn = train_dbn(new_dbn((24, 16, 8), seeded()), standardise(features), 200, 0.02, seeded())
-    trained = train_gat(features, dbn, two_hops(features, 0.6, 0.8), 60, seeded())
+    trained = train_gat(
+        features, dbn, new_layer(16, 8, features.device, seeded()), two_hops(features, 0.6, 0.8), 60, seeded()
+    )
     assert trained.losses[-1] < trained.losses[0]
     relevance = joint_relevance(trained.features, trained.clusters, 0.6, 2)
     same = GROUPS[:, None] == GROUPS

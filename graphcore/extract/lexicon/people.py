@@ -17,6 +17,7 @@ class _Role(Struct, frozen=True):
     unique: bool = False
     collective: bool = False
     includes: tuple[str, ...] = ()
+    ages: tuple[int, int] | None = None
 
 
 class _Roles(Struct, frozen=True):
@@ -33,6 +34,14 @@ class _People(Struct, frozen=True):
     plural: Words
     owned: Words
     owned_plural: Words
+
+
+@cache
+def ages_with_kin() -> dict[str, tuple[int, int]]:
+    """For some kin terms, the ages at which a person can have such a relative alive, as a rule."""
+    return {
+        concept: role.ages for concept, role in read_data("lexicon/roles", _Roles).kin.items() if role.ages
+    }
 
 
 @cache

@@ -10,6 +10,17 @@ from graphcore.model.parse import Language
 from graphcore.model.text import fold
 
 
+class ThemeWords(Struct, frozen=True, forbid_unknown_fields=True):
+    """The names of a topic with one theme. "{}" stands for what makes it particular."""
+
+    name: str
+    place: str = ""
+    """With a place and its preposition: "Childhood {}"."""
+    partner: str = ""
+    noun: bool = False
+    """Whether a noun may follow the name: "Pastimes: choir"."""
+
+
 class StoryWords(Struct, frozen=True, forbid_unknown_fields=True):
     empty: frozenset[str]
     """Lemmas that say nothing of which event is meant."""
@@ -21,6 +32,12 @@ class StoryWords(Struct, frozen=True, forbid_unknown_fields=True):
     """Each line's parts exclude each other; within a part, synonyms are joined by "/"."""
     statuses: dict[str, str]
     """How a label marks an event that is not asserted."""
+    locatives: frozenset[str]
+    """What stands before the name of the place where something happens."""
+    in_place: str
+    """The preposition that suits any town or country, if the language has one."""
+    themes: dict[str, ThemeWords]
+    """By the keys of life_themes.toml, and "love_and_family" and "none"."""
 
 
 @cache

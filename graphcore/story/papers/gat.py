@@ -1,7 +1,6 @@
 """CARE-ET's two-hop, multi-head graph attention network, joined with the DBN and self-supervised."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -82,16 +81,19 @@ class Trained(NamedTuple):
 
 
 def train_gat(
-    features: Tensor, dbn: Sequence[Rbm], reach: Reach, steps: int, generator: torch.Generator
+    features: Tensor, dbn: Sequence[Rbm], first: Layer, reach: Reach, steps: int, generator: torch.Generator
 ) -> Trained:
-    """Minimise 0.7 KL(P|K) + 0.3 KL(P|D) with AdamW and a linear warm-up (eqs. 22 and 23)."""
+    """Minimise 0.7 KL(P|K) + 0.3 KL(P|D) with AdamW and a linear warm-up (eqs. 22 and 23).
+
+    It goes on from `dbn` and the `first` layer. The second has an output for each of this life's clusters.
+    """
     visible = standardise(features)
     start = encode(dbn, visible)[-1]
     fits = [kmeans(start, min(count, len(start))) for count in CLUSTER_COUNTS]
     centres = max(fits, key=lambda fit: silhouette(start, fit[0]))[1].clone()
     dbn = [Rbm(*(part.clone() for part in rbm)) for rbm in dbn]
-    widths = [*(len(rbm.hidden_bias) for rbm in dbn), len(centres)]
-    layers = [_new_layer(below, above, features.device, generator) for below, above in pairwise(widths)]
+    last = new_layer(start.shape[1], len(centres), features.device, generator)
+    layers = [Layer(*(part.to(features.device, copy=True) for part in first)), last]
     parameters = [centres, *(part for layer in (*dbn, *layers) for part in layer)]
     adam = _AdamW([parameter.requires_grad_() for parameter in parameters])
     losses = []
@@ -125,7 +127,7 @@ def _forward(
     return outputs
 
 
-def _new_layer(below: int, above: int, device: torch.device, generator: torch.Generator) -> Layer:
+def new_layer(below: int, above: int, device: torch.device, generator: torch.Generator) -> Layer:
     weight = torch.randn(below, HEADS, above, generator=generator) / below**0.5
     attention = torch.randn(2, HEADS, above, generator=generator) / above**0.5
     return Layer(weight.to(device), attention.to(device))

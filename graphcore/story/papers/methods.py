@@ -14,7 +14,7 @@ from torch import Tensor
 from graphcore.story.numeric.arrays import Array, Floats, normalize, on_host
 from graphcore.story.papers.clustering import NOISE, dbscan, joint_relevance
 from graphcore.story.papers.dbn import Rbm, encode, standardise, train_dbn
-from graphcore.story.papers.gat import train_gat, two_hops
+from graphcore.story.papers.gat import Layer, train_gat, two_hops
 from graphcore.story.papers.insertion import insert_greedily
 from graphcore.story.settings import StorySettings
 from graphcore.story.weights import Weights
@@ -47,9 +47,10 @@ def gat_relevance(features: Array, weights: Weights, settings: StorySettings) ->
     events = torch.as_tensor(features)
     reach = two_hops(events, settings.gat_first_hop, settings.gat_second_hop)
     generator = torch.Generator().manual_seed(settings.seed)
+    first = Layer(*map(torch.as_tensor, (weights.gat_weight, weights.gat_attention)))
     with torch.enable_grad():
         trained = train_gat(
-            events, _adapted_dbn(events, weights, settings), reach, settings.gat_steps, generator
+            events, _adapted_dbn(events, weights, settings), first, reach, settings.gat_steps, generator
         )
     return on_host(
         joint_relevance(trained.features, trained.clusters, settings.dbscan_cosine, settings.dbscan_points)
