@@ -174,11 +174,10 @@ class Patient:
 
     def story(self, story_id: str) -> Story:
         """One entered story, with the earlier events that it may retell."""
-        from graphcore.story.retellings import likeliest_earlier
 
         def read(graph: Graph) -> Story:
             (found,) = story_views(graph, [stored_story(graph, story_id)], self.album.photos())
-            similar = likeliest_earlier(graph, found.event.id) if found.event else []
+            similar = story_tree.likeliest_earlier(graph, found.event.id) if found.event else []
             return replace(found, similar=[story_tree.event_view(graph, one) for one in similar])
 
         return self.view(read)

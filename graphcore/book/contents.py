@@ -75,7 +75,7 @@ class Manuscript:
         """Whether all of the event is printed. Its title may come from any of its tellings."""
         tellings = (self.graph.tellings[one] for one in event.telling_ids)
         is_printed = all(self.may_print(one.turn_id, one.start, one.end) for one in tellings)
-        return is_printed and not self.withheld.last_mark_in(event.summary)
+        return is_printed and not self.withheld.last_mark_in(event.title)
 
     def may_name(self, entity: Entity) -> bool:
         """Whether it is not marked, and is mentioned in something that is printed."""

@@ -13,7 +13,7 @@ from graphcore.model.graph import Graph, Record
 from graphcore.model.lead_in import LeadIn, lead_in
 from graphcore.model.personal import Status
 from graphcore.model.sessions import is_story
-from graphcore.model.story import ELEMENTS, Dated, Event, Telling
+from graphcore.model.story import ELEMENTS, Dated, Doubt, Event, Telling
 from graphcore.model.time import When
 from graphcore.time.years import day_of, interval_label
 
@@ -125,15 +125,23 @@ def patterns(graph: Graph) -> list[Pattern]:
     return sorted(found, key=lambda pattern: -len(pattern.event_ids))
 
 
+def _urgency(doubt: Doubt) -> tuple[bool, float, str]:
+    return doubt.kind != "merge", -doubt.probability, doubt.id
+
+
+def likeliest_earlier(graph: Graph, event_id: str) -> list[Event]:
+    """The earlier events that an event may retell, likeliest first, to put to a carer for a yes or a no."""
+    doubts = (doubt for doubt in graph.doubts.values() if doubt.event_ids[1:] == (event_id,))
+    return [graph.events[doubt.event_ids[0]] for doubt in sorted(doubts, key=_urgency)]
+
+
 def review(graph: Graph) -> list[DoubtView]:
     """List the doubts that wait for a clinician: merges first, and of those the likeliest first.
 
     A `merge` correction confirms a doubtful merge, a `split` of its events dismisses it, and a `redate`
     settles a date.
     """
-    doubts = sorted(
-        graph.doubts.values(), key=lambda doubt: (doubt.kind != "merge", -doubt.probability, doubt.id)
-    )
+    doubts = sorted(graph.doubts.values(), key=_urgency)
     return [
         DoubtView(
             doubt.id,

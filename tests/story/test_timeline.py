@@ -26,7 +26,7 @@ def test_the_tree_groups_by_topic_and_orders_by_time(tell):
         ["1974", "1977"],
         ["2018", "2021"],
     ]
-    assert work.label == "1968–2010: work, railway"
+    assert work.label == "1968–2010: Working life: railway"
 
 
 def test_topic_ids_stay_as_the_tree_grows(tell):
