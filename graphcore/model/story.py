@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from graphcore.model.parse import Language
 from graphcore.model.personal import Status
@@ -107,6 +108,11 @@ class Event(Struct, frozen=True, gc=False):
     """A key shared by separate events that are the same thing happening again."""
     title: str = ""
     """A short clause that stands alone, for a heading or a list. A `rename` replaces it and the summary."""
+
+    def __post_init__(self) -> None:
+        # An event that the last release stored has no title until its graph is derived again.
+        if not self.title:
+            force_setattr(self, "title", self.summary)
 
 
 class Topic(Struct, frozen=True, gc=False):
