@@ -28,6 +28,8 @@ BOTH = 0.2
 """A topic with this much of both love and family is named for the two."""
 DOMINANT = 0.3
 """A name or a noun makes a topic particular if it is in this share of the tellings, and in two at least."""
+NOUN_USES = 3
+"""A common noun needs this many, since two stories share one by chance."""
 DAMPING, ROUNDS, WINDOW = 0.85, 15, 3
 """Of TextRank."""
 
@@ -41,7 +43,7 @@ class TopicName(NamedTuple):
 
 
 def name_topic(graph: Graph, tellings: Sequence[Telling]) -> TopicName:
-    """Name the topic of these tellings: "Childhood in Hull", "Life with Derek", "Pastimes: choir".
+    """Name a topic from one telling of each event: "Childhood in Hull", "Life with Derek", "Pastimes: choir".
 
     Only what was asserted counts, so that a fear does not name a topic.
     """
@@ -70,8 +72,9 @@ def _particular(
         for key, count in Counter(key for one in mentions for key in one.telling.entity_ids).most_common()
         if count >= least and (entity := graph.entities.get(key)) and fold(entity.proper_name or "") in uses
     ]
+    partners = {person.id for one in mentions for person in one.people if person.concept in SPOUSES}
     for entity, _ in named:
-        if words.partner and entity.concept in SPOUSES:
+        if words.partner and partners == {entity.id}:
             return words.partner.format(entity.proper_name)
         is_place = words.place and entity.kind in ("place", "organisation")
         if is_place and (place := _place_as_said(entity, mentions, language)):
@@ -81,7 +84,11 @@ def _particular(
     people = {
         fold(name) for one in mentions for person in one.people for name in (person.name, *person.aliases)
     }
-    common = {word for word, count in uses.items() if count >= least} - people - {*fold(words.name).split()}
+    common = (
+        {word for word, count in uses.items() if count >= max(NOUN_USES, least)}
+        - people
+        - {*fold(words.name).split()}
+    )
     ranked = (word for word in text_rank(keywords) if fold(word) in common) if common else iter(())
     return next((f"{words.name}: {word}" for word in ranked), None)
 

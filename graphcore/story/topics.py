@@ -131,7 +131,9 @@ def build_topics(
     for key, group in members.items():
         rows = [row_of[telling] for event in group for telling in event.telling_ids]
         told = [tellings[row] for row in rows]
-        name = known_names.get(tuple(one.id for one in told)) or name_topic(graph, told)
+        name = known_names.get(tuple(one.id for one in told)) or name_topic(
+            graph, [tellings[row_of[event.telling_ids[0]]] for event in group]
+        )
         name = name._replace(name=assignment.names.get(key) or name.name)
         topic = replace(
             new_topic(group, tellings[min(rows)], name),
