@@ -12,7 +12,8 @@ from graphcore.book.pieces import Piece
 from graphcore.book.records import Arrangement
 from graphcore.book.speech import sentence_bounds
 from graphcore.clinic.translations import words
-from graphcore.extract.event_types import EVENT_TYPES, event_words
+from graphcore.extract.event_types import EVENT_TYPES
+from graphcore.extract.lexicon.vocabulary import story_words
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.parse import Language
@@ -156,15 +157,16 @@ def _placed(
 
 
 def _theme(graph: Graph, event: Event, language: Language) -> tuple[str, str]:
-    """A theme that someone named, or else a theme of any life.
+    """A theme that someone named, or else the topic's theme of life.
 
     A topic's automatic name is not used, because it may come from words that are held back.
     """
     topic = graph.topics[event.topic_id]
     if topic.named:
         return f"chapter:{topic.id.partition(':')[2]}", topic.name
-    theme = EVENT_TYPES[event.event_type].theme
-    return f"chapter:{theme}", event_words(language).themes[theme]
+    if not topic.theme:
+        return MORE, words(language)["chapters"]["more"]
+    return f"chapter:{topic.theme}", story_words(language).themes[topic.theme].name
 
 
 def _position(piece: Piece) -> float:
