@@ -25,6 +25,7 @@ STAGES = {"before": -inf, "childhood": -1, "youth": 13, "young": 20, "middle": 3
 """The age at which each stage begins. A year alone may date a birth a little before itself."""
 MORE = "chapter:more"
 """The chapter of what has no place in the life."""
+MANY_STORIES = 15
 UNKNOWN_AGE = 35
 
 
@@ -103,6 +104,8 @@ def chapters(
             draft.years = _years_of_stage(draft.id.partition(":")[2], born)
     else:
         drafts = _placed(pieces, lambda event: _theme(graph, event, language), texts["more"])
+        if len(pieces) >= MANY_STORIES:
+            drafts = _without_lone_stories(graph, drafts, texts["more"])
         drafts.sort(key=lambda draft: (draft.id == MORE, _middle(draft)))
     chosen = next((order for kind, order in arrangements(graph) if kind == arrangement and order), [])
     return _in_chosen_order(drafts, chosen)
@@ -152,7 +155,7 @@ def _placed(
             drafts.setdefault(chapter[0], Draft(*chapter)).stories.append(story)
         story.append(piece)
     for draft in drafts.values():
-        draft.stories.sort(key=lambda told: inf if told[0].is_spoken else _position(told[0]))
+        draft.stories.sort(key=_place_in_chapter)
     return list(drafts.values())
 
 
@@ -169,8 +172,17 @@ def _theme(graph: Graph, event: Event, language: Language) -> tuple[str, str]:
     return f"chapter:{topic.theme}", story_words(language).themes[topic.theme].name
 
 
-def _position(piece: Piece) -> float:
-    return piece.events[0].position if piece.events else inf
+def _without_lone_stories(graph: Graph, drafts: list[Draft], more: str) -> list[Draft]:
+    """One story makes a thin chapter, and its theme is often a wrong guess, unless someone named it."""
+    named = {topic.name for topic in graph.topics.values() if topic.named}
+    kept = [one for one in drafts if one.id != MORE and (len(one.stories) > 1 or one.title in named)]
+    ids = {one.id for one in kept}
+    rest = [told for one in drafts if one.id not in ids for told in one.stories]
+    return [*kept, Draft(MORE, more, sorted(rest, key=_place_in_chapter))] if rest else kept
+
+
+def _place_in_chapter(told: list[Piece]) -> float:
+    return told[0].events[0].position if told[0].events and not told[0].is_spoken else inf
 
 
 def _middle(draft: Draft) -> float:

@@ -253,7 +253,7 @@ class Manuscript:
         events = [
             event
             for event in self.graph.events.values()
-            if (event.pinned or (event.event_type in MILESTONE_TYPES and event.status == "happened"))
+            if _rank(event) is not None
             and has_stated_date(self.graph, event)
             and is_firm(event.when)
             and self.may_tell(event)
@@ -263,13 +263,24 @@ class Manuscript:
             events = [
                 event for event in events if event.event_type != "birth" or _year(event) > born.year + 1
             ]
-        events.sort(key=lambda event: -1 if event.pinned else MILESTONE_TYPES.index(event.event_type))
+        events.sort(key=lambda event: _rank(event) or 0)
         found = [Milestone(str(born.year), words(self.language)["book"]["born"])] if born else []
         found += [
             Milestone(str(_year(event)), self.title(event))
             for event in sorted(events[: MILESTONES - len(found)], key=in_order)
         ]
         return sorted(found, key=lambda one: one.time) if len(found) >= FEWEST_MILESTONES else []
+
+
+def _rank(event: Event) -> int | None:
+    """Its claim to be a milestone, from 0, the strongest. Any event that is not sad may fill the page."""
+    if event.pinned:
+        return 0
+    if event.status != "happened":
+        return None
+    if event.event_type in MILESTONE_TYPES:
+        return 1 + MILESTONE_TYPES.index(event.event_type)
+    return 1 + len(MILESTONE_TYPES) if event.valence >= 0 else None
 
 
 def _printed_time(event: Event) -> str:
