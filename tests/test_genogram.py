@@ -277,3 +277,24 @@ def test_the_legend_has_only_what_is_drawn():
     drawing = Genogram("it", two, (Tie("conflict", ("self", "a")),)).svg()
     assert "Conflitto" in drawing
     assert "Divorzio" not in drawing
+
+
+def test_a_relative_who_was_never_mentioned_is_in_the_genogram_alone(memory):
+    patient = told(memory, ["My mother has arthritis."])
+    father = patient.correct(Correction("relative", word="padre", name="Ugo", last=date(2001, 5, 1)))
+    ugo = members(patient.genogram())["Ugo"]
+    patient.correct(Correction("relative", (ugo.id,), word="sister", first=date(1950, 1, 1), illness="gout"))
+    patient.correct(Correction("tie", (ugo.id, "self"), "distant"))
+    family = patient.genogram()
+    aunt = members(family)["Ugo's sister"]
+    assert (ugo.sex, ugo.years, ugo.entered.correction_id) == ("male", "died 2001", father.id)
+    assert (aunt.generation, aunt.years, aunt.health[0].value) == (-1, "b. 1950", "gout")
+    assert ties(family, "parent", "distant") >= {("parent", "Ugo", "self"), ("distant", "Ugo", "self")}
+    assert "Ugo" in family.svg()
+    assert "Ugo" not in patient.genogram(plain=True).svg() + str(patient.people())
+
+    patient.undo(father.id)
+    assert [one.role for one in patient.genogram().unplaced] == ["sister"]
+    for word in ("neighbour", "cousins", "xyz"):
+        with pytest.raises(InputError, match="one relative"):
+            patient.correct(Correction("relative", word=word))

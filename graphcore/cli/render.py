@@ -11,7 +11,8 @@ from rich.text import Text
 from graphcore.cli.terminal import Outline, OutlineItem, counted, entry, joined, listing, plain, table
 from graphcore.clinic.translations import words
 from graphcore.clinical.brief import Brief, Line
-from graphcore.clinical.face_sheet import Entered, Entry, FaceSheet
+from graphcore.clinical.entered import Entered
+from graphcore.clinical.face_sheet import Entry, FaceSheet
 from graphcore.clinical.review import ClaimView, ReviewItem
 from graphcore.clinical.sheet_changes import change_labels
 from graphcore.language.names import language_names
@@ -208,6 +209,7 @@ def _sheet_line(line: Entry, ids: bool, label: str = "") -> RenderableType:
     head = joined(
         plain(f"{label}: {value}" if label else value, "bold"),
         line.generic and f"({line.generic})",
+        None if line.current else line.goal_state,
         f"said on {line.said_on}" if line.said_on else None,
         line.since_text and f"{'in' if is_moment else 'since'} {line.since_text}",
         line.until_text and f"until {line.until_text}",
@@ -316,7 +318,7 @@ def corrections(found: Sequence[Correction]) -> RenderableType:
                 edit.field,
                 edit.word and f"“{edit.word}”",
                 edit.name,
-                edit.amount,
+                edit.amount or edit.illness,
                 f"{edit.first or '…'} to {edit.last or '…'}" if edit.first or edit.last else None,
                 edit.by and f"by {edit.by}",
                 edit.id,

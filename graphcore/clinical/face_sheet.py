@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, standing
+from graphcore.clinical.entered import Entered, entered_by
+from graphcore.clinical.goals import Goal, claimed_goals
 from graphcore.extract.lexicon.medicines import generic_in
 from graphcore.extract.lexicon.people import is_kin
 from graphcore.extract.lexicon.substances import substance_keys
@@ -18,6 +20,7 @@ from graphcore.model.claims import Claim, Field
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.in_order import spoken_language
+from graphcore.model.truth import GoalState
 from graphcore.search.lookups import describe_entity, quote_claim
 from graphcore.search.results import Quote
 from graphcore.search.word_lists import word_lists
@@ -29,14 +32,6 @@ SHEET_FIELDS: tuple[Field, ...] = (
 )  # fmt: skip
 DETAIL_FIELDS: tuple[Field, ...] = ("name", "partner", "habit", "measure")
 FAMILY_FIELDS: tuple[Field, ...] = ("died", "condition", "substance")
-
-
-class Entered(Struct, frozen=True):
-    """Says that a clinician typed a claim: these are not the patient's words."""
-
-    by: str | None
-    day: date
-    correction_id: str
 
 
 class Earlier(Struct, frozen=True):
@@ -78,6 +73,7 @@ class Entry(Struct, frozen=True):
     since_text: str = ""
     """With `until_text`, no more exact than the words: "2019", "2026-12" or "2026-12-01"."""
     until_text: str = ""
+    goal_state: GoalState | None = None
 
 
 class Relative(Struct, frozen=True):
@@ -103,6 +99,7 @@ def face_sheet(graph: Graph, now: datetime) -> FaceSheet:
     """Build it from what had been said by `now`."""
     own = [held for field in (*SHEET_FIELDS, *DETAIL_FIELDS) for held in _shown(graph, SELF, field, now)]
     told = [_entry(graph, held) for held in own if held.state != "denied"]
+    told = _with_states_of_goals(told, claimed_goals(graph, now))
     if born := graph.profile.born:
         dated = {one.claim.id for held in own if held.born for one in held.heard}
         stated = Entry("born", born.isoformat(), True, (), (), confirmed=True)
@@ -119,6 +116,21 @@ def face_sheet(graph: Graph, now: datetime) -> FaceSheet:
 def entries_of(graph: Graph, holder_id: str, field: Field, now: datetime) -> tuple[Entry, ...]:
     """The lines about anyone in one field, the current ones first, without what is denied."""
     return tuple(_entry(graph, one) for one in _shown(graph, holder_id, field, now) if one.state != "denied")
+
+
+def _with_states_of_goals(entries: list[Entry], goals: dict[str, Goal]) -> list[Entry]:
+    """A goal that is done or dropped is no longer current. Words that set no goal get no line."""
+    lines = []
+    for entry in entries:
+        if entry.field != "goal":
+            lines.append(entry)
+        elif goal := next(filter(None, map(goals.get, entry.claim_ids)), None):
+            ending = (goal.outcome,) if goal.outcome and goal.state != "set" else ()
+            quotes = tuple(dict.fromkeys((*entry.quotes, *ending)))
+            line = replace(entry, current=goal.state == "set", quotes=quotes, goal_state=goal.state)
+            lines.append(replace(line, until=None, until_text="") if line.current else line)
+    fields = list(dict.fromkeys(entry.field for entry in lines))
+    return sorted(lines, key=lambda entry: (fields.index(entry.field), not entry.current))
 
 
 def _shown(graph: Graph, holder_id: str, field: Field, now: datetime) -> list[Holding]:
@@ -177,11 +189,6 @@ def _as_exact_as_told(held: Holding, day: date | None) -> str:
         if one.when and one.told_day == day:
             return interval_label(one.when).removesuffix("–")
     return day.isoformat()[:7] if day else ""
-
-
-def entered_by(graph: Graph, claim: Claim) -> Entered | None:
-    correction = graph.index(ClaimIndex).entered.get(claim.id)
-    return Entered(correction.by, graph.local_day(claim.said_at), correction.id) if correction else None
 
 
 def _entered(graph: Graph, held: Holding) -> Entered | None:

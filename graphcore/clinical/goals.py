@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, is_rejected, standing
-from graphcore.clinical.face_sheet import Entered, entered_by
+from graphcore.clinical.entered import Entered, entered_by, entered_in
 from graphcore.clinical.goal_words import Task, goal_words, task_of
 from graphcore.clinical.homework import Exchange, agreed_tasks, exchanges
 from graphcore.clinical.outcomes import GoalKind, Inquiry, Outcome, complement, inquiry, told_outcomes
@@ -109,6 +109,11 @@ def goals(graph: Graph, now: datetime, slight: float = SLIGHT, since: datetime |
     return sorted(
         _followed(graph, aims, inquiries, now), key=lambda goal: (goal.state != "set", -goal.day.toordinal())
     )
+
+
+def claimed_goals(graph: Graph, now: datetime) -> dict[str, Goal]:
+    """The patient's own goals, by the ids of their claims. It reads no homework or plans, so it is quick."""
+    return {goal.id: goal for goal in _followed(graph, list(_own_goals(graph, now)), [], now)}
 
 
 def due_plans(graph: Graph, now: datetime, settings: RecallSettings) -> list[Goal]:
@@ -304,7 +309,7 @@ def _followed(graph: Graph, aims: list[_Aim], inquiries: list[Inquiry], now: dat
                 corrected,
                 outcome if corrected == state or not (outcome and outcome.state) else None,
             )
-            entered = Entered(correction.by, graph.local_day(correction.made_at), correction.id)
+            entered = entered_in(graph, correction)
         yield _goal(graph, aim, state, outcome, entered)
 
 

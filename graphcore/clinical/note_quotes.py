@@ -5,13 +5,13 @@ corrected transcript gives its turns new ids. Case, accents and punctuation are 
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from unicodedata import normalize
 
 from graphcore.model.entries import Note
-from graphcore.model.graph import Graph
+from graphcore.model.graph import Graph, Record
 from graphcore.model.sessions import Sessions, session_of
 from graphcore.model.truth import Turn
 
@@ -25,9 +25,12 @@ _WORD, _ACCENT = re.compile(r"\w+"), re.compile("[\u0300-\u036f]")
 _OMISSION = re.compile(r"\[(?:…|\.\.\.)\]")
 
 
-def quoted_words(graph: Graph, turn_ids: Collection[str]) -> dict[str, set[str]]:
+def quoted_words(
+    graph: Graph, turn_ids: Collection[str], among: Collection[Note] | None = None
+) -> dict[str, set[str]]:
     """By the id of each note that quotes any of those turns: the words that it has from them."""
-    if not (graph.notes and turn_ids):
+    notes = graph.notes.values() if among is None else among
+    if not (notes and turn_ids):
         return {}
     sources = _Sources(graph)
     turns = [graph.turns[turn_id] for turn_id in turn_ids]
@@ -39,29 +42,31 @@ def quoted_words(graph: Graph, turn_ids: Collection[str]) -> dict[str, set[str]]
         runs.setdefault(session_of(graph, turn), set()).update(own)
         runs[None].update(anywhere)
     found = {}
-    for note in graph.notes.values():
-        text = "\n".join(note.sections.values())
-        plain = _plain(text)
+    for note in notes:
+        text, plain, quotations = graph.index(_PlainNotes).of(note)
         words = runs[None].intersection(_runs(plain, RUN_ELSEWHERE))
         if note.session and note.session in runs:
             words |= runs[note.session].intersection(_runs(plain, RUN_IN_SESSION))
         # A short quotation is looked for only in the note's own session.
         is_own = bool(note.session) and note.session in runs
-        quotations = (_plain(one) for _, _, one in _quotations(text))
-        if is_own or any(one in said and len(one.split()) >= SHORT_QUOTATION for one in quotations):
+        if is_own or any(one in said for one in quotations):
             words |= {
                 _plain(text[start:end])
-                for start, end, among in sources.of(note, text, only_if_in=said)
-                if any(turn.id in turn_ids for turn in among)
+                for start, end, possible in sources.of(note, text, only_if_in=said)
+                if any(turn.id in turn_ids for turn in possible)
             }
         if words:
             found[note.id] = words
     return found
 
 
-def notes_quoting(graph: Graph, turn_ids: Collection[str]) -> list[Note]:
-    """The notes that quote any of those turns, the oldest first."""
-    return sorted((graph.notes[one] for one in quoted_words(graph, turn_ids)), key=attrgetter("made_at"))
+def notes_quoting(
+    graph: Graph, turn_ids: Collection[str], among: Collection[Note] | None = None
+) -> list[Note]:
+    """The notes that quote any of those turns, the oldest first. `among` narrows the search."""
+    return sorted(
+        (graph.notes[one] for one in quoted_words(graph, turn_ids, among)), key=attrgetter("made_at")
+    )
 
 
 def with_sources(graph: Graph, note: Note) -> dict[str, list[tuple[str, Turn | None]]]:
@@ -77,6 +82,24 @@ def with_sources(graph: Graph, note: Note) -> dict[str, list[tuple[str, Turn | N
         yield text[place:], None
 
     return {name: list(pieces(text)) for name, text in note.sections.items()}
+
+
+class _PlainNotes:
+    """An index of each note's text, its plain words, and those of its longer quotations. Filled as asked."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._read: dict[str, tuple[str, str, list[str]]] = {}
+
+    def update(self, records: Sequence[Record]) -> None:
+        """Nothing to do: `of` sees that a note's text has changed."""
+
+    def of(self, note: Note) -> tuple[str, str, list[str]]:
+        text = "\n".join(note.sections.values())
+        if note.id not in self._read or self._read[note.id][0] != text:
+            quotations = (_plain(one) for _, _, one in _quotations(text))
+            longer = [one for one in quotations if len(one.split()) >= SHORT_QUOTATION]
+            self._read[note.id] = text, _plain(text), longer
+        return self._read[note.id]
 
 
 class _Sources:

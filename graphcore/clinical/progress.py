@@ -15,7 +15,8 @@ from msgspec import Struct
 from graphcore.claims.standing import ClaimIndex
 from graphcore.clinic.translations import words
 from graphcore.clinical.amounts import MOST_DAYS, Amount, AmountKind, Measure, amounts
-from graphcore.clinical.face_sheet import Earlier, Entered, Entry, face_sheet
+from graphcore.clinical.entered import Entered
+from graphcore.clinical.face_sheet import Earlier, Entry, face_sheet
 from graphcore.clinical.questionnaires import QUESTIONNAIRES, Band, band_of, bands
 from graphcore.model.entries import HIGHEST_TOTALS
 from graphcore.model.graph import Graph

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from graphcore.claims.resolver import Holding, Reason, Resolution
 from graphcore.claims.standing import ClaimIndex, Topic, standing, topic_of
-from graphcore.clinical.face_sheet import Entered, entered_by
+from graphcore.clinical.entered import Entered, entered_by
 from graphcore.extract.grammar import grammar_of
 from graphcore.language.conjugation import readings
 from graphcore.model.by_turn import ByTurn

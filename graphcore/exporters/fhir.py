@@ -16,7 +16,6 @@ import msgspec
 
 from graphcore.clinic.translations import words
 from graphcore.clinical.face_sheet import Entry, FaceSheet, Relative, face_sheet
-from graphcore.clinical.goals import goals
 from graphcore.clinical.questionnaires import QUESTIONNAIRES, band_of
 from graphcore.data.files import read_data
 from graphcore.exporters.notes import text_of
@@ -145,11 +144,9 @@ class _Bundle:
         return resource
 
     def _lines(self, sheet: FaceSheet) -> Iterator[Resource]:
-        states = {goal.id: goal.state for goal in goals(self.graph, self.now) if goal.kind == "goal"}
         for entry in (*sheet.entries, *sheet.details):
-            if entry.field == "goal":
-                if state := next((states[one] for one in entry.claim_ids if one in states), None):
-                    yield self._goal(entry, GOAL_STATUSES[state])
+            if entry.goal_state:
+                yield self._goal(entry, GOAL_STATUSES[entry.goal_state])
             elif entry.field == "condition":
                 yield self._condition(entry)
             elif entry.field == "medication":

@@ -228,10 +228,6 @@ def check(graph: Graph, correction: Correction) -> None:
     if correction.kind in PERSON_KINDS and (first == SELF or first in graph.entities):
         _check_about_person(graph, correction)
         return
-    if correction.kind == "tie" and all(one == SELF or one in graph.entities for one in correction.targets):
-        if any(one != SELF and graph.entities[one].kind != "person" for one in correction.targets):
-            raise Problem("no_person")
-        return
     known = graph.relations if correction.kind == "split" else graph.entities
     unknown = [one for one in rest if one not in known] if first in graph.entities else [first]
     if unknown:

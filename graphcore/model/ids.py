@@ -16,6 +16,11 @@ def entered_claim_id(correction_id: str) -> str:
     return f"claim::{correction_id.rpartition(':')[2]}"
 
 
+def entered_relative_id(correction_id: str) -> str:
+    """The id of the relative whom a clinician's correction adds to the genogram. It names no turn."""
+    return f"entity::{correction_id.rpartition(':')[2]}"
+
+
 def kind_of(record_id: str) -> str:
     return "entity" if record_id == SELF else record_id.partition(":")[0]
 

@@ -27,13 +27,13 @@ BookKind = Literal["include", "leave_out", "arrange"]
 """The choices made for the book. Nothing is derived from them."""
 CorrectionKind = Literal[
     FirstKind, "confirm", "reject", "claim", "born", "died", "alive", "role", "no_person", "define",
-    "progress", "unplot", "tie", "sex", BookKind,
+    "progress", "unplot", "tie", "sex", "relative", BookKind,
 ]  # fmt: skip
 BOOK_KINDS: tuple[CorrectionKind, ...] = get_args(BookKind)
 VERDICT_KINDS: tuple[CorrectionKind, ...] = ("confirm", "reject")
 ENTERING_KINDS: tuple[CorrectionKind, ...] = ("claim", "born", "died", "alive")
 """Each of these makes a claim of the clinician's own."""
-PERSON_KINDS: tuple[CorrectionKind, ...] = (*ENTERING_KINDS, "role", "no_person", "define", "sex")
+PERSON_KINDS: tuple[CorrectionKind, ...] = (*ENTERING_KINDS, "role", "no_person", "define", "sex", "relative")
 """These have one target: the person whom they are about."""
 CHOICES: dict[CorrectionKind, tuple[str, ...]] = {
     "sex": ("female", "male", "unknown"),
@@ -176,7 +176,10 @@ class Correction(Struct, frozen=True):
     """For claim, with `amount`: one of `ENTERED_FIELDS`."""
     amount: str | None = None
     word: str | None = None
-    """For define: the patient's word, whose meaning is `name`."""
+    """For define: the patient's word, whose meaning is `name`. For relative: their kin term."""
+    died: bool = False
+    """For relative, with `illness`. Their `first` day is their birth, and their `last` their death."""
+    illness: str | None = None
     through: datetime | None = None
     """For a split of an entity: the time of the latest turn. Up to then, only the chosen relations move.
 

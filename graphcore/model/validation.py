@@ -148,6 +148,10 @@ def _check_about_person(correction: Correction) -> None:
             "no_letters"
         )
     checked_text("The amount", correction.amount or "", LONGEST_NAME)
+    if kind == "relative":
+        checked_name("The kin term", correction.word or "")
+        checked_text("The name", correction.name or "", LONGEST_NAME)
+        checked_text("The illness", correction.illness or "", LONGEST_NAME)
     if kind == "born" and not (first or last):
         raise InputError(
             "No date was given. Give the day of birth, or its first and last possible day."
@@ -163,14 +167,15 @@ def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
     """
     correction = checked_correction(given)
     kind, day = correction.kind, correction.first or correction.last
-    if correction.name and kind not in ("rename", "retheme", "claim", "role", "define", "progress", *CHOICES):
+    named = ("rename", "retheme", "claim", "role", "define", "progress", "relative", *CHOICES)
+    if correction.name and kind not in named:
         raise InputError(
             f"A {kind} correction takes no name. To change a name, make a rename correction."
         ).shown_as("bad_request")
     is_couple = kind == "tie" and correction.name in ("married", "partners", "separated", "divorced")
     if day and kind == "tie" and not is_couple:
         raise InputError("Only a couple's tie takes a date. Leave it out.").shown_as("undated_tie")
-    if day and not is_couple and kind not in ("redate", "claim", "born", "died"):
+    if day and not is_couple and kind not in ("redate", "claim", "born", "died", "relative"):
         raise InputError(
             f"A {kind} correction takes no date. To change a date, make a redate correction."
         ).shown_as("bad_request")
@@ -178,15 +183,19 @@ def new_correction(given: Correction | Mapping[str, Any]) -> Correction:
         raise InputError(
             f"A {kind} correction takes no field or amount. Only a claim correction does."
         ).shown_as("bad_request")
-    if correction.word and kind != "define":
-        raise InputError(f"A {kind} correction takes no word. Only a define correction does.").shown_as(
+    if correction.word and kind not in ("define", "relative"):
+        raise InputError(f"A {kind} correction takes no word. Only define and relative do.").shown_as(
+            "bad_request"
+        )
+    if (correction.died or correction.illness) and kind != "relative":
+        raise InputError(f"A {kind} correction takes no death or illness. Only relative does.").shown_as(
             "bad_request"
         )
     if kind == "tie" and [*map(kind_of, dict.fromkeys(correction.targets))] != ["entity", "entity"]:
         raise InputError(
             "A tie is between two different people. Choose both; the patient is 'self'."
         ).shown_as("two_people")
-    if kind in ("claim", "born", "define", "sex"):
+    if kind in ("claim", "born", "define", "sex", "relative"):
         correction = msgspec.structs.replace(correction, targets=correction.targets or (SELF,))
     if kind in ("born", "died", "tie"):
         correction = msgspec.structs.replace(correction, first=day, last=correction.last or day)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from graphcore.book import corrections as book_corrections
 from graphcore.clinical.amounts import amounts
+from graphcore.clinical.genogram import corrections as genogram_corrections
 from graphcore.clinical.goals import goals
 from graphcore.errors import InputError, NotFoundError
 from graphcore.extract import entity_corrections
@@ -62,6 +63,8 @@ def correct(
         )
     elif correction.kind == "unplot":
         _check_listed(correction, {amount.id for amount in amounts(graph, END_OF_TIME)}, "point")
+    elif correction.kind in ("relative", "tie", "sex"):
+        genogram_corrections.check(graph, correction)
     elif concerns_entities(correction):
         entity_corrections.check(graph, correction)
     else:

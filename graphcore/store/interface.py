@@ -43,7 +43,7 @@ class Changes:
         """Whether words that someone said or typed are removed. The store then clears every copy of them."""
         return any(
             isinstance(record, Turn | Flag | Note | Score)
-            or (isinstance(record, Correction) and (record.name or record.before))
+            or (isinstance(record, Correction) and (record.name or record.before or record.illness))
             for record in self.remove
         )
 

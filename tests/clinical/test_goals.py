@@ -79,6 +79,10 @@ def test_a_goal_to_stop_is_set_again_by_a_relapse(memory):
         P: I smoke five cigarettes a day again.""",
     )
     assert [states(patient, f"2026-0{month}-10")[0][1] for month in (3, 4, 5)] == ["set", "done", "set"]
+    sheets = (patient.face_sheet(now=on(f"2026-0{month}-10")) for month in (3, 4, 5))
+    lines = [one for sheet in sheets for one in sheet.entries if one.field == "goal"]
+    assert [one.current for one in lines] == [True, False, True]
+    assert (lines[1].goal_state, lines[1].quotes[-1].words) == ("done", "I have stopped smoking.")
 
 
 def test_a_plan_is_due_until_its_outcome_is_told(memory):

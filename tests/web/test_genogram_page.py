@@ -73,3 +73,10 @@ def test_on_a_phone_a_tie_is_added_followed_and_undone(memory, staff, doctor, ru
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
         tab.locator(":target").get_by_role("button", name="Undo").click()
         expect(tab.locator("figcaption")).not_to_contain_text("Close")
+
+
+def test_a_relative_is_typed_in_with_only_some_of_the_fields(visitor, ruth):
+    typed = {"name": SCRIPT, "born": "", "died_in": "1999", "illness": "gout"}
+    visitor.send_form(f"{AT}/genogram/relative", of="self", word="uncle", **typed)
+    page = visitor.open(f"{AT}/genogram") + visitor.open(f"{AT}/corrections")
+    assert "died 1999" in page and "gout" in page and "<script>window" not in page

@@ -45,6 +45,7 @@ def _in_words(family: "Genogram", ids: bool) -> RenderableType:
         terminal.entry(
             terminal.plain(line),
             *(terminal.plain(f"“{said.words}” {said.day}", "dim") for said in member.quotes[:1]),
+            terminal.plain(f"entered on {member.entered.day}", "dim") if member.entered else None,
             terminal.plain(member.id, "dim") if ids and not member.placeholder else None,
         )
         for member, line in zip(family.members, family.describe(), strict=True)

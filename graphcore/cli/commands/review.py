@@ -27,7 +27,7 @@ from graphcore.model.truth import Correction, in_order_made
 Edit = Literal[
     "merge", "split", "rename", "redate", "retheme", "pin", "do-not-raise",
     "confirm", "reject", "claim", "born", "died", "alive", "role", "no-person", "define", "tie", "sex",
-    "progress", "unplot",
+    "relative", "progress", "unplot",
     "include", "leave-out",
 ]  # fmt: skip
 
@@ -76,7 +76,13 @@ def correct(
     ] = None,
     field: Annotated[str | None, typer.Option(help=f"For claim: {', '.join(ENTERED_FIELDS)}.")] = None,
     amount: Annotated[str | None, typer.Option(help='For claim: such as "50 mg at night".')] = None,
-    word: Annotated[str | None, typer.Option(help="For define: the patient's word.")] = None,
+    word: Annotated[
+        str | None, typer.Option(help="For define: the patient's word. For relative: the kin term.")
+    ] = None,
+    died: Annotated[
+        bool, typer.Option("--died", help="For relative: they have died. --last gives the day.")
+    ] = False,
+    illness: Annotated[str | None, typer.Option(help='For relative: such as "diabetes".')] = None,
     first: Annotated[
         date | None, day_option("--first", "For redate, born, died: the earliest day. For claim: since.")
     ] = None,
@@ -92,6 +98,8 @@ def correct(
         "field": field,
         "amount": amount,
         "word": word,
+        "died": died,
+        "illness": illness,
         "name": name,
         "first": first,
         "last": last,

@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from graphcore.claims.standing import standing
 from graphcore.clinic.translations import words
+from graphcore.clinical.entered import entered_in
 from graphcore.clinical.face_sheet import Entry, entries_of
+from graphcore.clinical.genogram.corrections import entered_relatives
 from graphcore.clinical.genogram.family import COUPLE_TIES, PLACES, Family, Person, narrower
 from graphcore.clinical.genogram.records import BONDS, UNIONS, Genogram, Member, Sex, Tie
 from graphcore.clinical.genogram.statements import (
@@ -22,7 +24,7 @@ from graphcore.clinical.genogram.statements import (
     year_of,
 )
 from graphcore.extract.entity_corrections import EntityCorrections
-from graphcore.extract.lexicon.people import is_group, is_kin, people, roles, term_for
+from graphcore.extract.lexicon.people import is_group, is_kin, people, role_named, roles, term_for
 from graphcore.extract.lexicon.table import key
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Field
@@ -32,7 +34,7 @@ from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import LANGUAGES, Language
 from graphcore.model.personal import Entity, Excerpt, Gender, Relation
 from graphcore.model.text import fold
-from graphcore.model.truth import in_order_made
+from graphcore.model.truth import Correction, in_order_made
 from graphcore.search.lookups import Links, quote
 from graphcore.search.results import Quote
 from graphcore.search.views import is_listed
@@ -79,6 +81,8 @@ class _Builder:
                 self.relations_of[one].append(relation)
         self.statements = [*told_statements(graph, relations, self.everyone), *entered_statements(graph)]
         kept = graph.index(EntityCorrections).kept
+        self.typed = {} if is_for_sharing else entered_relatives(graph)
+        self.everyone |= {one: _as_entity(one, made, kept) for one, made in self.typed.items()}
         made = in_order_made(one for one in graph.corrections.values() if one.kind == "sex")
         self.entered_sex = {kept(one.targets[0]): one.name for one in made}
         self.family = Family(map(self._person, self.everyone.values()), self.statements)
@@ -93,8 +97,9 @@ class _Builder:
         unplaced = [
             self._member(one, 0)
             for one in family.people.values()
-            if one.owner in drawn and is_kin(one.concept) and one.concept not in (*PLACES, *NOT_FAMILY)
-            if one.id not in drawn
+            if one.id in self.typed
+            or (one.owner in drawn and is_kin(one.concept) and one.concept not in (*PLACES, *NOT_FAMILY))
+            if family.kept(one.id) not in drawn
         ]
         return Genogram(
             self.language,
@@ -204,6 +209,10 @@ class _Builder:
 
     def _entries(self, ids: Sequence[str], field: Field) -> list[Entry]:
         found = [entry for one in ids for entry in entries_of(self.graph, one, field, self.now)]
+        for made in filter(None, map(self.typed.get, ids)):
+            if made.illness if field == "condition" else field == "died" and (made.died or made.last):
+                value = made.illness if field == "condition" else None
+                found.append(Entry(field, value or "", True, (), (), entered=entered_in(self.graph, made)))
         return [entry for entry in found if entry.current or field in HEALTH]
 
     def _member(self, person: Person, generation: int) -> Member:
@@ -214,9 +223,11 @@ class _Builder:
             return replace(member, quotes=person.quotes, at_home=self.household.get(person.id))
         ids = [person.id, *person.also]
         born, died = (next(iter(self._entries(ids, field)), None) for field in ("born", "died"))
+        typed = next(filter(None, map(self.typed.get, ids)), None)
         return replace(
             member,
-            name=self._name(person.id),
+            entered=entered_in(self.graph, typed) if typed else None,
+            name=self._name(person.id) or (typed and typed.name) or "",
             note=self._note(person),
             also=tuple(person.also),
             years=self._years(ids),
@@ -269,10 +280,13 @@ class _Builder:
         born = next((year_of(held.born) for held in births if held.born), "")
         if SELF in ids and self.graph.profile.born:
             born = str(self.graph.profile.born.year)
-        if not deaths:
+        typed = next(filter(None, map(self.typed.get, ids)), Correction("relative"))
+        born = str(typed.first.year) if typed.first else born
+        if not (deaths or typed.died or typed.last):
             return self.texts["genogram"]["born"].format(year=born) if born else ""
-        heard = sorted(deaths[0].heard, key=lambda one: bool(one.claim.turn_id))
-        died = next(filter(None, (year_of(one.when) for one in heard)), "")
+        heard = sorted(deaths[0].heard if deaths else (), key=lambda one: bool(one.claim.turn_id))
+        told = next(filter(None, (year_of(one.when) for one in heard)), "")
+        died = str(typed.last.year) if typed.last else told
         return f"{born}–{died or '?'}" if born else self.texts["genogram"]["died"].format(year=died).strip()
 
     def _is_theirs(self, group: Member) -> bool:
@@ -295,6 +309,13 @@ class _Builder:
             return False
         singles = (self.family.people[one.id] for one in members if not (one.group or one.placeholder))
         return any(one.owner == person.owner and one.concept in narrower(person.concept) for one in singles)
+
+
+def _as_entity(person_id: str, made: Correction, kept: Callable[[str], str]) -> Entity:
+    word, name = made.word or "", (made.name or "").strip() or None
+    role = role_named(word)
+    concept, owner_id = role.concept if role else None, kept(made.targets[0])
+    return Entity(person_id, name or word, "person", (word,), concept, name, owner_id)
 
 
 def _offset(entity_id: str) -> int:

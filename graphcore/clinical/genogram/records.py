@@ -5,7 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from graphcore.clinical.face_sheet import Entered, Entry
+from graphcore.clinical.entered import Entered
+from graphcore.clinical.face_sheet import Entry
 from graphcore.model.parse import Language
 from graphcore.search.results import Quote
 
@@ -47,6 +48,8 @@ class Member(Struct, frozen=True):
     """Their conditions and substances, past ones too."""
     quotes: tuple[Quote, ...] = ()
     """The words that say who they are."""
+    entered: Entered | None = None
+    """The correction that added them, if they were never mentioned."""
 
     @property
     def label(self) -> str:

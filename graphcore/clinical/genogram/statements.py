@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from graphcore.clinical.face_sheet import Entered
+from graphcore.clinical.entered import Entered, entered_in
 from graphcore.data.files import read_data
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.people import is_kin, people
@@ -94,10 +94,9 @@ def entered_statements(graph: Graph) -> Iterator[Statement]:
     kept = graph.index(EntityCorrections).kept
     for made in in_order_made(one for one in graph.corrections.values() if one.kind == "tie"):
         pair = list(dict.fromkeys(map(kept, made.targets)))
-        if made.made_at and len(pair) == 2:
-            entered = Entered(made.by, graph.local_day(made.made_at), made.id)
+        if len(pair) == 2:
             year = year_of(When(made.first, made.last, "corrected"))
-            yield Statement(made.name or "", pair[0], pair[1], entered=entered, year=year)
+            yield Statement(made.name or "", pair[0], pair[1], entered=entered_in(graph, made), year=year)
 
 
 def told_relations(graph: Graph, now: datetime) -> list[Relation]:

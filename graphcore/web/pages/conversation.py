@@ -71,6 +71,7 @@ def exact_words(page: ThePatientPage, turn_id: Id, start: int = 0, end: int | No
         turn, turns = graph.turns[turn_id], graph.index(ByTurn).turns
         place = turns.index(turn)
         in_session = {one.id for one in turns if turn.session and one.session == turn.session}
+        quoting = notes_quoting(graph, in_session or [turn_id])
         first, last, _ = slice(start, end).indices(len(turn.text))
         return page.show_with(
             graph,
@@ -80,8 +81,8 @@ def exact_words(page: ThePatientPage, turn_id: Id, start: int = 0, end: int | No
             around=turns[max(0, place - TURNS_AROUND) : place + TURNS_AROUND + 1],
             in_its_session=turn_url(page, graph, turn),
             in_session=len(in_session),
-            quoting_turn=notes_quoting(graph, [turn_id]),
-            quoting_session=notes_quoting(graph, in_session),
+            quoting_turn=notes_quoting(graph, [turn_id], among=quoting),
+            quoting_session=quoting,
             events=[event_view(graph, event) for event in graph.index(Links).events(turn_id)],
         )
 
