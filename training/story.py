@@ -68,6 +68,7 @@ class Labelled(NamedTuple):
     mentions: list[EventMention]
     told: list[LabelledTurn]
     life: Life
+    graph: Graph
 
     def same(self, label: Callable[[LabelledTurn], object]) -> Tensor:
         return torch.tensor([[label(one) == label(other) for other in self.told] for one in self.told])
@@ -130,7 +131,7 @@ def chats() -> list[Life]:
 def labelled(life: Life, graph: Graph) -> Labelled:
     mentions = with_derived_times(read_mentions(graph), own_birth(graph))
     mentions = [mention for mention in mentions if mention.telling.rank == 0]
-    return Labelled(mentions, [life.told[int(mention.turn.id)] for mention in mentions], life)
+    return Labelled(mentions, [life.told[int(mention.turn.id)] for mention in mentions], life, graph)
 
 
 def fit(examples: Examples) -> Weights:
@@ -283,9 +284,8 @@ def merge_examples(lives: Sequence[Labelled], unseen: Mapping[str, Weights]) -> 
         events = sorted({told.event for told in life.told})
         chosen = random.sample(events, YOUNG_LIFE * len(events) // len(life.told))
         rows = [row for row, told in enumerate(life.told) if told.event in chosen]
-        young.append(
-            Labelled([life.mentions[row] for row in rows], [life.told[row] for row in rows], life.life)
-        )
+        mentions, told = [life.mentions[row] for row in rows], [life.told[row] for row in rows]
+        young.append(life._replace(mentions=mentions, told=told))
     features, labels, importance = [], [], []
     for life in (life for life in (*lives, *young) if len(life.told) > 1):
         mentions, told, weights = life.mentions, life.told, unseen[life.life.writer]

@@ -15,7 +15,6 @@ from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Any
 
 from benchmarks.accuracy.story_baselines import lda, plain_embeddings
 from benchmarks.accuracy.story_measures import Figures, measure
@@ -32,7 +31,7 @@ MERGING = ("merge precision", "merge recall")
 PAPERS = ("silhouette", "Davies-Bouldin", "Calinski-Harabasz", "path coherence", "SLEU", "TimID")
 SETS = {
     "pairs/chat": MERGING,
-    "lives/interviews": (*MERGING, "order", "topics", *PAPERS),
+    "lives/interviews": (*MERGING, "offered", "order", "topics", *PAPERS),
     "lives/retold": MERGING,
     "lives/happy-moments": ("topics",),
 }
@@ -40,19 +39,20 @@ SETS = {
 Method = Callable[[Graph], list[Record]]
 
 
-def variant(**choices: Any) -> Method:
-    return partial(consolidate, settings=StorySettings(**choices), device="cpu")
-
-
+VARIANTS: dict[str, StorySettings] = {
+    "Defaults": StorySettings(),
+    "Defaults, no bilayer": StorySettings(bilayer=False),
+    "Defaults with D2E-EC": StorySettings(clustering="d2e-ec"),
+    "Defaults with GAT": StorySettings(relevance="gat"),
+    "Both papers whole": StorySettings(clustering="d2e-ec", relevance="gat", insertion="greedy"),
+    "Papers, no bilayer": StorySettings(
+        clustering="d2e-ec", relevance="gat", insertion="greedy", bilayer=False
+    ),
+    "Papers, no D2E-EC": StorySettings(relevance="gat", insertion="greedy"),
+    "Papers, no GAT": StorySettings(clustering="d2e-ec", insertion="greedy"),
+}
 METHODS: dict[str, Method] = {
-    "Defaults": variant(),
-    "Defaults, no bilayer": variant(bilayer=False),
-    "Defaults with D2E-EC": variant(clustering="d2e-ec"),
-    "Defaults with GAT": variant(relevance="gat"),
-    "Both papers whole": variant(clustering="d2e-ec", relevance="gat", insertion="greedy"),
-    "Papers, no bilayer": variant(clustering="d2e-ec", relevance="gat", insertion="greedy", bilayer=False),
-    "Papers, no D2E-EC": variant(relevance="gat", insertion="greedy"),
-    "Papers, no GAT": variant(clustering="d2e-ec", insertion="greedy"),
+    **{name: partial(consolidate, settings=one, device="cpu") for name, one in VARIANTS.items()},
     "Plain embeddings": plain_embeddings,
     "LDA + time order": lda,
 }

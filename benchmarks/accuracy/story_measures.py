@@ -13,7 +13,7 @@ from graphcore.model.story import Event
 from graphcore.story.features import text_vectors
 from graphcore.story.numeric.arrays import group_means
 from graphcore.story.papers.clustering import silhouette
-from graphcore.story.views import event_ids, in_order
+from graphcore.story.views import event_ids, in_order, review
 from training.lives import Life
 
 SLEU_LENGTHS = (2, 3)
@@ -22,17 +22,24 @@ Figures = dict[str, list[float]]
 
 
 def measure(life: Life, graph: Graph) -> Figures:
-    """Each figure as a list of values, to be pooled over lives."""
+    """Each figure as a list of values, to be pooled over lives.
+
+    A retelling is `offered` if it is merged, or is among the first doubts: one for every two turns.
+    """
     events = sorted(graph.events.values(), key=in_order)
     ids = [event_ids(graph, str(place)) for place in range(len(life.told))]
     place_of = {event.id: place for place, event in enumerate(events)}
     places = [place_of[found[0]] if found else None for found in ids]
     figures: Figures = defaultdict(list)
+    doubts = [{event.id for event in doubt.events} for doubt in review(graph)[: len(ids) // 2]]
     for one, other in combinations(range(len(ids)), 2):
         merged = bool(set(ids[one][:1]) & set(ids[other]) or set(ids[other][:1]) & set(ids[one]))
         same = life.told[one].event == life.told[other].event
         figures["merge precision"] += [same] * merged
         figures["merge recall"] += [merged] * same
+        if same:
+            asked = any(doubt & set(ids[one]) and doubt & set(ids[other]) for doubt in doubts)
+            figures["offered"].append(merged or asked)
     if life.told[0].topic:
         topics = [-turn - 1 if place is None else events[place].topic_id for turn, place in enumerate(places)]
         figures["topics"].append(b_cubed([told.topic for told in life.told], topics))

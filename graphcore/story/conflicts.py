@@ -44,7 +44,9 @@ def _conflict_in_words(a: EventMention, b: EventMention) -> Conflict | None:
     """Two long narratives never conflict, because each strays to other people and dates."""
     if a.long and b.long:
         return None
-    if _other_status(a, b) or _other_status(b, a):
+    # In an episode of a narrative, chance decides which clause is the core, and so what its status is.
+    in_narratives = a.gist and b.gist and not (a.brief or b.brief)
+    if not in_narratives and (_other_status(a, b) or _other_status(b, a)):
         return "status"
     if other_person(a, b):
         return "person"

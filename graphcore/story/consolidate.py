@@ -65,10 +65,11 @@ class Timeline(NamedTuple):
 @one_thread()
 def consolidate(graph: Graph, settings: StorySettings, device: str) -> list[Record]:
     """Build the story from the tellings and corrections. The graph's own events and topics are not read."""
-    return on_device(device, lambda weights: _consolidate(graph, settings, weights))
+    return on_device(device, lambda weights: consolidate_with(graph, settings, weights))
 
 
-def _consolidate(graph: Graph, settings: StorySettings, weights: Weights) -> list[Record]:
+def consolidate_with(graph: Graph, settings: StorySettings, weights: Weights) -> list[Record]:
+    """The same with given weights, such as those of a fit that left some lives out."""
     mentions, born = read_mentions(graph), own_birth(graph)
     if not mentions:
         return []

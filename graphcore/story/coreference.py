@@ -146,7 +146,7 @@ NARRATIVES_ALIKE = 0.2
 NARRATIVE_WORDS = 2.0
 NARRATIVE_EVEN = 0.36
 NARRATIVE_SLOPE = 12.0
-ACCOUNT_EVEN = 0.55
+ACCOUNT_EVEN = 0.46
 """With this score of gist and rare words, two long turns are as likely as not to be one story."""
 
 
@@ -268,7 +268,11 @@ def narrative_odds(features: Floats) -> float:
 
 
 def _retold_accounts(
-    mentions: Sequence[EventMention], pairs: Sequence[Pair], correlations: Sequence[float], weights: Weights
+    mentions: Sequence[EventMention],
+    pairs: Sequence[Pair],
+    correlations: Sequence[float],
+    uses: Counter[str],
+    weights: Weights,
 ) -> dict[Pair, float]:
     """For two long turns that tell the same story, the log odds of their closest pair with a main telling.
 
@@ -290,7 +294,7 @@ def _retold_accounts(
     gists = unpack(b"".join([told[0].gist for told in accounts.values()]))
     gists = normalize(gists - on_host(life_centre(gists.sum(0), len(gists), weights)))
     terms = [
-        {term: rarities(one.telling.language)[term] for one in told for term in one.telling.terms}
+        {term: rarity for one in told for term, rarity in _Comparable(one, uses).weights.items()}
         for told in accounts.values()
     ]
     odds = []
@@ -325,7 +329,7 @@ def find_matches(
         return []
     features = pair_features(mentions, refined, pairs, uses, weights)
     fitted = linear(with_brevity(features), on_host(weights.merge))[:, 0]
-    accounts = _retold_accounts(mentions, pairs, features[:, 0].tolist(), weights)
+    accounts = _retold_accounts(mentions, pairs, features[:, 0].tolist(), uses, weights)
     matches = []
     for row, (odds, (a, b)) in enumerate(
         zip(discounted_by_rivals(fitted.tolist(), pairs), pairs, strict=True)
