@@ -95,3 +95,24 @@ def test_long_retellings_merge_and_stories_on_like_subjects_do_not(tell):
     # A long story may hold several events, and not each of them need be told twice.
     joined = {tuple(sorted(set(turns))) for turns in life.line() if len(set(turns)) > 1}
     assert joined == {(first, first + len(stories) // 2) for first in range(len(stories) // 2)}
+
+
+def test_weddings_to_two_people_are_not_merged(tell):
+    life = tell(
+        "I married Peter at the town hall.", "I married Gordon in a little chapel by the sea."
+    ).settle()
+    assert len(life.line()) == 2
+
+
+def test_review_puts_the_likeliest_retellings_first(tell):
+    life = tell(
+        "Our barn burned down one night and we lost all the hay, and the neighbours came with buckets.",
+        "I won a prize for my roses at the village show, and the vicar handed me a silver cup.",
+        "The night of the fire the neighbours formed a chain from the pond, but the barn was gone.",
+        "A cow once got into the garden and trampled the roses, and I chased her down the lane with a broom.",
+    ).settle()
+    chances = life.patient.view(lambda graph: {one.id: one.probability for one in graph.doubts.values()})
+    doubts = life.patient.review()
+    assert [chances[doubt.id] for doubt in doubts] == sorted(chances.values(), reverse=True)
+    fire = {life.event(0).id, life.event(2).id}
+    assert len(fire) == 1 or {event.id for event in doubts[0].events} == fire

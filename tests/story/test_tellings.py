@@ -74,3 +74,15 @@ def test_a_caption_written_as_a_story_is_an_event(tell, language, text):
     assert [(event.summary, event.status) for event in life.settle().patient.timeline()] == [
         (text, "happened")
     ]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"), [("en", "We were burgled."), ("it", "Ho pulito tutta la casa.")]
+)
+def test_a_happening_that_is_told_by_itself_is_an_event(tell, language, text):
+    assert tell(text, language=language).line() == [[0]]
+
+
+def test_the_opening_of_a_sentence_is_no_event_of_its_own(tell):
+    life = tell("After the colliery shut I got taken on as caretaker at the comprehensive.").settle()
+    assert life.line() == [[0]]

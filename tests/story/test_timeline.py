@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -121,3 +121,35 @@ def test_a_public_event_that_is_only_named_guides_the_guess_and_waits_for_review
     event = life.settle().event(0)
     assert (event.time, event.guessed) == ("~1969", True)
     assert [doubt.kind for doubt in life.patient.review()] == ["date"]
+
+
+def test_a_couple_meet_before_their_wedding(tell):
+    life = tell("I married Colin in 1958.", "I first met Colin at a dance.", born=date(1940, 1, 1)).settle()
+    assert life.line() == [[1], [0]]
+
+
+def test_a_story_with_a_grandmother_is_set_while_she_can_be_alive(tell):
+    life = tell("I drove my grandmother to the hospital after work.", born=date(1940, 1, 1)).settle()
+    assert int(life.event(0).time.lstrip("~")) <= 1981
+
+
+def test_a_weekday_in_a_session_about_long_ago_is_not_last_week(tell):
+    texts = ["I left school in 1956.", "I joined the navy in 1958.", "We sailed for Malta on the Friday."]
+    life = tell(born=date(1940, 1, 1))
+    for minute, text in enumerate(texts):
+        life.patient.add(
+            text, said_at=life.now + timedelta(minutes=5 * minute), turn_id=str(minute), session="1"
+        )
+    assert (life.settle().event(2).dated, life.event(2).when) == ("guessed", None)
+    assert tell("We sailed for Malta on Friday.").settle().event(0).dated == "told"
+
+
+def test_one_impossible_age_does_not_move_the_birth(tell):
+    life = tell(
+        "I left school in 1956.",
+        "I got married in 1963.",
+        "I started my own firm in 1970 when I was thirty.",
+        "I bought a boat in 1999 when I was twelve.",
+        "I broke my leg when I was twenty.",
+    ).settle()
+    assert life.event(4).when.first.year in (1959, 1960)
