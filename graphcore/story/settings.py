@@ -32,7 +32,7 @@ class StorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Topics are joined while the mean affinity of their events is at least this."""
     dbn_steps: int = 30
     dbn_rate: float = 0.002
-    dbscan_cosine: float = 0.75
+    dbscan_cosine: float = 0.6
     dbscan_points: int = 2
 
     gat_first_hop: float = 0.4

@@ -77,7 +77,7 @@ def test_a_caption_written_as_a_story_is_an_event(tell, language, text):
 
 
 @pytest.mark.parametrize(
-    ("language", "text"), [("en", "We were burgled."), ("it", "Ho pulito tutta la casa.")]
+    ("language", "text"), [("en", "I fixed the leaking tap."), ("it", "Ho pulito tutta la casa.")]
 )
 def test_a_happening_that_is_told_by_itself_is_an_event(tell, language, text):
     assert tell(text, language=language).line() == [[0]]

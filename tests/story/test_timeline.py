@@ -144,12 +144,7 @@ def test_a_weekday_in_a_session_about_long_ago_is_not_last_week(tell):
     assert tell("We sailed for Malta on Friday.").settle().event(0).dated == "told"
 
 
-def test_one_impossible_age_does_not_move_the_birth(tell):
-    life = tell(
-        "I left school in 1956.",
-        "I got married in 1963.",
-        "I started my own firm in 1970 when I was thirty.",
-        "I bought a boat in 1999 when I was twelve.",
-        "I broke my leg when I was twenty.",
-    ).settle()
-    assert life.event(4).when.first.year in (1959, 1960)
+def test_a_birth_after_most_of_the_life_dates_nothing(tell):
+    texts = "I left school in 1956.", "I got married in 1963.", "I was born in 1994."
+    event = tell(*texts, "I broke my leg when I was twenty.").settle().event(3)
+    assert (event.guessed, event.when.days) == (True, None)
