@@ -153,7 +153,13 @@ def answer(found: Answer | None) -> RenderableType:
 
 def brief(summary: Brief, patient: Patient) -> RenderableType:
     titles = words("en")["brief"]
-    sections = {"Open flags": [*_flags(summary.flags, patient), *map(_line, summary.after_flags)]}
+    answers = {
+        line.flag_id: entry(plain(f"{titles['after_flags']}:"), _line(line)) for line in summary.after_flags
+    }
+    flagged = zip(summary.flags, _flags(summary.flags, patient), strict=True)
+    sections = {
+        "Open flags": [one for flag, shown in flagged for one in (shown, answers.get(flag.id)) if one]
+    }
     for name in ("changes", "new", "due", "recurring", "quiet", "distressing"):
         # A day is shown only if it is not the one in the title.
         day = summary.last_session if name in ("changes", "new") else None

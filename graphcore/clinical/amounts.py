@@ -78,9 +78,9 @@ class _Reading(NamedTuple):
     extra: float = 0.0
 
 
-def amounts(graph: Graph, now: datetime) -> Iterator[Amount]:
-    """All that had been told by `now`, in the order said."""
-    turns, readings = graph.index(ByTurn).turns, graph.index(Readings)
+def amounts(graph: Graph, now: datetime, among: Sequence[Turn] | None = None) -> Iterator[Amount]:
+    """All that had been told by `now`, in the order said. `among` narrows that to one session's turns."""
+    turns, readings = among or graph.index(ByTurn).turns, graph.index(Readings)
     for before, turn in zip([None, *turns], turns, strict=False):
         if turn.role == "patient" and turn.said_at <= now:
             yield from readings.of("amounts", before, turn, partial(_told_in, graph, before, turn))

@@ -21,10 +21,10 @@ from graphcore.clinical.outcomes import GoalKind
 from graphcore.clinical.phrases import Stretch
 from graphcore.clinical.points import (
     Point,
-    exact_point,
+    flagged_point,
     leans_back,
     point_at,
-    question_before,
+    quoted_point,
     reply_after,
     unnamed_people,
 )
@@ -75,6 +75,8 @@ class Line(Struct, frozen=True):
     kind: GoalKind | None = None
     later: Quote | None = None
     """The latest word on a goal, or the correction of a date in the quotation."""
+    flag_id: str | None = None
+    """In `after_flags`: the disclosure that it followed."""
 
     @property
     def name(self) -> str:
@@ -196,13 +198,18 @@ class _Page:
 
     def after_flags(self, flags: Sequence[Flag]) -> tuple[Line, ...]:
         """Count the flags' words as shown, and give the answers that followed them."""
-        disclosures = [point for flag in flags if (point := self._disclosure(flag))]
-        self._shown += disclosures
-        replies = (reply_after(self._graph, point.turn) for point in disclosures[:REPLIES_TO_FLAGS])
-        points = [one for one in replies if one and one.turn.said_at <= self._now and self._take(one)]
-        words = sum(point.length for point in (*disclosures, *points))
+        disclosures = {flag.id: point for flag in flags if (point := flagged_point(self._graph, flag))}
+        self._shown += disclosures.values()
+        replies = {
+            flag_id: reply
+            for flag_id, point in islice(disclosures.items(), REPLIES_TO_FLAGS)
+            if (reply := reply_after(self._graph, point.turn))
+            and reply.turn.said_at <= self._now
+            and self._take(reply)
+        }
+        words = sum(point.length for point in (*disclosures.values(), *replies.values()))
         self._words_left -= min(words, round(FLAGS_SHARE * self._words_left))
-        return tuple(map(self.line, points))
+        return tuple(replace(self.line(reply), flag_id=flag_id) for flag_id, reply in replies.items())
 
     def to_follow_up(self, latest: Sequence[Turn]) -> tuple[Line, ...]:
         """What is still set: the homework, then the plans that are near, then the goals."""
@@ -238,7 +245,11 @@ class _Page:
         ]
         for flag in graph.flags.values():
             # An acknowledged flag has left the top, but is still among the main things said.
-            if flag.turn_id in turn_ids and not flag.false_alarm and (point := self._disclosure(flag)):
+            if (
+                flag.turn_id in turn_ids
+                and not flag.false_alarm
+                and (point := flagged_point(self._graph, flag))
+            ):
                 needed += filter(None, (point, reply_after(graph, point.turn)))
         for point in needed:
             # A change is shown even if its words are much like another's.
@@ -299,7 +310,7 @@ class _Page:
             "hypothetical" if is_supposed else main.status if main else "happened",
             event.id if event else None,
             do_not_raise=is_do_not_raise(graph, point.turn.id),
-            about=unnamed_people(graph, point),
+            about=() if point.question else unnamed_people(graph, point),
             changes=self._changes_in(point),
             later=quote(graph, corrected) if corrected and is_apart else None,
         )
@@ -313,13 +324,6 @@ class _Page:
         is_new = not any(repeats(point, other) for other in self._shown)
         self._shown += [point] * is_new
         return is_new
-
-    def _disclosure(self, flag: Flag) -> Point | None:
-        turn = self._graph.turns.get(flag.turn_id)
-        if not turn or (start := turn.text.find(flag.words, flag.start or 0)) < 0:
-            return None
-        question = question_before(self._graph, turn) if flag.question else None
-        return exact_point(self._graph, turn, start, start + len(flag.words), question)
 
     def _goal_line(self, goal: Goal, latest_ids: set[str]) -> Line | None:
         line = Line(goal.text, None)
@@ -335,8 +339,8 @@ class _Page:
         return replace(line, status="planned", due=goal.due, kind=goal.kind, do_not_raise=goal.do_not_raise)
 
     def _quoted(self, said: Quote) -> Point:
-        start = self._graph.turns[said.turn_id].text.find(said.words)
-        point = point_at(self._graph, Excerpt(said.turn_id, start, start + len(said.words)))
+        exact = quoted_point(self._graph, said)
+        point = point_at(self._graph, Excerpt(said.turn_id, exact.start, exact.end))
         return point._replace(question=point.question or said.lead_in)
 
     def _subject_line(self, subject: Subject) -> Line | None:

@@ -18,6 +18,14 @@ class GoalWords(Struct, frozen=True):
     """What follows is a task: "I'd like you to"."""
     invites: Pattern
     """What follows is a task only with `trying` or `between_sessions`: "could you"."""
+    advises: Pattern
+    """A clinician gives advice, or says what they will do: "I'll refer you"."""
+    idle: Pattern
+    """What follows is wished for, and not aimed at: "if only"."""
+    apology: Pattern
+    """A courtesy, and not the feeling of being sorry."""
+    pointers: Pattern
+    """Words that stand for a task which was named earlier: "that"."""
     fillers: Pattern
     trying: Pattern
     between_sessions: Pattern
@@ -46,6 +54,8 @@ class GoalWords(Struct, frozen=True):
     """Verbs that can stand for any task's own: "I did the diary"."""
     determiners: frozenset[str]
     """The word after one of these is no verb."""
+    open_ends: frozenset[str]
+    """Words that are left at the end of a task that was cut short."""
     subordinators: frozenset[str]
     """Words that begin with one of these are an aside, and no task."""
     function_words: frozenset[str]
@@ -61,7 +71,9 @@ def goal_words(language: Language) -> GoalWords:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str, language: Language) -> str:
-    return str(Stemmer(language, 0).stemWord(fold(word)))
+    """With no vowel at its end, which the stemmer leaves on some forms once their accent is folded away."""
+    found = str(Stemmer(language, 0).stemWord(fold(word)))
+    return found if language == "en" else found[:3] + found[3:].rstrip("aeiou")
 
 
 def content(tokens: Iterable[str], language: Language) -> list[str]:
@@ -95,6 +107,12 @@ class Task(NamedTuple):
     @property
     def stems(self) -> frozenset[str]:
         return self.verbs | self.objects
+
+
+def names_task(said: Stretch, language: Language) -> bool:
+    """False for words that do not say what is to be done: "try that", "get it back"."""
+    task = task_of(said, language)
+    return bool(task.objects or (task.verbs and not said.has(goal_words(language).pointers)))
 
 
 def task_of(said: Stretch, language: Language, verb: str | None = None) -> Task:

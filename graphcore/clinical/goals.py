@@ -16,18 +16,18 @@ from msgspec import Struct
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, is_rejected, standing
 from graphcore.clinical.entered import Entered, entered_by, entered_in
-from graphcore.clinical.goal_words import Task, goal_words, task_of
+from graphcore.clinical.goal_words import Task, goal_words, names_task, task_of
 from graphcore.clinical.homework import Exchange, agreed_tasks, exchanges
 from graphcore.clinical.outcomes import GoalKind, Inquiry, Outcome, complement, inquiry, told_outcomes
 from graphcore.clinical.phrases import Stretch
 from graphcore.clinical.readings import Readings
 from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.model.by_turn import ByTurn
-from graphcore.model.claims import Claim, is_sure
+from graphcore.model.claims import Claim, Field, is_sure
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.in_order import spoken_language
-from graphcore.model.personal import Excerpt, Relation
+from graphcore.model.personal import Excerpt, Modality, Relation
 from graphcore.model.sessions import session_of
 from graphcore.model.truth import GOAL_STATES, GoalState, in_order_made
 from graphcore.search.discretion import is_do_not_raise
@@ -40,7 +40,12 @@ OUTCOME_DAYS = timedelta(days=60)
 SLIGHT = 0.3
 """A plan of less importance is not listed with the goals, though it falls due like any other."""
 IMPORTANT = 0.5
-"""A plan with no date is followed only from this importance."""
+"""A plan with no date is followed only from this importance, and someone else's is listed only from it."""
+APPOINTMENT_DAYS = 7
+"""What is planned for a time of no more days than this is a plan, even if it was read as a goal."""
+UNMEANT: tuple[Modality, ...] = ("fear", "dream", "condition", "question", "possibility")
+OF_THE_PAST: tuple[Field, ...] = ("born", "age")
+OF_A_ROUTINE: tuple[Field, ...] = ("substance", "measure", "habit", "symptom")
 
 
 class Goal(Struct, frozen=True):
@@ -97,15 +102,16 @@ def goals(graph: Graph, now: datetime, slight: float = SLIGHT, since: datetime |
 
     def is_wanted(plan: Relation) -> bool:
         is_over = since and plan.said_at < since and not any(day >= since.date() for day in _days(plan) or ())
-        return plan.importance >= slight and not is_over
+        is_others = slight and plan.subjects and SELF not in plan.subjects
+        return plan.importance >= (IMPORTANT if is_others else slight) and not is_over
 
     talk = [one for one in exchanges(graph) if (since or one.answer.said_at) <= one.answer.said_at <= now]
     inquiries = _inquiries(graph, talk)
-    aims = [
-        *_own_goals(graph, now),
-        *_homework(graph, talk, now),
-        *_plans(graph, now, is_wanted),
-    ]
+    homework = _homework(graph, talk, now)
+    agreed = {one.agreed.turn_id: one.agreed.end for one in homework if one.agreed}
+    # "Yes, I'll do it tonight" is the homework again.
+    plans = _plans(graph, now, lambda plan: plan.start >= agreed.get(plan.turn_id, 0) and is_wanted(plan))
+    aims = [*_own_goals(graph, now), *homework, *plans]
     return sorted(
         _followed(graph, aims, inquiries, now), key=lambda goal: (goal.state != "set", -goal.day.toordinal())
     )
@@ -151,7 +157,7 @@ def _own_goals(graph: Graph, now: datetime) -> Iterator[_Aim]:
         turn, relation = graph.turns.get(claim.turn_id), graph.relations.get(claim.relation_id or "")
         language = (turn and turn.language) or spoken_language(graph) or "en"
         said = Stretch(held.text)
-        if turn and not _is_meant(graph, claim, relation, task_of(said, language)):
+        if turn and not _is_meant(graph, claim, said):
             continue
         aim = _Aim(
             [one.id for one in told],
@@ -170,14 +176,38 @@ def _own_goals(graph: Graph, now: datetime) -> Iterator[_Aim]:
         yield aim
 
 
-def _is_meant(graph: Graph, claim: Claim, relation: Relation | None, task: Task) -> bool:
-    """Whether a goal says what is to be done, and is neither quoted nor denied by the words before it."""
+def _is_meant(graph: Graph, claim: Claim, said: Stretch) -> bool:
+    """Whether a goal says what is to be done, and is not quoted, supposed, denied, idle or an appointment."""
     if verdict := graph.index(ClaimIndex).verdicts.get(claim.id):
         return verdict.kind == "confirm"
     turn = graph.turns[claim.turn_id]
     unit = next((one for one in graph.index(ByTurn).units(turn.id) if claim.start < one.end), claim)
-    is_denied = Stretch(turn.text, unit.start, claim.start).has(goal_words(turn.language or "en").negation)
-    return bool(task.stems) and not is_denied and not (relation and relation.status == "reported")
+    language, relation = turn.language or "en", graph.relations.get(claim.relation_id or "")
+    words = goal_words(language)
+    if relation and (
+        relation.status == "reported" or relation.modality in UNMEANT or _is_appointment(graph, relation)
+    ):
+        return False
+    is_denied = Stretch(turn.text, unit.start, claim.start).has(words.negation)
+    is_idle = Stretch(turn.text, unit.start, claim.end).has(words.idle)
+    return names_task(said, language) and not (is_denied or is_idle)
+
+
+def _is_appointment(graph: Graph, plan: Relation) -> bool:
+    """Whether it is planned for one day or week. To stop something on that day is still a goal."""
+    days, said = _days(plan), Stretch(graph.turns[plan.turn_id].text, plan.start, plan.end)
+    is_short = days is not None and (days[1] - days[0]).days < APPOINTMENT_DAYS
+    words = goal_words(plan.language)
+    return (
+        plan.status == "planned" and is_short and not (said.has(words.stopping) or said.has(words.by_degrees))
+    )
+
+
+def _is_misread(plan: Relation, claims: Iterable[Claim]) -> bool:
+    """Whether the day in a "plan" is that of a birth or of a routine: "two pints on Saturday"."""
+    fields = {one.field for one in claims if one.start < plan.end and plan.start < one.end}
+    is_routine = plan.is_fragment and not fields.isdisjoint(OF_A_ROUTINE)
+    return is_routine or not fields.isdisjoint(OF_THE_PAST)
 
 
 def _ending(graph: Graph, held: Holding) -> Iterator[Outcome]:
@@ -236,8 +266,12 @@ def _plans(graph: Graph, now: datetime, is_wanted: Callable[[Relation], bool]) -
         matters = _days(plan) or (SELF in plan.subjects and plan.importance >= IMPORTANT)
         if plan.said_at > now or plan.superseded_by or not (matters and is_wanted(plan)):
             continue
-        own = (graph.claims[one] for one in claims.by_turn.get(plan.turn_id, ()))
-        is_goal = any(one.field == "goal" and one.relation_id == plan.id and is_sure(one) for one in own)
+        own = [graph.claims[one] for one in claims.by_turn.get(plan.turn_id, ())]
+        if _is_misread(plan, own):
+            continue
+        is_goal = not _is_appointment(graph, plan) and any(
+            one.field == "goal" and one.relation_id == plan.id and is_sure(one) for one in own
+        )
         task = task_of(complement(graph, plan), plan.language, plan.lemma)
         said = Stretch(graph.turns[plan.turn_id].text, plan.start, plan.end)
         is_denied = plan.negated or said.has(goal_words(plan.language).negation)
@@ -246,7 +280,7 @@ def _plans(graph: Graph, now: datetime, is_wanted: Callable[[Relation], bool]) -
             yield _Aim(
                 [plan.id],
                 "plan",
-                said.said,
+                said.said.rstrip(",;"),
                 task,
                 plan.said_at,
                 _excerpt(plan),
@@ -321,7 +355,8 @@ def _is_repeat(earlier: _Aim, aim: _Aim) -> bool:
     if earlier.kind == "goal" and (aim.kind == "homework" or aim.days):
         return False
     one, other = earlier.task, aim.task
-    is_same_task = one.head == other.head and (one.verbs == other.verbs or not (one.verbs and other.verbs))
+    has_own_verbs = one.verbs - {one.head} and other.verbs - {other.head}
+    is_same_task = one.head == other.head and (one.verbs == other.verbs or not has_own_verbs)
     return is_same_task or (
         aim.event_id is not None and aim.event_id == earlier.event_id and one.verbs == other.verbs
     )
@@ -362,7 +397,8 @@ def _asked_about(graph: Graph, aim: _Aim, inquiries: list[Inquiry], until: datet
         is_meant = one.is_about_homework and said_at <= (aim.is_the_homework_until or aim.said_at)
         if aim.said_at < said_at <= until and (is_meant or one.concerns(aim.task)):
             if aim.kind == "goal":
-                yield one._replace(outcome=one.outcome._replace(state=None))
+                # An answer that says "done" or "not done" is about some step, and not the goal.
+                yield from [one] * (one.outcome.state is None)
             elif not aim.days or aim.days[0] <= graph.local_day(said_at):
                 yield one
 

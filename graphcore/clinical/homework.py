@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise, starmap
 from typing import NamedTuple
 
-from graphcore.clinical.goal_words import GoalWords, content, goal_words
+from graphcore.clinical.goal_words import GoalWords, goal_words, names_task
 from graphcore.clinical.phrases import Stretch
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
@@ -72,9 +72,22 @@ def agreed_tasks(exchange: Exchange) -> list[Proposal]:
     found: list[Proposal] = []
     for sentence in exchange.last_sentences:
         task = _task(sentence, words)
-        if task and content(task.tokens, exchange.language) and task.tokens[0] not in words.subordinators:
+        if task and names_task(task, exchange.language) and task.tokens[0] not in words.subordinators:
             found.append(Proposal(sentence, task))
     return found
+
+
+def advice(turn: Turn) -> Iterator[Stretch]:
+    """The sentences in which a clinician advises something, or says what they will do."""
+    language = turn.language or "en"
+    words = goal_words(language)
+    for sentence in Stretch(turn.text).sentences():
+        cue = sentence.find(words.advises) or sentence.find(words.assigns)
+        if cue and "?" not in sentence.tokens:
+            rest = sentence.part(cue.stop)
+            is_for_now = rest.part(0, 2).has(words.in_session)
+            if not is_for_now and names_task(rest, language):
+                yield sentence
 
 
 def _task(sentence: Stretch, words: GoalWords) -> Stretch | None:
@@ -83,8 +96,11 @@ def _task(sentence: Stretch, words: GoalWords) -> Stretch | None:
     if cue is None or sentence.part(max(0, cue.start - 2), cue.start).has(words.negation):
         return None
     task = sentence.part(cue.stop)
-    while filler := task.after(0, words.fillers):
-        task = task.part(filler)
+    while skipped := task.after(0, words.fillers):
+        task = task.part(skipped)
+    # A speaker may start again: "I'd like you to, um, I'd like you to walk".
+    if (again := task.find(words.assigns)) and again.start == 0:
+        task = task.part(again.stop)
     trying = task.find(words.trying)
     is_trial = trying is not None and trying.start <= 1
     if trying and is_trial:
@@ -93,4 +109,6 @@ def _task(sentence: Stretch, words: GoalWords) -> Stretch | None:
     if is_for_now and not sentence.has(words.between_sessions):
         return None
     kept = [place for place, token in enumerate(task.tokens[:LONGEST_TASK]) if token[0].isalnum()]
+    while kept and (words.fillers.fullmatch(last := task.tokens[kept[-1]]) or last in words.open_ends):
+        kept.pop()
     return task.part(kept[0], kept[-1] + 1) if kept else None

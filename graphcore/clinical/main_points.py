@@ -11,8 +11,6 @@ from graphcore.model.graph import Graph
 from graphcore.model.personal import Relation
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 
-WORDS = 250
-"""What can be read in a minute."""
 LEAST_CHANCE = 0.012
 """A point that is less likely than this to be in a clinician's note is left out, even if there is room."""
 LINE_COST = 2
@@ -21,12 +19,6 @@ SAME_SHARE = 0.75
 """A point repeats another if that has so many of its content words."""
 MOST_WEIGHED = 600
 """Of a very long session, only so many points are ranked: those that the tagger rates highest."""
-
-
-def main_points(graph: Graph, turns: Sequence[Turn], words: int = WORDS) -> list[Point]:
-    """The most important points of these turns, in the order said, within so many words."""
-    ranked = ranked_points(graph, turns)
-    return in_order(fill(ranked, words))
 
 
 def ranked_points(graph: Graph, turns: Sequence[Turn]) -> list[Point]:

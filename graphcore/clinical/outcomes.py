@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from graphcore.clinical.goal_words import Task, content, doing_stems, goal_words, stem
-from graphcore.clinical.homework import Exchange
+from graphcore.clinical.homework import Exchange, exchange_of
 from graphcore.clinical.phrases import Stretch
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph, Record
@@ -15,6 +15,9 @@ from graphcore.model.personal import Excerpt, Relation, is_person_or_pet
 from graphcore.model.truth import GoalState
 
 GoalKind = Literal["goal", "homework", "plan"]
+
+BARE_QUESTION = 5
+"""In tokens, with its marks."""
 
 
 class Outcome(NamedTuple):
@@ -60,8 +63,20 @@ class Clauses:
     def _clause(self, relation: Relation) -> Clause:
         said = Stretch(self._graph.turns[relation.turn_id].text, relation.start, relation.end)
         tokens = said.tokens + (complement(self._graph, relation).tokens if relation.lead_in else [])
+        if asked := self._bare_question(relation):
+            tokens += asked.tokens
         stems = frozenset((*content(tokens, relation.language), stem(relation.lemma, relation.language)))
         return Clause(relation, said, stems)
+
+    def _bare_question(self, relation: Relation) -> Stretch | None:
+        """A question that only names what the answer's first clause is about: "And the letter?"."""
+        answer = self._graph.turns[relation.turn_id]
+        if len(answer.text[: relation.start].split()) > 1:
+            return None
+        before = self._graph.index(ByTurn).before(answer)
+        exchange = exchange_of(before, answer) if before else None
+        asked = exchange.last_sentences[-1:] if exchange else []
+        return next((one for one in asked if "?" in one.tokens and len(one.tokens) <= BARE_QUESTION), None)
 
 
 def complement(graph: Graph, relation: Relation) -> Stretch:

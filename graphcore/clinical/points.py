@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from graphcore.clinical.amounts import RULERS, amounts
 from graphcore.clinical.goal_words import goal_words
 from graphcore.clinical.phrases import Stretch
 from graphcore.extract.grammar import Cue, grammar_of, is_back_channel, tables_of
@@ -24,7 +25,7 @@ from graphcore.model.parse import Language
 from graphcore.model.personal import Excerpt, Relation, Unit
 from graphcore.model.sessions import can_answer, same_speaker
 from graphcore.model.text import fold
-from graphcore.model.truth import Turn
+from graphcore.model.truth import Flag, Turn
 from graphcore.search.results import Quote
 from graphcore.search.views import is_listed
 
@@ -131,6 +132,22 @@ def point_at(graph: Graph, said: Relation | Claim | Excerpt) -> Point:
     return exact_point(graph, turn, start, end, question)
 
 
+def quoted_point(graph: Graph, said: Quote) -> Point:
+    """A quotation's own words, with its lead-in."""
+    turn = graph.turns[said.turn_id]
+    start = turn.text.index(said.words)
+    return exact_point(graph, turn, start, start + len(said.words), said.lead_in)
+
+
+def flagged_point(graph: Graph, flag: Flag) -> Point | None:
+    """The words of a disclosure, with the question about safety that they answer."""
+    turn = graph.turns.get(flag.turn_id)
+    if not turn or (start := turn.text.find(flag.words, flag.start or 0)) < 0:
+        return None
+    question = question_before(graph, turn) if flag.question else None
+    return exact_point(graph, turn, start, start + len(flag.words), question)
+
+
 def exact_point(graph: Graph, turn: Turn, start: int, end: int, question: LeadIn | None = None) -> Point:
     """Those words and no others."""
     relations = (one for one in graph.index(ByTurn).relations(turn.id) if one.start < end and start < one.end)
@@ -138,14 +155,17 @@ def exact_point(graph: Graph, turn: Turn, start: int, end: int, question: LeadIn
 
 
 def reply_after(graph: Graph, turn: Turn) -> Point | None:
-    """The start of the speaker's next turn, if a question came between."""
+    """The start of the speaker's next turn, if a question came between that is not a routine measure."""
     following = graph.index(ByTurn).first_after(turn, 2)
     if len(following) < 2 or not (same_speaker(turn, reply := following[1]) and can_answer(turn, reply)):
         return None
     ends = [sentence.end for sentence in Stretch(reply.text).sentences()]
     end = max((end for end in ends if len(reply.text[:end].split()) <= LONGEST_PASSAGE), default=0)
     question = question_before(graph, reply)
-    if not (end and question):
+    measured = (one.measure for one in amounts(graph, reply.said_at, following) if one.words.start < end)
+    if not (end and question) or any(
+        one.kind != "substance" and one.subject not in RULERS for one in measured
+    ):
         return None
     return exact_point(graph, reply, 0, end, question)
 

@@ -21,6 +21,8 @@ from graphcore.clinical.questionnaires import QUESTIONNAIRES, Band, band_of, ban
 from graphcore.model.entries import HIGHEST_TOTALS
 from graphcore.model.graph import Graph
 from graphcore.model.parse import Language
+from graphcore.model.personal import Excerpt
+from graphcore.safety.quoting import quoted_span
 from graphcore.search.lookups import quote, quote_answer
 from graphcore.search.results import Quote
 
@@ -30,6 +32,7 @@ LEAD_UP = timedelta(days=42)
 """What happened this long before the first point is marked too, since it may explain that point."""
 WEIGHT_CHANGE = 0.3
 """A weight that differs from the last by a greater share is in another unit."""
+WORDS_AROUND = 4
 MOST_EVENTS = 10
 IMPORTANT = 0.5
 """An event is marked only if it is pinned, or has a relation of this importance."""
@@ -220,7 +223,9 @@ def _events(graph: Graph, first: date, now: datetime) -> Iterator[Mark]:
         weight = max((one.importance for one in relations if one.id not in plotted), default=0) + event.pinned
         if weight >= IMPORTANT and not (plotted.intersection(telling.relation_ids[:1]) and not event.pinned):
             core = graph.relations[telling.relation_ids[0]] if telling.relation_ids else telling
-            told = quote(graph, core)
+            # Its clause alone may not say to whom it happened.
+            span = quoted_span(graph.turns[core.turn_id].text, core.start, core.end, WORDS_AROUND)
+            told = quote(graph, Excerpt(core.turn_id, *span))
             day = min(start + (end - start) / 2, told.day)
             time = day.isoformat()[: 10 if start == end else 7]
             weighed.append((weight, Mark("event", max(day, start), time, told.words, told)))

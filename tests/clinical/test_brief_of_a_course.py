@@ -62,6 +62,7 @@ def test_each_thing_stands_once_under_its_heading(clinic, language):
     patient = course(clinic, COURSES[language], language)
     brief = patient.brief(now=on("2026-03-16"))
     [flag], [answer], [homework], [complaint] = brief.flags, brief.after_flags, brief.due, brief.recurring
+    assert answer.flag_id == flag.id
     [change] = [one for line in brief.changes for one in line.changes if one.field == "medication"]
     assert (change.kind, "20" in change.before, "40" in change.value) == ("changed", True, True)
     assert (answer.quote.turn_id, answer.quote.lead_in.turn_id) == ("t5", "t4")

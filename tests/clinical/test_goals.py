@@ -130,3 +130,31 @@ def test_forgetting_the_answer_takes_the_homework_away(memory):
     patient = course(memory, READING + "P: Yes.")
     patient.forget("t1")
     assert patient.goals() == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "P: My date of birth is the third of October, nineteen, sixty one.",
+        "P: If only I could play the piano.",
+        "C: I'd like you to try this.\nP: Okay.",
+        "C: Are you able to speak at the moment?\nP: Yes.",
+    ],
+)
+def test_words_that_aim_at_nothing_are_no_goal_or_plan(memory, words):
+    assert course(memory, f"@ 2026-03-02\n{words}").goals() == []
+
+
+@pytest.mark.parametrize(
+    ("exchange", "text"),
+    [
+        ("C: For homework, how about walking the dog?\nP: Okay.", "walking the dog"),
+        ("C: What I'd like you to do, is to join a choir, OK?\nP: Okay.", "join a choir"),
+        (
+            "C: Would you ring Ann if you feel worse?\nP: Yes, I'll ring her tomorrow.",
+            "ring Ann if you feel worse",
+        ),
+    ],
+)
+def test_homework_is_listed_once_in_the_words_of_its_task(memory, exchange, text):
+    assert [one.text for one in course(memory, f"@ 2026-03-02\n{exchange}").goals()] == [text]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from graphcore.clinical.main_points import fill, main_points
+from graphcore.clinical.main_points import fill, in_order, ranked_points
 from graphcore.clinical.points import points_of
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph
@@ -126,5 +126,5 @@ def test_a_statement_of_two_words_stands_alone_but_a_scrap_does_not():
 
 def test_the_important_points_fill_the_words_in_the_order_said():
     graph = talk("P: {My roof fell in on Monday}.| {-The bus was rather late}.| {My daughter has left home}.")
-    chosen = main_points(graph, graph.index(ByTurn).turns, words=12)
+    chosen = in_order(fill(ranked_points(graph, graph.index(ByTurn).turns), 12))
     assert [point.words for point in chosen] == ["My roof fell in on Monday.", "My daughter has left home."]

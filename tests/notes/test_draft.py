@@ -8,6 +8,7 @@ import pytest
 
 from graphcore import Memory
 from graphcore.cli.app import main
+from tests.clinical.courses import course, on
 
 SESSIONS = {
     "2025-03-03": """Therapist: Are you on any medication?
@@ -86,6 +87,7 @@ def test_a_later_draft_has_the_risk_the_changes_and_the_homework_each_quoted_onc
     assert found["risk"][0][-1] == "Some nights I think about killing myself"
     assert found["changes"][0][0].endswith("sertraline 50 mg → sertraline 100 mg")
     assert found["changes"][1][-1] == "I've stopped drinking wine"
+    assert found["progress"][0][0] == "Tarea que cumplió: keep a drink diary this week"
     assert found["progress"][0][-1] == "I filled it in every day"
     assert all(quote.words in said[quote.turn_id] for quote in quotes)
     assert len({quote.words for quote in quotes}) == len(quotes)
@@ -141,3 +143,36 @@ def test_a_corrected_transcript_alters_no_note_and_says_if_it_changes_a_quotatio
     run("import", "ruth", "talk.txt", "--date", "2025-03-03", "--replace")
     assert ruth.notes.all(session=ruth.sessions()[-1].id) == [note]
     assert [alert.cause for alert in ruth.notes.alerts()] == alerts
+
+
+def test_a_heading_holds_whole_sentences_that_belong_under_it(memory):
+    patient = course(
+        memory,
+        """@ 2026-03-02
+        C: Your name, please?
+        P: My name is Ruth Bell, and I was born on the 4th of May 1960.
+        P: Sorry, I left my umbrella outside.
+        P: I drink four cans of lager a day. I sleep five hours a night.
+        P: My brother is in Hull, he has epilepsy.
+        C: I'll refer you to the sleep clinic.
+        P: Thanks.""",
+    )
+    assert by_kind(patient.draft_note()) == {
+        "measures": [("", "I sleep five hours a night")],
+        "substances": [("", "I drink four cans of lager a day")],
+        "family": [("", "My brother is in Hull, he has epilepsy")],
+        "advised": [("", "I'll refer you to the sleep clinic")],
+    }
+
+
+def test_a_routine_question_is_not_taken_to_be_about_the_disclosure_before_it(memory):
+    patient = course(
+        memory,
+        """@ 2026-03-02
+        P: Some nights I think about killing myself. I never would.
+        C: How many hours do you sleep?
+        P: I sleep five hours a night.""",
+    )
+    [line] = by_kind(patient.draft_note())["risk"]
+    assert line[-1].endswith("I never would")
+    assert patient.brief(now=on("2026-03-03")).after_flags == ()

@@ -189,7 +189,14 @@ def _pairs(
     if len(subjects) == 1 and others and others != subjects:
         start = fold(" ".join(relation.complement[:1]))
         names = (others[0], *everyone[others[0]].aliases)
-        follows = others[0] == SELF or not start or any(fold(name) in start for name in names)
+        # A preposition stands apart from a pronoun that is replaced by its person.
+        is_after_preposition = " " not in start and relation.complement[1:2] == (others[0],)
+        follows = (
+            others[0] == SELF
+            or not start
+            or is_after_preposition
+            or any(fold(name) in start for name in names)
+        )
         return list(product(subjects, others)) if follows and relation.others[0] == others[0] else []
     if len(relation.subjects) == len(subjects) == 2 and not others:
         return [(subjects[0], subjects[1])]
