@@ -32,7 +32,7 @@ from graphcore.model.vectors import pack, unpack
 from graphcore.settings import Settings
 from graphcore.story.consolidate import consolidate
 from graphcore.story.grow import grow
-from training.lives import FIRST_INTERVIEW, read_interviews
+from training.lives import FIRST_INTERVIEW, FIRST_WRITER, read_interviews
 
 SETTINGS = Settings(strict=True)
 APART = replace(SETTINGS.story, merge=2.0, merge_at_once=2.0)
@@ -46,6 +46,7 @@ def turns() -> Iterator[tuple[Turn, Parse]]:
     parsed = [
         (told.text, analyser.parse(told.text, life.language))
         for life in read_interviews()
+        if life.writer == FIRST_WRITER
         for told in life.told
     ]
     for place, (text, parse) in enumerate(cycle(parsed)):

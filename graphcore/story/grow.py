@@ -105,7 +105,9 @@ WEIGHED = 5
 SHARING = 2
 """This many tellings that share rare words with the new one are added to its nearest."""
 SETTLED = 12
-"""Above this size, a topic's name and an event's elements stay as they are until `consolidate`."""
+"""Above this size, an event's elements stay as they are until `consolidate`."""
+NAMED_AT = (2, 3, 6)
+"""A growing topic is named again at these sizes, and otherwise by `consolidate`."""
 
 
 @one_thread()
@@ -227,7 +229,7 @@ class _Growth:
             self._put(event, new_topic([event], telling, name_topic(self.graph, [telling])), one.mentions[0])
             return
         members = self.index.topic_events[topic.id]
-        if not topic.named and len(members) < SETTLED:
+        if not topic.named and len(members) + 1 in NAMED_AT:
             tellings = [self.graph.tellings[self.graph.events[key].telling_ids[0]] for key in sorted(members)]
             theme, name = name_topic(self.graph, [*tellings, one.mentions[0].telling])
             topic = replace(topic, theme=theme, name=name)
