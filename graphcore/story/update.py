@@ -129,6 +129,8 @@ def _nameless(mention: EventMention) -> tuple[object, ...]:
         list(map(bool, telling.elements)),
         mention.relations,
         mention.milestone,
+        # Two weddings are told apart by who in them has a name.
+        [bool(one.proper_name) for one in mention.people if telling.event_type == "wedding"],
         list(map(unnamed, (*mention.subjects, *mention.others, *mention.people))),
     )
 
