@@ -61,16 +61,17 @@ def _claim(graph: Graph, correction: Correction, holder_id: str) -> Claim:
 def with_meaning(claim: Claim, text: str, meanings: Mapping[str, str], language: Language) -> Claim:
     """Explain a defined word that is in a claim's value or follows it: "smoke P (methamphetamine)".
 
-    `text` is the turn's. The claim is then compared by the meaning. A drug is filed under `substance`, and
-    counts even if the tagger was unsure, since it did not know the word.
+    `text` is the turn's. A claim with no value takes the word from its clause. The claim is then compared by
+    the meaning. A drug is filed under `substance`, and counts even if the tagger was unsure, since it did not
+    know the word.
     """
     for word, meaning in meanings.items():
         defined = re.compile(rf"(?<!\w){re.escape(word)}(?![\w'’])", re.IGNORECASE)
         longer = re.compile(rf"{re.escape(claim.value)} {defined.pattern}", re.IGNORECASE)
-        follows = longer.search(text, claim.start) if claim.value else None
+        follows = (longer if claim.value else defined).search(text, claim.start)
         value = follows[0] if follows and follows.start() < claim.end else claim.value
         if defined.search(value):
-            may_be_drug = claim.field in ("medication", "substance") or not is_sure(claim)
+            may_be_drug = claim.field in ("medication", "substance") or not (claim.value and is_sure(claim))
             is_drug = may_be_drug and substance_keys(_WORD.findall(meaning))
             field: Field = "substance" if is_drug else claim.field
             return replace(

@@ -247,6 +247,14 @@ def test_a_defined_word_is_used_by_the_sheet_and_by_search(clinic):
     assert "methamphetamine" not in repr(patient.export())
 
 
+def test_a_defined_word_names_what_its_clause_left_unnamed(clinic):
+    patient = telling(clinic, ["I use P at weekends.", "I hate Q."])
+    for word, meaning in (("P", "methamphetamine"), ("Q", "heroin")):
+        patient.correct(Correction("define", name=meaning, word=word))
+    [value] = values(patient, "substance")
+    assert value.startswith("P (methamphetamine)")
+
+
 def test_all_of_them_survive_an_export_which_is_of_format_2_only_because_of_them(clinic):
     patient, copy = telling(clinic, [FIFTY, "I live in Leeds.", "I take P.", *ANNA]), clinic.patient()
     assert patient.export()["format"] == 1
