@@ -21,7 +21,7 @@ from graphcore.extract.lexicon.people import roles
 from graphcore.extract.linking import EntityLinker
 from graphcore.extract.statements import Statement
 from graphcore.extract.tagger import ClaimWords, Tags
-from graphcore.extract.tree import Node
+from graphcore.extract.tree import Node, possessor_of
 from graphcore.extract.value_keys import value_keys
 from graphcore.extract.wording import fluent_words
 from graphcore.model.claims import SURE, Change, Claim, Field, State, born_after, can_be_one_birth, is_sure
@@ -32,7 +32,8 @@ from graphcore.model.truth import Turn
 
 LEAST_CONFIDENCE = 0.25
 """Less likely claims are not kept. The resolver has a higher bar for those that it relies on."""
-CERTAIN = 1.0
+UNSURE, CERTAIN = 0.4, 1.0
+IMAGINED = ("fear", "dream")
 SURE_AMOUNT = 0.4
 AMOUNT_REACH = 80
 """In characters: how far from its value an amount may stand."""
@@ -126,7 +127,16 @@ class ClaimReader:
         is_inferred_death = words.field == "died" and words.confidence < CERTAIN
         entity = self.analysis.linker.get(holder) if is_inferred_death else None
         is_child = entity is not None and entity.concept in ("child", *roles()["child"].includes)
-        return round(min(words.confidence, SURE if is_child else CERTAIN), 2)
+        most = UNSURE if self._is_imagined(words) else SURE if is_child else CERTAIN
+        return round(min(words.confidence, most), 2)
+
+    def _is_imagined(self, words: ClaimWords) -> bool:
+        """Whether its clause is feared or dreamt. A goal, or "MY insulin", is a fact even so."""
+        nodes = self._nodes(words)
+        if words.field in ("goal", "died") or any(possessor_of(one, self.analysis.tree) for one in nodes):
+            return False
+        clauses = [clause for clause in self.analysis.clauses if not set(nodes).isdisjoint(clause.words)]
+        return bool(clauses) and all(self.analysis.stances.of(one).modality in IMAGINED for one in clauses)
 
     def _change(self, words: ClaimWords, relation: Relation | None) -> Change:
         """The tagger's judgement or, if it sees no change, what the clause says outright: "now", "too"."""
