@@ -2,7 +2,7 @@
 
 It is a ridge regression from each model-labelled question to the mean vector of the words that answer it.
 The mean answer of the same conversation is subtracted, so that it learns kinds of answers, and not what one
-conversation is about.
+conversation is about. The step also trains the head of training/asked_fact.py, on the same vectors.
 """
 
 import zlib
@@ -17,8 +17,10 @@ from graphcore.language.analyser import load_analyser
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.parse import Language, Parse
 from graphcore.model.vectors import Vectors, unpack
+from graphcore.search.asked_fact import ASKED_FACT
 from graphcore.search.expected_answer import EXPECTED_ANSWER, question_features
 from graphcore.story.numeric.arrays import normalize
+from training import asked_fact
 from training.histories import History, Place, read_histories
 from training.sessions import HELD_OUT_ONE_IN
 from training.weights import save_weights
@@ -57,5 +59,7 @@ def _vector(history: History, place: Place, encode: Encode) -> Vectors:
 
 
 def build(data: Path) -> None:
-    weights = fit(read_histories(data), cache(load_analyser(LanguageSettings(device="cpu")).encode))
+    histories, encode = read_histories(data), cache(load_analyser(LanguageSettings(device="cpu")).encode)
+    weights = fit(histories, encode)
     save_weights(EXPECTED_ANSWER, {name: torch.from_numpy(values) for name, values in weights.items()})
+    save_weights(ASKED_FACT, asked_fact.fit(histories, encode))

@@ -16,7 +16,7 @@ import re
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -32,13 +32,19 @@ from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
 from graphcore.model.text import fold
 from graphcore.search import answers
-from graphcore.search.confidence import WEIGHTS_FOR_WORDS, WEIGHTS_FOR_YES_OR_NO, Finding
+from graphcore.search.confidence import (
+    WEIGHTS_FOR_CLAIMS,
+    WEIGHTS_FOR_WORDS,
+    WEIGHTS_FOR_YES_OR_NO,
+    claim_signals,
+)
 from graphcore.search.query import parse_query
 from graphcore.search.reader import LONGEST_ANSWER
 from graphcore.search.results import Filters
 from training.histories import History, read_histories
 from training.story import minimise
 
+WEIGHTS = {"words": WEIGHTS_FOR_WORDS, "yes_no": WEIGHTS_FOR_YES_OR_NO, "claims": WEIGHTS_FOR_CLAIMS}
 RIDGE, FITTING_STEPS = 0.5, 300
 SMALL_WORDS = re.compile(
     "an?|the|of|in|on|at|to|for|with|and|her|his|their|my|about|il|lo|la|i|gli|le|un[ao]?|di|da|con|per|e|del"
@@ -139,8 +145,16 @@ def asked(memory: Memory, cases: Iterable[Case]) -> Iterator[tuple[Patient, Case
         patient.erase()
 
 
-def examples(graph: Graph, case: Case, question: Question) -> list[tuple[Finding, bool]]:
-    """Each possible answer, and whether it is right."""
+class Example(NamedTuple):
+    """A possible answer."""
+
+    source: str
+    """A key of `WEIGHTS`."""
+    signals: Mapping[str, float]
+    is_right: bool
+
+
+def examples(graph: Graph, case: Case, question: Question) -> list[Example]:
     settings = Settings()
     parse = load_analyser(settings.language).parse(question.text, None, graph.profile.language)
     query = parse_query(graph, parse, case.now, settings.extract.time)
@@ -154,13 +168,29 @@ def examples(graph: Graph, case: Case, question: Question) -> list[tuple[Finding
         settings.extract.time,
         settings.language,
     )
-    return [(one, is_right(put.answer_with(one).text, question)) for one in put.findings()]
+    findings = put.findings()
+    read = [
+        Example(
+            "yes_no" if one.form == "yes_no" else "words",
+            one.signals,
+            is_right(put.answer_with(one).text, question),
+        )
+        for one in findings
+    ]
+    return read + [
+        Example(
+            "claims",
+            claim_signals(one, findings, graph, query),
+            is_right(put.answer_from(one).text, question),
+        )
+        for one in put.claim_answers
+    ]
 
 
-def fitted(found: Sequence[tuple[Finding, bool]], names: Collection[str]) -> dict[str, float]:
+def fitted(found: Sequence[Example], names: Collection[str]) -> dict[str, float]:
     """A logistic regression."""
-    inputs = torch.tensor([[one.signals.get(name, 0.0) for name in names] for one, _ in found])
-    wanted = torch.tensor([float(right) for _, right in found])
+    inputs = torch.tensor([[one.signals.get(name, 0.0) for name in names] for one in found])
+    wanted = torch.tensor([float(one.is_right) for one in found])
 
     def loss(weights: torch.Tensor) -> torch.Tensor:
         error = binary_cross_entropy_with_logits(inputs @ weights, wanted, reduction="sum")
@@ -199,12 +229,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Memory.open(f"{folder}/answers.db") as memory:
         if given.fit:
             found = [
-                pair
+                example
                 for patient, case, question in asked(memory, map(training_case, held_out))
-                for pair in patient.view(partial(examples, case=case, question=question))
+                for example in patient.view(partial(examples, case=case, question=question))
             ]
-            print(fitted([pair for pair in found if pair[0].form != "yes_no"], WEIGHTS_FOR_WORDS))
-            print(fitted([pair for pair in found if pair[0].form == "yes_no"], WEIGHTS_FOR_YES_OR_NO))
+            for source, names in WEIGHTS.items():
+                print(source, fitted([one for one in found if one.source == source], names))
             return
         report("Real sessions", memory, read_cases(given.data / "speech" / "sessions.jsonl"))
         report("Histories", memory, read_cases(given.data / "histories" / "chat.jsonl"))

@@ -16,15 +16,21 @@ from graphcore.model.text import fold
 
 def value_keys(field: Field, words: Sequence[Word], language: Language) -> tuple[str, ...]:
     """What a value is compared by. A vague one, such as "my tablets" or "my job", has no keys."""
-    if field == "substance" and (keys := _drug_keys(words, language)):
-        return keys
-    if field == "medication" and (keys := medicine_keys(" ".join(word.text for word in words), language)):
+    keys = drug_keys(field, words, language)
+    if keys and field == "medication":
         return keys + _stems([word for word in words if fold(word.lemma) in medicines().forms], language)
-    return _stems(words, language)
+    return keys or _stems(words, language)
 
 
-def _drug_keys(words: Sequence[Word], language: Language) -> tuple[str, ...]:
-    """The substance or the medicine. A verb says which only if no other word does: "smoke fentanyl"."""
+def drug_keys(field: Field, words: Sequence[Word], language: Language) -> tuple[str, ...]:
+    """The keys of the medicine or the substance that the words name. Empty in any other field."""
+    if field == "medication":
+        return medicine_keys(" ".join(word.text for word in words), language)
+    return _substance_or_medicine(words, language) if field == "substance" else ()
+
+
+def _substance_or_medicine(words: Sequence[Word], language: Language) -> tuple[str, ...]:
+    """A verb says which only if no other word does: "smoke fentanyl"."""
     if keys := _substance([word for word in words if word.upos != "VERB"]):
         return keys
     named = medicine_keys(" ".join(word.text for word in words), language)

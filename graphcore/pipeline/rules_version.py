@@ -33,6 +33,7 @@ OTHER_DATA = (
     "demo.toml",
     "fhir_relatives.toml",
     "helplines.toml",
+    "weights/asked_fact*",
     "weights/expected_answer*",
     "weights/forget*",
     "weights/importance*",

@@ -1,8 +1,10 @@
 """Words an answer: what was said without its hesitations, a date in ISO form, or a person with their role."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from graphcore.extract.tree import Node, Tree
@@ -16,6 +18,7 @@ from graphcore.model.text import fold
 from graphcore.model.time import When
 from graphcore.search.lookups import Links, PeopleIndex, describe_entity
 from graphcore.search.passages import FUNCTION_WORDS
+from graphcore.search.reader import LONGEST_ANSWER
 from graphcore.time.find import TimeExpression, find_times
 from graphcore.time.resolve import resolve
 from graphcore.time.settings import TimeSettings
@@ -59,6 +62,10 @@ class AnswerWords:
         """The time expressions that overlap the words."""
         places, found = {word.index for word in self._words}, find_times(self._tree.parse, settings)
         return [one for one in found if not places.isdisjoint(range(one.start, one.end))]
+
+    @property
+    def has_number(self) -> bool:
+        return any(word.upos == "NUM" for word in self._words)
 
     def is_frequency(self, settings: TimeSettings) -> bool:
         """Whether they can answer "how often", as "on Sundays", "three times" and "hardly ever" do."""
@@ -119,6 +126,16 @@ class AnswerWords:
         own, day = [one for one in times if one.anchor_word is None], graph.local_day(self._turn.said_at)
         readings = {resolve(own, day, tense, graph.profile.country, None) for tense in tenses}
         return readings.pop() if len(readings) == 1 else None
+
+
+def joined(items: Iterable[str]) -> str:
+    """Join the items of an answer. If they do not all fit, it ends in "…"."""
+    texts = list(dict.fromkeys(items))
+    lengths = list(accumulate(len(text.split()) for text in texts))
+    if lengths[-1] <= LONGEST_ANSWER:
+        return "; ".join(texts)
+    fitting = [text for text, length in zip(texts, lengths, strict=True) if length <= LONGEST_ANSWER]
+    return ("; ".join(fitting) or " ".join(texts[0].split()[:LONGEST_ANSWER])) + "…"
 
 
 def relations_at(graph: Graph, place: Excerpt) -> list[Relation]:

@@ -1,14 +1,16 @@
 """Answers a question in a few words, with the quotations behind them, or says nothing.
 
-Search finds the turns and the reader finds the words in them. The claims say whether those words still hold,
-and the graph gives their dates and people.
+A standing fact is looked up in the claims. Search finds the turns and the reader finds the words in them: the
+claims say whether those words still hold, and the graph gives their dates and people. The surer of the two
+answers is given.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import islice
+from operator import itemgetter
 from zoneinfo import ZoneInfo
 
 from graphcore.extract.lexicon.senses import noun_sense
@@ -17,22 +19,26 @@ from graphcore.language.blas import one_thread
 from graphcore.language.settings import LanguageSettings
 from graphcore.model.by_turn import ByTurn, in_time
 from graphcore.model.graph import Graph
+from graphcore.model.ids import SELF
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Turn
-from graphcore.search.answer_text import AnswerWords, Item, relations_at, time_of
-from graphcore.search.confidence import Finding, judged
+from graphcore.search.answer_text import AnswerWords, Item, joined, relations_at, time_of
+from graphcore.search.claim_answers import ClaimAnswer, claim_answers
+from graphcore.search.confidence import WEIGHTS_FOR_CLAIMS, Finding, chance, claim_signals, judged
 from graphcore.search.evidence import Evidence
 from graphcore.search.index import Mask, SearchIndex, filter_mask, ordinals
 from graphcore.search.lookups import Links, describe_entity, quote
 from graphcore.search.query import Query, parse_query
-from graphcore.search.reader import LONGEST_ANSWER, Reader
+from graphcore.search.reader import Reader
 from graphcore.search.results import Answer, Filters, Quote
 from graphcore.search.retrieval import search
 from graphcore.search.settings import RecallSettings
-from graphcore.search.standing_facts import StandingFacts, Stated, asks_of_past, day_asked
+from graphcore.search.standing_facts import StandingFacts, Stated, asks_of_past, day_asked, quotes_of
 from graphcore.search.word_lists import phrase_starts_at, word_lists
 from graphcore.time.settings import TimeSettings
 
+CLAIMS_READ = 3
+"""The turns of so many of the claims that may answer are read too, whether or not search finds them."""
 RETOLD = 0.5
 """Another finding of the same answer is quoted too, if the reader finds it at least this likely."""
 
@@ -56,7 +62,7 @@ def answer(
     question = Question(graph, query, parsed, now, filters, settings, time_settings, language_settings)
     if (asks_if_alive := question.asks_if_alive()) is not None:
         return question.life_or_death(asks_if_alive)
-    return None if question.is_about_a_stranger() else question.about_person() or question.read()
+    return None if question.is_about_a_stranger() else question.about_person() or question.surest()
 
 
 @dataclass(frozen=True)
@@ -92,13 +98,18 @@ class Question:
         return self._yes_or_no(known[0] == asks_if_alive, known[1])
 
     def is_about_a_stranger(self) -> bool:
-        """Whether it asks about a relative who was never mentioned. Any answer would be someone else's."""
-        parse = self.query.parse
-        for word in (parse.words[place] for place, known in self.query.people.items() if not known):
+        """Whether it asks about a relative who was never mentioned, or only as someone else's."""
+        graph, parse = self.graph, self.query.parse
+        for place, known in self.query.people.items():
+            word = parse.words[place]
             role = noun_sense(word.lemma, word.text, parse.language, owned=True)
-            if role and role.kin and not (role.collective or role.plural):
-                # Extraction may have missed a mention.
-                return not any(word.lemma.lower() in turn.text.lower() for turn in self.graph.turns.values())
+            if not (role and role.kin) or role.collective or role.plural:
+                continue
+            if not known:  # Extraction may have missed a mention.
+                return not any(word.lemma.lower() in turn.text.lower() for turn in graph.turns.values())
+            owners = {graph.entities[one].owner_id for one in known}
+            if len(self.query.people) == 1 and owners.isdisjoint((SELF, None)):
+                return True
         return False
 
     def about_person(self) -> Answer | None:
@@ -123,14 +134,52 @@ class Question:
         firsts = tuple(dict.fromkeys(first.values()))
         return Answer("who", "; ".join(names), firsts, tuple(sorted(first))) if first else None
 
-    def read(self) -> Answer | None:
+    def surest(self) -> Answer | None:
+        """The claims' answer, unless it is unsure or the reader is surer of another."""
+        findings, least = self.findings(), self.settings.answers.least_confidence
+        read, weighed = self._read(findings), []
+        for found in self.claim_answers:
+            signals = claim_signals(found, findings, self.graph, self.query)
+            weighed.append((chance(signals, WEIGHTS_FOR_CLAIMS), signals, found))
+        if weighed:
+            confidence, signals, found = max(weighed, key=itemgetter(0))
+            differs = max(signals["rival"], signals["later"]) > signals["agreed"]
+            if confidence >= max(least, findings[0].confidence if read and differs else 0):
+                return self.answer_from(found)
+        return read
+
+    @cached_property
+    def claim_answers(self) -> list[ClaimAnswer]:
+        """There are none for a past date: the reader finds the value, and the claims then check it."""
+        today, period = self.graph.local_day(self._known_until), self.query.period
+        found = (
+            []
+            if period and (period[1] or today) < today
+            else claim_answers(self.graph, self.query, self._known_until)
+        )
+        return [
+            one for one in found if all(self._passes(told.turn_id) for told in one.claims if told.turn_id)
+        ]
+
+    def answer_from(self, found: ClaimAnswer) -> Answer:
+        quotes = tuple(dict.fromkeys(said for claim in found.claims for said in quotes_of(self.graph, claim)))
+        if found.is_yes is not None:
+            return self._yes_or_no(found.is_yes, quotes)
+        born = found.holdings[0].born if found.asked.field == "born" else None
+        first, last = (born.first, born.last) if born else (None, None)
+        return Answer(self.query.question_type or "what", joined(found.items), quotes, first=first, last=last)
+
+    def _read(self, findings: Sequence[Finding]) -> Answer | None:
         """Answer from the words of the turns that search finds."""
-        settings, findings = self.settings.answers, self.findings()
+        settings = self.settings.answers
         if not findings:
             return None
         best = findings[0]
-        if self.query.question_type == "how_often" and not best.words.is_frequency(self.time_settings):
+        asks_how_often = self.query.question_type == "how_often"
+        if asks_how_often and not best.words.is_frequency(self.time_settings):
             return self._occasions(findings) if asks_of_past(self.query.parse) else None
+        if best.form == "count" and not best.words.has_number:
+            return self._occasions(findings)
         least = settings.least_confidence_over_days if best.has_other_days else settings.least_confidence
         if best.confidence < least:
             return None
@@ -138,7 +187,7 @@ class Question:
             return self.answer_with(best)
         if best.form != "list":
             text = self._item(best).text
-            again = (one for one in findings[1:] if one.strength >= RETOLD and one.agrees_with(best))
+            again = (one for one in findings[1:] if one.strength >= RETOLD and one.agrees_with(best.text))
             return self._worded([best, *(one for one in again if self._item(one).text == text)])
         items = (one for one in findings if one.confidence >= settings.least_item_share * best.confidence)
         return self._worded(sorted(items, key=lambda one: one.candidate.span))
@@ -170,18 +219,23 @@ class Question:
                 findings.append(Finding(candidate, place, words, quotes, stated))
         if self.query.period and any(self._is_in_period(one) for one in findings):
             findings = [one for one in findings if self._is_in_period(one) is not False]
-        return judged(findings, self.graph, self.query, evidence, self.time_settings)
+        return judged(findings, self.claim_answers, self.graph, self.query, evidence, self.time_settings)
 
     @cached_property
     def _analyser(self) -> Analyser:
         return load_analyser(self.language_settings)
 
     @cached_property
+    def _known_until(self) -> datetime:
+        """Now, or the end of the filters' period if that is over."""
+        until = self.filters.until
+        if until and until < self.graph.local_day(self.now):
+            return datetime.combine(until, time.max, ZoneInfo(self.graph.profile.timezone))
+        return self.now
+
+    @cached_property
     def _facts(self) -> StandingFacts:
-        """As they stood at the end of the filters' period, if that is over."""
-        now, until = self.now, self.filters.until
-        if until and until < self.graph.local_day(now):
-            now = datetime.combine(until, time.max, ZoneInfo(self.graph.profile.timezone))
+        now = self._known_until
         return StandingFacts(self.graph, now, day_asked(self.query, self.graph.local_day(now)))
 
     @cached_property
@@ -209,6 +263,8 @@ class Question:
                 only_matches=False,
             )
         ]
+        claimed = (one.turn_id for answer in self.claim_answers for one in answer.claims if one.turn_id)
+        found[1:1] = [self.graph.turns[one] for one in islice(claimed, CLAIMS_READ)]
         turns = {turn.id: turn for turn in self._facts.with_latest(found) if self._passes(turn.id)}
         return [*turns.values()][: self.settings.answers.hits]
 
@@ -240,13 +296,10 @@ class Question:
     def _worded(self, findings: Sequence[Finding]) -> Answer:
         """Join the findings' words, as many as fit. All are quoted."""
         items = [self._item(one) for one in findings]
-        texts = list(dict.fromkeys(item.text for item in items))
-        lengths = accumulate(len(text.split()) for text in texts)
-        fitting = [text for text, length in zip(texts, lengths, strict=True) if length <= LONGEST_ANSWER]
         days = sorted((item.days for item in items if item.days), key=lambda pair: ordinals(*pair))
         return Answer(
             self.query.question_type or "what",
-            "; ".join(fitting) or " ".join(texts[0].split()[:LONGEST_ANSWER]),
+            joined(item.text for item in items),
             tuple(dict.fromkeys(said for one in findings for said in one.quotes)),
             tuple(dict.fromkeys(item.entity_id for item in items if item.entity_id)),
             first=days[0][0] if days else None,

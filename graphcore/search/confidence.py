@@ -6,10 +6,11 @@ rivals it. `python -m benchmarks.accuracy.answers --data DIR --fit` prints the w
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from math import log, log1p
+from statistics import fmean
 
 from graphcore.extract.lexicon.senses import verb_concept
 from graphcore.language.reading import Form
@@ -18,6 +19,7 @@ from graphcore.model.ids import SELF
 from graphcore.model.personal import Excerpt, Relation, is_person_or_pet
 from graphcore.model.text import fold
 from graphcore.search.answer_text import AnswerWords, relations_at
+from graphcore.search.claim_answers import ClaimAnswer
 from graphcore.search.evidence import Evidence
 from graphcore.search.lookups import Links
 from graphcore.search.query import Query
@@ -27,15 +29,20 @@ from graphcore.search.standing_facts import Stated, asks_of_past, words_of
 from graphcore.time.settings import TimeSettings
 
 WEIGHTS_FOR_WORDS = {
-    "bias": 0.16, "close": 0.21, "close_span": 0.23, "skimmed": 0.17, "skimmed_span": 0.23,
-    "gathered": 0.25, "gathered_span": 0.75, "echo": -1.24, "rank": -0.69, "by_listener": -0.75,
-    "person_missing": -0.32, "person_in_clause": 0.59, "someone_else": -0.2, "agreed": 1.62, "rival": -1.25,
-    "by_claims": 0.26, "later_now": -1.07, "later_then": 0.58, "earlier_now": 0.49, "earlier_then": -0.84,
-    "later_skimmed": -0.39, "later_gathered": -0.57,
+    "bias": 0.15, "close": 0.08, "close_span": 0.21, "skimmed": 0.04, "skimmed_span": 0.26, "gathered": 0.33,
+    "gathered_span": 0.81, "echo": -0.7, "rank": -0.47, "by_listener": -0.52, "person_missing": -0.55,
+    "person_in_clause": 0.26, "someone_else": -0.81, "agreed": 0.77, "rival": -0.48, "by_claims": 1.39,
+    "later_now": 0.11, "later_then": 0.78, "earlier_now": -0.29, "earlier_then": -0.79,
+    "later_skimmed": -1.05, "later_gathered": -0.9, "claims_agree": 0, "claims_differ": 0,
 }  # fmt: skip
 WEIGHTS_FOR_YES_OR_NO = {
-    "bias": -0.35, "close": 0.45, "gathered": 0.33, "gathered_span": 0.49, "worst_term": 0.85,
-    "overall": 0.6, "yes": -0.73, "yes_over_days": -1.38,
+    "bias": -0.76, "close": 0.19, "gathered": 0.28, "gathered_span": -0.41, "worst_term": 0.68,
+    "overall": 0.82, "yes": -0.82, "yes_over_days": -0.82, "claims_agree": 0, "claims_differ": 0,
+}  # fmt: skip
+WEIGHTS_FOR_CLAIMS = {
+    "bias": -0.08, "asked": 0.81, "claimed": -0.32, "named": -0.63, "closed": 0.14, "several": 1,
+    "terms": 0.13, "changed": 0.72, "earlier": 0.41, "gathered": 0.87, "close": -0.37, "agreed": 1.11,
+    "rival": -1, "later": -1.43,
 }  # fmt: skip
 FLOOR = 0.02
 """Added to a probability before its logarithm is taken, so that no one reading has a veto."""
@@ -72,8 +79,7 @@ class Finding:
 
     @property
     def confidence(self) -> float:
-        weights = WEIGHTS_FOR_YES_OR_NO if self.form == "yes_no" else WEIGHTS_FOR_WORDS
-        return sigmoid(sum(weight * self.signals.get(name, 0) for name, weight in weights.items()))
+        return chance(self.signals, WEIGHTS_FOR_YES_OR_NO if self.form == "yes_no" else WEIGHTS_FOR_WORDS)
 
     @property
     def is_on_subject(self) -> bool:
@@ -85,14 +91,62 @@ class Finding:
         """How likely it is by the reader alone."""
         return sigmoid(self.candidate.close.answered) * self.candidate.span.probability
 
-    def agrees_with(self, other: "Finding") -> bool:
-        texts = (one.stated.text if one.stated else one.words.verbatim for one in (self, other))
-        fewer, more = sorted(map(words_of, texts), key=len)
+    @property
+    def text(self) -> str:
+        return self.stated.text if self.stated else self.words.verbatim
+
+    def agrees_with(self, text: str) -> bool:
+        fewer, more = sorted(map(words_of, (self.text, text)), key=len)
         return 3 * len(fewer & more) > 2 * len(fewer)
+
+    def gives(self, found: ClaimAnswer) -> bool:
+        """Whether it is the claims' answer, or one of its items."""
+        return any(map(self.agrees_with, found.items)) if found.items else self.is_yes == found.is_yes
+
+
+def chance(signals: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return sigmoid(sum(weight * signals.get(name, 0) for name, weight in weights.items()))
+
+
+def claim_signals(
+    found: ClaimAnswer, findings: Sequence[Finding], graph: Graph, query: Query
+) -> dict[str, float]:
+    """How surely the question and the claims were read, and what the reader makes of the same question.
+
+    The reader's part matters most for a change that the claims missed, and for a question that asks for more
+    than a field: where she lived "during the war".
+    """
+    claims = found.claims
+    turn_ids, last = {one.turn_id for one in claims}, max(one.said_at for one in claims)
+    signals = defaultdict(
+        float,
+        bias=1.0,
+        asked=log(found.asked.probability),
+        claimed=fmean(held.named_by.confidence for held in found.holdings),
+        named=found.named,
+        closed=float(found.is_yes is not None),
+        several=float(len(found.holdings) > 1),
+        terms=log1p(len(query.terms)),
+        changed=float(any(held.replaces or held.ended_by for held in found.holdings)),
+        earlier=float(found.asked.aspect.startswith("earlier")),
+        gathered=sigmoid(findings[0].candidate.gathered.answered) if findings else 0.0,
+    )
+    for one in findings:
+        is_later = graph.turns[one.place.turn_id].said_at > last and not signals["earlier"]
+        name = "agreed" if one.gives(found) else "later" if is_later else "rival"
+        signals[name] = max(signals[name], one.strength)
+        if one.place.turn_id in turn_ids:
+            signals["close"] = max(signals["close"], sigmoid(one.candidate.close.answered))
+    return signals
 
 
 def judged(
-    findings: Sequence[Finding], graph: Graph, query: Query, evidence: Evidence, settings: TimeSettings
+    findings: Sequence[Finding],
+    claimed: Sequence[ClaimAnswer],
+    graph: Graph,
+    query: Query,
+    evidence: Evidence,
+    settings: TimeSettings,
 ) -> list[Finding]:
     """Fill in the findings' signals, and return those that could be the answer, the likeliest first."""
     for finding in findings:
@@ -103,6 +157,7 @@ def judged(
             **_by_reader(finding),
             **_by_words(finding, query, evidence),
             **_by_graph(finding, graph, query, evidence),
+            **_by_claims(finding, claimed),
             **_by_rivals(finding, findings, query, evidence),
         }
     if findings and findings[0].form == "yes_no":
@@ -181,6 +236,15 @@ def _by_graph(finding: Finding, graph: Graph, query: Query, evidence: Evidence) 
     }
 
 
+def _by_claims(finding: Finding, claimed: Sequence[ClaimAnswer]) -> dict[str, float]:
+    """The likeliest reading of the question by which the claims agree, and that by which they differ."""
+    signals: dict[str, float] = defaultdict(float)
+    for found in claimed:
+        name = "claims_agree" if finding.gives(found) else "claims_differ"
+        signals[name] = max(signals[name], found.asked.probability)
+    return signals
+
+
 def _by_rivals(
     finding: Finding, findings: Sequence[Finding], query: Query, evidence: Evidence
 ) -> dict[str, float]:
@@ -188,7 +252,7 @@ def _by_rivals(
     signals: dict[str, float] = defaultdict(float)
     own, tense = _day(finding, evidence), "then" if asks_of_past(query.parse) else "now"
     for other in (one for one in findings if one is not finding):
-        day, agrees = _day(other, evidence), finding.agrees_with(other)
+        day, agrees = _day(other, evidence), finding.agrees_with(other.text)
         rival = "rival" if day == own else f"{'later' if day > own else 'earlier'}_{tense}"
         name = "agreed" if agrees else rival
         signals[name] = max(signals[name], other.strength)

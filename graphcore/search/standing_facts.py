@@ -85,7 +85,7 @@ class StandingFacts:
                 if is_alive or one.confirmed_at or self._is_outright(one.claim)
             )
             told = None if held.is_disputed else next(sure, None)
-            return (is_alive, _quotes_of(graph, told)) if told else None
+            return (is_alive, quotes_of(graph, told)) if told else None
         turns = sorted(map(graph.turns.__getitem__, graph.index(Links).turns(person_id)), key=in_time)
         doings = (
             relation
@@ -122,17 +122,17 @@ class StandingFacts:
         if not is_amount:
             return Stated(
                 right.named_by.value,
-                _quotes_of(self._graph, right.named_by),
+                quotes_of(self._graph, right.named_by),
                 right.born.days if right.born else None,
             )
         text = right.text if is_value else f"{right.amount} {right.frequency}".strip()
-        return Stated(text, _quotes_of(self._graph, right.measured_by or right.named_by)) if text else "false"
+        return Stated(text, quotes_of(self._graph, right.measured_by or right.named_by)) if text else "false"
 
     def _claims_in(self, turn_id: str) -> list[Claim]:
         return [self._graph.claims[one] for one in self._index.by_turn.get(turn_id, ())]
 
 
-def _quotes_of(graph: Graph, claim: Claim) -> tuple[Quote, ...]:
+def quotes_of(graph: Graph, claim: Claim) -> tuple[Quote, ...]:
     """A claim that a clinician entered has no quotation."""
     return (quote_claim(graph, claim),) if claim.turn_id else ()
 
