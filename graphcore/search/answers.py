@@ -136,7 +136,7 @@ class Question:
 
     def surest(self) -> Answer | None:
         """The claims' answer, unless it is unsure or the reader is surer of another."""
-        findings, least = self.findings(), self.settings.answers.least_confidence
+        findings = self.findings()
         read, weighed = self._read(findings), []
         for found in self.claim_answers:
             signals = claim_signals(found, findings, self.graph, self.query)
@@ -144,7 +144,9 @@ class Question:
         if weighed:
             confidence, signals, found = max(weighed, key=itemgetter(0))
             differs = max(signals["rival"], signals["later"]) > signals["agreed"]
-            if confidence >= max(least, findings[0].confidence if read and differs else 0):
+            if confidence >= max(
+                self._least_confidence(findings), findings[0].confidence if read and differs else 0
+            ):
                 return self.answer_from(found)
         return read
 
@@ -180,8 +182,7 @@ class Question:
             return self._occasions(findings) if asks_of_past(self.query.parse) else None
         if best.form == "count" and not best.words.has_number:
             return self._occasions(findings)
-        least = settings.least_confidence_over_days if best.has_other_days else settings.least_confidence
-        if best.confidence < least:
+        if best.confidence < self._least_confidence(findings):
             return None
         if best.form == "yes_no":
             return self.answer_with(best)
@@ -191,6 +192,10 @@ class Question:
             return self._worded([best, *(one for one in again if self._item(one).text == text)])
         items = (one for one in findings if one.confidence >= settings.least_item_share * best.confidence)
         return self._worded(sorted(items, key=lambda one: one.candidate.span))
+
+    def _least_confidence(self, findings: Sequence[Finding]) -> float:
+        settings, over_days = self.settings.answers, any(one.has_other_days for one in findings)
+        return settings.least_confidence_over_days if over_days else settings.least_confidence
 
     def answer_with(self, finding: Finding) -> Answer:
         is_closed = finding.form == "yes_no"
