@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from graphcore.extract.analysis import TurnAnalysis
 from graphcore.extract.births import born_by_age, born_on
+from graphcore.extract.clauses import Clause
 from graphcore.extract.dating import numbers_among
 from graphcore.extract.deaths import StatedDeath, stated_deaths, who_died
 from graphcore.extract.entity_corrections import CONFIRMATIONS, EntityCorrections
@@ -33,7 +34,7 @@ from graphcore.model.truth import Turn
 LEAST_CONFIDENCE = 0.25
 """Less likely claims are not kept. The resolver has a higher bar for those that it relies on."""
 UNSURE, CERTAIN = 0.4, 1.0
-IMAGINED = ("fear", "dream")
+IMAGINED = {"fear", "dream"}
 SURE_AMOUNT = 0.4
 AMOUNT_REACH = 80
 """In characters: how far from its value an amount may stand."""
@@ -132,23 +133,25 @@ class ClaimReader:
 
     def _is_imagined(self, words: ClaimWords) -> bool:
         """Whether its clause is feared or dreamt. A goal, or "MY insulin", is a fact even so."""
-        nodes = self._nodes(words)
-        if words.field in ("goal", "died") or any(possessor_of(one, self.analysis.tree) for one in nodes):
+        is_owned = any(possessor_of(one, self.analysis.tree) for one in self._nodes(words))
+        if is_owned or words.field in ("goal", "died"):
             return False
-        clauses = [clause for clause in self.analysis.clauses if not set(nodes).isdisjoint(clause.words)]
-        return bool(clauses) and all(self.analysis.stances.of(one).modality in IMAGINED for one in clauses)
+        modalities = {self.analysis.stances.of(one).modality for one in self._clauses(words)}
+        return bool(modalities) and modalities <= IMAGINED
 
     def _change(self, words: ClaimWords, relation: Relation | None) -> Change:
         """The tagger's judgement or, if it sees no change, what the clause says outright: "now", "too"."""
-        if words.change or words.state != "now" or relation is None:
+        if words.change or words.state != "now":
             return words.change
-        clause = (
-            node for node in self.analysis.tree.nodes if relation.start <= node.word.start < relation.end
-        )
-        cues = {cue for node in clause for cue in node.cues}
+        cues = {cue for clause in self._clauses(words) for node in clause.words for cue in node.cues}
         if "adding" in cues:
             return "also"
-        return "new" if "unlike_before" in cues or relation.concept in CHANGES_OF.get(words.field, ()) else ""
+        is_a_change = relation is not None and relation.concept in CHANGES_OF.get(words.field, ())
+        return "new" if is_a_change or "unlike_before" in cues else ""
+
+    def _clauses(self, words: ClaimWords) -> list[Clause]:
+        nodes = set(self._nodes(words))
+        return [clause for clause in self.analysis.clauses if not nodes.isdisjoint(clause.words)]
 
     def _claim(self, marked: _Marked, holder: str) -> Claim:
         own, language = marked.own, self.analysis.tree.language

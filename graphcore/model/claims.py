@@ -23,7 +23,7 @@ Change = Literal["", "new", "also", "fix"]
 CHANGES: tuple[Change, ...] = get_args(Change)
 
 SURE = 0.5
-HIGHER_BARS: dict[Field, float] = {"died": 0.8, "symptom": 0.65, "goal": 0.65, "habit": 0.65, "interest": 0.6}
+HIGHER_BARS: dict[Field, float] = {"died": 0.7, "symptom": 0.65, "goal": 0.65, "habit": 0.65, "interest": 0.6}
 """A wrong death does the most harm. In the other fields here the tagger is most often wrong."""
 _YEAR = 366
 

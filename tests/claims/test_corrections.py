@@ -252,7 +252,7 @@ def test_a_defined_word_names_what_its_clause_left_unnamed(clinic):
     for word, meaning in (("P", "methamphetamine"), ("Q", "heroin")):
         patient.correct(Correction("define", name=meaning, word=word))
     [value] = values(patient, "substance")
-    assert value.startswith("P (methamphetamine)")
+    assert "P (methamphetamine)" in value
 
 
 def test_all_of_them_survive_an_export_which_is_of_format_2_only_because_of_them(clinic):

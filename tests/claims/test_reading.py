@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.extract.expectations import say
+from tests.extract.expectations import miss, say
 
 FIRST_DAY = datetime(2026, 1, 7, 10, tzinfo=UTC)
 
@@ -34,6 +34,14 @@ def lines(patient, field, *, current=True):
             ["lithium every day"],
         ),
         ("en", "My sister takes lithium.", "medication", []),
+        ("en", "I have a cough and I'm afraid it's pneumonia.", "condition", []),
+        ("es", "Me gusta nadar, pintar y ver series.", "interest", ["nadar", "pintar", "ver series"]),
+        miss(
+            "it",
+            "Mi piace ricamare, nuotare e giocare a carte.",
+            "interest",
+            ["ricamare", "nuotare", "giocare a carte"],
+        ),
         (
             "it",
             "Prendo 50 mg di Zoloft. || Adesso prendo 100 mg di sertralina.",

@@ -296,10 +296,10 @@ def test_a_link_opens_its_patient_until_it_is_revoked(run):
 
 def test_a_folder_is_imported_and_the_date_serves_only_the_file_that_has_none(run):
     Path("month/older").mkdir(parents=True)
-    for name in ("2024-03-05.txt", "last.txt", "~$last.txt", ".DS_Store", "scan.pdf"):
+    for name in ("2024-03-05.txt", "last.txt", "~$last.txt", ".DS_Store", "scan.tiff"):
         Path("month", name).write_text(f"I slept badly, says {len(name)}.")
     outcome = run("import", "anna", "month", "--date", "2024-03-12", "--timezone", "UTC", "--country", "GB")
-    assert outcome.err.split("\n") == ["Left out: month/older", "Left out: month/scan.pdf", ""]
+    assert outcome.err.split("\n") == ["Left out: month/older", "Left out: month/scan.tiff", ""]
     assert [turn["said_at"][:10] for turn in run("turns", "anna", "--json").json] == [
         "2024-03-05",
         "2024-03-12",

@@ -134,7 +134,7 @@ def test_a_greeting_is_no_header():
         ("", {}, "no text"),
         ("\n \n2024-03-12\n", {}, "no text"),
         (b"PK\3\4\0\0\x81\x8d", {}, "not text"),
-        ("%PDF", {"name": "notes.pdf"}, r"\.pdf files cannot be imported.* \.docx"),
+        ("text", {"name": "notes.pages"}, r"\.pages files cannot be imported.* \.docx"),
         ('{"format": 1, "turns": [', {"name": "anna.json"}, "not a whole JSON file"),
         ("[1]", {"name": "anna.json"}, "not what `lifeweave export` writes"),
     ],

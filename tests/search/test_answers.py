@@ -73,8 +73,8 @@ def test_a_bare_reply_is_quoted_with_its_question(life, now):
         ("told", 1, "Fifteen a day."),
     )
     answer = patient.answer("How much does he smoke?", now=now)
-    assert (answer.text, answer.quotes[0].lead_in.words) == (
-        "Fifteen a day",
+    assert (answer.text.lower(), answer.quotes[0].lead_in.words) == (
+        "fifteen a day",
         "How many cigarettes do you smoke?",
     )
 

@@ -13,7 +13,9 @@ from tests.web.helpers import PASSWORD, Visitor, photo, secret_in, serving
 
 PLAIN = {"new_patient": False, "allow_future": False}
 
-PAGES = "brief people graph turns tree timeline book story import flags review corrections record log search"
+PAGES = (
+    "brief people graph sessions tree timeline book story import flags review corrections record log search"
+)
 TRANSCRIPT = b"12 March 2024\n\nTherapist: And then?\nPatient: I married Tom in 1979."
 
 

@@ -127,7 +127,7 @@ def _pass_to_new_versions(draft: Draft, before: Graph, versions: Mapping[str, Tu
     draft.put(without_forgotten_questions(graph))
     moves = {old: (before.turns[old].text, turn) for old, turn in versions.items()}
     # The old values may repeat the replaced words.
-    for correction in (replace(one, before=()) for one in before.corrections.values()):
+    for correction in (replace(one, before=()) if versions else one for one in before.corrections.values()):
         moved = (
             None
             if graph.corrections.get(correction.id) == correction
