@@ -192,6 +192,5 @@ def _spaced(words: Sequence[Node], annotated: AnnotatedTurn) -> str:
 
 def _name_of(pronoun: Node, annotated: AnnotatedTurn) -> str | None:
     """The name of whom a pronoun means, if this turn says it. Anyone from earlier is only a guess."""
-    [person, *others] = annotated.people.get(pronoun.index) or [None]
-    is_known = person and not others and person.name in annotated.people_named
-    return person.proper_name if person and is_known else None
+    people = annotated.people.get(pronoun.index, [])
+    return people[0].proper_name if len(people) == 1 and people[0].name in annotated.people_named else None

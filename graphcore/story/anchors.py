@@ -69,7 +69,7 @@ def date_by_links(events: Sequence[FusedEvent], born: When | None) -> tuple[list
     elif (agreed := _birth_by_vote(intervals, fixed, links)) is not None:
         intervals[BIRTH] = agreed
         for row in {link.event for link in links if link.anchor == BIRTH} - fixed:
-            if (when := events[row].event.when) and when.anchor == OWN_BIRTH:
+            if (told := events[row].event.when) and told.anchor == OWN_BIRTH:
                 intervals[row] = bounds(None)
         fixed.add(BIRTH)
     return links, propagate(intervals, fixed, links)

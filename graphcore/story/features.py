@@ -159,8 +159,9 @@ def traits_of(
             np.zeros((len(mentions), ERAS), np.float32),
         )
     )
-    parts = map(normalize, (refined.elements, themes @ weights.kindred_themes, terms, people))
-    return Traits(refined.text, refined.environment, *parts, era)
+    themes = themes @ weights.kindred_themes
+    elements, themes, terms, people = map(normalize, (refined.elements, themes, terms, people))
+    return Traits(refined.text, refined.environment, elements, themes, terms, people, era)
 
 
 def themes_in_context(themes: Floats, refined: Refined | TellingVectors) -> Floats:

@@ -97,7 +97,8 @@ def likely_ages(fused: Sequence[FusedEvent], weights: Weights) -> Floats:
     for row, one in enumerate(fused):
         for first, last in _usual_ages(one):
             ages[row] *= np.where(AGES.clip(first, last) == AGES, 1.0, UNLIKELY)
-    return shares(ages)
+    chances: Floats = shares(ages)
+    return chances
 
 
 def _usual_ages(one: FusedEvent) -> Iterator[tuple[float, float]]:
