@@ -298,3 +298,10 @@ def test_a_relative_who_was_never_mentioned_is_in_the_genogram_alone(memory):
     for word in ("neighbour", "cousins", "xyz"):
         with pytest.raises(InputError, match="one relative"):
             patient.correct(Correction("relative", word=word))
+
+
+def test_a_child_who_is_ours_is_the_child_of_the_partner_in_that_sentence(memory):
+    patient = told(memory, ["I live with my wife Jill and our daughter Amy.", "My son Rob is a baker."])
+    assert ties(patient.genogram(), "parent") == {
+        ("parent", "self", "Amy"), ("parent", "Jill", "Amy"), ("parent", "self", "Rob"),
+    }  # fmt: skip

@@ -96,7 +96,28 @@ def _told_in(graph: Graph, before: Turn | None, turn: Turn) -> list[Amount]:
     if not (question or any(one.field in FIELDS for one in own)):
         return []
     asked = Excerpt(before.id, question.start, question.end) if before and question else None
-    return list(_in_turn(graph, turn, language, own, asked))
+    return [*_in_turn(graph, turn, language, own, asked), *_no_attacks(graph, turn, language, own)]
+
+
+def _no_attacks(graph: Graph, turn: Turn, language: Language, claims: list[Claim]) -> Iterator[Amount]:
+    """A week or a month without a symptom counts as 0: "no migraines this week"."""
+    words, today = measure_words(language), graph.local_day(turn.said_at)
+    for claim in claims:
+        relation = graph.relations.get(claim.relation_id or "")
+        is_own = claim.field == "symptom" and claim.holder_id == SELF and not is_rejected(graph, claim)
+        if not (is_own and is_sure(claim) and claim.keys and relation and relation.status == "negated"):
+            continue
+        clause = Stretch(turn.text, relation.start, relation.end)
+        start = turn.text.lower().find(claim.value.lower(), clause.start, clause.end)
+        before = Stretch(turn.text, clause.start, max(start, clause.start))
+        periods = [name for name in ("week", "month") if clause.has(words.periods[name])]
+        first, last = (relation.when and relation.when.days) or (None, None)
+        is_recent = first and last and (today - first).days <= MOST_DAYS
+        if last and is_recent and len(periods) == 1 and before.precedes(len(before.tokens), words.none):
+            measure = Measure("count", " ".join(sorted(claim.keys)), period=periods[0])
+            said = Excerpt(turn.id, clause.start, clause.end)
+            point_id = derived_id("point", turn.id, start)
+            yield Amount(point_id, measure, 0, 0, min(last, today), claim.value, said, None, False)
 
 
 def asked_for_amount(turn: Turn, language: Language) -> Stretch | None:

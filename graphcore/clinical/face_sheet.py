@@ -21,6 +21,7 @@ from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.in_order import spoken_language
 from graphcore.model.truth import GoalState
+from graphcore.safety.answers import safety_questions
 from graphcore.search.lookups import describe_entity, quote_claim
 from graphcore.search.results import Quote
 from graphcore.search.word_lists import word_lists
@@ -32,6 +33,7 @@ SHEET_FIELDS: tuple[Field, ...] = (
 )  # fmt: skip
 DETAIL_FIELDS: tuple[Field, ...] = ("name", "partner", "habit", "measure")
 FAMILY_FIELDS: tuple[Field, ...] = ("died", "condition", "substance")
+RECENT_DAYS = 60
 
 
 class Earlier(Struct, frozen=True):
@@ -98,6 +100,8 @@ class FaceSheet(Struct, frozen=True):
 def face_sheet(graph: Graph, now: datetime) -> FaceSheet:
     """Build it from what had been said by `now`."""
     own = [held for field in (*SHEET_FIELDS, *DETAIL_FIELDS) for held in _shown(graph, SELF, field, now)]
+    if any(not flag.false_alarm for flag in graph.flags.values()):
+        own = [held for held in own if held.state == "current" or not answers_about_safety(graph, held)]
     told = [_entry(graph, held) for held in own if held.state != "denied"]
     told = _with_states_of_goals(told, claimed_goals(graph, now))
     if born := graph.profile.born:
@@ -116,6 +120,14 @@ def face_sheet(graph: Graph, now: datetime) -> FaceSheet:
 def entries_of(graph: Graph, holder_id: str, field: Field, now: datetime) -> tuple[Entry, ...]:
     """The lines about anyone in one field, the current ones first, without what is denied."""
     return tuple(_entry(graph, one) for one in _shown(graph, holder_id, field, now) if one.state != "denied")
+
+
+def answers_about_safety(graph: Graph, held: Holding) -> bool:
+    """A "no" to a question about safety is true of its day. Beside a flag it must not stand as a fact."""
+    questions = (one.claim.lead_in for one in held.heard if one.claim.field == "symptom")
+    return any(
+        any(safety_questions(graph.turns[one.turn_id].text[one.start : one.end])) for one in questions if one
+    )
 
 
 def _with_states_of_goals(entries: list[Entry], goals: dict[str, Goal]) -> list[Entry]:
@@ -187,6 +199,8 @@ def _as_exact_as_told(held: Holding, day: date | None) -> str:
         if one.when and is_typed_period and day in (one.when.first, one.when.last):
             return str(day).removesuffix("-01-01" if day == one.when.first else "-12-31")
         if one.when and one.told_day == day:
+            if one.when.last is None and (one.claim.said_at.date() - day).days <= RECENT_DAYS and day.day > 1:
+                return day.isoformat()[:7]  # "since Friday"
             return interval_label(one.when).removesuffix("–")
     return day.isoformat()[:7] if day else ""
 

@@ -15,6 +15,8 @@ from graphcore.time.numbers import NumberReader
 
 class MeasureWords(Struct, frozen=True):
     zero: Pattern
+    none: Pattern
+    """Before a symptom, it counts no attacks: "no migraines this week"."""
     one: Pattern
     """Articles, which count as one before a unit: "a bottle"."""
     half: Pattern
@@ -89,6 +91,8 @@ def numbers(said: Stretch, language: Language) -> list[Number]:
             start = found.pop().first
         if found and not ((last := found[-1]).is_article or number.is_article):
             joins = start in (last.stop, said.after(last.stop, words.range))
+            # "Three, four hours"
+            joins |= said.tokens[last.stop : start] == [","] and number.low == last.high + 1
             if joins and last.high < number.low and not said.precedes(last.first, words.origin):
                 number = number._replace(low=last.low, first=found.pop().first)
         found.append(number)

@@ -92,7 +92,7 @@ class DraftLine(Struct, frozen=True):
     quotes: tuple[Quote, ...]
     """In the order said: a question comes before its answer."""
     label: str = ""
-    """What the words alone do not show: a kind of risk, an old and a new value, the goal they are about."""
+    """What the words alone do not show: a flag, an old and a new value, the goal they are about."""
 
     def pieces(self, language: Language) -> Iterator[tuple[str, Quote]]:
         """Each quotation with what stands before it: the label or a separator, and who else spoke."""
@@ -213,14 +213,17 @@ class _Drafter:
         )
 
     def add_risk(self) -> None:
-        """Every disclosure, and every other answer to a question about safety, since a denial counts too."""
+        """Every disclosure, and every other answer to a question about safety, since a denial counts too.
+
+        The screen's guess at the kind of risk is not given: a signature would make it a finding.
+        """
         by_turn = self._graph.index(ByTurn)
         for place, turn in enumerate(self._turns):
             flags, question = by_turn.flags(turn.id), self._safety_question(place)
             for flag in flags:
                 if not flag.false_alarm and (point := flagged_point(self._graph, flag)):
                     point = point._replace(question=question if flag.question or point.start == 0 else None)
-                    self._placed.append(_Placed("risk", point, words(self._language)["risks"][flag.kind]))
+                    self._placed.append(_Placed("risk", point, words(self._language)["note"]["flagged"]))
             if question and not any(one.point.turn is turn and one.point.start == 0 for one in self._placed):
                 end = len(turn.text) if len(turn.text.split()) <= WORDS_OF_AN_ANSWER else None
                 span = (0, end) if end else quoted_span(turn.text, 0, 1, WORDS_OF_AN_ANSWER)
@@ -283,14 +286,11 @@ class _Drafter:
         """What replaced or ended a standing fact, and a new medicine. A first session has no changes."""
         if self._graph.index(ByTurn).before(self._turns[0]) is None:
             return
-        risks = [one.point for one in self._placed]
         for claim, change in sheet_changes(self._graph, self._places, self._turns[-1].said_at):
             is_news = change.kind != "new" or change.field == "medication"
             if is_news and change.field in GROUP_OF_FIELD:
                 point = self._whole(point_at(self._graph, claim))
-                # That thoughts of suicide have ended is for the clinician to say.
-                if not (change.field == "symptom" and any(map(point.meets, risks))):
-                    self._add("changes", point, change_labels([change], self._language)[0])
+                self._add("changes", point, change_labels([change], self._language)[0])
 
     def add_face_sheet(self) -> None:
         """A sentence goes under the first heading that it fits. What it affirms outranks what it denies."""

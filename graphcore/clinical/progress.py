@@ -95,6 +95,7 @@ def progress(graph: Graph, now: datetime, language: Language, since: date | None
         _series(graph, measure, kept, language)
         for measure, found in _by_measure(amounts(graph, now)).items()
         if (kept := [one for one in found if one.id not in removed and first <= one.day])
+        and (measure.kind != "count" or any(one.high for one in found))
     ]
     series = (*_scores(graph, first, today), *sorted(told, key=lambda one: -len(one.points)))
     if not series:

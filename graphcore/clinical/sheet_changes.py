@@ -9,6 +9,7 @@ from msgspec import Struct
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, standing, topic_of
 from graphcore.clinic.translations import words
+from graphcore.clinical.face_sheet import answers_about_safety
 from graphcore.model.claims import Claim, Field
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
@@ -43,6 +44,8 @@ def sheet_changes(graph: Graph, turn_ids: Collection[str], now: datetime) -> Ite
         for held in holdings:
             if held.state == "current":
                 claim, change = held.heard[0].claim, _begun(graph, held)
+            elif answers_about_safety(graph, held):
+                continue
             elif held.state == "past" and held not in replaced and (ending := _ending(held)):
                 claim, change = ending, Change(field, "ended", held.text)
             else:

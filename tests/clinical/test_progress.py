@@ -21,6 +21,7 @@ def lines(patient, **options):
         ("en", "five and a half hours", [(5.5, 5.5)]),
         ("en", "half a bottle", [(0.5, 0.5)]),
         ("en", "from five to ten", [(5, 5), (10, 10)]),
+        ("en", "two, three glasses", [(2, 3)]),
         ("en", "1,200", []),
         ("it", "ventidue", [(22, 22)]),
         ("it", "sei ore e mezza", [(6.5, 6.5)]),
@@ -172,3 +173,16 @@ def test_an_amount_that_leaves_out_its_substance_goes_on_from_the_one_that_fits(
         "@ 2026-03-02\nP: I drink six mugs of coffee a day.\n@ 2026-03-09\nP: I'm down to two mugs a day now."
     )
     assert lines(course(memory, script)) == {"Caffeine: mugs of coffee a day": ["6", "2"]}
+
+
+def test_a_week_with_no_attack_and_a_recent_stop_are_on_the_chart(memory):
+    patient = course(
+        memory,
+        """@ 2026-03-02
+        P: I had four panic attacks this week. I smoke ten cigarettes a day.
+        @ 2026-03-11
+        P: I haven't had any panic attacks this week. No headaches this week.
+        P: I haven't smoked since Friday.""",
+    )
+    assert lines(patient) == {"Panic attacks a week": ["4", "0"], "Tobacco: cigarettes a day": ["10"]}
+    assert [one.day for one in patient.progress().marks if one.kind == "stopped"] == [date(2026, 3, 6)]

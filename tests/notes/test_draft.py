@@ -176,3 +176,7 @@ def test_a_routine_question_is_not_taken_to_be_about_the_disclosure_before_it(me
     [line] = by_kind(patient.draft_note())["risk"]
     assert line[-1].endswith("I never would")
     assert patient.brief(now=on("2026-03-03")).after_flags == ()
+
+
+def test_a_denial_of_risk_is_not_on_the_face_sheet_beside_a_later_flag(ruth):
+    assert [one.field for one in ruth.face_sheet().denied] == ["substance"]

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from graphcore.clinical.entered import Entered, entered_in
+from graphcore.clinical.phrases import Stretch
 from graphcore.data.files import read_data
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.people import is_kin, people
@@ -37,12 +38,14 @@ TIE_OF_ROLE = {
     **dict.fromkeys(("girlfriend", "boyfriend"), "partners"),
 }
 """What "A is B's …" makes A to B."""
+PARTNERS = ("wife", "husband", "spouse", "partner", "girlfriend", "boyfriend", "ex-wife", "ex-husband", "ex")
 
 
 class Phrases(Struct, frozen=True):
     whose: str
     owner: str
     own: str
+    ours: str
     being: str
     pronouns: dict[Gender, str]
     sides: dict[str, str]
@@ -119,6 +122,7 @@ def told_statements(
         found = [
             *_sides(relation, clause, [everyone[one] for one in (*subjects, *others)]),
             *_kin(relation, clause, subjects, everyone),
+            *_ours(graph, relation, clause, everyone),
         ]
         if tie := _tie_in(relation, clause, any(everyone[one].died for one in (*subjects, *others))):
             is_event = relation.tense == "past" and tie in phrases(relation.language).couples
@@ -157,6 +161,29 @@ def _kin(
         if len(owners := named or by_role) == 1:
             for subject in subjects:
                 yield Statement(TIE_OF_ROLE[role.concept], subject, owners[0].id, role=role.concept)
+
+
+def _ours(graph: Graph, relation: Relation, clause: str, everyone: dict[str, Entity]) -> Iterator[Statement]:
+    """Read "my wife and our son": a child who is "ours" is also that of the one partner in the sentence."""
+    ours = phrases(relation.language).ours
+    mentioned = (everyone[one] for one in (*relation.subjects, *relation.others) if one in everyone)
+    children = [
+        one
+        for one in mentioned
+        if one.owner_id == SELF and TIE_OF_ROLE.get(one.concept or "") == "child"
+        if find(ours.replace("{role}", any_alias(one)), clause)
+    ]
+    if not children:
+        return
+    text = graph.turns[relation.turn_id].text
+    sentence = next((fold(one.said) for one in Stretch(text).sentences() if relation.start < one.end), "")
+    partners = [
+        one
+        for one in everyone.values()
+        if one.owner_id == SELF and one.concept in PARTNERS and find(any_alias(one), sentence)
+    ]
+    if len(partners) == 1 and not relation.negated:
+        yield from (Statement("parent", partners[0].id, child.id) for child in children)
 
 
 def _tie_in(relation: Relation, clause: str, is_with_the_dead: bool) -> str | None:
