@@ -446,7 +446,7 @@ class Patient:
     def arrange_book(
         self, chapters: Arrangement, order: Sequence[str] = (), *, by: str | None = None
     ) -> Correction:
-        """Make the chapters by "stage" of life, by "theme" or as "told". `order` has ids from `book`."""
+        """Make the chapters by "stage", by "theme", "mixed" or as "told". `order` has ids from `book`."""
         return self.correct(arranging(chapters, order, by))
 
     def about_me(self, *, now: Now = None) -> AboutMe:

@@ -13,24 +13,24 @@ from typing import Literal
 from msgspec import Struct
 
 from graphcore.book.choices import made
-from graphcore.book.contents import Manuscript
+from graphcore.book.contents import LONGEST_LINE, Manuscript
 from graphcore.book.held_back import marked_entities
-from graphcore.book.speech import sentence_bounds, tidy
+from graphcore.book.speech import sentences_around, tidy
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import standing
 from graphcore.clinic.translations import words
 from graphcore.extract.event_types import EVENT_TYPES, event_words
-from graphcore.extract.lexicon.people import is_group, is_kin, roles
+from graphcore.extract.grammar import grammar_of
+from graphcore.extract.lexicon.people import is_kin
 from graphcore.extract.milestones import is_named
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.claims import Field
 from graphcore.model.ids import SELF, kind_of, turn_of
 from graphcore.model.parse import Language
-from graphcore.model.personal import Entity
+from graphcore.model.sessions import is_story
 from graphcore.model.story import Telling
 from graphcore.model.text import fold
 from graphcore.search.lookups import Links, describe_entity
-from graphcore.search.views import is_listed
 from graphcore.story.corrections import telling_of
 from graphcore.story.views import in_order
 
@@ -38,7 +38,6 @@ SectionName = Literal["people", "work", "places", "likes", "memories", "avoid"]
 
 MOST_LINES: dict[SectionName, int] = {"people": 8, "work": 3, "places": 5, "likes": 5, "memories": 4}
 """So that it fits one page. No subject to avoid is ever cut."""
-LONGEST_LINE = 130
 WORK_TYPES = ("first_job", "new_job", "own_business", "promotion", "work")
 HAPPY_TYPES = (
     "meeting_partner", "engagement", "wedding", "celebration", "pet", "holiday", "outing", "hobby", "sport",
@@ -60,18 +59,30 @@ class AboutSection(Struct, frozen=True):
     lines: list[AboutLine]
 
 
+class MaybeSame(Struct, frozen=True):
+    """Two people who may be one. A `merge` correction of `ids` joins them."""
+
+    ids: list[str]
+    labels: list[str]
+
+
 class AboutMe(Struct, frozen=True):
     name: str
     language: Language
     born: str
     """The day or the year, as `EventView.time`. Empty if it was not told."""
     sections: list[AboutSection]
+    maybe_same: list[MaybeSame]
 
 
 def about_me(manuscript: Manuscript, now: datetime) -> AboutMe:
     graph, language = manuscript.graph, manuscript.language
+    pairs = [
+        MaybeSame([one.id for one in pair], [describe_entity(graph, one, language) for one in pair])
+        for pair in manuscript.likely_pairs
+    ]
     found: dict[SectionName, Iterable[AboutLine]] = {
-        "people": [AboutLine(describe_entity(graph, one, language)) for one in close_people(manuscript)],
+        "people": _people(manuscript, pairs),
         "work": _work(manuscript, now),
         "places": _places(manuscript, now),
         "likes": _likes(manuscript, now),
@@ -89,26 +100,21 @@ def about_me(manuscript: Manuscript, now: datetime) -> AboutMe:
         sections.append(
             AboutSection(name, words(language)["about_me_sections"][name], list(dict.fromkeys(kept)))
         )
-    return AboutMe(graph.patient_id, language, _born(manuscript), sections)
+    return AboutMe(graph.patient_id, language, _born(manuscript), sections, pairs)
 
 
-def close_people(manuscript: Manuscript) -> list[Entity]:
-    """The person's relatives, named friends and pets, and whoever else is named in several turns."""
-    graph = manuscript.graph
-    turns = graph.index(Links).turns
-
-    def is_close(one: Entity) -> bool:
-        if one.owner_id == SELF and is_kin(one.concept):
-            return not is_group(one)
-        is_own = one.owner_id == SELF and (one.kind == "animal" or one.concept in roles())
-        return bool(one.proper_name) and (is_own or len(turns(one.id)) > 1)
-
-    close = [
-        one
-        for one in graph.entities.values()
-        if is_listed(one) and is_close(one) and manuscript.may_name(one)
-    ]
-    return sorted(close, key=lambda one: (not is_kin(one.concept), -len(turns(one.id)), one.id))
+def _people(manuscript: Manuscript, pairs: list[MaybeSame]) -> Iterator[AboutLine]:
+    """Those who may be one share a line. A bare "Sister" tells staff little, so it only fills spare room."""
+    may_be = words(manuscript.language)["doubts_of_place"]["may_be"]
+    paired = {one for pair in pairs for one in pair.ids}
+    for one in sorted(
+        manuscript.close_people, key=lambda one: not (one.proper_name or one.died or one.id in paired)
+    ):
+        if one.id not in paired:
+            yield AboutLine(describe_entity(manuscript.graph, one, manuscript.language))
+        for pair in (pair for pair in pairs if one.id in pair.ids):
+            others = " / ".join(other.labels[1] for other in pairs if other.ids[0] == pair.ids[0])
+            yield AboutLine(f"{pair.labels[0]}, {may_be.format(names=others)}")
 
 
 def _born(manuscript: Manuscript) -> str:
@@ -150,9 +156,9 @@ def _values(manuscript: Manuscript, holdings: Iterable[Holding]) -> Iterator[Abo
 def _sentence(manuscript: Manuscript, turn_id: str, start: int, end: int) -> str:
     """The sentence that holds those words or, if that is too long for the page, those words alone."""
     text = manuscript.graph.turns[turn_id].text
-    touched = [one for one in sentence_bounds(text) if one[0] < end and start < one[1]] or [(start, end)]
-    sentence = tidy(text[touched[0][0] : touched[-1][1]], manuscript.language)
-    return sentence if len(sentence) <= LONGEST_LINE else _short(tidy(text[start:end], manuscript.language))
+    sentence = tidy(text[slice(*sentences_around(text, start, end))], manuscript.language)
+    said = sentence if len(sentence) <= LONGEST_LINE else _short(tidy(text[start:end], manuscript.language))
+    return said and manuscript.credited(said, turn_id)
 
 
 def _short(text: str) -> str:
@@ -179,7 +185,7 @@ def _work(manuscript: Manuscript, now: datetime) -> Iterator[AboutLine]:
     ]
     for event in sorted(events, key=lambda one: (WORK_TYPES.index(one.event_type), in_order(one))):
         if (turn_id := turn_of(event.telling_ids[0])) not in quoted and manuscript.may_tell(event):
-            yield AboutLine(_short(manuscript.title(event)), turn_id)
+            yield AboutLine(manuscript.credited_title(event), turn_id)
 
 
 def _places(manuscript: Manuscript, now: datetime) -> Iterator[AboutLine]:
@@ -203,7 +209,24 @@ def _likes(manuscript: Manuscript, now: datetime) -> Iterator[AboutLine]:
         relation = manuscript.graph.relations.get(held.named_by.relation_id or "")
         return bool(relation and relation.negated) and not _is_confirmed(held)
 
-    return _values(manuscript, filterfalse(is_denied, _held(manuscript, "interest", now)))
+    yield from _values(manuscript, filterfalse(is_denied, _held(manuscript, "interest", now)))
+    yield from _tastes(manuscript)
+
+
+def _tastes(manuscript: Manuscript) -> Iterator[AboutLine]:
+    """The sentences of the stories that say what the person likes or cannot stand, other than a relative."""
+    graph = manuscript.graph
+    for turn in filter(is_story, graph.index(ByTurn).turns):
+        for told in graph.index(ByTurn).relations(turn.id):
+            grammar = grammar_of(told.language)
+            verb = fold(told.lemma)
+            whose = (*told.subjects, *(told.others if verb in grammar.experiencer else ()))
+            if verb not in grammar.frames["like"] or told.tense != "present" or SELF not in whose:
+                continue
+            liked = (graph.entities[one] for one in (*told.subjects, *told.others) if one != SELF)
+            is_printed = manuscript.may_print(turn.id, *sentences_around(turn.text, told.start, told.end))
+            if is_printed and not any(is_kin(one.concept) for one in liked):
+                yield AboutLine(_sentence(manuscript, turn.id, told.start, told.end), turn.id)
 
 
 def _memories(manuscript: Manuscript) -> Iterator[AboutLine]:
@@ -218,7 +241,7 @@ def _memories(manuscript: Manuscript) -> Iterator[AboutLine]:
     ]
     for event in sorted(happy, key=lambda one: (not one.pinned, -one.valence, one.id)):
         if manuscript.may_tell(event):
-            yield AboutLine(_short(manuscript.title(event)), turn_of(event.telling_ids[0]))
+            yield AboutLine(manuscript.credited_title(event), turn_of(event.telling_ids[0]))
 
 
 def _to_avoid(manuscript: Manuscript) -> Iterator[AboutLine]:

@@ -15,10 +15,11 @@ from graphcore.clinic.translations import words
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.lexicon.vocabulary import story_words
 from graphcore.model.graph import Graph
-from graphcore.model.ids import SELF
+from graphcore.model.ids import SELF, turn_of
 from graphcore.model.parse import Language
-from graphcore.model.sessions import session_of
+from graphcore.model.sessions import is_story, session_of
 from graphcore.model.story import Event
+from graphcore.model.time import OWN_BIRTH
 from graphcore.time.years import bounds, period, year_of
 
 STAGES = {"before": -inf, "childhood": -1, "youth": 13, "young": 20, "middle": 35, "later": 60}
@@ -52,15 +53,15 @@ def stage_at(age: float) -> str:
 
 
 def has_stated_date(graph: Graph, event: Event) -> bool:
-    """Whether its date is sure enough to print: it was typed, said outright, or given as the teller's age.
+    """Whether its date is sure enough to print: it was typed, said outright, or given as an age.
 
     One that is counted from another event may be far out, and an age beside a name may be that person's.
     """
     when = event.when
     if when is None or event.dated not in ("told", "derived"):
         return False
-    if when.source != "age":
-        return when.source in ("said", "corrected")
+    if when.source != "age" or when.anchor != OWN_BIRTH:
+        return when.source in ("said", "corrected", "age")
     names = [one.proper_name for one in graph.entities.values() if one.kind == "person" and one.proper_name]
     texts = (graph.turns[graph.tellings[one].turn_id].text for one in event.telling_ids)
     said = [text[start:end] for text in texts for start, end in sentence_bounds(text)]
@@ -68,11 +69,11 @@ def has_stated_date(graph: Graph, event: Event) -> bool:
 
 
 def chosen_arrangement(graph: Graph, pieces: Sequence[Piece]) -> Arrangement:
-    """The one that was chosen last. Until then: by theme if someone named one, or if no age can be known."""
+    """The one that was chosen last. Until then, guessed themes are the last resort."""
     for arrangement, _ in arrangements(graph):
         return arrangement
     if any(topic.named for topic in graph.topics.values()):
-        return "theme"
+        return "theme" if told_birth(graph) is None else "mixed"
     sizes = Counter[bool]()
     for piece in pieces:
         sizes[piece.is_spoken] += sum(len(turn.text) for turn in piece.answers)
@@ -88,25 +89,33 @@ def chapters(
     texts = words(language)["chapters"]
     if arrangement == "told":
         drafts = _as_told(graph, pieces, texts)
-    elif arrangement == "stage":
+    elif arrangement in ("stage", "mixed"):
         born = told_birth(graph) or _guessed_birth(graph)
 
         def stage(event: Event) -> tuple[str, str]:
+            if arrangement == "mixed" and graph.topics[event.topic_id].named:
+                return _theme(graph, event, language)
+            if (
+                event.dated == "unknown"
+                and told_birth(graph)
+                and is_story(graph.turns[turn_of(event.telling_ids[0])])
+            ):
+                return MORE, texts["more"]
             age = event.position - born
             # Only a date puts a story before the birth.
             name = stage_at(age if age >= 0 or has_stated_date(graph, event) else 0)
             return f"chapter:{name}", texts[name]
 
         drafts = _placed(pieces, stage, texts["more"])
-        order = [*(f"chapter:{name}" for name in STAGES), MORE]
-        drafts.sort(key=lambda draft: order.index(draft.id))
+        starts = {f"chapter:{name}": born + age for name, age in STAGES.items()}
+        drafts.sort(key=lambda draft: (draft.id == MORE, starts.get(draft.id) or _middle(draft)))
         for draft in drafts if told_birth(graph) else ():
             draft.years = _years_of_stage(draft.id.partition(":")[2], born)
     else:
         drafts = _placed(pieces, lambda event: _theme(graph, event, language), texts["more"])
         if len(pieces) >= MANY_STORIES:
             drafts = _without_lone_stories(graph, drafts, texts["more"])
-        drafts.sort(key=lambda draft: (draft.id == MORE, _middle(draft)))
+        drafts.sort(key=lambda draft: (draft.id == MORE, not _has_birth(draft), _middle(draft)))
     chosen = next((order for kind, order in arrangements(graph) if kind == arrangement and order), [])
     return _in_chosen_order(drafts, chosen)
 
@@ -183,6 +192,10 @@ def _without_lone_stories(graph: Graph, drafts: list[Draft], more: str) -> list[
 
 def _place_in_chapter(told: list[Piece]) -> float:
     return told[0].events[0].position if told[0].events and not told[0].is_spoken else inf
+
+
+def _has_birth(draft: Draft) -> bool:
+    return any(told[0].events[0].event_type == "birth" for told in draft.stories[:1] if told[0].events)
 
 
 def _middle(draft: Draft) -> float:

@@ -6,10 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import groupby
+from textwrap import shorten
+
+from msgspec.structs import replace
 
 from graphcore.book.chapters import Draft, chapters, chosen_arrangement, has_stated_date
 from graphcore.book.choices import left_out, passage_id, photo_id, story_id
 from graphcore.book.held_back import Withheld, marked_entities
+from graphcore.book.people import close_people, likely_pairs
 from graphcore.book.pieces import Piece, Pieces, is_aside
 from graphcore.book.records import (
     Book,
@@ -21,14 +25,15 @@ from graphcore.book.records import (
     Picture,
     PrintedStory,
 )
-from graphcore.book.speech import as_written, in_paragraphs, tidy
+from graphcore.book.speech import as_written, in_paragraphs, sentences_around, tidy
 from graphcore.clinic.album import Photo
 from graphcore.clinic.translations import words
 from graphcore.clinical.genogram.build import genogram
 from graphcore.extract.lexicon.people import term_for
+from graphcore.extract.milestones import PARENTS, SPOUSES
 from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
-from graphcore.model.ids import turn_of
+from graphcore.model.ids import SELF, turn_of
 from graphcore.model.in_order import spoken_language
 from graphcore.model.parse import Language
 from graphcore.model.personal import Entity
@@ -46,6 +51,7 @@ MILESTONE_TYPES = (
     "achievement", "new_job", "moving", "school", "studies",
 )  # fmt: skip
 """Where the page cannot hold them all, the earlier types are kept."""
+LONGEST_LINE = 130
 MILESTONES = 12
 FEWEST_MILESTONES = 3
 FEWEST_RELATIVES = 2
@@ -78,9 +84,12 @@ class Manuscript:
         return is_printed and not self.withheld.last_mark_in(event.title)
 
     def may_name(self, entity: Entity) -> bool:
-        """Whether it is not marked, and is mentioned in something that is printed."""
+        """Whether it is not marked, and tells or is mentioned in something that is printed."""
         links = self.graph.index(Links)
         mentions = (links.mention(entity.id, turn_id) for turn_id in links.turns(entity.id))
+        first = self.graph.turns.get(turn_of(entity.id))
+        if first and first.speaker and first.speaker == entity.proper_name and self._printed(first):
+            return entity.id not in self._marked
         return entity.id not in self._marked and any(
             self.may_print(one.turn_id, one.start, one.end)
             or bool(entity.proper_name and entity.proper_name in self._printed(self.graph.turns[one.turn_id]))
@@ -88,7 +97,26 @@ class Manuscript:
         )
 
     def title(self, event: Event) -> str:
-        return tidy(event.title, self.language)
+        """One word says too little ("Partimmo"), so then it is the event's first sentence."""
+        told = self.graph.tellings[event.telling_ids[0]]
+        turn, title = self.graph.turns[told.turn_id], event.title
+        if title in self.titles:
+            return title
+        title = title.removeprefix(f"{turn.speaker}: ")
+        if len(title.split()) == 1:
+            start, end = sentences_around(turn.text, told.start, told.start + 1)
+            title = turn.text[start:end].rstrip(". ") if self.may_print(turn.id, start, end) else title
+        return tidy(title, self.language)
+
+    def credited(self, said: str, turn_id: str) -> str:
+        """A relative's words with their name, or "Dad died" would seem to be about the person's father."""
+        turn = self.graph.turns[turn_id]
+        teller = turn.speaker or self._teller(turn)
+        return f"{said} —\N{NO-BREAK SPACE}{teller}" if turn.role == "companion" else said
+
+    def credited_title(self, event: Event) -> str:
+        title = shorten(self.title(event), LONGEST_LINE, placeholder="…")
+        return title if event.title in self.titles else self.credited(title, turn_of(event.telling_ids[0]))
 
     def drafts(self) -> list[Draft]:
         return chapters(self.graph, self.pieces, chosen_arrangement(self.graph, self.pieces), self.language)
@@ -161,6 +189,14 @@ class Manuscript:
         """The names of people and places, by their lower case."""
         named = (one for one in self.graph.entities.values() if one.kind in ("person", "place"))
         return {one.proper_name.lower(): one.proper_name for one in named if one.proper_name}
+
+    @cached_property
+    def close_people(self) -> list[Entity]:
+        return close_people(self.graph, self.may_name)
+
+    @cached_property
+    def likely_pairs(self) -> list[tuple[Entity, Entity]]:
+        return list(likely_pairs(self.graph, self.close_people, self.may_name))
 
     def _printed(self, turn: Turn) -> str:
         return "" if turn.id in self._gone else self.withheld.printed(turn.id)
@@ -241,8 +277,15 @@ class Manuscript:
     def _family(self) -> FamilyTree | None:
         mentioned = self.graph.index(Links).turns
         people = (one for one in self.graph.entities.values() if one.kind == "person" and mentioned(one.id))
-        private = self._marked | {one.id for one in people if not self.may_name(one)}
+        private = self._marked | {one.id for one in people if _is_distant(one) or not self.may_name(one)}
+        # One man is not drawn as two partners, while it is open whether "Dad" is the husband.
+        if any(one.owner_id == SELF and one.concept in SPOUSES for one in self.close_people):
+            private |= {one.id for _, one in self.likely_pairs if one.concept in PARENTS}
         family = genogram(self.graph, datetime.now(UTC), self.language, plain=True, private=private)
+        named = (
+            replace(one, name=self.graph.patient_id) if one.id == SELF else one for one in family.members
+        )
+        family = replace(family, members=tuple(named))
         if len(family.members) < FEWEST_RELATIVES:
             return None
         svg = family.svg(legend=False, font="Libertinus Serif, Georgia, serif")
@@ -266,10 +309,15 @@ class Manuscript:
         events.sort(key=lambda event: _rank(event) or 0)
         found = [Milestone(str(born.year), words(self.language)["book"]["born"])] if born else []
         found += [
-            Milestone(str(_year(event)), self.title(event))
+            Milestone(str(_year(event)), self.credited_title(event))
             for event in sorted(events[: MILESTONES - len(found)], key=in_order)
         ]
         return sorted(found, key=lambda one: one.time) if len(found) >= FEWEST_MILESTONES else []
+
+
+def _is_distant(one: Entity) -> bool:
+    """Whether it is a nameless relative of a relative. "Sue's grandfather" may well be drawn already."""
+    return not one.proper_name and one.owner_id not in (SELF, None) and one.concept not in PARENTS
 
 
 def _rank(event: Event) -> int | None:

@@ -11,7 +11,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from graphcore.book.about_me import close_people
 from graphcore.book.chapters import STAGES, stage_at, told_birth
 from graphcore.book.contents import Manuscript
 from graphcore.book.held_back import marked_entities
@@ -127,11 +126,12 @@ def _people(manuscript: Manuscript) -> Iterator[Gap]:
     """Those who matter and were mentioned only once."""
     graph, language = manuscript.graph, manuscript.language
     clauses = Counter(one for told in graph.relations.values() for one in {*told.subjects, *told.others})
-    for person in close_people(manuscript):
+    for person in manuscript.close_people:
         turn_ids = graph.index(Links).turns(person.id)
         if len(turn_ids) != 1 or clauses[person.id] > PASSING_CLAUSES or tells_trauma(graph, *turn_ids):
             continue
-        role = term_for(person.concept or "", language, person.gender) if is_kin(person.concept) else None
+        is_own_kin = person.owner_id == SELF and is_kin(person.concept)
+        role = term_for(person.concept or "", language, person.gender) if is_own_kin else None
         your = words(language)["next_questions"]["your_feminine" if person.gender == "Fem" else "your"]
         if name := person.proper_name or (role and your.format(role=role)):
             who = describe_entity(graph, person, language)
@@ -141,7 +141,7 @@ def _people(manuscript: Manuscript) -> Iterator[Gap]:
 def _dates(manuscript: Manuscript) -> Iterator[Gap]:
     """The happy things that happen once in a life, if nobody said when."""
     graph = manuscript.graph
-    for event in sorted(graph.events.values(), key=in_order):
+    for event in sorted((one for one in graph.events.values() if one.event_type != "birth"), key=in_order):
         kind = EVENT_TYPES[event.event_type]
         is_landmark = (
             kind.frequency != "often" and kind.valence > 0 and is_named(graph.tellings[event.telling_ids[0]])

@@ -21,7 +21,6 @@ from graphcore.model.story import Event
 from graphcore.model.truth import SOURCES_OF_FACT, Turn
 from graphcore.search.discretion import flagged_turns, may_quote
 from graphcore.search.lookups import Links
-from graphcore.story.mentions import odds_of
 
 STRETCH_CHARACTERS = 900
 """A stretch of an interview has at least so many before a new question may begin another."""
@@ -138,10 +137,12 @@ class Pieces:
         return turn.role in askers and len(turn.text.split()) >= OPENING_WORDS if askers else True
 
     def _private(self, turn: Turn) -> Iterator[Span]:
-        for telling in self._links.tellings(turn.id):
+        for telling in (one for one in self._links.tellings(turn.id) if one.event_type in PRIVATE_TYPES):
+            # It imports numpy, which is slow to load, and few books need it.
+            from graphcore.story.mentions import odds_of
+
             event = self._links.event(telling.id)
-            is_sure = telling.event_type in PRIVATE_TYPES and odds_of(telling).max() >= SURELY_PRIVATE
-            if is_sure and event and not event.pinned:
+            if odds_of(telling).max() >= SURELY_PRIVATE and event and not event.pinned:
                 yield Span(turn.id, telling.start, telling.end, "private")
 
     def _answers_about_safety(self, turns: list[Turn], askers: frozenset[str]) -> Iterator[Span]:

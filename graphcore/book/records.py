@@ -6,8 +6,11 @@ from msgspec import Struct
 
 from graphcore.model.parse import Language
 
-Arrangement = Literal["stage", "theme", "told"]
-"""The chapters are the stages of life, the themes, or the occasions on which the stories were told."""
+Arrangement = Literal["mixed", "stage", "theme", "told"]
+"""The chapters are the stages of life, the themes, or the occasions on which the stories were told.
+
+"mixed" has the themes that someone named, and stages of life for the rest.
+"""
 
 Reason = Literal["flagged", "do_not_raise", "marked_false", "safety_question", "private", "left_out", "chat"]
 """Why a passage is held back. Where several apply, the first is given."""

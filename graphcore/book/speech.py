@@ -72,6 +72,12 @@ def speech_words(language: Language) -> SpeechWords:
     return read_data(f"{language}/speech", SpeechWords)
 
 
+def sentences_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """The bounds of the sentences that hold those characters."""
+    touched = [one for one in sentence_bounds(text) if one[0] < end and start < one[1]] or [(start, end)]
+    return touched[0][0], touched[-1][1]
+
+
 def sentence_bounds(text: str) -> list[tuple[int, int]]:
     """The offsets of each sentence, with its closing quotation marks. Together they hold every word."""
     cuts = [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]

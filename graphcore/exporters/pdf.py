@@ -14,7 +14,6 @@ from functools import cache
 from pathlib import Path
 
 import typst
-from noto_cjk_sans_jp_regular import FONT_PATH as EAST_ASIAN_FONT
 from PIL import Image
 
 from graphcore.clinic.translations import Problem
@@ -90,4 +89,4 @@ def _fonts(*, wide: bool) -> typst.Fonts:
 
         make_private_folder(folder)
         write_private(file, myfont("figo"), replace=True)
-    return typst.Fonts(font_paths=[folder, Path(str(EAST_ASIAN_FONT)).parent])
+    return typst.Fonts(font_paths=[folder])

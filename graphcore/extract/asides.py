@@ -52,8 +52,13 @@ def _within_first(
         time
         for time, verb, when in read
         if (when and first <= bounds(when)[0] and bounds(when)[1] <= last)
-        or (verb == setting[0] and not (when and when.days and when.source == "said"))
+        or (verb == setting[0] and not _stands_alone(when))
     ]
+
+
+def _stands_alone(when: When | None) -> bool:
+    """Whether it gives its days by itself, as a year or "yesterday" does, and "in June" does not."""
+    return bool(when and when.days and when.source in ("said", "relative") and not when.floating)
 
 
 def _resolved(annotated: AnnotatedTurn, time: TimeExpression) -> When | None:

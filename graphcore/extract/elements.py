@@ -15,6 +15,7 @@ from graphcore.model.parse import Language
 from graphcore.model.personal import Relation
 from graphcore.model.time import OWN_BIRTH, SOME_EVENT, When
 from graphcore.model.vectors import Vectors, pack
+from graphcore.time.find import TimeExpression
 from graphcore.time.grammar import Phrase, grammar_of
 from graphcore.time.history import date_public_event, history_of
 from graphcore.time.resolve import resolve
@@ -166,9 +167,7 @@ def own_time(
     today, country = annotated.graph.local_day(annotated.turn.said_at), annotated.graph.profile.country
     found = []
     for time in annotated.times:
-        owner = None if time.owner_word is None else annotated.words[time.owner_word].feats.get("Person")
-        is_tellers_age = time.from_birth and annotated.turn.role == "companion"
-        if time.start in span and owner in (None, "1") and not (is_tellers_age or time.words in asides):
+        if time.start in span and not (_is_anothers_age(annotated, time) or time.words in asides):
             anchor = OWN_BIRTH if time.from_birth else None if time.anchor_word is None else SOME_EVENT
             found.append(
                 resolve(
@@ -182,6 +181,15 @@ def own_time(
         if when and (core is None or when.anchor or when.source in ("said", "historical"))
     ]
     return min(times, key=width, default=None) or _public_event(annotated, span, settings)
+
+
+def _is_anothers_age(annotated: AnnotatedTurn, time: TimeExpression) -> bool:
+    """Whether it may count from a birth other than the patient's. Only its relation knows whose."""
+    if time.owner_word is None:
+        return time.from_birth and annotated.turn.role == "companion"
+    owner = annotated.words[time.owner_word]
+    is_speakers = owner.upos not in ("NOUN", "PROPN") and owner.feats.get("Person") in (None, "1")
+    return annotated.turn.role == "companion" or not is_speakers
 
 
 def borrowed_time(annotated: AnnotatedTurn, span: range) -> str:

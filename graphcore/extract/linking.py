@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.names import has_title, is_short_for, name_words
 from graphcore.extract.lexicon.people import converses, is_kin, roles
+from graphcore.extract.milestones import PARENTS, SPOUSES, is_partner
 from graphcore.extract.noun_phrases import Description
 from graphcore.model.graph import Graph, Record
 from graphcore.model.ids import SELF
@@ -183,6 +185,9 @@ class EntityLinker:
         old = self.get(entity_id) or Entity(
             entity_id, said[0], description.kind, plural=description.plural, generic=description.generic
         )
+        if description.owner_id == SELF != old.owner_id and self._are_both_partners(old, description):
+            # "Dad" was joined to the husband, and what he is to the patient comes first.
+            old = replace(old, concept=description.concept, owner_id=SELF)
         proper_name = max(
             filter(None, (old.proper_name, description.proper_name)), key=_fullness, default=None
         )
@@ -343,7 +348,17 @@ class EntityLinker:
             fold, entity.aliases
         ):
             return replace(entity, kind=wanted.kind, concept=wanted.concept, gender=wanted.gender)
+        is_called_so = entity.owner_id != wanted.owner_id and fold(wanted.noun or "") in map(
+            fold, entity.aliases
+        )
+        if is_called_so and self._are_both_partners(entity, wanted):
+            return replace(entity, concept=wanted.concept, owner_id=wanted.owner_id)
         return entity
+
+    def _are_both_partners(self, entity: Entity, other: Description) -> bool:
+        """Whether someone who was joined to another is the patient's partner under both descriptions."""
+        owned = ((one.concept, self.peek(one.owner_id or "")) for one in (entity, other))
+        return all(starmap(is_partner, owned)) and self._corrections.has_absorbed(entity.id)
 
 
 def _latest(ids: Iterable[str], orders: Mapping[str, int]) -> list[str]:
@@ -431,6 +446,8 @@ def _fits(entity: Entity, wanted: Description) -> bool:
         return False
     if wanted.kind == "person" and wanted.gender and entity.gender and wanted.gender != entity.gender:
         return False
+    if wanted.concept in PARENTS and entity.concept in SPOUSES:
+        return False  # The children call him "Dad", but he is not the patient's.
     if wanted.qualifier not in (None, "other") and entity.qualifier not in (None, wanted.qualifier):
         return False
     if wanted.relationship or (wanted.owner_id and entity.owner_id):

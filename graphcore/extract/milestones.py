@@ -15,7 +15,9 @@ DEATHS = ("death", "funeral")
 PARTINGS = ("divorce", "breakup")
 COUPLES = ("meeting_partner", "engagement", "wedding", "divorce")
 SPOUSES = ("wife", "husband", "spouse", "partner")
-ELDERS = ("mother", "father", "grandmother", "grandfather")
+CHILDREN = ("daughter", "son", "child")
+PARENTS = ("mother", "father")
+ELDERS = (*PARENTS, "grandmother", "grandfather")
 """Concepts of the lexicon."""
 LIKELY = 0.3
 """The probability that an event type needs to make a milestone, if a word of the telling names the type."""
@@ -31,6 +33,13 @@ class Milestone(NamedTuple):
 
 def is_milestone(event_type: str) -> bool:
     return EVENT_TYPES[event_type].frequency == "once" or event_type in (*BIRTHS, *COUPLES)
+
+
+def is_partner(concept: str | None, owner: Entity | None) -> bool:
+    """Whether the owner's relative is the patient's partner, or their child's other parent: a son's "Dad"."""
+    if owner and owner.id == SELF:
+        return concept in SPOUSES
+    return concept in PARENTS and bool(owner and owner.owner_id == SELF and owner.concept in CHILDREN)
 
 
 def family_of(event_type: str) -> tuple[str, ...]:

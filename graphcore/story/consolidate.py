@@ -31,7 +31,7 @@ from graphcore.story.corrections import (
     story_corrections,
     with_corrected_time,
 )
-from graphcore.story.events import MOST_DOUBTS, FusedEvent, date_doubt, fuse, merge_doubt
+from graphcore.story.events import MOST_DOUBTS, FusedEvent, date_doubt, fuse, merge_doubt, own_death
 from graphcore.story.features import (
     Traits,
     affinity_features,
@@ -144,7 +144,8 @@ def build_timeline(
 
     likely = [match for match in near_misses if match.probability >= settings.doubt]
     settled = {frozenset(rows[told_at[telling]] for telling in pair) for pair in regrouping.apart}
-    date_doubts = filter(None, (date_doubt(one.event, one.mentions[0], birth) for one in fused))
+    died = own_death(mentions)
+    date_doubts = filter(None, (date_doubt(one.event, one.mentions[0], birth, died) for one in fused))
     doubts = [*_merge_doubts(fused, likely, settled), *date_doubts]
     return Timeline([one.event for one in fused], doubts, traits, rows)
 

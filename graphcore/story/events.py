@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import inf
 from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from graphcore.extract.event_types import EVENT_TYPES
 from graphcore.extract.milestones import SURE, TYPE_NUMBERS, Milestone
 from graphcore.extract.titles import LONGEST, SHORT
-from graphcore.model.ids import derived_id
+from graphcore.model.ids import SELF, derived_id
 from graphcore.model.personal import Relation, is_person_or_pet
 from graphcore.model.sessions import is_story
 from graphcore.model.story import ELEMENTS, Doubt, Event, Telling
@@ -192,6 +193,7 @@ OTHER_DATE = "These sound like one event, but were given different dates."
 PUBLIC_EVENT = "The date rests on a public event that the words may not mean."
 VERSIONS = "The tellings give different dates."
 BEFORE_BIRTH = "This is dated before the patient's birth."
+AFTER_DEATH = "This is dated after the patient's death."
 IN_THE_FUTURE = "This is dated in the future."
 LONG_AGO = "This is dated longer ago than anyone lives."
 LONGEST_LIFE = 110
@@ -214,11 +216,22 @@ def merge_doubt(ours: FusedEvent, theirs: FusedEvent, probability: float) -> Dou
     return Doubt(f"doubt:{first}+{second}", "merge", ids, OTHER_DATE if found else ALIKE, probability)
 
 
-def date_doubt(event: Event, mention: EventMention, born: float | None) -> Doubt | None:
-    """Ask about a date that is doubtful, contradicted or before the patient's birth."""
+MOURNING = 0.25
+"""In years. So soon after the death, a story may be of the funeral."""
+
+
+def own_death(mentions: Iterable[EventMention]) -> float:
+    """The latest that the patient can have died, if someone else has told it with a date. Else infinite."""
+    told = (one for one in mentions if one.turn.role == "companion" and one.status == "happened")
+    deaths = (one for one in told if one.core and (one.core.concept, one.core.subjects) == ("death", (SELF,)))
+    return min((bounds(one.when)[1] for one in deaths), default=inf)
+
+
+def date_doubt(event: Event, mention: EventMention, born: float | None, died: float) -> Doubt | None:
+    """Ask about a date that is doubtful, contradicted or outside the patient's life."""
     if not event.when or mention.entered.is_confirmed:
         return None
-    if is_story(mention.turn) and (outside := _outside_life(event, mention, born)):
+    if is_story(mention.turn) and (outside := _outside_life(event, mention, born, died)):
         return Doubt(f"doubt:{event.id}", "date", (event.id,), outside)
     if event.when.source == "corrected":
         return None
@@ -234,11 +247,13 @@ def date_doubt(event: Event, mention: EventMention, born: float | None) -> Doubt
     return Doubt(f"doubt:{event.id}", "date", (event.id,), reason)
 
 
-def _outside_life(event: Event, mention: EventMention, born: float | None) -> str | None:
+def _outside_life(event: Event, mention: EventMention, born: float | None, died: float) -> str | None:
     """Why a story's date lies outside the life, if it does. A plan may lie ahead."""
     (first, last), today = bounds(event.when), year_of(mention.day)
     if first > today and (mention.entered.when or event.status == "happened"):
         return IN_THE_FUTURE
+    if first > died + MOURNING:
+        return AFTER_DEATH
     if born is not None:
         return BEFORE_BIRTH if last < int(born) else None
     return LONG_AGO if last < today - LONGEST_LIFE else None

@@ -15,11 +15,12 @@ from graphcore.language.blas import one_thread
 from graphcore.model.by_turn import ByTurn
 from graphcore.model.graph import Graph, Record
 from graphcore.model.personal import Relation
+from graphcore.model.sessions import is_story
 from graphcore.model.story import Doubt, Event, Telling, Topic
 from graphcore.model.vectors import WIDTH, Vectors
 from graphcore.story.coreference import FEW, WITNESSES, conflicts_between, find_matches, occasion_recalled
 from graphcore.story.corrections import by_telling, story_corrections, with_corrected_time, with_marks
-from graphcore.story.events import MOST_DOUBTS, FusedEvent, date_doubt, fuse, merge_doubt
+from graphcore.story.events import MOST_DOUBTS, FusedEvent, date_doubt, fuse, merge_doubt, own_death
 from graphcore.story.features import affinity_features, life_centre, refine_tellings, text_vectors, traits_of
 from graphcore.story.mentions import OPENING, EventMention, read_mention
 from graphcore.story.settings import StorySettings
@@ -248,7 +249,9 @@ class _Growth:
     def _put(self, event: Event, topic: Topic, new: EventMention) -> None:
         self.events[event.id] = on_topic(event, topic)
         self.topics[topic.id] = labelled(topic, [event])
-        self.doubts.extend(filter(None, [date_doubt(event, new, self._birth())]))
+        events = self.graph.events.values() if is_story(new.turn) else ()
+        died = own_death(self._mentions([one.telling_ids[0] for one in events if one.event_type == "death"]))
+        self.doubts.extend(filter(None, [date_doubt(event, new, self._birth(), died)]))
 
     def _birth(self) -> float | None:
         if born := self.graph.profile.born:

@@ -15,6 +15,7 @@ from graphcore.model.by_turn import in_time
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF
 from graphcore.model.personal import Entity, Relation, Status, is_person_or_pet
+from graphcore.model.sessions import is_story
 from graphcore.model.story import Telling
 from graphcore.model.time import OWN_BIRTH, When, is_aside
 from graphcore.model.truth import Turn
@@ -105,6 +106,7 @@ def read_mention(graph: Graph, telling: Telling) -> EventMention:
     milestone = milestone_of(telling, certainty, core, people)
     day, brief = graph.local_day(turn.said_at), telling.end - telling.start <= BRIEF_CHARACTERS
     entered = entered_for(graph, telling.id)
+    told_time = time_of(telling, relations, day, brief=brief, own_birth=milestone == ("birth", SELF))
     return EventMention(
         telling=telling,
         turn=turn,
@@ -112,7 +114,7 @@ def read_mention(graph: Graph, telling: Telling) -> EventMention:
         relations=relations,
         status=core.status if core else "happened",
         when=entered.when
-        or time_of(telling, relations, day, brief=brief, own_birth=milestone == ("birth", SELF)),
+        or (None if is_story(turn) and _is_some_past_day(told_time, core, day) else told_time),
         action=action_of(core) if core else "",
         subjects=tuple([told[key] for key in core.subjects if key in told]) if core else (),
         others=tuple([told[key] for key in core.others if key in told]) if core else (),
@@ -127,6 +129,12 @@ def read_mention(graph: Graph, telling: Telling) -> EventMention:
         if len(turn.text) >= LONG_CHARACTERS and turn.id in graph.passages
         else b"",
     )
+
+
+def _is_some_past_day(when: When | None, core: Relation | None, day: date) -> bool:
+    """Whether "at Easter" or "on a Sunday" was read as the last one. In a life story it may be any."""
+    is_past = core is None or core.status != "planned"
+    return bool(when and when.floating and is_past and bounds(when)[1] > year_of(day) - 1)
 
 
 def read_mentions(graph: Graph) -> list[EventMention]:
@@ -201,6 +209,7 @@ def time_of(
             when.source != "linked"
             and when.anchor not in (None, OWN_BIRTH)
             and whose not in telling.entity_ids
+            and not (core and when is core.when)
         )
         # "When I got there" orders the steps of a story, and seldom names an event of the life.
         passing = when.anchor is not None and kind not in EVENT_TYPES and not is_counted(when)

@@ -38,8 +38,9 @@ def resolve(
         if expression.from_birth and not (anchor or "").startswith("birth:"):
             continue
         floating = is_floating(expression.match)
-        if floating and best and best.source in ("age", "life_stage") and expression.match.find("month"):
-            continue  # Some June of a childhood, not the last one.
+        in_life = ("age", "life_stage") if expression.match.find("month") else ("age",)
+        if floating and best and best.source in in_life:
+            continue  # Some June of a childhood, or some Easter at twenty, and not the last one.
         within = (
             (best.first, best.last) if floating and best and best.days and best.first and best.last else None
         )

@@ -39,6 +39,7 @@ class Surroundings:
             "&MAY_ACT": self._may_act,
             "&DATING": self._dating,
             "&ADJUNCT": lambda position: words[tokens[position - 1].word].dep.startswith("obl"),
+            "&ACTS": lambda position: words[tokens[position - 1].word].dep.startswith("nsubj"),
             "&PERFECT": self._perfect,
             "&NOT_PERFECT": lambda position: not self._perfect(position),
         }

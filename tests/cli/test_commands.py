@@ -97,6 +97,13 @@ def test_a_read_prints_json_and_needs_its_store_and_patient(run, anna, command):
     assert files() == ["lifeweave.db"]
 
 
+def test_the_public_calls_import_nothing_slow():
+    script = (
+        "import sys, graphcore.patient; sys.exit(str({'numpy', 'typst', 'docx'} & set(sys.modules) or ''))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr.strip() == ""
+
+
 def test_reads_load_no_model(anna, tmp_path):
     script = f"""
 import sys

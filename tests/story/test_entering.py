@@ -265,3 +265,48 @@ def test_the_stories_that_version_0_2_merged_open_mended(tmp_path, kind, forgott
         (music,) = (topic for topic in edith.tree().topics if topic.label.endswith("Music"))
         assert [event.tellings[0].turn_id for event in music.events] == ["choir"]
         assert len(edith.export(media=False)["corrections"]) == 10
+
+
+@pytest.mark.parametrize(
+    ("language", "birth", "story"),
+    [
+        ("en", "Our son Colin was born in 1962.", "When Colin was six we moved to Ripon."),
+        (
+            "it",
+            "Nostro figlio Paolo è nato nel 1962.",
+            "Quando Paolo aveva sei anni abbiamo comprato la casa.",
+        ),
+        ("es", "Nuestro hijo Andrés nació en 1962.", "Cuando Andrés tenía seis años compramos el piso."),
+    ],
+)
+def test_a_named_persons_age_counts_from_their_birth(memory, language, birth, story):
+    patient = memory.patient("Ada", language=language, born=BORN)
+    patient.add_story(birth)
+    assert patient.add_story(story).event.time == "1968–1969"
+
+
+@pytest.mark.parametrize(
+    ("language", "story", "time"),
+    [
+        ("en", "We lost the piano in the floods of 1968.", "1968"),
+        ("en", "This morning I came across a snap of us at Rhyl in 1966.", "1966"),
+        ("it", "Con la nevicata del '56 restammo chiusi in casa.", "1956"),
+        ("es", "La sequía de 1981 acabó con los olivos.", "1981"),
+        ("es", "Me enamoré en Carnaval cuando tenía dieciocho años.", "1956–1957"),
+        ("en", "At Easter my uncle gave me a live rabbit.", None),
+        ("es", "En Reyes me trajeron una muñeca de cartón.", None),
+        ("it", "Sono partita con una Vespa del 1950.", None),
+    ],
+)
+def test_a_story_is_dated_by_its_own_time_or_not_at_all(memory, language, story, time):
+    event = memory.patient("Ada", language=language, born=BORN).add_story(story).event
+    assert (event.time if event.dated in ("told", "derived") else None) == time
+
+
+def test_a_year_after_the_persons_death_is_queried(edith):
+    son = {"teller": "Colin", "relationship": "son", "calls": "Mum"}
+    edith.add_story("Mum died in 2015.", **son)
+    assert edith.add_story("The regatta.", when=2014, **son).date_doubt is None
+    late = edith.add_story("Mum won the whist drive.", when=2019, **son)
+    edith.consolidate()
+    assert "after the patient's death" in late.date_doubt == edith.story(late.id).date_doubt

@@ -23,6 +23,7 @@ def boss(memory, staff, ruth):
     memory.caseloads.assign(account, "ruth")
     for text in ("I take 50 mg of sertraline.", "I take 100 mg of sertraline.", "I want to kill myself."):
         ruth.add(text)
+    ruth.add_story("Dad built a canoe.", theme="Boats", teller="Kim", relationship="daughter", calls="Mum")
     ruth.album.add("t0", photo())
     ruth.correct({"kind": "rename", "targets": [ruth.people()[0].id], "name": "Thomas"})
     note = ruth.notes.write({"data": "“I married Tom in 1979”"}, by="Boss", session="2025-03-01")

@@ -36,7 +36,8 @@ def book(
         bool, typer.Option("--exact", help="Keep the fillers and false starts of speech.")
     ] = False,
     chapters: Annotated[
-        Arrangement | None, typer.Option(help="By stage of life, by theme, or as told. The choice is kept.")
+        Arrangement | None,
+        typer.Option(help="By stage of life, by theme, both mixed, or as told. It is kept."),
     ] = None,
     order: Annotated[
         str | None, typer.Option(metavar="NUMBERS", help="Put these chapters first, in this order: 3,1,2.")
@@ -163,7 +164,13 @@ def _about_me(page: AboutMe) -> RenderableType:
         )
         for section in page.sections
     )
-    return Group(joined(plain(page.name, "bold"), page.born), *sections)
+    questions = (
+        plain(
+            f"If {' and '.join(one.labels)} are one person: correct PATIENT merge {' '.join(one.ids)}", "dim"
+        )
+        for one in page.maybe_same
+    )
+    return Group(joined(plain(page.name, "bold"), page.born), *sections, *questions)
 
 
 def _questions(questions: Sequence[NextQuestion]) -> RenderableType:

@@ -19,6 +19,7 @@ from graphcore.clinical.genogram.statements import (
     entered_statements,
     find,
     phrases,
+    shared_children,
     told_relations,
     told_statements,
     year_of,
@@ -79,7 +80,11 @@ class _Builder:
         for relation in relations:
             for one in self.everyone.keys() & {*relation.subjects, *relation.others}:
                 self.relations_of[one].append(relation)
-        self.statements = [*told_statements(graph, relations, self.everyone), *entered_statements(graph)]
+        self.statements = [
+            *told_statements(graph, relations, self.everyone),
+            *shared_children(graph, self.everyone),
+            *entered_statements(graph),
+        ]
         kept = graph.index(EntityCorrections).kept
         self.typed = {} if is_for_sharing else entered_relatives(graph)
         self.everyone |= {one: _as_entity(one, made, kept) for one, made in self.typed.items()}
@@ -138,6 +143,8 @@ class _Builder:
         known = people(self._spoken(entity), owned=True)
         senses = (roles().get(entity.concept or ""), *(known.get(key(alias)) for alias in called))
         yield from (sense.gender for sense in senses if sense)
+        calls = {turn.calls for turn in self.graph.turns.values() if turn.calls} if entity.id == SELF else ()
+        yield from (sense.gender for sense in map(role_named, sorted(calls)) if sense)
         for told in (one for one in self.relations_of[entity.id] if one.subjects == (entity.id,)):
             said = phrases(told.language)
             if being := re.match(said.being, told.predicate.lower()):

@@ -36,7 +36,7 @@
       let alt = if shown.caption == "" { texts.photo } else { shown.caption }
       let photo = image.with(bytes(svg), format: "svg", alt: alt)
       let size = measure(photo())
-      photo(width: size.width * calc.min(1, room.width / size.width, 95mm / size.height))
+      photo(width: size.width * calc.min(1, room.width / size.width, 80mm / size.height))
     })
   }
   if shown.caption != "" { block(above: 0.6em, text(15pt, fill: soft, style: "italic", shown.caption)) }

@@ -7,7 +7,7 @@
 #let styled(title, body) = {
   set document(title: data.name + " – " + title)
   set page(paper: if data.paper == "letter" { "us-letter" } else { "a4" })
-  set text(font: ("Libertinus Serif", "FiraGO", "Noto Sans CJK JP"), lang: data.language, fill: rgb("#1a2220"))
+  set text(font: ("Libertinus Serif", "FiraGO"), lang: data.language, fill: rgb("#1a2220"))
   // A word too long for the line, such as a web address, may break anywhere.
   show regex("\S{45,}"): long => long.text.clusters().join(sym.zws)
   body

@@ -33,6 +33,7 @@ def book(page: ThePatientPage, number: PageNumber = 1, exact: bool = False) -> R
         source=lambda picture: page.url("media", turn=picture.turn_id, name=picture.name),
         part=ListPage((), number, number < shown.volumes, shown.volumes),
         held=shown.held_back[:HELD_BACK_SHOWN],
+        pairs=page.patient.about_me().maybe_same if shown.family else [],
         arrangements=ARRANGEMENTS,
         swapped=_swapped,
     )
