@@ -47,7 +47,6 @@ from graphcore.pipeline.notebook import Notebook
 from graphcore.pipeline.retention import Expiry
 from graphcore.pipeline.rules_version import rules_version
 from graphcore.search import decay, views
-from graphcore.search.context import context
 from graphcore.search.results import Answer, Hit
 from graphcore.settings import Settings
 from graphcore.store.interface import ClinicStore
@@ -349,6 +348,7 @@ class Patient:
 
     def context(self, query: str | None = None, *, now: Now = None) -> str:
         """A short text with sources, from the patient's own words, for an agent's prompt."""
+        from graphcore.search.context import context
 
         def read(graph: Graph) -> str:
             hits = self._queries(graph, now).search(query, CONTEXT_HITS, {}) if query else None

@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from graphcore.extract.episodes import OPENING_HEAD, OpeningFeatures, opening_features, opening_weights
-from graphcore.extract.tagger import CONTEXT_TURNS, Said, tag
+from graphcore.extract.settings import CONTEXT_TURNS
+from graphcore.extract.tagger import Said, tag
 from graphcore.time.find import find_times
 from graphcore.time.settings import TimeSettings
 from training.parses import parse_one

@@ -14,10 +14,10 @@ from rich.progress import track
 from torch import Tensor
 from torch.nn import functional
 
+from graphcore.extract.settings import CONTEXT_WORDS
 from graphcore.extract.tagger import (
     BUCKETS,
     COLUMNS,
-    CONTEXT_WORDS,
     FACT_TAGGER,
     KEYS,
     OUTPUTS,

@@ -5,6 +5,9 @@ from msgspec import Struct, field
 from graphcore.extract.lexicon.settings import LexiconSettings
 from graphcore.time.settings import TimeSettings
 
+CONTEXT_WORDS, CONTEXT_TURNS = 32, 6
+"""At most this much of the conversation before a turn is read with it. The tagger was trained so."""
+
 
 class ExtractSettings(Struct, frozen=True, forbid_unknown_fields=True):
     time: TimeSettings = field(default_factory=TimeSettings)

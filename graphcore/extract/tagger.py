@@ -19,6 +19,7 @@ from graphcore.extract.event_types import named_type
 from graphcore.extract.grammar import tables_of
 from graphcore.extract.lexicon.names import name_sense
 from graphcore.extract.lexicon.senses import noun_sense, verb_concept
+from graphcore.extract.settings import CONTEXT_WORDS
 from graphcore.language.scheme import Floats, Integers
 from graphcore.model.claims import CHANGES, FIELDS, STATES, Change, Field, State
 from graphcore.model.parse import ROOT, Language, Parse, Word
@@ -49,8 +50,6 @@ A word `points` if it stands for a value that an earlier turn named: "it", "yes"
 """
 KEYS, WORD_KEYS, BUCKETS = 12, 4, 16_384
 """Each word has so many hashed features. The first few name words."""
-CONTEXT_WORDS, CONTEXT_TURNS = 32, 6
-"""At most this much of the conversation before a turn is read with it."""
 
 IN_A_SPAN = 0.25
 """A word with this probability of being in a fact is part of a candidate."""

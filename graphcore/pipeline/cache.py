@@ -13,7 +13,7 @@ from threading import Lock, get_ident
 from weakref import WeakValueDictionary
 
 from graphcore.errors import NotFoundError
-from graphcore.extract.tagger import CONTEXT_TURNS
+from graphcore.extract.settings import CONTEXT_TURNS
 from graphcore.model.graph import KINDS, Graph, Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Profile

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from graphcore.errors import ModelError
-from graphcore.extract.tagger import CONTEXT_TURNS
+from graphcore.extract.settings import CONTEXT_TURNS
 from graphcore.model.graph import Graph, Record
 from graphcore.model.parse import Parse
 from graphcore.model.truth import Flag, Profile, Turn, stated_fields

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from graphcore.extract.grammar import is_back_channel
 from graphcore.extract.run_on import Parser, RunOn, join
-from graphcore.extract.tagger import CONTEXT_TURNS, CONTEXT_WORDS, Said
+from graphcore.extract.settings import CONTEXT_TURNS, CONTEXT_WORDS
+from graphcore.extract.tagger import Said
 from graphcore.language.analyser import load_analyser
 from graphcore.language.parts import readable_parts
 from graphcore.model.by_turn import ByTurn

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from graphcore.errors import ModelError
 from graphcore.extract.entity_corrections import concerns_entities
-from graphcore.extract.tagger import CONTEXT_TURNS
+from graphcore.extract.settings import CONTEXT_TURNS
 from graphcore.model.by_turn import in_time
 from graphcore.model.ids import turn_of
 from graphcore.model.parse import Language, Parse

@@ -118,6 +118,7 @@ def test_chapters_are_stages_until_a_theme_is_named_and_keep_their_order(edna, m
     assert [one.time for one in edna.book().milestones] == ["1938", "1943", "1954", "1961", "2001"]
     edna.correct({"kind": "retheme", "targets": [event_of(edna, "wedding")], "name": "Owen and me"})
     assert "Owen and me" in titles()
+    edna.arrange_book("theme")
     themes = edna.book().chapters[::-1]
     edna.arrange_book("theme", [one.id for one in themes])
     edna.arrange_book("stage", ["chapter:later", "chapter:young", "chapter:youth", "chapter:childhood"])

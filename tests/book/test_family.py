@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.book.helpers import person
+from tests.book.helpers import DISCLOSURE, paragraphs, person, stories
+from tests.clinics import photo
 
 KATH = {"teller": "Kath", "relationship": "daughter", "calls": "Mum"}
 
@@ -55,3 +56,24 @@ def test_likes_and_dislikes_are_quoted_unless_they_are_of_a_relative_or_held_bac
     for text in ("Mum hates rice pudding.", "Mum misses Colin.", "I hate my life and I want to kill myself."):
         nora.add_story(text, **(KATH if text.startswith("Mum") else {}))
     assert [line.split(".")[0] for line in section(nora, "likes")] == ["Mum hates rice pudding"]
+
+
+def test_stories_their_photos_and_the_books_choices_are_kept_by_both_stores(clinic):
+    patient = clinic.patient()
+    patient.add_story(
+        "Mum ran the tombola.", when=1970, theme="Fairs", photos=[photo()], story_id="a", **KATH
+    )
+    patient.add_story("We had a goat.")
+    patient.add_story(DISCLOSURE)
+    gone = patient.add_story("We painted the shed.", when=1980)
+    patient.edit_story("a", "Mum ran the raffle.")
+    patient.correct({"kind": "leave_out", "targets": [f"story:{gone.turn_id}:0"]})
+    patient.arrange_book("told")
+    book = clinic.open().patient(patient.id).book()
+    assert book == patient.book() and book.arrangement == "told"
+    assert [(one.time, one.told_by, len(one.pictures)) for one in stories(book)] == [
+        ("1970", "Kath, daughter", 1),
+        ("", None, 0),
+    ]
+    assert paragraphs(book) == ["Mum ran the raffle.", "We had a goat."]
+    assert [one.reason for one in book.held_back] == ["flagged", "left_out"]

@@ -19,7 +19,7 @@ from graphcore.clinical.genogram.statements import (
     entered_statements,
     find,
     phrases,
-    shared_children,
+    tellers_parent,
     told_relations,
     told_statements,
     year_of,
@@ -82,7 +82,7 @@ class _Builder:
                 self.relations_of[one].append(relation)
         self.statements = [
             *told_statements(graph, relations, self.everyone),
-            *shared_children(graph, self.everyone),
+            *tellers_parent(graph, self.everyone),
             *entered_statements(graph),
         ]
         kept = graph.index(EntityCorrections).kept

@@ -18,17 +18,17 @@ from graphcore.clinical.entered import Entered, entered_in
 from graphcore.clinical.phrases import Stretch
 from graphcore.data.files import read_data
 from graphcore.extract.entity_corrections import EntityCorrections
-from graphcore.extract.lexicon.people import is_kin, people, role_named
+from graphcore.extract.lexicon.people import is_kin, people, role_named, roles
 from graphcore.extract.lexicon.table import key
 from graphcore.extract.milestones import CHILDREN, PARENTS, is_partner
 from graphcore.model.graph import Graph
-from graphcore.model.ids import SELF, turn_of
+from graphcore.model.ids import SELF
 from graphcore.model.parse import Language
-from graphcore.model.personal import Entity, Excerpt, Gender, Relation
+from graphcore.model.personal import Entity, Gender, Relation
 from graphcore.model.text import fold
 from graphcore.model.time import When
 from graphcore.model.truth import in_order_made
-from graphcore.search.lookups import Links, quote
+from graphcore.search.lookups import quote
 from graphcore.search.results import Quote
 
 TIE_OF_ROLE = {
@@ -134,25 +134,26 @@ def told_statements(
         yield from (one._replace(quotes=(quote(graph, relation),)) for one in found)
 
 
-def shared_children(graph: Graph, everyone: dict[str, Entity]) -> Iterator[Statement]:
-    """A patient's only partner is the parent of "our son", and of a daughter who calls him "Dad"."""
-    partners = [one for one in everyone.values() if is_partner(one.concept, everyone.get(one.owner_id or ""))]
-    former = (
-        one for one in everyone.values() if one.owner_id == SELF and (one.concept or "").startswith("ex")
-    )
-    if len(partners) != 1 or any(former):
-        return
-    called = filter(None, map(role_named, partners[0].aliases))
-    is_called_parent = any(role.concept in PARENTS for role in called)
-    for child in (one for one in everyone.values() if one.owner_id == SELF and one.concept in CHILDREN):
-        turns = [graph.turns[one] for one in graph.index(Links).turns(child.id)]
-        for turn in (*turns, *filter(None, [graph.turns.get(turn_of(child.id))])):
-            ours = phrases(turn.language or "en").ours.replace("{role}", any_alias(child))
-            is_teller = is_called_parent and turn.relationship and turn.speaker in child.aliases
-            if is_teller or (turn.role == "patient" and find(ours, fold(turn.text))):
-                said = quote(graph, Excerpt(turn.id, 0, len(turn.text)))
-                yield Statement("parent", partners[0].id, child.id, (said,))
-                break
+def tellers_parent(graph: Graph, everyone: dict[str, Entity]) -> Iterator[Statement]:
+    """A partner who was joined to a teller's "Dad" is still that teller's parent."""
+    for partner in _only_partner(everyone):
+        if any(role and role.concept in PARENTS for role in map(role_named, partner.aliases)):
+            tellers = {turn.speaker for turn in graph.turns.values() if turn.relationship in CHILDREN}
+            children = (one for one in everyone.values() if one.concept in CHILDREN and one.owner_id == SELF)
+            yield from (
+                Statement("parent", partner.id, one.id) for one in children if tellers & {*one.aliases}
+            )
+
+
+def _only_partner(everyone: dict[str, Entity]) -> list[Entity]:
+    """The patient's partner or their child's other parent, if no other was ever told of. Else nobody."""
+    found = [
+        one
+        for one in everyone.values()
+        if is_partner(one.concept, everyone.get(one.owner_id or ""))
+        or (one.owner_id == SELF and one.concept in (*PARTNERS, *roles()["ex"].includes))
+    ]
+    return found if len(found) == 1 and not (found[0].concept or "").startswith("ex") else []
 
 
 def _sides(relation: Relation, clause: str, mentioned: list[Entity]) -> Iterator[Statement]:
@@ -186,7 +187,7 @@ def _kin(
 
 
 def _ours(graph: Graph, relation: Relation, clause: str, everyone: dict[str, Entity]) -> Iterator[Statement]:
-    """Read "my wife and our son": a child who is "ours" is also that of the one partner in the sentence."""
+    """Read "my wife and our son": "our" child is also the partner's who is named, or the only one's."""
     ours = phrases(relation.language).ours
     mentioned = (everyone[one] for one in (*relation.subjects, *relation.others) if one in everyone)
     children = [
@@ -203,7 +204,7 @@ def _ours(graph: Graph, relation: Relation, clause: str, everyone: dict[str, Ent
         one
         for one in everyone.values()
         if one.owner_id == SELF and one.concept in PARTNERS and find(any_alias(one), sentence)
-    ]
+    ] or (_only_partner(everyone) if relation.role == "patient" else [])
     if len(partners) == 1 and not relation.negated:
         yield from (Statement("parent", partners[0].id, child.id) for child in children)
 
