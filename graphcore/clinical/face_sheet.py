@@ -198,7 +198,7 @@ def _as_exact_as_told(held: Holding, day: date | None) -> str:
         is_typed_period = not one.claim.turn_id and one.claim.field != "died"
         if one.when and is_typed_period and day in (one.when.first, one.when.last):
             return str(day).removesuffix("-01-01" if day == one.when.first else "-12-31")
-        if one.when and one.told_day == day:
+        if one.when and day and one.told_day == day:
             if one.when.last is None and (one.claim.said_at.date() - day).days <= RECENT_DAYS and day.day > 1:
                 return day.isoformat()[:7]  # "since Friday"
             return interval_label(one.when).removesuffix("–")

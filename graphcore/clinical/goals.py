@@ -16,7 +16,7 @@ from msgspec import Struct
 from graphcore.claims.resolver import Holding
 from graphcore.claims.standing import ClaimIndex, is_rejected, standing
 from graphcore.clinical.entered import Entered, entered_by, entered_in
-from graphcore.clinical.goal_words import Task, goal_words, names_task, task_of
+from graphcore.clinical.goal_words import Task, content, goal_words, names_task, task_of
 from graphcore.clinical.homework import Exchange, agreed_tasks, exchanges
 from graphcore.clinical.outcomes import GoalKind, Inquiry, Outcome, complement, inquiry, told_outcomes
 from graphcore.clinical.phrases import Stretch
@@ -275,7 +275,8 @@ def _plans(graph: Graph, now: datetime, is_wanted: Callable[[Relation], bool]) -
         task = task_of(complement(graph, plan), plan.language, plan.lemma)
         said = Stretch(graph.turns[plan.turn_id].text, plan.start, plan.end)
         is_denied = plan.negated or said.has(goal_words(plan.language).negation)
-        if (_days(plan) or task.objects) and not (is_goal or is_denied) and not _is_flagged(graph, plan):
+        says_what = task.objects or (_days(plan) and content(said.tokens, plan.language))
+        if says_what and not (is_goal or is_denied) and not _is_flagged(graph, plan):
             event = links.event_of(plan)
             yield _Aim(
                 [plan.id],

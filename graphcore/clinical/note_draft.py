@@ -338,11 +338,12 @@ class _Drafter:
 
     def _is_small_talk(self, point: Point) -> bool:
         """The patient's name or age, or something slight: an apology, a wish, or words that break off."""
-        claims = [one for one in claims_in(self._graph, self._whole(point)) if is_sure(one)]
+        whole = self._whole(point)
+        claims = [one for one in claims_in(self._graph, whole) if is_sure(one)]
         if claims:
             return all(one.holder_id == SELF and one.field in PARTICULARS for one in claims)
-        whole = self._whole(point)
-        apologises = Stretch(whole.words).has(goal_words(point.turn.language or "en").apology)
+        sentence = next(one for one in Stretch(point.turn.text).sentences() if point.start < one.end)
+        apologises = sentence.has(goal_words(point.turn.language or "en").apology)
         is_idle = bool(point.relations) and all(one.modality in UNDECIDED for one in point.relations)
         breaks_off = whole.words.endswith(("-", "—", "–", "…"))
         return (apologises or is_idle or breaks_off) and tagged(point) < IMPORTANT

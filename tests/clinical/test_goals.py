@@ -136,6 +136,7 @@ def test_forgetting_the_answer_takes_the_homework_away(memory):
     "words",
     [
         "P: My date of birth is the third of October, nineteen, sixty one.",
+        "C: Are you able to confirm your address?\nP: Yes.",
         "P: If only I could play the piano.",
         "C: I'd like you to try this.\nP: Okay.",
         "C: Are you able to speak at the moment?\nP: Yes.",
