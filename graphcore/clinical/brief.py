@@ -172,13 +172,15 @@ def _last_turns(turns: Sequence[Turn], sessions: dict[str, str], count: int, sin
 def _may_be_hard(graph: Graph, told: Relation) -> bool:
     """A telling's valence is that of its subject, so good news of an illness has a bad one too.
 
-    So this rules out whatever is denied or over, and a sentence with a word of thanks or gladness.
+    So this rules out whatever is denied or over, an old measure, and a sentence of thanks or gladness.
     """
     sentences = Stretch(graph.turns[told.turn_id].text).sentences()
     words = next((one.line for one in sentences if told.start < one.end), "")
     glad = word_lists(told.language).bright | word_lists(told.language).relieved
     claims = claims_in(graph, point_at(graph, told))
-    is_over = told.superseded_by or any(claim.state in ("ended", "never") for claim in claims)
+    is_over = told.superseded_by or any(
+        claim.state in ("ended", "never") or claim.field == "measure" for claim in claims
+    )
     return told.status == "happened" and not is_over and not any(f" {one} " in f" {words} " for one in glad)
 
 
