@@ -16,6 +16,7 @@ from torch.nn.functional import cross_entropy, dropout, relu
 
 from graphcore.model.claims import FIELDS, Field
 from graphcore.model.parse import Language, Parse
+from graphcore.model.text import fold
 from graphcore.model.vectors import WIDTH
 from graphcore.search.asked_fact import ASPECTS, Aspect
 from graphcore.search.expected_answer import question_features
@@ -26,8 +27,10 @@ SEED = 15
 HIDDEN, DROPOUT, EPOCHS, BATCH, RATE, DECAY = 128, 0.2, 25, 128, 3e-3, 0.05
 SCALE = 10.0
 """The vectors have length 1, which is too short for quick learning. The scale is folded into the weights."""
-PLAIN_DRAWN, CARELESS = 0.4, 0.25
+PLAIN_DRAWN, CARELESS = 0.7, 0.25
 """The share of the plain questions that is used, and the share of those that is typed carelessly."""
+STEM = 4
+"""In letters."""
 IGNORED = -100
 
 Fact = tuple[Field, Aspect]
@@ -43,12 +46,22 @@ def labelled(histories: Iterable[History]) -> Iterator[Example]:
     """A question with no answer is left out: it may well ask for a fact that was never told."""
     for history in histories:
         for question in (one for one in history.questions if one.kind != "none" and one.places):
-            facts = (_fact_asked(history, question, claim) for claim in history.claims)
-            yield Example(question.text, history.language, next(filter(None, facts), None))
+            facts = [
+                (claim, fact) for claim in history.claims if (fact := _fact_asked(history, question, claim))
+            ]
+            # "Is she still at the mill?" gets its "no" from her new job, and yet asks whether a job holds.
+            clear = [
+                fact
+                for claim, fact in facts
+                if question.kind not in ("yes", "no") or _names(history, question, claim)
+            ]
+            if clear or not facts:
+                yield Example(question.text, history.language, next(iter(clear), None))
 
 
 def _fact_asked(history: History, question: Question, claim: LabelledClaim) -> Fact | None:
-    if claim.field == "died" or question.kind == "count" or question.time == "at":
+    is_birthplace = claim.field == "born" and history.text(claim.words)[:1].isupper()
+    if is_birthplace or claim.field == "died" or question.kind == "count" or question.time == "at":
         return None
     if question.kind in ("yes", "no"):
         is_settled = claim.state != "past" and any(_shared(one, claim.words) for one in question.places)
@@ -60,6 +73,14 @@ def _fact_asked(history: History, question: Question, claim: LabelledClaim) -> F
     if any(_is_mostly(one, claim.named_at or claim.words) for one in question.places):
         return claim.field, "earlier_value" if is_earlier else "value"
     return None
+
+
+def _names(history: History, question: Question, claim: LabelledClaim) -> bool:
+    """A substance is taken as named, since it goes by many words."""
+    words = fold(history.text(claim.named_at or claim.words)).split()
+    return claim.field == "substance" or any(
+        word[:STEM] in fold(question.text) for word in words if len(word) >= STEM
+    )
 
 
 def _shared(one: Place, other: Place) -> int:

@@ -34,7 +34,7 @@ SEED = 15
 SUBWORDS_A_BATCH, SUBWORDS_A_STEP = 320, 1300
 """A batch holds texts of one length, since the network takes no padding. A step takes several batches."""
 WIKIPEDIA_RATES = (1e-3, 1e-3)
-CONVERSATION_RATES = ((1e-3, 1e-3, 0.0),)
+CONVERSATION_RATES = ((1e-3, 1e-3), (1e-3, 1e-3), (1e-3, 7e-4), (7e-4, 0.0))
 """For each epoch, the learning rate at even intervals from its start to its end."""
 WARM_UP_STEPS = 30
 CLAIM_LABELS: tuple[Sequence[object], ...] = (FIELDS, STATES, CHANGES, (False, True))

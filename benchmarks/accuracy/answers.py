@@ -180,7 +180,7 @@ def examples(graph: Graph, case: Case, question: Question) -> list[Example]:
     return read + [
         Example(
             "claims",
-            claim_signals(one, findings, graph, query),
+            claim_signals(one, findings, graph),
             is_right(put.answer_from(one).text, question),
         )
         for one in put.claim_answers

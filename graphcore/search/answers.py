@@ -135,20 +135,23 @@ class Question:
         return Answer("who", "; ".join(names), firsts, tuple(sorted(first))) if first else None
 
     def surest(self) -> Answer | None:
-        """The claims' answer, unless it is unsure or the reader is surer of another."""
+        """The claims' answer, unless it is unsure or the reader is surer of another.
+
+        The reader's yes or no is too often wrong to overrule the claims, so if they differ there is none.
+        """
         findings = self.findings()
-        read, weighed = self._read(findings), []
-        for found in self.claim_answers:
-            signals = claim_signals(found, findings, self.graph, self.query)
-            weighed.append((chance(signals, WEIGHTS_FOR_CLAIMS), signals, found))
-        if weighed:
-            confidence, signals, found = max(weighed, key=itemgetter(0))
-            differs = max(signals["rival"], signals["later"]) > signals["agreed"]
-            if confidence >= max(
-                self._least_confidence(findings), findings[0].confidence if read and differs else 0
-            ):
-                return self.answer_from(found)
-        return read
+        read, least = self._read(findings), self.settings.answers.least_confidence
+        if not self.claim_answers:
+            return read
+        weighed = ((one, claim_signals(one, findings, self.graph)) for one in self.claim_answers)
+        found, confidence = max(
+            ((one, chance(signals, WEIGHTS_FOR_CLAIMS)) for one, signals in weighed), key=itemgetter(1)
+        )
+        differs = read is not None and not findings[0].gives(found)
+        is_closed = found.is_yes is not None
+        if confidence >= (max(least, findings[0].confidence) if differs and not is_closed else least):
+            return self.answer_from(found)
+        return None if differs and is_closed else read
 
     @cached_property
     def claim_answers(self) -> list[ClaimAnswer]:
@@ -182,7 +185,8 @@ class Question:
             return self._occasions(findings) if asks_of_past(self.query.parse) else None
         if best.form == "count" and not best.words.has_number:
             return self._occasions(findings)
-        if best.confidence < self._least_confidence(findings):
+        least = settings.least_confidence_over_days if best.has_other_days else settings.least_confidence
+        if best.confidence < least:
             return None
         if best.form == "yes_no":
             return self.answer_with(best)
@@ -192,10 +196,6 @@ class Question:
             return self._worded([best, *(one for one in again if self._item(one).text == text)])
         items = (one for one in findings if one.confidence >= settings.least_item_share * best.confidence)
         return self._worded(sorted(items, key=lambda one: one.candidate.span))
-
-    def _least_confidence(self, findings: Sequence[Finding]) -> float:
-        settings, over_days = self.settings.answers, any(one.has_other_days for one in findings)
-        return settings.least_confidence_over_days if over_days else settings.least_confidence
 
     def answer_with(self, finding: Finding) -> Answer:
         is_closed = finding.form == "yes_no"

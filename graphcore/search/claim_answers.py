@@ -16,7 +16,7 @@ from graphcore.model.ids import SELF
 from graphcore.model.time import When
 from graphcore.search.asked_fact import AskedFact, asked_facts
 from graphcore.search.query import Query
-from graphcore.search.word_lists import word_lists
+from graphcore.search.word_lists import phrase_starts_at, word_lists
 from graphcore.time.years import interval_label
 
 LEAST_ASKED = 0.1
@@ -32,8 +32,6 @@ class ClaimAnswer:
     items: Sequence[str] = ()
     """The words for each holding. Empty for a yes or a no."""
     is_yes: bool | None = None
-    named: float = 0.0
-    """The share of the holding's own words that the question has."""
 
     @property
     def claims(self) -> list[Claim]:
@@ -57,7 +55,18 @@ def claim_answers(graph: Graph, query: Query, now: datetime) -> Iterator[ClaimAn
         lookup = _Lookup(asked, query, [one for one in holdings if one.state != "corrected"])
         found = lookup.birth(graph.local_day(now)) if asked.field in ("born", "age") else lookup.answer()
         if found and found.holdings and not any(one.is_disputed for one in found.holdings):
-            yield found
+            yield from [] if _is_narrower(query, found) else [found]
+
+
+def _is_narrower(query: Query, found: ClaimAnswer) -> bool:
+    """Whether it has a noun that the claims know nothing of: "which PAINKILLER", "where as a BOY"."""
+    parse, field_nouns = query.parse, word_lists(query.parse.language).field_nouns
+    known = {key for held in found.holdings for key in held.keys}
+    for at in (term.word for term in query.terms if parse.words[term.word].upos in ("NOUN", "PROPN")):
+        keys = value_keys(found.asked.field, [parse.words[at]], parse.language)
+        if known.isdisjoint(keys) and at not in query.people and not phrase_starts_at(parse, at, field_nouns):
+            return True
+    return False
 
 
 def _holder(query: Query) -> str | None:
@@ -89,7 +98,7 @@ class _Lookup:
             return None
         [held] = closest
         amount = f"{held.amount} {held.frequency}".strip()
-        return ClaimAnswer(self.asked, closest, [amount], named=self._named(held))
+        return ClaimAnswer(self.asked, closest, [amount])
 
     def birth(self, today: date) -> ClaimAnswer | None:
         held = next((one for one in self.holdings if one.born and one.state == "current"), None)
@@ -115,7 +124,7 @@ class _Lookup:
         if self.asked.aspect == "ended" and held.state == "denied" and not held.ended_by:
             return None  # "I don't smoke" does not say whether she ever did.
         is_yes = bool(current) == (self.asked.aspect == "holds")
-        return ClaimAnswer(self.asked, [held], is_yes=is_yes, named=self._named(held))
+        return ClaimAnswer(self.asked, [held], is_yes=is_yes)
 
     @cached_property
     def _meant(self) -> Sequence[Holding]:

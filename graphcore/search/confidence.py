@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from math import log, log1p
-from statistics import fmean
 
 from graphcore.extract.lexicon.senses import verb_concept
 from graphcore.language.reading import Form
@@ -29,20 +28,18 @@ from graphcore.search.standing_facts import Stated, asks_of_past, words_of
 from graphcore.time.settings import TimeSettings
 
 WEIGHTS_FOR_WORDS = {
-    "bias": 0.15, "close": 0.08, "close_span": 0.21, "skimmed": 0.04, "skimmed_span": 0.26, "gathered": 0.33,
-    "gathered_span": 0.81, "echo": -0.7, "rank": -0.47, "by_listener": -0.52, "person_missing": -0.55,
-    "person_in_clause": 0.26, "someone_else": -0.81, "agreed": 0.77, "rival": -0.48, "by_claims": 1.39,
-    "later_now": 0.11, "later_then": 0.78, "earlier_now": -0.29, "earlier_then": -0.79,
-    "later_skimmed": -1.05, "later_gathered": -0.9, "claims_agree": 0, "claims_differ": 0,
+    "bias": -0.03, "close": 0.13, "close_span": 0.11, "skimmed": 0.04, "skimmed_span": 0.23, "gathered": 0.35,
+    "gathered_span": 0.89, "echo": -0.38, "rank": -0.46, "by_listener": 0.24, "person_missing": -0.22,
+    "person_in_clause": 0.62, "someone_else": -0.61, "agreed": 0.98, "rival": -0.46, "by_claims": 1.73,
+    "later_now": -0.37, "later_then": -0.04, "earlier_now": -0.28, "earlier_then": -0.93,
+    "later_skimmed": -0.19, "later_gathered": -0.86, "claims_agree": 0.35, "claims_differ": -0.44,
 }  # fmt: skip
 WEIGHTS_FOR_YES_OR_NO = {
-    "bias": -0.76, "close": 0.19, "gathered": 0.28, "gathered_span": -0.41, "worst_term": 0.68,
-    "overall": 0.82, "yes": -0.82, "yes_over_days": -0.82, "claims_agree": 0, "claims_differ": 0,
+    "bias": -0.84, "close": -0.03, "gathered": 0.32, "gathered_span": 0.5, "worst_term": 0.6, "overall": 0.73,
+    "yes": -0.42, "yes_over_days": -0.42, "claims_agree": 0.17, "claims_differ": -0.1,
 }  # fmt: skip
 WEIGHTS_FOR_CLAIMS = {
-    "bias": -0.08, "asked": 0.81, "claimed": -0.32, "named": -0.63, "closed": 0.14, "several": 1,
-    "terms": 0.13, "changed": 0.72, "earlier": 0.41, "gathered": 0.87, "close": -0.37, "agreed": 1.11,
-    "rival": -1, "later": -1.43,
+    "bias": -0.03, "asked": 0.14, "agreed": 1.51, "rival": -0.43, "later": -1.87,
 }  # fmt: skip
 FLOOR = 0.02
 """Added to a probability before its logarithm is taken, so that no one reading has a veto."""
@@ -108,35 +105,16 @@ def chance(signals: Mapping[str, float], weights: Mapping[str, float]) -> float:
     return sigmoid(sum(weight * signals.get(name, 0) for name, weight in weights.items()))
 
 
-def claim_signals(
-    found: ClaimAnswer, findings: Sequence[Finding], graph: Graph, query: Query
-) -> dict[str, float]:
-    """How surely the question and the claims were read, and what the reader makes of the same question.
-
-    The reader's part matters most for a change that the claims missed, and for a question that asks for more
-    than a field: where she lived "during the war".
-    """
-    claims = found.claims
-    turn_ids, last = {one.turn_id for one in claims}, max(one.said_at for one in claims)
-    signals = defaultdict(
-        float,
-        bias=1.0,
-        asked=log(found.asked.probability),
-        claimed=fmean(held.named_by.confidence for held in found.holdings),
-        named=found.named,
-        closed=float(found.is_yes is not None),
-        several=float(len(found.holdings) > 1),
-        terms=log1p(len(query.terms)),
-        changed=float(any(held.replaces or held.ended_by for held in found.holdings)),
-        earlier=float(found.asked.aspect.startswith("earlier")),
-        gathered=sigmoid(findings[0].candidate.gathered.answered) if findings else 0.0,
-    )
+def claim_signals(found: ClaimAnswer, findings: Sequence[Finding], graph: Graph) -> dict[str, float]:
+    """How surely the question was read, and what the reader makes of it and of later turns."""
+    last, probability = max(one.said_at for one in found.claims), found.asked.probability
+    signals = defaultdict(float, bias=1.0, asked=log((probability + FLOOR) / (1 - probability + FLOOR)))
     for one in findings:
-        is_later = graph.turns[one.place.turn_id].said_at > last and not signals["earlier"]
+        is_later = graph.turns[one.place.turn_id].said_at > last
         name = "agreed" if one.gives(found) else "later" if is_later else "rival"
-        signals[name] = max(signals[name], one.strength)
-        if one.place.turn_id in turn_ids:
-            signals["close"] = max(signals["close"], sigmoid(one.candidate.close.answered))
+        # The tagger reads a clause's yes or no better than the reader does.
+        if not (name == "rival" and found.is_yes is not None):
+            signals[name] = max(signals[name], one.strength)
     return signals
 
 

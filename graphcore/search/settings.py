@@ -99,7 +99,7 @@ class AnswerSettings(Struct, frozen=True, forbid_unknown_fields=True):
     least_confidence: float = 0.5
     """Below this estimated chance of being right, there is no answer."""
     least_confidence_over_days: float = 0.75
-    """The same, where the possible answers were said on different days. The reader often misses a change."""
+    """The same for the reader, which often misses a change, where its answers were said on different days."""
     least_item_share: float = 0.6
     """An item of a list must be at least this likely, as a share of the likeliest."""
 

@@ -41,6 +41,7 @@ class WordLists(Struct, frozen=True, forbid_unknown_fields=True):
     again: Phrases
     alive: Phrases
     dead: Phrases
+    field_nouns: Phrases
     question_words: Phrases
     asks: dict[QuestionType, Phrases]
     answers: AnswerTemplates

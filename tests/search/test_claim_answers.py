@@ -25,8 +25,8 @@ def owen(life):
 @pytest.mark.parametrize(
     ("question", "text"),
     [
-        ("What medication is he on?", "citalopram 40 mg; ramipril"),
-        ("Che farmaci prende?", "citalopram 40 mg; ramipril"),
+        ("What medication is he on?", "ramipril; citalopram 40 mg"),
+        ("Che farmaci prende?", "ramipril; citalopram 40 mg"),
         ("What dose of citalopram does he take?", "40 mg"),
         ("What dose of citalopram was he on before?", "20 mg"),
         ("Where does he live?", "Neath"),
@@ -51,10 +51,16 @@ def test_a_standing_fact_is_answered_from_the_claims(owen, now, question, text):
         "Is he on sertraline?",
         "Where does his sister live?",
         "Does he drink?",
+        "What painkiller does he take?",
     ],
 )
 def test_anothers_fact_or_another_thing_is_no_answer(owen, now, question):
     assert owen.answer(question, now=now) is None
+
+
+def test_an_unrelated_change_does_not_end_a_job(owen, now):
+    answer = owen.answer("Does he still work as a bus driver?", now=now)
+    assert answer is None or answer.text == "Yes"
 
 
 def test_another_persons_relative_is_not_the_patients(life, now):
