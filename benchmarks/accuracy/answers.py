@@ -31,20 +31,13 @@ from graphcore import Memory, Patient, Settings
 from graphcore.language.analyser import load_analyser
 from graphcore.model.graph import Graph
 from graphcore.model.text import fold
-from graphcore.search import answers
-from graphcore.search.confidence import (
-    WEIGHTS_FOR_CLAIMS,
-    WEIGHTS_FOR_WORDS,
-    WEIGHTS_FOR_YES_OR_NO,
-    claim_signals,
-)
+from graphcore.search import answers, confidence
 from graphcore.search.query import parse_query
 from graphcore.search.reader import LONGEST_ANSWER
 from graphcore.search.results import Filters
 from training.histories import History, read_histories
 from training.story import minimise
 
-WEIGHTS = {"words": WEIGHTS_FOR_WORDS, "yes_no": WEIGHTS_FOR_YES_OR_NO, "claims": WEIGHTS_FOR_CLAIMS}
 RIDGE, FITTING_STEPS = 0.5, 300
 SMALL_WORDS = re.compile(
     "an?|the|of|in|on|at|to|for|with|and|her|his|their|my|about|il|lo|la|i|gli|le|un[ao]?|di|da|con|per|e|del"
@@ -148,8 +141,8 @@ def asked(memory: Memory, cases: Iterable[Case]) -> Iterator[tuple[Patient, Case
 class Example(NamedTuple):
     """A possible answer."""
 
-    source: str
-    """A key of `WEIGHTS`."""
+    weights: Mapping[str, float]
+    """Those of the regression that judges it."""
     signals: Mapping[str, float]
     is_right: bool
 
@@ -171,7 +164,7 @@ def examples(graph: Graph, case: Case, question: Question) -> list[Example]:
     findings = put.findings()
     read = [
         Example(
-            "yes_no" if one.form == "yes_no" else "words",
+            one.weights,
             one.signals,
             is_right(put.answer_with(one).text, question),
         )
@@ -179,8 +172,8 @@ def examples(graph: Graph, case: Case, question: Question) -> list[Example]:
     ]
     return read + [
         Example(
-            "claims",
-            claim_signals(one, findings, graph),
+            confidence.WEIGHTS_FOR_CLAIMS,
+            confidence.claim_signals(one, findings, graph),
             is_right(put.answer_from(one).text, question),
         )
         for one in put.claim_answers
@@ -233,8 +226,9 @@ def main() -> None:
                 for patient, case, question in asked(memory, map(training_case, held_out))
                 for example in patient.view(partial(examples, case=case, question=question))
             ]
-            for source, names in WEIGHTS.items():
-                print(source, fitted([one for one in found if one.source == source], names))
+            for name, weights in vars(confidence).items():
+                if name.startswith("WEIGHTS_"):
+                    print(name, fitted([one for one in found if one.weights is weights], weights))
             return
         report("Real sessions", memory, read_cases(given.data / "speech" / "sessions.jsonl"))
         report("Histories", memory, read_cases(given.data / "histories" / "chat.jsonl"))

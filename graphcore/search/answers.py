@@ -14,6 +14,7 @@ from operator import itemgetter
 from zoneinfo import ZoneInfo
 
 from graphcore.extract.lexicon.senses import noun_sense
+from graphcore.extract.value_keys import drug_keys
 from graphcore.language.analyser import Analyser, load_analyser
 from graphcore.language.blas import one_thread
 from graphcore.language.settings import LanguageSettings
@@ -240,8 +241,9 @@ class Question:
 
     @cached_property
     def _facts(self) -> StandingFacts:
-        now = self._known_until
-        return StandingFacts(self.graph, now, day_asked(self.query, self.graph.local_day(now)))
+        now, parse = self._known_until, self.query.parse
+        day = day_asked(self.query, self.graph.local_day(now))
+        return StandingFacts(self.graph, now, day, drug_keys("medication", parse.words, parse.language))
 
     @cached_property
     def _mask(self) -> Mask:

@@ -28,6 +28,12 @@ from graphcore.search.standing_facts import Stated, asks_of_past, words_of
 from graphcore.time.settings import TimeSettings
 
 WEIGHTS_FOR_WORDS = {
+    "bias": -0.43, "close": 0.2, "close_span": 0.85, "skimmed": 0.05, "skimmed_span": 0.08, "gathered": 0.34,
+    "gathered_span": 0.62, "echo": 0.04, "rank": -0.78, "by_listener": 0.59, "person_missing": 0.05,
+    "person_in_clause": 0.49, "someone_else": 0.47, "agreed": 1.91, "rival": -1.21, "by_claims": -0.33,
+    "claims_agree": 1.27, "claims_differ": -0.46,
+}  # fmt: skip
+WEIGHTS_FOR_WORDS_OVER_DAYS = {
     "bias": -0.03, "close": 0.13, "close_span": 0.11, "skimmed": 0.04, "skimmed_span": 0.23, "gathered": 0.35,
     "gathered_span": 0.89, "echo": -0.38, "rank": -0.46, "by_listener": 0.24, "person_missing": -0.22,
     "person_in_clause": 0.62, "someone_else": -0.61, "agreed": 0.98, "rival": -0.46, "by_claims": 1.73,
@@ -35,11 +41,11 @@ WEIGHTS_FOR_WORDS = {
     "later_skimmed": -0.19, "later_gathered": -0.86, "claims_agree": 0.35, "claims_differ": -0.44,
 }  # fmt: skip
 WEIGHTS_FOR_YES_OR_NO = {
-    "bias": -0.84, "close": -0.03, "gathered": 0.32, "gathered_span": 0.5, "worst_term": 0.6, "overall": 0.73,
-    "yes": -0.42, "yes_over_days": -0.42, "claims_agree": 0.17, "claims_differ": -0.1,
+    "bias": -1.09, "close": 0.09, "gathered": 0.23, "gathered_span": 0.52, "worst_term": 0.78,
+    "overall": 1.44, "yes": -0.12, "yes_over_days": -0.59, "claims_agree": 0.22, "claims_differ": 0.21,
 }  # fmt: skip
 WEIGHTS_FOR_CLAIMS = {
-    "bias": -0.03, "asked": 0.14, "agreed": 1.51, "rival": -0.43, "later": -1.87,
+    "bias": -1.09, "asked": 0.39, "agreed": 2.16, "rival": -0.87, "later": -1.07,
 }  # fmt: skip
 FLOOR = 0.02
 """Added to a probability before its logarithm is taken, so that no one reading has a veto."""
@@ -76,7 +82,13 @@ class Finding:
 
     @property
     def confidence(self) -> float:
-        return chance(self.signals, WEIGHTS_FOR_YES_OR_NO if self.form == "yes_no" else WEIGHTS_FOR_WORDS)
+        return chance(self.signals, self.weights)
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        if self.form == "yes_no":
+            return WEIGHTS_FOR_YES_OR_NO
+        return WEIGHTS_FOR_WORDS_OVER_DAYS if self.has_other_days else WEIGHTS_FOR_WORDS
 
     @property
     def is_on_subject(self) -> bool:
@@ -109,12 +121,14 @@ def claim_signals(found: ClaimAnswer, findings: Sequence[Finding], graph: Graph)
     """How surely the question was read, and what the reader makes of it and of later turns."""
     last, probability = max(one.said_at for one in found.claims), found.asked.probability
     signals = defaultdict(float, bias=1.0, asked=log((probability + FLOOR) / (1 - probability + FLOOR)))
+    # The reader cannot work out an age, so its silence does not count against one.
+    signals["agreed"] = float(found.asked.field == "age")
     for one in findings:
         is_later = graph.turns[one.place.turn_id].said_at > last
-        name = "agreed" if one.gives(found) else "later" if is_later else "rival"
-        # The tagger reads a clause's yes or no better than the reader does.
-        if not (name == "rival" and found.is_yes is not None):
-            signals[name] = max(signals[name], one.strength)
+        # Of a yes or a no it only has to find the place: the tagger reads that clause better.
+        agrees = one.gives(found) or (found.is_yes is not None and not is_later)
+        name = "agreed" if agrees else "later" if is_later else "rival"
+        signals[name] = max(signals[name], one.strength)
     return signals
 
 

@@ -96,7 +96,7 @@ class AnswerSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """So many of the sentences that the reader likes best there are then read closely."""
     sentences_by_search: int = 2
     """So are this many of those that are most like the question."""
-    least_confidence: float = 0.5
+    least_confidence: float = 0.55
     """Below this estimated chance of being right, there is no answer."""
     least_confidence_over_days: float = 0.75
     """The same for the reader, which often misses a change, where its answers were said on different days."""

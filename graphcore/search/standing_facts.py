@@ -1,7 +1,7 @@
 """Checks an answer against the claims, so that a value that was replaced is not given as the present one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
@@ -41,8 +41,14 @@ Verdict = Stated | Literal["stands", "false"]
 class StandingFacts:
     """What the resolver knows, as it bears on one question."""
 
-    def __init__(self, graph: Graph, now: datetime, day: date | None) -> None:
-        """Only what had been said by `now` counts. `day` is the one asked about, as `day_asked` gives it."""
+    def __init__(
+        self, graph: Graph, now: datetime, day: date | None, medicines: Collection[str] = ()
+    ) -> None:
+        """Only what had been said by `now` counts. `day` is the one asked about, as `day_asked` gives it.
+
+        `medicines` are the keys of those that the question names.
+        """
+        self._medicines = medicines
         self._graph, self._now, self._index = graph, now, graph.index(ClaimIndex)
         self._day, self._today = day, graph.local_day(now)
 
@@ -107,6 +113,9 @@ class StandingFacts:
         )
 
     def _verdict(self, held: Holding, holdings: list[Holding], *, is_value: bool, is_amount: bool) -> Verdict:
+        is_dose = is_amount and held.named_by.field == "medication"
+        if is_dose and self._medicines and held.keys and held.keys.isdisjoint(self._medicines):
+            return "false"
         if held.state == "denied":
             return "stands"
         line = [one for one in (held, *_successors(held, holdings)) if one.state != "corrected"]

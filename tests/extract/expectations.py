@@ -16,7 +16,7 @@ ROLES = {"A:": "agent", "C:": "clinician"}
 WEDNESDAY = datetime(2026, 1, 7, 10, tzinfo=UTC)
 
 MISS = "miss: "
-known_miss = pytest.mark.xfail(reason="the shipped parser or tagger gets it wrong", strict=False)
+known_miss = pytest.mark.xfail(reason="a shipped model gets it wrong", strict=False)
 """For a case whose expectation is right. In a file of cases its line starts with `MISS`."""
 
 
