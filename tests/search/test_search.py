@@ -143,7 +143,8 @@ def test_filters(found, edna):
     assert found("", status="planned") == ["plan"]
     topic = next(topic for topic in edna.tree().topics if any("Tom" in e.summary for e in topic.events))
     assert "wedding" in found("", 30, topic=topic.id)
-    assert "panic" not in found("", 30, topic=topic.label)
+    told = {telling.turn_id for event in topic.events for telling in event.tellings}
+    assert set(found("", 30, topic=topic.label)) == told < set(found("", 30))
 
 
 def test_a_period_that_ends_before_it_begins_is_refused(found):
