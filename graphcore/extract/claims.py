@@ -249,9 +249,8 @@ def _death(stated: StatedDeath) -> _Marked:
 def _marked(tags: Tags, *, has_question: bool) -> Iterator[_Marked]:
     """Give each amount to the nearest value of its field, and each pointing word the values asked about."""
     told = [one for one in tags.amounts if one.confidence >= SURE_AMOUNT]
-    values = [
-        one for one in tags.values if one.confidence >= LEAST_CONFIDENCE and not _is_only_an_amount(one, told)
-    ]
+    likely = (one for one in tags.values if one.confidence >= LEAST_CONFIDENCE)
+    values = [one for one in likely if not (_is_only_an_amount(one, told) or _is_only_an_article(one))]
     amounts: dict[int, list[ClaimWords]] = {}
     for amount in told:
         near = [one for one in values if one.field == amount.field and _gap(one, amount) <= AMOUNT_REACH]
@@ -277,6 +276,10 @@ def _is_only_an_amount(value: ClaimWords, amounts: Sequence[ClaimWords]) -> bool
     return names_nothing and any(
         _gap(value, one) < 0 and one.confidence > value.confidence for one in amounts
     )
+
+
+def _is_only_an_article(value: ClaimWords) -> bool:
+    return not value.points and all(word.feats.get("PronType") == "Art" for word in value.words)
 
 
 def _gap(one: ClaimWords, other: ClaimWords) -> int:

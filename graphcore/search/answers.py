@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property, lru_cache
 from itertools import islice
-from operator import itemgetter
 from zoneinfo import ZoneInfo
 
 from graphcore.extract.lexicon.senses import noun_sense
@@ -40,6 +39,8 @@ from graphcore.time.settings import TimeSettings
 
 CLAIMS_READ = 3
 """The turns of so many of the claims that may answer are read too, whether or not search finds them."""
+MISSED_CHANGE = 0.5
+"""If the reader finds a later, different answer this likely, the claims may have missed a change."""
 RETOLD = 0.5
 """Another finding of the same answer is quoted too, if the reader finds it at least this likely."""
 
@@ -136,7 +137,7 @@ class Question:
         return Answer("who", "; ".join(names), firsts, tuple(sorted(first))) if first else None
 
     def surest(self) -> Answer | None:
-        """The claims' answer, unless it is unsure or the reader is surer of another.
+        """The claims' answer, unless it is unsure, may be out of date, or the reader is surer of another.
 
         The reader's yes or no is too often wrong to overrule the claims, so if they differ there is none.
         """
@@ -144,15 +145,14 @@ class Question:
         read, least = self._read(findings), self.settings.answers.least_confidence
         if not self.claim_answers:
             return read
-        weighed = ((one, claim_signals(one, findings, self.graph)) for one in self.claim_answers)
-        found, confidence = max(
-            ((one, chance(signals, WEIGHTS_FOR_CLAIMS)) for one, signals in weighed), key=itemgetter(1)
-        )
-        differs = read is not None and not findings[0].gives(found)
-        is_closed = found.is_yes is not None
-        if confidence >= (max(least, findings[0].confidence) if differs and not is_closed else least):
+        weighed = [(one, claim_signals(one, findings, self.graph)) for one in self.claim_answers]
+        found, signals = max(weighed, key=lambda pair: chance(pair[1], WEIGHTS_FOR_CLAIMS))
+        is_closed, differs = found.is_yes is not None, read is not None and not findings[0].gives(found)
+        may_be_outdated = signals["later"] >= MISSED_CHANGE and not found.asked.aspect.startswith("earlier")
+        bar = max(least, findings[0].confidence) if differs and not is_closed else least
+        if chance(signals, WEIGHTS_FOR_CLAIMS) >= bar and not may_be_outdated:
             return self.answer_from(found)
-        return None if differs and is_closed else read
+        return None if is_closed and (differs or may_be_outdated) else read
 
     @cached_property
     def claim_answers(self) -> list[ClaimAnswer]:

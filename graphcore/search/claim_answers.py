@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dateutil.relativedelta import relativedelta
 
-from graphcore.claims.resolver import Holding
+from graphcore.claims.resolver import ONE_AT_A_TIME, Holding
 from graphcore.claims.standing import standing
 from graphcore.extract.value_keys import drug_keys, value_keys
 from graphcore.model.claims import Claim
@@ -90,7 +90,8 @@ class _Lookup:
         current = [one for one in self._meant if one.state == "current" and one.text]
         past = [one for one in reversed(self._meant) if one.state == "past" and one.text]
         if aspect == "value":
-            return self._listed(current)
+            # Two homes or two jobs mostly mean that a change was missed.
+            return None if self.asked.field in ONE_AT_A_TIME and len(current) > 1 else self._listed(current)
         if aspect == "earlier_value":
             return self._listed([one for one in past if all(one.keys != now.keys for now in current)])
         measured = [one for one in (current if aspect == "amount" else past) if one.measured_by]
