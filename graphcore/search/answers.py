@@ -148,7 +148,7 @@ class Question:
         weighed = [(one, claim_signals(one, findings, self.graph)) for one in self.claim_answers]
         found, signals = max(weighed, key=lambda pair: chance(pair[1], WEIGHTS_FOR_CLAIMS))
         is_closed, differs = found.is_yes is not None, read is not None and not findings[0].gives(found)
-        may_be_outdated = signals["later"] >= MISSED_CHANGE and not found.asked.aspect.startswith("earlier")
+        may_be_outdated = signals["later"] >= MISSED_CHANGE and found.is_one_present_value
         bar = max(least, findings[0].confidence) if differs and not is_closed else least
         if chance(signals, WEIGHTS_FOR_CLAIMS) >= bar and not may_be_outdated:
             return self.answer_from(found)

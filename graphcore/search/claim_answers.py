@@ -34,6 +34,11 @@ class ClaimAnswer:
     is_yes: bool | None = None
 
     @property
+    def is_one_present_value(self) -> bool:
+        """Whether a later, different answer would replace it. To a list it would only add."""
+        return not self.asked.aspect.startswith("earlier") and len(self.items) < 2
+
+    @property
     def claims(self) -> list[Claim]:
         """Those to quote: what names each holding, what measures it, and what was last said of it."""
         told = (
