@@ -36,7 +36,8 @@ def update_story(before: Graph, after: Graph, settings: StorySettings, device: s
     stored, tellings = stored_basis(before), in_told_order(after)
     told_before = {one for event in before.events.values() for one in event.telling_ids}
     same_entries = before.index(EnteredIndex).by_telling() == after.index(EnteredIndex).by_telling()
-    if stored is None or not same_entries or told_before != {one.id for one in tellings}:
+    same_life = same_entries and own_birth(before) == own_birth(after)
+    if stored is None or not same_life or told_before != {one.id for one in tellings}:
         return consolidate(after, settings, device)
     basis, changed = unpacked(stored), _changed_tellings(before, after) & told_before
     if changed and not _only_names_differ(

@@ -76,7 +76,7 @@ def test_a_new_patient_consents_chats_is_flagged_and_withdraws(service):
 
         clinician.goto("/")
         expect(clinician.get_by_role("link", name="Pia")).to_contain_text("Thoughts of suicide")
-        tab.get_by_text("Informativa sulla privacy").click()
+        tab.get_by_text("Informativa sulla privacy", exact=True).click()
         press(tab, "Revoco il mio consenso")
         expect(tab.get_by_role("status")).to_contain_text("revocato")
         refused_on_the_channel()

@@ -125,7 +125,7 @@ def test_a_clinician_signs_in_imports_searches_corrects_and_erases(browser, orig
             {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": photo()}
         )
         press(tab, "Save the story")
-        expect(tab.locator(".media img")).to_have_js_property("naturalWidth", 40)
+        expect(tab.get_by_role("img", name="Photo")).to_have_js_property("naturalWidth", 40)
 
         follow(tab, "Who's who")
         follow(tab, "Personal graph")
