@@ -114,7 +114,7 @@ def fit(histories: Iterable[History], encode: Callable[[str, Language], Parse]) 
     optimiser = torch.optim.AdamW(layers.parameters(), weight_decay=DECAY)
     for epoch in range(EPOCHS):
         optimiser.param_groups[0]["lr"] = RATE * (1 - epoch / EPOCHS)
-        for batch in torch.randperm(len(inputs)).split(BATCH):
+        for batch in torch.split(torch.randperm(len(inputs)), BATCH):
             states = dropout(relu(hidden(dropout(inputs[batch], DROPOUT))), DROPOUT)
             losses = (
                 cross_entropy(layers[name](states), classes, ignore_index=IGNORED, reduction="sum")
@@ -124,8 +124,8 @@ def fit(histories: Iterable[History], encode: Callable[[str, Language], Parse]) 
             torch.autograd.backward(torch.stack(list(losses)).sum())
             optimiser.step()
     with torch.no_grad():
-        hidden.weight *= SCALE
-        hidden.bias -= hidden.weight @ mean
+        hidden.weight.mul_(SCALE)
+        hidden.bias.sub_(hidden.weight @ mean)
     return dict(layers.state_dict())
 
 

@@ -43,7 +43,7 @@ def teller_described(name: str | None, relationship: str, language: Language) ->
     role, named = roles()[relationship], name_sense(name, language) if name else None
     return Description(
         "person",
-        term_for(relationship, language, named and named.gender),
+        term_for(relationship, language, named.gender if named else None),
         role,
         relationship,
         proper_name=name,

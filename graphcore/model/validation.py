@@ -4,7 +4,7 @@ import re
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
@@ -37,7 +37,11 @@ class _TurnArguments(Struct, forbid_unknown_fields=True):
     role_presumed: bool = False
 
 
-def shaped(what: str, given: object, shape: type[Shape]) -> Shape:
+@overload
+def shaped(what: str, given: object, shape: type[Shape]) -> Shape: ...
+@overload
+def shaped(what: str, given: object, shape: object) -> Any: ...
+def shaped(what: str, given: object, shape: Any) -> Any:
     """Convert the input to that type, or raise an InputError that names `what` and quotes no value."""
     try:
         return msgspec.convert(given, shape)

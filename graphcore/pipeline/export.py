@@ -14,7 +14,7 @@ from graphcore.clinic.media import Medium, exported_media
 from graphcore.errors import InputError
 from graphcore.model.by_turn import in_time
 from graphcore.model.clinic import Consent, ConsentState, digest_of
-from graphcore.model.entries import HIGHEST_TOTALS, Note, NoteAlert, Score
+from graphcore.model.entries import HIGHEST_TOTALS, Entry, Note, NoteAlert, Score
 from graphcore.model.forgotten import Forgotten, is_imported
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, kind_of
@@ -160,9 +160,10 @@ def _mended(corrections: list[Correction], turns: list[Turn], content: dict[str,
 
 def _check_entries(stored: _Stored) -> None:
     notes, alerts, scores = stored.notes, stored.note_alerts, stored.scores
-    values = [value for entry in (*notes, *alerts, *scores) for value in asdict(entry).values()]
+    entries: list[Entry] = [*notes, *alerts, *scores]
+    values = [value for entry in entries for value in asdict(entry).values()]
     check_years(*(value for value in values if isinstance(value, date)))
-    ids = [checked_name("The id of a note or a score", entry.id) for entry in (*notes, *alerts, *scores)]
+    ids = [checked_name("The id of a note or a score", entry.id) for entry in entries]
     referred = {*(note.addendum_to for note in notes), *(alert.note_id for alert in alerts)}
     if (
         len(set(ids)) < len(ids)

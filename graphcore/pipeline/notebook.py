@@ -72,12 +72,12 @@ class Notebook:
         With a `note_id` from `new_note_id`, sending the same note again stores nothing more.
         """
         sections = _given_sections(text)
-        form = shaped("The note's form", form, NoteForm) if form else _form_of(sections)
-        if form == "addendum" or (session is not None and person is not None):
+        chosen: NoteForm = shaped("The note's form", form, NoteForm) if form else _form_of(sections)
+        if chosen == "addendum" or (session is not None and person is not None):
             raise InputError("A note is on a session or on a person, not both, and is no addendum.").shown_as(
                 "bad_request"
             )
-        blank = _blank_note(form, by, note_id)
+        blank = _blank_note(chosen, by, note_id)
 
         def change(draft: Draft) -> Note:
             note = replace(blank, **_about(draft.graph, session, person))

@@ -43,7 +43,8 @@ def asked_facts(question: Parse, least: float) -> list[AskedFact]:
 
 def _softmax(scores: Vectors) -> Vectors:
     odds: Vectors = np.exp(scores - scores.max())
-    return odds / odds.sum()
+    odds /= odds.sum()
+    return odds
 
 
 @cache
