@@ -151,12 +151,14 @@ def who_died(word: Node, statements: list[Statement], analysis: TurnAnalysis) ->
     """The people whose death a word tells, given that the tagger takes it to tell of one.
 
     They must be next to it in the tree. In "Mum was at the funeral" nobody is. Grammar has the last word on
-    the predicates that it knows, so "he is dying" and "she nearly died" are no deaths.
+    the predicates that it knows, so "he is dying", "she nearly died" and what was stopped are no deaths.
     """
     clauses, death = analysis.clauses_among([word]), analysis.tree.grammar.death
     stances = [one.stance for one in statements if word in one.words] or map(analysis.stances.of, clauses)
     is_known = any(clause.among(death.of_subject | death.of_object) for clause in clauses)
-    if is_known or any(stance.status != "happened" for stance in stances):
+    verb = word.head if word.rel == "obj" else None
+    is_prevented = verb is not None and analysis.tree.tables.frame.get(verb.lemma) == "stop"
+    if is_known or is_prevented or any(stance.status != "happened" for stance in stances):
         return []
     sense = noun_sense(word.lemma, word.form, analysis.tree.language)
     if sense and sense.concept in _LOST_SPOUSE:

@@ -49,7 +49,7 @@ def test_every_reason_is_translated():
 
 
 @pytest.mark.parametrize("verdict", ["confirm", "reject"])
-@pytest.mark.parametrize(("field", "confidence"), [("died", 0.7), ("medication", 0.4)])
+@pytest.mark.parametrize(("field", "confidence"), [("died", 0.6), ("medication", 0.4)])
 def test_an_unsure_death_or_medicine_waits_once_until_it_is_settled(graph, field, confidence, verdict):
     ids = [claim(graph, text, field, "x", confidence) for text in ("Once.", "Again.")]
     claim(graph, "Less matters less.", "interest", "chess", 0.4)
