@@ -112,7 +112,7 @@ def test_review_puts_the_likeliest_retellings_first(tell):
         "A cow once got into the garden and trampled the roses, and I chased her down the lane with a broom.",
     ).settle()
     chances = life.patient.view(lambda graph: {one.id: one.probability for one in graph.doubts.values()})
-    doubts = life.patient.review()
+    doubts = [doubt for doubt in life.patient.review() if doubt.events]
     assert [chances[doubt.id] for doubt in doubts] == sorted(chances.values(), reverse=True)
     fire = {life.event(0).id, life.event(2).id}
     assert len(fire) == 1 or {event.id for event in doubts[0].events} == fire
