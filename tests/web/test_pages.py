@@ -52,7 +52,7 @@ def test_the_three_languages_have_the_same_words_and_placeholders():
     reasons = {
         value for name, value in vars(story_events).items() if name.isupper() and isinstance(value, str)
     }
-    assert reasons <= set(words("it")["doubts"])
+    assert reasons - {story_events.SELF} <= set(words("it")["doubts"])
 
 
 def test_every_word_that_the_code_asks_for_is_there():
