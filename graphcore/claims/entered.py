@@ -10,7 +10,7 @@ from graphcore.claims.resolver import ONE_AT_A_TIME
 from graphcore.extract.entity_corrections import EntityCorrections
 from graphcore.extract.lexicon.substances import substance_keys
 from graphcore.extract.value_keys import value_keys
-from graphcore.model.claims import FIELDS, SURE, Claim, Field, State, is_sure
+from graphcore.model.claims import FIELDS, FIGURE, SURE, Claim, Field, State, is_sure
 from graphcore.model.graph import Graph
 from graphcore.model.ids import SELF, entered_claim_id
 from graphcore.model.in_order import spoken_language
@@ -21,7 +21,6 @@ from graphcore.model.truth import ENTERING_KINDS, Correction
 from graphcore.time.years import interval_label
 
 _WORD = re.compile(r"[^\W_]+")
-_FIGURE = re.compile(r"\d+(?:[.,]\d{1,2}(?!\d))?")
 
 
 def entered_claims(graph: Graph) -> Iterator[Claim]:
@@ -45,7 +44,7 @@ def _claim(graph: Graph, correction: Correction, holder_id: str) -> Claim:
     field = next(one for one in FIELDS if one == correction.field)
     state: State = "past" if is_over else "now"
     value, amount = (correction.name or "").strip(), (correction.amount or "").strip()
-    figure = _FIGURE.search(amount)
+    figure = FIGURE.search(amount)
     return replace(
         claim,
         field=field,

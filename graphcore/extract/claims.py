@@ -25,7 +25,17 @@ from graphcore.extract.tagger import ClaimWords, Tags
 from graphcore.extract.tree import Node, possessor_of
 from graphcore.extract.value_keys import value_keys
 from graphcore.extract.wording import fluent_words
-from graphcore.model.claims import SURE, Change, Claim, Field, State, born_after, can_be_one_birth, is_sure
+from graphcore.model.claims import (
+    FIGURE,
+    SURE,
+    Change,
+    Claim,
+    Field,
+    State,
+    born_after,
+    can_be_one_birth,
+    is_sure,
+)
 from graphcore.model.ids import SELF, derived_id
 from graphcore.model.parse import Language, Word
 from graphcore.model.personal import Excerpt, Relation
@@ -47,7 +57,6 @@ CHANGES_OF: dict[Field, tuple[str, ...]] = {
     "occupation": ("new_job", "job_loss", "retirement"),
 }
 """The types of event that replace a field's value."""
-_FIGURE = re.compile(r"\d+(?:[.,]\d{1,2}(?!\d))?")
 
 
 class _Marked(NamedTuple):
@@ -302,7 +311,7 @@ def _asking(question: Turn, value: Sequence[Word]) -> Excerpt:
 
 
 def _number(words: Sequence[Word], language: Language) -> float | None:
-    figures = (found[0] for word in words if (found := _FIGURE.match(word.text)))
+    figures = (found[0] for word in words if (found := FIGURE.match(word.text)))
     if figure := next(figures, None):
         return float(figure.replace(",", "."))
     return next(iter(numbers_among(words, language)), None)

@@ -1,5 +1,6 @@
 """Claims: what a clause implies about a standing fact of someone's life, such as their home or a medicine."""
 
+import re
 from datetime import date, datetime
 from typing import Literal, get_args
 
@@ -25,6 +26,8 @@ CHANGES: tuple[Change, ...] = get_args(Change)
 SURE = 0.5
 HIGHER_BARS: dict[Field, float] = {"died": 0.7, "symptom": 0.65, "goal": 0.65, "habit": 0.65, "interest": 0.6}
 """A wrong death does the most harm. In the other fields here the tagger is most often wrong."""
+FIGURE = re.compile(r"\d+(?:[.,]\d{1,2}(?!\d))?")
+"""An amount's number, with a decimal point or comma."""
 _YEAR = 366
 
 

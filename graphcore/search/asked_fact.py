@@ -13,6 +13,7 @@ from graphcore.model.claims import FIELDS, Field
 from graphcore.model.parse import Parse
 from graphcore.model.vectors import Vectors
 from graphcore.search.expected_answer import question_features
+from graphcore.story.numeric.arrays import softmax
 
 ASKED_FACT = "asked_fact"
 
@@ -33,18 +34,12 @@ def asked_facts(question: Parse, least: float) -> list[AskedFact]:
     weights = _weights()
     hidden = np.maximum(weights["hidden.weight"] @ question_features(question) + weights["hidden.bias"], 0)
     asks, fields, aspects = (
-        _softmax(weights[f"{name}.weight"] @ hidden + weights[f"{name}.bias"])
+        softmax(hidden[None] @ weights[f"{name}.weight"].T + weights[f"{name}.bias"])[0]
         for name in ("asks", "field", "aspect")
     )
     joint = asks[1] * np.outer(fields, aspects)
     likely = (AskedFact(FIELDS[f], ASPECTS[a], float(joint[f, a])) for f, a in np.argwhere(joint >= least))
     return sorted(likely, key=lambda one: -one.probability)
-
-
-def _softmax(scores: Vectors) -> Vectors:
-    odds: Vectors = np.exp(scores - scores.max())
-    odds /= odds.sum()
-    return odds
 
 
 @cache

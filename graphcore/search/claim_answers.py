@@ -59,8 +59,9 @@ def claim_answers(graph: Graph, query: Query, now: datetime) -> Iterator[ClaimAn
         holdings = standing(graph, holder_id, "born" if asked.field == "age" else asked.field, now).holdings
         lookup = _Lookup(asked, query, [one for one in holdings if one.state != "corrected"])
         found = lookup.birth(graph.local_day(now)) if asked.field in ("born", "age") else lookup.answer()
-        if found and found.holdings and not any(one.is_disputed for one in found.holdings):
-            yield from [] if _is_narrower(query, found) else [found]
+        is_undisputed = found and found.holdings and not any(one.is_disputed for one in found.holdings)
+        if found and is_undisputed and not _is_narrower(query, found):
+            yield found
 
 
 def _is_narrower(query: Query, found: ClaimAnswer) -> bool:
